@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/log_json.h"
+
+json_t *samples_to_json(const GArray *samples)
+{
+    json_t *pairs = json_array();
+
+    for (guint i = 0; i < samples->len; i++) {
+        const struct sample *sample = &g_array_index(samples, struct sample, i);
+        json_array_append_new(pairs, json_pack("[fo]", sample->seconds, json_count(sample->value)));
+    }
+    return pairs;
+}
+
+void samples_from_json(const json_t *pairs, GArray *samples)
+{
+    const json_t *pair;
+    size_t i;
+
+    json_array_foreach(pairs, i, pair) {
+        json_int_t value = json_integer_value(json_array_get(pair, 1));
+        struct sample sample = {json_number_value(json_array_get(pair, 0)),
+                                (uint64_t)MAX(value, 0)};
+        g_array_append_val(samples, sample);
+    }
+}
+
+json_t *drivers_to_json(const GArray *drivers)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < drivers->len; i++) {
+        const struct driver *driver = &g_array_index(drivers, struct driver, i);
+        json_array_append_new(array, json_pack("{sososo}", "object", json_text(driver->object),
+                                               "platform", json_text(driver->platform), "version",
+                                               json_text(driver->version)));
+    }
+    return array;
+}
+
+void drivers_from_json(const json_t *array, GArray *drivers)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach(array, i, item)
+        if (json_get_text(item, "object"))
+            drivers_add(drivers, json_get_text(item, "object"), json_get_text(item, "platform"),
+                        json_get_text(item, "version"));
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/record.h"
+
+#include "util/array.h"
+
+#include <string.h>
+
+struct record *record_new(void)
+{
+    return g_new0(struct record, 1);
+}
+
+void record_free(struct record *record)
+{
+    if (!record)
+        return;
+    for (unsigned i = 0; i < record->detail_count; i++)
+        g_free(record->details[i].text);
+    g_free(record->details);
+    g_free(record->what);
+    g_free(record);
+}
+
+guint record_hash(gconstpointer key)
+{
+    const struct record *record = key;
+    guint hash = g_direct_hash(record->stack) * 31 + g_direct_hash(record->kind);
+
+    hash = hash * 31 + g_direct_hash(record->rule_kind) + g_direct_hash(record->rule_extra);
+    for (unsigned i = 0; i < record->detail_count; i++)
+        hash = hash * 31 + g_direct_hash(record->details[i].stack);
+    return hash;
+}
+
+gboolean record_alike(gconstpointer a, gconstpointer b)
+{
+    return record_compare(a, b) == 0;
+}
+
+int record_compare(const struct record *a, const struct record *b)
+{
+    ORDER_BY(COMPARE(a->leak, b->leak));
+    ORDER_BY(g_strcmp0(a->kind, b->kind));
+    ORDER_BY(stack_compare(a->stack, b->stack));
+    ORDER_BY(g_strcmp0(a->rule_kind, b->rule_kind));
+    ORDER_BY(g_strcmp0(a->rule_extra, b->rule_extra));
+    ORDER_BY(COMPARE(a->fault, b->fault));
+    ORDER_BY(COMPARE(a->detail_count, b->detail_count));
+    for (unsigned i = 0; i < a->detail_count; i++) {
+        ORDER_BY(COMPARE(a->details[i].role, b->details[i].role));
+        ORDER_BY(stack_compare(a->details[i].stack, b->details[i].stack));
+    }
+    return 0;
+}
+
+static void choose_text(char **kept, char **other)
+{
+    if (g_strcmp0(*other, *kept) >= 0)
+        return;
+    char *displaced = *kept;
+    *kept = *other;
+    *other = displaced;
+}
+
+void record_choose_texts(struct record *kept, struct record *other)
+{
+    choose_text(&kept->what, &other->what);
+    for (unsigned i = 0; i < kept->detail_count; i++)
+        choose_text(&kept->details[i].text, &other->details[i].text);
+}
+
+const struct detail *record_detail(const struct record *record, enum detail_role role)
+{
+    for (unsigned i = 0; i < record->detail_count; i++)
+        if (record->details[i].role == role)
+            return &record->details[i];
+    return NULL;
+}
+
+void tally_add(struct tally *sum, const struct tally *part)
+{
+    sum->records += part->records;
+    sum->count += part->count;
+    sum->bytes += part->bytes;
+    sum->indirect_bytes += part->indirect_bytes;
+}
+
+static const char *const leak_names[] = {"definite", "indirect", "possible", "reachable"};
+
+const char *leak_kind_name(enum leak_kind kind)
+{
+    return leak_names[g_bit_nth_lsf(kind, -1) & 3];
+}
+
+enum leak_kind leak_kind_parse(const char *name)
+{
+    for (unsigned i = 0; i < G_N_ELEMENTS(leak_names); i++)
+        if (strcmp(name, leak_names[i]) == 0)
+            return (enum leak_kind)(1U << i);
+    return LEAK_NONE;
+}

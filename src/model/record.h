@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* A record: one Valgrind error or loss record, with the sum of all that are like it. */
+#ifndef VGCL_MODEL_RECORD_H
+#define VGCL_MODEL_RECORD_H
+
+#include "model/frame.h"
+
+/* Bits, so that a set of kinds is an unsigned. */
+enum leak_kind {
+    LEAK_NONE = 0,
+    LEAK_DEFINITE = 1,
+    LEAK_INDIRECT = 2,
+    LEAK_POSSIBLE = 4,
+    LEAK_REACHABLE = 8,
+    LEAK_ALL = 15,
+};
+
+enum fault {
+    FAULT_OTHER,
+    FAULT_LEAK,
+    FAULT_ACCESS, /* an invalid read, write or jump */
+    FAULT_UNINIT,
+    FAULT_FREE,
+    FAULT_CRASH, /* a fatal signal, which counts as no record */
+};
+
+/* What one of an error's explanations says. */
+enum detail_role {
+    DETAIL_OTHER,
+    DETAIL_ALLOCATED,
+    DETAIL_FREED,
+    DETAIL_HEAP_ORIGIN,
+    DETAIL_STACK_ORIGIN,
+    DETAIL_WILD_ADDRESS,
+    DETAIL_STACK_ADDRESS,
+};
+
+struct detail {
+    enum detail_role role;
+    char *text;
+    const struct stack *stack; /* or NULL */
+};
+
+struct tally {
+    uint64_t records;
+    uint64_t count; /* occurrences, or blocks */
+    uint64_t bytes; /* direct ones only, so that sums count nothing twice */
+    uint64_t indirect_bytes;
+};
+
+#define RECORD_MAX_DETAILS 6
+
+struct record {
+    const char *kind;       /* Valgrind's XML kind */
+    const char *rule_kind;  /* the kind of suppression that matches it, or NULL */
+    const char *rule_extra; /* that suppression's extra line, or NULL */
+    enum fault fault;
+    enum leak_kind leak;
+    char *what; /* NULL for a leak */
+    const struct stack *stack;
+    struct detail *details;
+    unsigned detail_count;
+
+    struct tally tally;
+    bool only_in_forks;        /* no process but forked children has it */
+    const char *suppressed_by; /* the name of the user's suppression that matches it */
+};
+
+struct record *record_new(void);
+void record_free(struct record *record);
+
+/* Like records differ at most in their tallies and in the addresses that their texts quote. */
+guint record_hash(gconstpointer record);
+gboolean record_alike(gconstpointer a, gconstpointer b);
+int record_compare(const struct record *a, const struct record *b);
+
+/* Of two like records, leaves `kept` with the texts that sort first, whichever was read first. */
+void record_choose_texts(struct record *kept, struct record *other);
+
+/* The first detail with this role, or NULL. */
+const struct detail *record_detail(const struct record *record, enum detail_role role);
+
+void tally_add(struct tally *sum, const struct tally *part);
+
+/* "definite" and so on, as Valgrind's options spell them. LEAK_NONE for an unknown name. */
+const char *leak_kind_name(enum leak_kind kind);
+enum leak_kind leak_kind_parse(const char *name);
+
+#endif

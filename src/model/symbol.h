@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Function names. Results are for g_free(), and NULL is accepted everywhere. */
+#ifndef VGCL_MODEL_SYMBOL_H
+#define VGCL_MODEL_SYMBOL_H
+
+#include <stdbool.h>
+
+/* Returns the C++ or Rust name for a mangled one, and NULL for any other. */
+char *symbol_demangle(const char *name);
+
+/* Whether a name has been demangled, so that a suppression's fun: line would not match it. */
+bool symbol_looks_demangled(const char *name);
+
+/*
+ * The function's own name, without scope, template arguments, parameters or clone suffix. That is
+ * all that Valgrind shows of an inlined function, so it survives a change of optimisation level.
+ */
+char *symbol_plain_name(const char *function);
+
+#endif
