@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers judged records into findings: those that one fix would remove. */
+#include "triage/judgement.h"
+
+#include "model/symbol.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#include <string.h>
+
+struct grouping {
+    const struct trial *trial;
+    GHashTable *by_key;    /* text -> struct finding */
+    GHashTable *examples;  /* struct finding -> the struct judgement that it shows */
+    bool indirect_records; /* without them, a root's indirect bytes are counted nowhere else */
+};
+
+static const char *class_of_fault(const struct record *record)
+{
+    switch (record->fault) {
+    case FAULT_LEAK:
+        return CLASS_LEAK;
+    case FAULT_ACCESS:
+        return CLASS_ACCESS;
+    case FAULT_UNINIT:
+        return CLASS_UNINIT;
+    case FAULT_FREE:
+        return CLASS_FREE;
+    case FAULT_CRASH:
+        return CLASS_CRASH;
+    default:
+        return record->kind;
+    }
+}
+
+static bool is_only_counted(const struct trial *trial, const struct judgement *judgement)
+{
+    return judgement->verdict == VERDICT_USER && judgement->record->leak &&
+           !(judgement->record->leak & trial->leak_kinds);
+}
+
+/* What is not the user's gets classes of its own, so it cannot shift or take the user's ids. */
+static const char *class_of(const struct trial *trial, const struct judgement *judgement)
+{
+    const char *fault = class_of_fault(judgement->record);
+
+    if (judgement->verdict > VERDICT_SUSPECT)
+        return intern_printf("%s %s", verdict_name(judgement->verdict), fault);
+    return is_only_counted(trial, judgement) ? CLASS_KEPT : fault;
+}
+
+/* What tells a finding from others on its line or, where there is no line, anywhere. */
+static const char *callee_of(const struct judgement *judgement)
+{
+    const struct view *view = &judgement->view;
+
+    if (judgement->verdict > VERDICT_SUSPECT)
+        return view->vendor;
+    if (!judgement->record->leak)
+        return NULL;
+    if (view->role == ROLE_VENDOR)
+        return CALLEE_OPENCL;
+    g_autofree char *name = symbol_plain_name(view->callee);
+    return intern(name);
+}
+
+static struct finding *finding_for(struct grouping *grouping, struct judgement *judgement);
+
+static struct finding *holder_of(struct grouping *grouping, const struct judgement *judgement)
+{
+    return judgement->held_by ? finding_for(grouping, judgement->held_by)
+                              : judgement->held_by_objects;
+}
+
+static struct finding *find_or_begin(struct grouping *grouping, struct judgement *judgement)
+{
+    const struct trial *trial = grouping->trial;
+    struct finding *holder = holder_of(grouping, judgement);
+    const char *fault_class = class_of(trial, judgement);
+    const char *callee = callee_of(judgement);
+    /* Without a line of the user's, faults are told apart by where they happen. */
+    const struct frame *place = judgement->site;
+    if (!place && judgement->verdict <= VERDICT_SUSPECT && !judgement->live_context &&
+        judgement->view.actor >= 0 && judgement->view.role != ROLE_KERNEL)
+        place = judgement->record->stack->frames[judgement->view.actor];
+    g_autofree char *key = g_strdup_printf(
+        "%d %s %" G_GINT64_MODIFIER "x %p %s", judgement->verdict, fault_class, frame_place(place),
+        (void *)holder, judgement->verdict > VERDICT_SUSPECT && callee ? callee : "");
+    struct finding *finding = g_hash_table_lookup(grouping->by_key, key);
+
+    if (!finding) {
+        finding = finding_new();
+        finding->verdict = judgement->verdict;
+        finding->fault_class = fault_class;
+        finding->callee = callee;
+        finding->holder = holder;
+        finding->listed = !is_only_counted(trial, judgement);
+        g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), finding);
+        g_ptr_array_add(trial->report->findings, finding);
+    }
+    if (g_strcmp0(callee, finding->callee) < 0)
+        finding->callee = callee;
+    return finding;
+}
+
+static struct finding *finding_for(struct grouping *grouping, struct judgement *judgement)
+{
+    if (judgement->finding)
+        return judgement->finding;
+    if (judgement->merges_into)
+        judgement->finding = judgement->merges_into;
+    else if (judgement->merges_with)
+        judgement->finding = finding_for(grouping, judgement->merges_with);
+    else
+        judgement->finding = find_or_begin(grouping, judgement);
+    return judgement->finding;
+}
+
+static bool is_better_example(const struct record *record, const struct record *best)
+{
+    if (!record->tally.count != !best->tally.count)
+        return record->tally.count;
+    if (record->leak != best->leak)
+        return record->leak < best->leak;
+    return record->tally.bytes > best->tally.bytes;
+}
+
+static void add_member(struct grouping *grouping, struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    struct finding *finding = finding_for(grouping, judgement);
+    const struct judgement *example = g_hash_table_lookup(grouping->examples, finding);
+    struct tally tally = record->tally;
+
+    if (!grouping->indirect_records)
+        tally.bytes += tally.indirect_bytes;
+    g_ptr_array_add(finding->members, (void *)record);
+    finding->record_bytes += tally.bytes;
+    if (finding->object_type || judgement->merges_with) {
+        /* Objects and crashes were counted already; this is only Memcheck's view of them. */
+        finding->tally.records += tally.records;
+        return;
+    }
+    tally_add(&finding->tally, &tally);
+    if (!example || is_better_example(record, example->record))
+        g_hash_table_insert(grouping->examples, finding, judgement);
+}
+
+static const char *summarise_leak(const struct finding *finding, const struct judgement *example)
+{
+    static const char *const states[] = {"definitely lost", "indirectly lost", "possibly lost",
+                                         "still reachable"};
+    const struct tally *tally = &finding->tally;
+    const char *state = states[g_bit_nth_lsf(example->record->leak, -1) & 3];
+    bool mixed = false;
+
+    FOR_EACH(const struct record, record, finding->members)
+        mixed |= record->tally.count && record->leak != example->record->leak;
+    if (example->live_context)
+        return intern_printf("a context is still alive, with %s of driver memory",
+                             text_size(tally->bytes).text);
+    if (mixed)
+        state = finding->verdict <= VERDICT_SUSPECT && finding->listed ? "lost" : "not freed";
+    return intern_printf("%s in %s block%s %s%s", text_size(tally->bytes).text,
+                         text_count(tally->count).text, text_plural(tally->count), state,
+                         example->view.role == ROLE_VENDOR ? " in the driver" : "");
+}
+
+static void describe(const struct trial *trial, struct finding *finding,
+                     const struct judgement *example)
+{
+    const struct record *record = example->record;
+
+    finding->kind = record->kind;
+    finding->summary = record->leak ? summarise_leak(finding, example) : intern(record->what);
+    finding->reason = example->reason;
+    finding->advice = example->advice;
+    finding->site = example->site;
+    finding->vendor = example->view.vendor;
+    finding->api = example->view.api;
+    /* All its blocks were another process's, or were freed after an early leak check. */
+    finding->listed &= finding->tally.count > 0;
+    g_array_unref(finding->stack);
+    finding->stack = classifier_own(trial->classifier, record->stack);
+    for (unsigned i = 0; i < record->detail_count; i++)
+        finding_add_context(finding, record->details[i].text,
+                            classifier_own(trial->classifier, record->details[i].stack));
+}
+
+static void add_crash(struct finding *finding, const struct record *crash)
+{
+    if (!finding->object_type)
+        finding->kind = crash->kind;
+    if (!strstr(finding->summary, ", then a crash"))
+        finding->summary = intern_printf("%s, then a c%s", finding->summary, crash->what + 1);
+}
+
+static void add_to_holder(const struct finding *held)
+{
+    struct finding *holder = held->holder;
+
+    tally_add(&holder->held, &held->tally);
+    if (!holder->held_vendor)
+        holder->held_vendor = held->vendor;
+    if (held->site && frame_place(held->site) != frame_place(holder->site))
+        g_ptr_array_add(holder->held_sites, (void *)held->site);
+}
+
+void group_judgements(const struct trial *trial)
+{
+    struct grouping grouping = {
+        .trial = trial,
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .examples = g_hash_table_new(NULL, NULL),
+    };
+
+    FOR_EACH(const struct record, record, trial->log->records)
+        grouping.indirect_records |= record->leak == LEAK_INDIRECT;
+    FOR_EACH(struct judgement, judgement, trial->judgements)
+        add_member(&grouping, judgement);
+    FOR_EACH(struct finding, finding, trial->report->findings) {
+        const struct judgement *example = g_hash_table_lookup(grouping.examples, finding);
+        if (example)
+            describe(trial, finding, example);
+    }
+    FOR_EACH(const struct judgement, judgement, trial->judgements)
+        if (judgement->record->fault == FAULT_CRASH &&
+            (judgement->merges_with || judgement->merges_into))
+            add_crash(judgement->finding, judgement->record);
+    FOR_EACH(const struct finding, finding, trial->report->findings)
+        if (finding->holder)
+            add_to_holder(finding);
+    g_hash_table_unref(grouping.by_key);
+    g_hash_table_unref(grouping.examples);
+}

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: MIT */
+/* Verdicts on errors and crashes, from all of a record's stacks. */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+
+#include <string.h>
+
+/* A driver checks and copies its arguments near the entry point; deeper, it works on its own data.
+ */
+#define ARGUMENT_DEPTH 5
+
+/* What the explanations say of the memory involved. */
+struct evidence {
+    const struct detail *detail; /* the one that counts, or NULL */
+    struct view view;            /* of its stack */
+    bool programs;               /* the memory is the program's */
+};
+
+static struct evidence weigh(const struct trial *trial, const struct record *record)
+{
+    static const enum detail_role weightiest_first[] = {DETAIL_HEAP_ORIGIN, DETAIL_STACK_ORIGIN,
+                                                        DETAIL_FREED, DETAIL_ALLOCATED};
+    struct evidence evidence = {0};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(weightiest_first); i++) {
+        const struct detail *detail = record_detail(record, weightiest_first[i]);
+        if (!detail || !detail->stack)
+            continue;
+        struct view view = classifier_view(trial->classifier, detail->stack);
+        bool programs = (view.role == ROLE_USER || view.role == ROLE_RUNTIME) &&
+                        !(view.leaf_traits & TRAIT_INTERNAL);
+        if (!evidence.detail || programs)
+            evidence = (struct evidence){detail, view, programs};
+        /* Where a value comes from settles it. A freed block may still be the program's. */
+        if (programs || detail->role != DETAIL_FREED)
+            break;
+    }
+    return evidence;
+}
+
+static bool is_origin(const struct evidence *evidence)
+{
+    return evidence->detail && (evidence->detail->role == DETAIL_HEAP_ORIGIN ||
+                                evidence->detail->role == DETAIL_STACK_ORIGIN);
+}
+
+/* Drivers trip over one bad block at many places, so the block's line is the one to fix. */
+static void blame_block(struct judgement *judgement, const struct evidence *evidence)
+{
+    enum detail_role role = evidence->detail->role;
+
+    /* A stack origin names only a function, and a wrong free is wrong where it is called. */
+    if (!judgement->site || (role != DETAIL_STACK_ORIGIN && judgement->record->fault != FAULT_FREE))
+        judgement->site = evidence->view.site;
+    if (judgement->record->fault == FAULT_UNINIT)
+        rule(judgement, VERDICT_USER, "A library read a value that your code left uninitialised.",
+             "initialise the value before passing it on");
+    else if (role == DETAIL_FREED)
+        rule(judgement, VERDICT_USER, "A library touched a block that your code had freed.",
+             "keep the block until every command that uses it has finished");
+    else
+        rule(judgement, VERDICT_USER, "A library misused a block that your code allocated.",
+             "check the block's size against the size passed along with it");
+}
+
+static bool same_call(const struct view *a, const struct view *b)
+{
+    if (a->entry < 0 || b->entry < 0)
+        return false;
+    unsigned a_left = a->stack->depth - (unsigned)a->entry;
+    unsigned b_left = b->stack->depth - (unsigned)b->entry;
+    return memcmp(&a->stack->frames[a->entry], &b->stack->frames[b->entry],
+                  MIN(a_left, b_left) * sizeof(void *)) == 0;
+}
+
+/* The driver freed the block, but perhaps because the program told it to. */
+static void judge_stale_block(struct judgement *judgement, const struct view *freed)
+{
+    const struct view *view = &judgement->view;
+    bool by_release = freed->entry >= 0 && (!freed->api || (freed->api_traits & TRAIT_RELEASES));
+
+    if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release))
+        return;
+    if (by_release && view->entry >= 0 && (view->in_loader || !same_call(view, freed))) {
+        rule(judgement, VERDICT_USER, "An OpenCL call used an object that your code had released.",
+             "release the object only after its last use, and only once");
+        return;
+    }
+    if (!judgement->site)
+        judgement->site = freed->site;
+    rule(judgement, VERDICT_SUSPECT,
+         "The driver used freed memory, as it would for a stale handle.",
+         "run the program with 'vgcl run', which tracks every handle");
+}
+
+/* Generated code has neither name nor object. */
+static bool is_in_kernel(const struct view *view)
+{
+    const struct frame *top = view->stack->frames[0];
+    return view->role == ROLE_KERNEL || (!top->object && !top->name);
+}
+
+static void judge_in_driver(const struct trial *trial, struct judgement *judgement,
+                            const struct evidence *evidence)
+{
+    const struct record *record = judgement->record;
+    const struct view *view = &judgement->view;
+    bool called = view->entry >= 0;
+    bool stray =
+        record_detail(record, DETAIL_WILD_ADDRESS) || record_detail(record, DETAIL_STACK_ADDRESS);
+    /* The C library's copying functions are all that is inside the driver when it moves data. */
+    bool copying = view->actor > 0 && !record->rule_extra && !(view->leaf_traits & TRAIT_INTERNAL);
+
+    rule(judgement, VERDICT_VENDOR, "The driver's error, in memory that is its own.", NULL);
+    if (is_in_kernel(view)) {
+        if (!judgement->site && evidence->detail)
+            judgement->site = evidence->view.site;
+        rule(judgement, VERDICT_SUSPECT, "The fault is in a compiled kernel, which is your code.",
+             "check the kernel's indices against its buffers' sizes; Oclgrind names the line");
+        return;
+    }
+    if (reference_has(trial->reference, trial->classifier, record, view)) {
+        judgement->reason = "A correct program shows the same error in this driver.";
+    } else if (record->fault == FAULT_UNINIT) {
+        judgement->unjudged = !is_origin(evidence) && !is_drivers_own_work(view);
+        if (judgement->unjudged && called && view->actor_depth <= ARGUMENT_DEPTH &&
+            !record->rule_extra)
+            rule(judgement, VERDICT_SUSPECT,
+                 "The driver read an uninitialised value that may be one of your arguments.",
+                 "rerun Valgrind with --track-origins=yes");
+    } else if (evidence->detail && evidence->detail->role == DETAIL_FREED) {
+        judge_stale_block(judgement, &evidence->view);
+    } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
+               ((stray && (called || copying)) || (called && view->in_loader)) &&
+               !(view->actor_traits & TRAIT_STARTUP)) {
+        rule(judgement, VERDICT_SUSPECT,
+             "The driver followed a bad pointer, which may be one that your code gave it.",
+             "check the call's handles and pointers, and that host memory outlives the command");
+    }
+}
+
+static void judge_in_runtime(struct judgement *judgement, const struct evidence *evidence)
+{
+    const struct record *record = judgement->record;
+    bool direct = judgement->view.entry >= 0 && !(judgement->view.actor_traits & TRAIT_INTERNAL);
+
+    rule(judgement, VERDICT_SYSTEM, "A language runtime's error, in memory that is its own.", NULL);
+    if (direct && (record->fault != FAULT_UNINIT || (!is_origin(evidence) && !record->rule_extra)))
+        rule(judgement, VERDICT_USER, "The error is in a library call that your code made.",
+             "check the call's arguments");
+    else if (record->fault == FAULT_FREE || strcmp(record->kind, "InvalidWrite") == 0)
+        rule(judgement, VERDICT_SUSPECT,
+             "A language runtime damaged memory, as it may when a script passes a bad pointer.",
+             "check the pointers and sizes in foreign function calls");
+}
+
+static const char *advice_for(const struct record *record)
+{
+    switch (record->fault) {
+    case FAULT_ACCESS:
+        return record_detail(record, DETAIL_FREED) ? "free the block only after its last use"
+                                                   : "check the pointer, the index and the size";
+    case FAULT_UNINIT:
+        return "initialise the value before it is used";
+    case FAULT_FREE:
+        return "free each block once, with the function that matches its allocation";
+    default:
+        return NULL;
+    }
+}
+
+static void judge_crash(struct judgement *judgement)
+{
+    if (judgement->view.role == ROLE_USER)
+        rule(judgement, VERDICT_USER, "The program crashed in your code.", NULL);
+    else
+        rule(judgement, VERDICT_SUSPECT,
+             "The program crashed outside your code, perhaps on something that it was given.",
+             "fix any other error first, then check the arguments of the call");
+}
+
+void judge_error(const struct trial *trial, struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    const struct view *view = &judgement->view;
+    struct evidence evidence = weigh(trial, record);
+    bool internal = (view->leaf_traits & TRAIT_INTERNAL) && !evidence.programs &&
+                    !record_detail(record, DETAIL_WILD_ADDRESS) &&
+                    (evidence.detail || record->fault == FAULT_UNINIT);
+
+    if (record->fault == FAULT_CRASH)
+        judge_crash(judgement);
+    else if (internal)
+        rule(judgement, view->role == ROLE_VENDOR ? VERDICT_VENDOR : VERDICT_SYSTEM,
+             "The dynamic loader or the C library did this in its own memory.", NULL);
+    else if (view->role == ROLE_USER)
+        rule(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
+    else if (evidence.programs && (view->role != ROLE_RUNTIME || evidence.view.role == ROLE_USER))
+        blame_block(judgement, &evidence);
+    else if (view->role == ROLE_RUNTIME)
+        judge_in_runtime(judgement, &evidence);
+    else if (view->role != ROLE_SYSTEM)
+        judge_in_driver(trial, judgement, &evidence);
+    else if (evidence.detail && evidence.view.role == ROLE_VENDOR &&
+             is_drivers_own_work(&evidence.view))
+        rule(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.", NULL);
+    else
+        rule(judgement, VERDICT_SUSPECT, "The stack does not show whose code made this error.",
+             "build with -g, and rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
+    judgement->unjudged |= view->cut && view->entry < 0 && judgement->verdict == VERDICT_SUSPECT;
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+/* Findings from what the tracker saw. */
+#include "triage/judgement.h"
+
+#include "triage/trend.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#include <string.h>
+
+static const struct object_type {
+    const char *name;
+    const char *noun;
+    const char *release;
+} types[] = {
+    {"cl_context", "cl_context object", "clReleaseContext"},
+    {"cl_command_queue", "cl_command_queue object", "clReleaseCommandQueue"},
+    {"cl_mem", "cl_mem object", "clReleaseMemObject"},
+    {"cl_sampler", "cl_sampler object", "clReleaseSampler"},
+    {"cl_program", "cl_program object", "clReleaseProgram"},
+    {"cl_kernel", "cl_kernel object", "clReleaseKernel"},
+    {"cl_event", "cl_event object", "clReleaseEvent"},
+    {"cl_device_id", "sub-device", "clReleaseDevice"},
+    {"svm", "SVM block", "clSVMFree"},
+    {"usm", "USM block", "clMemFreeINTEL"},
+    {"mapping", "mapped region", "clEnqueueUnmapMemObject or clEnqueueSVMUnmap"},
+    {NULL, "OpenCL object", "its release function"},
+};
+
+static const struct object_type *type_of(const char *name)
+{
+    const struct object_type *type = types;
+
+    while (type->name && strcmp(type->name, name) != 0)
+        type++;
+    return type;
+}
+
+static bool is_mapping(const struct finding *finding)
+{
+    return strcmp(finding->object_type, "mapping") == 0;
+}
+
+static void summarise(struct finding *finding, enum object_state state)
+{
+    static const char *const predicates[OBJECT_STATE_COUNT] = {
+        [OBJECT_UNRELEASED] = "never released",
+        [OBJECT_LIVE] = "alive",
+        [OBJECT_RELEASED] = "piled up",
+        [OBJECT_OVER_RELEASED] = "released once too often",
+        [OBJECT_USED_AFTER_RELEASE] = "used after the last release",
+    };
+    const struct tally *tally = &finding->tally;
+    bool unmapped = state == OBJECT_UNRELEASED && is_mapping(finding);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "%s %s%s %s", text_count(tally->count).text,
+                    type_of(finding->object_type)->noun, text_plural(tally->count),
+                    unmapped ? "never unmapped" : predicates[state]);
+    if (tally->bytes)
+        g_string_append_printf(text, " (%s)", text_size(tally->bytes).text);
+    finding->summary = intern(text->str);
+}
+
+static void describe_state(struct finding *finding, const struct object_site *site)
+{
+    finding->fault_class = CLASS_LEAK;
+    finding->callee = CALLEE_OPENCL;
+    if (site->state == OBJECT_UNRELEASED) {
+        finding->kind = is_mapping(finding) ? "UnmappedRegion" : "UnreleasedObject";
+        finding->reason = "The program still held a reference when it exited.";
+        finding->advice = intern_printf("call %s once for each", type_of(site->type)->release);
+    } else if (site->state == OBJECT_LIVE) {
+        finding->kind = "LiveObject";
+        finding->reason = "The program had not reached its end, so these are not leaks.";
+    } else if (site->state == OBJECT_RELEASED) {
+        finding->kind = "ObjectGrowth";
+        finding->reason = "More and more of these were alive for as long as the program ran.";
+        finding->advice = "release each as soon as it is no longer needed";
+    } else {
+        bool over = site->state == OBJECT_OVER_RELEASED;
+        finding->kind = over ? "OverRelease" : "UseAfterRelease";
+        finding->fault_class = CLASS_ACCESS;
+        finding->callee = NULL;
+        finding->reason = "The program had already given up its last reference.";
+        finding->advice = over ? "remove one release, or retain the handle where it is copied"
+                               : "release the object only after its last use";
+    }
+    if (site->uncertain) {
+        finding->verdict = VERDICT_SUSPECT;
+        finding->reason = "The handle was released, unless an untracked extension has reused it.";
+    }
+}
+
+static struct finding *begin_finding(const struct trial *trial, const struct object_site *site,
+                                     const struct view *view)
+{
+    struct finding *finding = finding_new();
+
+    finding->verdict = VERDICT_USER;
+    finding->api = site->api;
+    finding->object_type = site->type;
+    finding->site = view->site;
+    g_array_unref(finding->stack);
+    finding->stack = classifier_own(trial->classifier, site->stack);
+    describe_state(finding, site);
+    if (site->released) {
+        finding_add_context(finding, "last released",
+                            classifier_own(trial->classifier, site->released));
+        finding_add_context(finding, "created", classifier_own(trial->classifier, site->created));
+    }
+    if (view->ignored && !site->released) {
+        finding->verdict = VERDICT_SUPPRESSED;
+        finding->fault_class = "ignored";
+        finding->reason = "An ignore rule covers these objects.";
+        finding->advice = NULL;
+    }
+    return finding;
+}
+
+static int by_frame(gconstpointer a, gconstpointer b)
+{
+    return frame_compare(SORTED(a), SORTED(b));
+}
+
+static void add_retain(struct finding *finding, const struct frame *site)
+{
+    FOR_EACH(const struct frame, known, finding->retains)
+        if (frame_place(known) == frame_place(site))
+            return;
+    if (site)
+        g_ptr_array_add(finding->retains, (void *)site);
+    g_ptr_array_sort(finding->retains, by_frame);
+}
+
+static void add_site(const struct trial *trial, struct finding *finding,
+                     const struct object_site *site)
+{
+    struct trend trend = trend_of_objects(site->samples);
+
+    finding->tally.count += site->state == OBJECT_RELEASED ? trend.peak : site->count;
+    finding->tally.bytes += site->state == OBJECT_RELEASED ? 0 : site->bytes;
+    if (trend.per_minute > finding->objects_per_minute) {
+        g_array_set_size(finding->samples, 0);
+        g_array_append_vals(finding->samples, site->samples->data, site->samples->len);
+    }
+    finding->objects_per_minute += trend.per_minute;
+    FOR_EACH(const struct stack, retain, site->retains)
+        add_retain(finding, classifier_view(trial->classifier, retain).site);
+    summarise(finding, site->state);
+    if (site->state == OBJECT_UNRELEASED && finding->retains->len && finding->advice)
+        finding->advice = intern_printf("call %s once for the creation and once for each retain",
+                                        type_of(site->type)->release);
+}
+
+static void object_group_free(void *data)
+{
+    struct object_group *group = data;
+    g_ptr_array_unref(group->sites);
+    g_free(group);
+}
+
+static void place(struct trial *trial, GHashTable *groups, const struct object_site *site)
+{
+    struct view view = classifier_view(trial->classifier, site->stack);
+    g_autofree char *key =
+        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", site->state, view.ignored,
+                        site->uncertain, site->type, frame_place(view.site));
+    struct object_group *group = g_hash_table_lookup(groups, key);
+
+    if (!group) {
+        group = g_new(struct object_group, 1);
+        *group = (struct object_group){begin_finding(trial, site, &view), g_ptr_array_new()};
+        g_hash_table_insert(groups, g_steal_pointer(&key), group);
+        g_ptr_array_add(site->state == OBJECT_LIVE ? trial->report->live : trial->report->findings,
+                        group->finding);
+        g_ptr_array_add(site->state == OBJECT_UNRELEASED ? trial->leaks
+                        : site->released                 ? trial->misuses
+                                                         : trial->others,
+                        group);
+    }
+    g_ptr_array_add(group->sites, (void *)site);
+    add_site(trial, group->finding, site);
+}
+
+static int by_site(gconstpointer left, gconstpointer right)
+{
+    const struct object_site *a = SORTED(left);
+    const struct object_site *b = SORTED(right);
+
+    ORDER_BY(COMPARE(a->state, b->state));
+    ORDER_BY(COMPARE(b->count, a->count));
+    ORDER_BY(stack_compare(a->stack, b->stack));
+    return g_strcmp0(a->type, b->type);
+}
+
+void objects_make_findings(struct trial *trial)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    struct report *report = trial->report;
+
+    trial->leaks = g_ptr_array_new_with_free_func(object_group_free);
+    trial->misuses = g_ptr_array_new_with_free_func(object_group_free);
+    trial->others = g_ptr_array_new_with_free_func(object_group_free);
+    g_ptr_array_extend(sites, trial->log->objects, NULL, NULL);
+    g_ptr_array_sort(sites, by_site);
+
+    report->objects_flat = true;
+    FOR_EACH(const struct object_site, site, sites) {
+        bool rising = trend_of_objects(site->samples).per_minute > 0;
+        report->objects_flat &= !rising;
+        if (site->state != OBJECT_RELEASED || rising)
+            place(trial, groups, site);
+    }
+    report->all_released = trial->log->attached && !trial->leaks->len && !report->live->len;
+    g_ptr_array_sort(report->live, finding_order);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* From a log to a report: a verdict for every record, and findings from those. */
+#ifndef VGCL_TRIAGE_TRIAGE_H
+#define VGCL_TRIAGE_TRIAGE_H
+
+#include "triage/reference.h"
+
+struct triage_options {
+    unsigned leak_kinds;               /* of the user's own leaks, those that are findings */
+    const struct reference *reference; /* or NULL */
+    struct report *baseline;           /* or NULL; its entries that are gone move to the result */
+};
+
+/* The report points into the log, so free it first. */
+struct report *triage(const struct log *log, struct classifier *classifier,
+                      const struct triage_options *options);
+
+#endif
