@@ -1,0 +1,335 @@
+/* SPDX-License-Identifier: MIT */
+#include "supp/generalise.h"
+
+#include "supp/apply.h"
+#include "supp/match.h"
+#include "supp/parse.h"
+#include "supp/shapes.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* The --num-callers that people use. A rule should work at the least that it can. */
+static const unsigned depths[] = {DEFAULT_CALLERS, 50, 100, MOST_CALLERS};
+
+/* One record, as Valgrind would see it at one depth. */
+struct item {
+    struct shape_request request;
+    const char *vendor;
+    const char *api;
+    unsigned covers; /* how many chosen rules match it */
+};
+
+struct candidate {
+    struct shape shape;
+    const struct supp_rule *rule;
+    GPtrArray *items;
+    const char *name;
+};
+
+struct generaliser {
+    struct classifier *classifier;
+    const struct generalise_options *options;
+    struct supp_set *parsed;
+    GPtrArray *noise;     /* of struct item, at full depth */
+    GPtrArray *items;     /* those, and their cut forms */
+    GPtrArray *protected; /* of struct item: the user's */
+    GHashTable *tried;    /* bodies */
+    GPtrArray *chosen;    /* of struct candidate */
+};
+
+static void candidate_free(void *data)
+{
+    struct candidate *candidate = data;
+    g_ptr_array_unref(candidate->items);
+    g_free(candidate);
+}
+
+static bool matches(const struct supp_rule *rule, const struct item *item, unsigned callers,
+                    enum doubt doubt)
+{
+    return supp_matches(rule, item->request.record, item->request.stack, callers, doubt);
+}
+
+/* A frame that a text log shows without an object may be in any, unless it is the user's. */
+static const struct stack *with_program_named(struct classifier *classifier,
+                                              const struct stack *stack)
+{
+    const struct ownership *owners = classifier_resolve(classifier, stack);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+
+    for (unsigned i = 0; i < stack->depth; i++) {
+        struct frame frame = *stack->frames[i];
+        if (!frame.object && owners[i].role == ROLE_USER)
+            frame.object = "(the program)";
+        g_ptr_array_add(frames, (void *)frame_intern(&frame));
+    }
+    return stack_intern((void *)frames->pdata, frames->len);
+}
+
+static bool is_covered_already(const struct generaliser *g, const struct item *item)
+{
+    if (g->options->existing)
+        FOR_EACH(const struct supp_rule, rule, g->options->existing->rules)
+            if (matches(rule, item, MOST_CALLERS, DOUBT_IS_MISS))
+                return true;
+    return false;
+}
+
+static void add_record(struct generaliser *g, const struct finding *finding,
+                       const struct record *record)
+{
+    const struct generalise_options *options = g->options;
+    const struct finding *cause = finding->holder ? finding->holder : finding;
+    struct item item = {
+        .request = {record, supp_plain_stack(g->classifier, record->stack), MOST_CALLERS,
+                    options->clean, options->portable},
+        .vendor = finding->vendor ? finding->vendor : "system",
+        .api = classifier_view(g->classifier, record->stack).api,
+    };
+
+    if (record->suppressed_by || record->fault == FAULT_CRASH)
+        return;
+    if (cause->verdict != VERDICT_VENDOR && cause->verdict != VERDICT_SYSTEM &&
+        !(options->clean && cause->verdict == VERDICT_SUSPECT)) {
+        item.request.stack = with_program_named(g->classifier, item.request.stack);
+        g_ptr_array_add(g->protected, g_memdup2(&item, sizeof item));
+    } else if (!is_covered_already(g, &item)) {
+        struct item *whole = g_memdup2(&item, sizeof item);
+        g_ptr_array_add(g->noise, whole);
+        g_ptr_array_add(g->items, whole);
+        /* What Valgrind shows by default must also be covered at its default depth. */
+        item.request.callers =
+            depths[record->leak == LEAK_REACHABLE || record->leak == LEAK_INDIRECT];
+        if (item.request.stack->depth > item.request.callers)
+            g_ptr_array_add(g->items, g_memdup2(&item, sizeof item));
+    }
+}
+
+/* Valgrind's own reading of the text is what gets proved, not the draft's intent. */
+static const struct supp_rule *parse_shape(struct generaliser *g, const struct shape *shape)
+{
+    g_autofree char *text = g_strdup_printf("{\nname\n%s}\n", shape->body);
+    guint before = g->parsed->rules->len;
+
+    supp_read_text(g->parsed, "generated", text, strlen(text));
+    return g->parsed->rules->len == before + 1 ? g->parsed->rules->pdata[before] : NULL;
+}
+
+static bool is_safe(const struct generaliser *g, const struct supp_rule *rule)
+{
+    FOR_EACH(const struct item, item, g->protected)
+        if (matches(rule, item, MOST_CALLERS, DOUBT_IS_MATCH) ||
+            matches(rule, item, DEFAULT_CALLERS, DOUBT_IS_MATCH))
+            return false;
+    return true;
+}
+
+static void consider(struct generaliser *g, const struct shape *shape, GPtrArray *candidates)
+{
+    const struct supp_rule *rule =
+        g_hash_table_add(g->tried, (void *)shape->body) ? parse_shape(g, shape) : NULL;
+
+    if (!rule || !is_safe(g, rule))
+        return;
+    struct candidate candidate = {*shape, rule, g_ptr_array_new(), NULL};
+    FOR_EACH(struct item, item, g->items)
+        if (matches(rule, item, item->request.callers, DOUBT_IS_MISS))
+            g_ptr_array_add(candidate.items, item);
+    g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
+}
+
+static unsigned gain_of(const struct candidate *candidate)
+{
+    unsigned gain = 0;
+    FOR_EACH(const struct item, item, candidate->items)
+        gain += !item->covers;
+    return gain;
+}
+
+static void choose_from_tier(struct generaliser *g, enum shape_tier tier)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+    g_autoptr(GArray) shapes = g_array_new(FALSE, FALSE, sizeof(struct shape));
+
+    FOR_EACH(const struct item, item, g->items)
+        if (!item->covers)
+            shapes_propose(g->classifier, &item->request, tier, shapes);
+    for (guint i = 0; i < shapes->len; i++)
+        consider(g, &g_array_index(shapes, struct shape, i), candidates);
+
+    for (;;) {
+        unsigned best_gain = 0;
+        guint best = 0;
+        for (guint i = 0; i < candidates->len; i++) {
+            const struct candidate *candidate = candidates->pdata[i];
+            unsigned gain = candidate->items->len >= best_gain ? gain_of(candidate) : 0;
+            if (gain > best_gain) {
+                best_gain = gain;
+                best = i;
+            }
+        }
+        if (!best_gain)
+            return;
+        struct candidate *winner = g_ptr_array_steal_index(candidates, best);
+        FOR_EACH(struct item, item, winner->items)
+            item->covers++;
+        g_ptr_array_add(g->chosen, winner);
+    }
+}
+
+/* A later, broader rule may have taken over all that an earlier one was chosen for. */
+static void drop_superseded(struct generaliser *g)
+{
+    for (guint i = g->chosen->len; i-- > 0;) {
+        const struct candidate *candidate = g->chosen->pdata[i];
+        bool needed = false;
+        FOR_EACH(const struct item, item, candidate->items)
+            needed |= item->covers == 1;
+        if (needed)
+            continue;
+        FOR_EACH(struct item, item, candidate->items)
+            item->covers--;
+        g_ptr_array_remove_index(g->chosen, i);
+    }
+}
+
+/* The vendor of most of what it covers. */
+static const char *vendor_of(const struct candidate *candidate)
+{
+    const char *leader = NULL;
+    unsigned lead = 0;
+
+    FOR_EACH(const struct item, item, candidate->items) {
+        if (!lead)
+            leader = item->vendor;
+        lead = strcmp(item->vendor, leader) == 0 ? lead + 1 : lead - 1;
+    }
+    return leader;
+}
+
+static int by_name(gconstpointer left, gconstpointer right)
+{
+    const struct candidate *a = SORTED(left);
+    const struct candidate *b = SORTED(right);
+
+    ORDER_BY(strcmp(a->name, b->name));
+    return strcmp(a->shape.body, b->shape.body);
+}
+
+static void write_rule(const struct candidate *candidate, unsigned namesakes, GString *out)
+{
+    g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_auto(GStrv) lines = g_strsplit(candidate->shape.body, "\n", -1);
+
+    FOR_EACH(const struct item, item, candidate->items) {
+        array_add_once(kinds, item->request.record->kind);
+        if (item->api)
+            array_add_once(calls, item->api);
+    }
+    array_sort_texts(kinds);
+    array_sort_texts(calls);
+    g_string_append_c(out, '\n');
+    text_line(out, "# %s: %s.", vendor_of(candidate), candidate->shape.reason);
+    g_string_append(out, "# Covered");
+    FOR_EACH(const char, kind, kinds)
+        text_printf(out, "%s %s", kind == kinds->pdata[0] ? "" : ",", kind);
+    FOR_EACH(const char, call, calls)
+        text_printf(out, "%s %s", call == calls->pdata[0] ? " under" : ",", call);
+    g_string_append(out, ".\n{\n");
+    text_printf(out, "   %s", candidate->name);
+    if (namesakes)
+        g_string_append_printf(out, "-%u", namesakes + 1);
+    for (char **line = lines; **line; line++)
+        g_string_append_printf(out, "\n   %s", *line);
+    g_string_append(out, "\n}\n");
+}
+
+static unsigned callers_needed(const struct generaliser *g)
+{
+    size_t needed = 0;
+
+    FOR_EACH(const struct item, item, g->noise) {
+        for (bool matched = !item->covers; !matched && needed + 1 < G_N_ELEMENTS(depths);) {
+            for (guint i = 0; !matched && i < g->chosen->len; i++)
+                matched = matches(((struct candidate *)g->chosen->pdata[i])->rule, item,
+                                  depths[needed], DOUBT_IS_MISS);
+            needed += !matched;
+        }
+    }
+    return depths[needed];
+}
+
+static void write_file(const struct generaliser *g, const struct report *report, GString *out)
+{
+    const struct candidate *previous = NULL;
+    unsigned namesakes = 0;
+
+    g_string_append(
+        out, "# Valgrind suppressions for noise that is not the program's, written by vgcl.\n");
+    for (guint i = 0; i < report->drivers->len; i++) {
+        const struct driver *driver = &g_array_index(report->drivers, struct driver, i);
+        if (driver->platform && driver->version)
+            text_line(out, "# Driver: %s %s", driver->platform, driver->version);
+    }
+    if (report->valgrind_version)
+        text_line(out, "# Made from a run of Valgrind %s.", report->valgrind_version);
+    text_line(out, "# Valgrind options that it needs: --keep-debuginfo=yes --num-callers=%u",
+              callers_needed(g));
+
+    FOR_EACH(struct candidate, candidate, g->chosen)
+        candidate->name = intern_printf("%s-%s", vendor_of(candidate), candidate->shape.name);
+    g_ptr_array_sort(g->chosen, by_name);
+    FOR_EACH(const struct candidate, candidate, g->chosen) {
+        namesakes = previous && previous->name == candidate->name ? namesakes + 1 : 0;
+        write_rule(candidate, namesakes, out);
+        previous = candidate;
+    }
+}
+
+static struct generalise_result sum_up(const struct generaliser *g)
+{
+    struct generalise_result result = {.rules = g->chosen->len};
+
+    FOR_EACH(const struct item, item, g->noise) {
+        *(item->covers ? &result.covered : &result.left) += item->request.record->tally.records;
+        for (unsigned i = 0; !item->covers && i < item->request.stack->depth; i++)
+            result.wanted_symbols |= frame_lacks_symbol(item->request.stack->frames[i]) ||
+                                     !item->request.stack->frames[i]->object;
+    }
+    return result;
+}
+
+struct generalise_result supp_generalise(const struct report *report, struct classifier *classifier,
+                                         const struct generalise_options *options, GString *out)
+{
+    struct generaliser g = {
+        .classifier = classifier,
+        .options = options,
+        .parsed = supp_set_new(),
+        .noise = g_ptr_array_new(),
+        .items = g_ptr_array_new_with_free_func(g_free),
+        .protected = g_ptr_array_new_with_free_func(g_free),
+        .tried = g_hash_table_new(NULL, NULL),
+        .chosen = g_ptr_array_new_with_free_func(candidate_free),
+    };
+
+    FOR_EACH(const struct finding, finding, report->findings)
+        FOR_EACH(const struct record, record, finding->members)
+            add_record(&g, finding, record);
+    for (enum shape_tier tier = 0; tier < TIER_COUNT; tier++)
+        choose_from_tier(&g, tier);
+    drop_superseded(&g);
+    write_file(&g, report, out);
+    struct generalise_result result = sum_up(&g);
+
+    g_ptr_array_unref(g.chosen);
+    g_hash_table_unref(g.tried);
+    g_ptr_array_unref(g.protected);
+    g_ptr_array_unref(g.items);
+    g_ptr_array_unref(g.noise);
+    supp_set_free(g.parsed);
+    return result;
+}

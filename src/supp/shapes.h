@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The rules that could cover one record of noise without hiding a fault that the user makes later.
+ */
+#ifndef VGCL_SUPP_SHAPES_H
+#define VGCL_SUPP_SHAPES_H
+
+#include "triage/classifier.h"
+
+/* In order of preference. */
+enum shape_tier {
+    TIER_ANCHORED, /* under a function that makes none of the user's objects and calls no user code
+                    */
+    TIER_BROAD,    /* by library, but never for definite losses or errors */
+    TIER_EXACT,
+    TIER_COUNT,
+};
+
+struct shape {
+    const char *body; /* interned: the lines after the name, each ending in a line break */
+    const char *name;
+    const char *reason;
+};
+
+struct shape_request {
+    const struct record *record;
+    const struct stack *stack; /* as plain Valgrind would see it */
+    unsigned callers;          /* the rule must match with this --num-callers */
+    bool trusted;              /* the program is known to be correct */
+    bool portable;             /* no rule may name one of its functions */
+};
+
+/* Appends the struct shape of this tier, if there are any. */
+void shapes_propose(struct classifier *classifier, const struct shape_request *request,
+                    enum shape_tier tier, GArray *shapes);
+
+#endif
