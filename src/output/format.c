@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/format.h"
+
+#include "util/array.h"
+#include "util/text.h"
+
+#include <string.h>
+
+report_writer *format_writer(const char *name)
+{
+    static const struct {
+        const char *name;
+        report_writer *writer;
+    } formats[] = {{"text", write_text},
+                   {"json", write_json},
+                   {"sarif", write_sarif},
+                   {"junit", write_junit},
+                   {"html", write_html}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (strcmp(name, formats[i].name) == 0)
+            return formats[i].writer;
+    return NULL;
+}
+
+GPtrArray *format_select(const struct report *report, const struct output_options *options)
+{
+    GPtrArray *selected = g_ptr_array_new();
+
+    FOR_EACH(struct finding, finding, report->findings)
+        if (report->is_diff ? finding->diff.change != CHANGE_NONE
+                            : finding_selected(finding, options->shown))
+            g_ptr_array_add(selected, finding);
+    return selected;
+}
+
+bool format_fails(const struct report *report, const struct finding *finding,
+                  const struct output_options *options)
+{
+    if (!report->is_diff)
+        return finding_selected(finding, options->failing);
+    return finding->diff.change == CHANGE_NEW ||
+           (finding->diff.change == CHANGE_GROWN && report->iterations[1]);
+}
+
+char *format_source_path(const struct frame *frame, const struct output_options *options)
+{
+    g_autofree char *path = frame_path(frame);
+
+    if (!path)
+        return NULL;
+    bool absolute = g_path_is_absolute(path);
+    g_autofree char *normal = g_canonicalize_filename(path, "/");
+    size_t root = strlen(options->source_root);
+    if (!absolute)
+        return g_strdup(strstr(path, "..") ? path : normal + 1);
+    if (strncmp(normal, options->source_root, root) == 0 && normal[root] == '/')
+        return g_strdup(normal + root + 1);
+    return g_steal_pointer(&normal);
+}
+
+struct id_text format_id(uint64_t id)
+{
+    struct id_text result;
+    g_snprintf(result.text, sizeof result.text, "%016" G_GINT64_MODIFIER "x", id);
+    return result;
+}
+
+static const char *unit_of(const struct finding *finding)
+{
+    return finding->object_type ? "object" : "block";
+}
+
+char *format_headline(const struct report *report, const struct finding *finding)
+{
+    const struct tally *before = &finding->diff.before;
+    const struct tally *after = &finding->diff.after;
+    const char *whose = finding->verdict == VERDICT_USER ? "your" : finding->vendor;
+
+    if (!report->is_diff || finding->diff.change != CHANGE_GROWN)
+        return g_strdup(finding->summary);
+    g_autofree char *subject = finding->object_type
+                                   ? g_strdup(finding->object_type)
+                                   : g_strdup_printf("%s memory", whose ? whose : "system");
+    if (report->iterations[1])
+        return g_strdup_printf("%s grows by %s and %.3g %s%s per iteration", subject,
+                               text_size((uint64_t)(finding->diff.bytes_per_iteration + 0.5)).text,
+                               finding->diff.count_per_iteration, unit_of(finding),
+                               finding->diff.count_per_iteration == 1 ? "" : "s");
+    return g_strdup_printf("%s grew from %s in %s to %s in %s %s%s", subject,
+                           text_size(before->bytes).text, text_count(before->count).text,
+                           text_size(after->bytes).text, text_count(after->count).text,
+                           unit_of(finding), text_plural(after->count));
+}

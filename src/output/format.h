@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* The output formats: one writer each, over the same findings. */
+#ifndef VGCL_OUTPUT_FORMAT_H
+#define VGCL_OUTPUT_FORMAT_H
+
+#include "model/report.h"
+
+struct output_options {
+    unsigned shown;          /* verdict bits */
+    unsigned failing;        /* likewise */
+    bool colour;             /* for text */
+    const char *source_root; /* absolute; paths under it are written relative to it */
+};
+
+typedef void report_writer(const struct report *report, const struct output_options *options,
+                           GString *out);
+
+report_writer write_text, write_json, write_sarif, write_junit, write_html;
+
+/* What to send to a driver's maker about the growth that a diff found in it. */
+report_writer write_vendor_report;
+
+/* NULL if there is no format of this name. */
+report_writer *format_writer(const char *name);
+
+/* The findings to list, in order, in a new array that does not own them. */
+GPtrArray *format_select(const struct report *report, const struct output_options *options);
+
+/* Whether a finding makes the command fail. */
+bool format_fails(const struct report *report, const struct finding *finding,
+                  const struct output_options *options);
+
+/* The site's source file, relative to the source root if it is under it. For g_free(), or NULL. */
+char *format_source_path(const struct frame *frame, const struct output_options *options);
+
+/* The finding's id as users see it. */
+struct id_text {
+    char text[17];
+};
+struct id_text format_id(uint64_t id);
+
+/* One finding as the text format has it, which JUnit quotes. */
+void write_text_finding(const struct report *report, const struct finding *finding,
+                        const struct output_options *options, GString *out);
+
+/* The finding's first line, after its place and label. For g_free(). */
+char *format_headline(const struct report *report, const struct finding *finding);
+
+#endif

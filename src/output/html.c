@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* One self-contained page: page.html, with the style, the script and the report put into it. */
+#include "output/json_report.h"
+
+#include "model/source_line.h"
+#include "util/array.h"
+#include "util/embedded.h"
+
+#include <string.h>
+
+/* With every '<' escaped, nothing in the data can end its script element. */
+static void append_data(GString *out, const json_t *value)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    json_append(text, value, JSON_COMPACT);
+    for (const char *p = text->str; *p; p++)
+        if (*p == '<')
+            g_string_append(out, "\\u003c");
+        else
+            g_string_append_c(out, *p);
+}
+
+static void append_findings(GString *out, const struct report *report, const GPtrArray *findings)
+{
+    const char *separator = "";
+
+    g_string_append_c(out, '[');
+    FOR_EACH(const struct finding, finding, findings) {
+        g_autoptr(json_t) object = json_report_finding(report, finding);
+        g_autofree char *source = source_line(finding->site);
+        g_autofree char *headline = format_headline(report, finding);
+        json_object_set_new(object, "source", json_text(source));
+        json_object_set_new(object, "summary", json_text(headline));
+        g_string_append(out, separator);
+        append_data(out, object);
+        separator = ",";
+    }
+    g_string_append_c(out, ']');
+}
+
+static void append_report(GString *out, const struct report *report,
+                          const struct output_options *options)
+{
+    g_autoptr(json_t) summary = json_report_summary(report);
+    g_autoptr(GPtrArray) listed = format_select(report, options);
+
+    g_string_append(out, "{\"summary\":");
+    append_data(out, summary);
+    g_string_append(out, ",\"findings\":");
+    append_findings(out, report, listed);
+    g_string_append(out, ",\"live\":");
+    append_findings(out, report, report->live);
+    g_string_append_c(out, '}');
+}
+
+void write_html(const struct report *report, const struct output_options *options, GString *out)
+{
+    g_auto(GStrv) parts = g_strsplit(embedded_page_html, "@@", -1);
+
+    for (char **part = parts; *part; part++) {
+        if (strcmp(*part, "STYLE") == 0)
+            g_string_append(out, embedded_page_css);
+        else if (strcmp(*part, "SCRIPT") == 0)
+            g_string_append(out, embedded_page_js);
+        else if (strcmp(*part, "REPORT") == 0)
+            append_report(out, report, options);
+        else
+            g_string_append(out, *part);
+    }
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/json_report.h"
+
+#include "model/log_json.h"
+#include "util/array.h"
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static json_t *write_id(uint64_t id)
+{
+    return json_string(format_id(id).text);
+}
+
+static json_t *write_frame(const struct frame *frame)
+{
+    if (!frame)
+        return json_null();
+    json_t *object = json_object();
+    set(object, "function", json_text(frame->function));
+    set(object, "file", json_text(frame->file));
+    set(object, "line", frame->line ? json_count(frame->line) : json_null());
+    set(object, "object", json_text(frame->object));
+    if (frame->dir)
+        set(object, "dir", json_text(frame->dir));
+    return object;
+}
+
+static json_t *write_stack(const GArray *stack)
+{
+    json_t *frames = json_array();
+
+    for (guint i = 0; i < stack->len; i++) {
+        const struct owned_frame *owned = &g_array_index(stack, struct owned_frame, i);
+        json_t *frame = write_frame(owned->frame);
+        set(frame, "owner", json_string(owner_name(owned->owner)));
+        if (owned->vendor)
+            set(frame, "vendor", json_text(owned->vendor));
+        json_array_append_new(frames, frame);
+    }
+    return frames;
+}
+
+static json_t *write_tally(const struct tally *tally)
+{
+    return json_pack("{soso}", "records", json_count(tally->records), "bytes",
+                     json_count(tally->bytes));
+}
+
+static json_t *write_size(const struct tally *tally)
+{
+    return json_pack("{soso}", "count", json_count(tally->count), "bytes",
+                     json_count(tally->bytes));
+}
+
+/* What "findings" and "sites" have in common. */
+static json_t *write_core(const struct finding *finding)
+{
+    json_t *object = json_object();
+
+    set(object, "id", write_id(finding->id));
+    set(object, "verdict", json_string(verdict_name(finding->verdict)));
+    set(object, "kind", json_text(finding->kind));
+    set(object, "summary", json_text(finding->summary));
+    set(object, "vendor", json_text(finding->vendor));
+    set(object, "api", json_text(finding->api));
+    set(object, "object_type", json_text(finding->object_type));
+    set(object, "site", write_frame(finding->site));
+    set(object, "count", json_count(finding->tally.count));
+    set(object, "bytes", json_count(finding->tally.bytes));
+    set(object, "records", json_count(finding->tally.records));
+    if (finding->holder)
+        set(object, "held_by", write_id(finding->holder->id));
+    return object;
+}
+
+static json_t *write_site(const struct finding *finding)
+{
+    json_t *object = write_core(finding);
+
+    set(object, "group", write_id(finding->group));
+    if (finding->source_hash)
+        set(object, "source", write_id(finding->source_hash));
+    if (!finding->listed)
+        set(object, "listed", json_false());
+    if (finding->accepted)
+        set(object, "accepted", json_true());
+    return object;
+}
+
+static void add_change(json_t *object, const struct report *report, const struct finding *finding)
+{
+    set(object, "change", json_text(change_name(finding->diff.change)));
+    set(object, "before", write_size(&finding->diff.before));
+    set(object, "after", write_size(&finding->diff.after));
+    if (finding->diff.grows_with)
+        set(object, "grows_with", write_id(finding->diff.grows_with->id));
+    if (!report->iterations[1])
+        return;
+    set(object, "bytes_per_iteration", json_real(finding->diff.bytes_per_iteration));
+    set(object, "count_per_iteration", json_real(finding->diff.count_per_iteration));
+    set(object, "one_time_bytes", json_count(finding->diff.one_time_bytes));
+}
+
+json_t *json_report_finding(const struct report *report, const struct finding *finding)
+{
+    json_t *object = write_core(finding);
+    json_t *retains = json_array();
+    json_t *related = json_array();
+
+    FOR_EACH(const struct frame, retain, finding->retains)
+        json_array_append_new(retains, write_frame(retain));
+    for (guint i = 0; i < finding->contexts->len; i++) {
+        const struct context *context = &g_array_index(finding->contexts, struct context, i);
+        json_array_append_new(related, json_pack("{soso}", "text", json_text(context->text),
+                                                 "stack", write_stack(context->stack)));
+    }
+    set(object, "reason", json_text(finding->reason));
+    set(object, "advice", json_text(finding->advice));
+    set(object, "stack", write_stack(finding->stack));
+    set(object, "related", related);
+    set(object, "retains", retains);
+    set(object, "held", write_tally(&finding->held));
+    if (finding->objects_per_minute > 0) {
+        set(object, "objects_per_minute", json_real(finding->objects_per_minute));
+        set(object, "samples", samples_to_json(finding->samples));
+    }
+    if (report->is_diff)
+        add_change(object, report, finding);
+    return object;
+}
+
+static json_t *write_owners(const struct report *report)
+{
+    json_t *owners = json_array();
+
+    for (guint i = 0; i < report->owners->len; i++) {
+        const struct owner_total *owner = &g_array_index(report->owners, struct owner_total, i);
+        json_t *object = write_tally(&owner->tally);
+        set(object, "verdict", json_string(verdict_name(owner->verdict)));
+        set(object, "name", json_text(owner->name));
+        json_array_append_new(owners, object);
+    }
+    return owners;
+}
+
+json_t *json_report_summary(const struct report *report)
+{
+    json_t *root = json_object();
+    json_t *totals = json_object();
+
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        set(totals, verdict_name(verdict), write_tally(&report->totals[verdict]));
+    set(root, "schema", json_integer(REPORT_SCHEMA));
+    set(root, "id_version", json_integer(ID_VERSION));
+    set(root, "complete", json_boolean(report->complete));
+    set(root, "tracked", json_boolean(report->tracked));
+    set(root, "memcheck", json_boolean(report->memcheck));
+    set(root, "all_released", json_boolean(report->all_released));
+    set(root, "command", json_text(report->command));
+    set(root, "valgrind", json_text(report->valgrind_version));
+    set(root, "drivers", drivers_to_json(report->drivers));
+    set(root, "warnings", json_texts(report->warnings));
+    set(root, "notes", json_texts(report->notes));
+    set(root, "records", json_count(report->records));
+    set(root, "totals", totals);
+    set(root, "owners", write_owners(report));
+    if (report->resident->len)
+        set(root, "resident",
+            json_pack("{sfsbso}", "bytes_per_minute", report->resident_bytes_per_minute,
+                      "objects_flat", report->objects_flat, "samples",
+                      samples_to_json(report->resident)));
+    if (report->iterations[1])
+        set(root, "iterations",
+            json_pack("[oo]", json_count(report->iterations[0]),
+                      json_count(report->iterations[1])));
+    return root;
+}
+
+/* Elements are written one at a time, so a long report never exists as a whole tree. */
+static void write_array(GString *out, const char *key, const GPtrArray *findings,
+                        const struct report *whole)
+{
+    const char *separator = "\n";
+
+    g_string_append_printf(out, ",\n  \"%s\": [", key);
+    FOR_EACH(const struct finding, finding, findings) {
+        if (!whole && finding->diff.change == CHANGE_FIXED)
+            continue;
+        g_autoptr(json_t) object =
+            whole ? json_report_finding(whole, finding) : write_site(finding);
+        g_string_append_printf(out, "%s    ", separator);
+        json_append(out, object, 0);
+        g_string_truncate(out, out->len - 1);
+        separator = ",\n";
+    }
+    g_string_append(out, *separator == ',' ? "\n  ]" : "]");
+}
+
+void write_json(const struct report *report, const struct output_options *options, GString *out)
+{
+    g_autoptr(json_t) summary = json_report_summary(report);
+    g_autoptr(GPtrArray) listed = format_select(report, options);
+
+    json_append(out, summary, JSON_INDENT(2));
+    g_string_truncate(out, out->len - sizeof "\n}");
+    write_array(out, "findings", listed, report);
+    write_array(out, "live", report->live, report);
+    write_array(out, "baseline_unused", report->gone, NULL);
+    write_array(out, "sites", report->findings, NULL);
+    g_string_append(out, "\n}\n");
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The JSON report as a value, which the HTML page also embeds. docs/report.schema.json has it. */
+#ifndef VGCL_OUTPUT_JSON_REPORT_H
+#define VGCL_OUTPUT_JSON_REPORT_H
+
+#include "output/format.h"
+#include "util/json.h"
+
+/* Each returns a new reference. */
+json_t *json_report_summary(const struct report *report);
+json_t *json_report_finding(const struct report *report, const struct finding *finding);
+
+#endif

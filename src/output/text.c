@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+/* The text report: the findings, then what was set aside, then one line of summary. */
+#include "output/format.h"
+
+#include "util/array.h"
+#include "util/text.h"
+
+#define MOST_LIVE_SITES 20
+
+static void write_live(const struct report *report, GString *out)
+{
+    if (!report->live->len)
+        return;
+    g_string_append(out, "Alive when the program stopped or was last seen, and so not leaks:\n");
+    for (guint i = 0; i < MIN(report->live->len, MOST_LIVE_SITES); i++) {
+        const struct finding *live = report->live->pdata[i];
+        g_autofree char *location = frame_location(live->site);
+        text_printf(out, "  %s: %s, from %s", location, live->summary, live->api);
+        if (live->objects_per_minute > 0)
+            text_printf(out, "; they pile up at about %.0f a minute", live->objects_per_minute);
+        g_string_append_c(out, '\n');
+    }
+    if (report->live->len > MOST_LIVE_SITES)
+        text_line(out, "  and %u more, which the JSON report lists",
+                  report->live->len - MOST_LIVE_SITES);
+    g_string_append_c(out, '\n');
+}
+
+static void write_gone(const struct report *report, GString *out)
+{
+    if (!report->gone->len)
+        return;
+    g_string_append(out, "In the baseline, but no longer found:\n");
+    FOR_EACH(const struct finding, entry, report->gone) {
+        g_autofree char *location = frame_location(entry->site);
+        text_line(out, "  %s: %s [%s]", location, entry->summary, format_id(entry->id).text);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void write_set_aside(const struct report *report, const struct output_options *options,
+                            GString *out)
+{
+    bool any = false;
+
+    for (guint i = 0; !report->is_diff && i < report->owners->len; i++) {
+        const struct owner_total *owner = &g_array_index(report->owners, struct owner_total, i);
+        bool only_counted = owner->verdict == VERDICT_USER && owner->name;
+        if (owner->verdict <= VERDICT_SUSPECT && !only_counted &&
+            (options->shown & VERDICT_BIT(owner->verdict)))
+            continue;
+        if (!any)
+            text_line(out, "%-26s %9s %14s", "Set aside", "records", "memory");
+        any = true;
+        text_line(out, "  %-10s %-13s %9s %14s", verdict_name(owner->verdict),
+                  owner->name ? owner->name : "", text_count(owner->tally.records).text,
+                  text_size(owner->tally.bytes).text);
+    }
+    if (any)
+        g_string_append_c(out, '\n');
+}
+
+static void write_notes(const struct report *report, GString *out)
+{
+    if (report->resident_bytes_per_minute > 0)
+        text_line(out, "note: %smemory climbs by about %s a minute%s",
+                  report->objects_flat ? "objects are flat but " : "",
+                  text_size((uint64_t)report->resident_bytes_per_minute).text,
+                  report->objects_flat
+                      ? "; 'vgcl diff' of two runs under Valgrind shows whose it is"
+                      : "");
+    FOR_EACH(const char, note, report->notes)
+        text_line(out, "note: %s", note);
+}
+
+static void write_diff_summary(const struct report *report, const GPtrArray *listed, GString *out)
+{
+    unsigned counts[CHANGE_FIXED + 1] = {0};
+    double per_iteration = 0;
+    uint64_t one_time = 0;
+    bool vendor = false;
+
+    FOR_EACH(const struct finding, finding, listed) {
+        counts[finding->diff.change]++;
+        per_iteration += finding->diff.bytes_per_iteration;
+        vendor |= finding->verdict == VERDICT_VENDOR && !finding->diff.grows_with;
+    }
+    FOR_EACH(const struct finding, finding, report->findings)
+        one_time += finding->diff.one_time_bytes;
+    if (vendor)
+        g_string_append(out,
+                        "note: --vendor-report=FILE writes the driver's growth up for its maker\n");
+    text_printf(out, "vgcl: %u new, %u grown, %u fixed", counts[CHANGE_NEW], counts[CHANGE_GROWN],
+                counts[CHANGE_FIXED]);
+    if (report->iterations[1])
+        text_printf(out, "; %s per iteration, and %s once",
+                    text_size((uint64_t)(per_iteration + 0.5)).text, text_size(one_time).text);
+}
+
+static void write_summary(const struct report *report, GString *out)
+{
+    unsigned counts[VERDICT_COUNT] = {0};
+
+    FOR_EACH(const struct finding, finding, report->findings)
+        counts[finding->verdict] += finding->listed;
+    unsigned faults = counts[VERDICT_USER];
+    unsigned suspects = counts[VERDICT_SUSPECT];
+
+    if (faults)
+        text_printf(out, "vgcl: %s fault%s of yours", text_count(faults).text, text_plural(faults));
+    else
+        g_string_append(out, "vgcl: no fault of yours");
+    if (suspects)
+        text_printf(out, ", %s %s suspect%s", faults ? "and" : "but", text_count(suspects).text,
+                    text_plural(suspects));
+    if (report->memcheck)
+        text_printf(out, " in %s record%s", text_count(report->records).text,
+                    text_plural(report->records));
+    if (report->all_released)
+        g_string_append(out, "; every OpenCL object was released");
+}
+
+void write_text(const struct report *report, const struct output_options *options, GString *out)
+{
+    g_autoptr(GPtrArray) listed = format_select(report, options);
+
+    FOR_EACH(const struct finding, finding, listed) {
+        write_text_finding(report, finding, options, out);
+        g_string_append_c(out, '\n');
+    }
+    write_live(report, out);
+    write_gone(report, out);
+    write_set_aside(report, options, out);
+    write_notes(report, out);
+    if (report->is_diff)
+        write_diff_summary(report, listed, out);
+    else
+        write_summary(report, out);
+    g_string_append(out, report->complete ? "\n" : "; incomplete, so this is no pass\n");
+}

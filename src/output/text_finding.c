@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT */
+/* One finding, written like a compiler's message. */
+#include "output/format.h"
+
+#include "model/source_line.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#define INDENT "      "
+#define MOST_STACK_LINES 10
+#define MOST_HELD_SITES 8
+#define LONGEST_NAME 160
+
+static void write_frame(GString *out, const struct frame *frame)
+{
+    g_autofree char *location = frame_location(frame);
+    const char *name = frame->function ? frame->function : "???";
+    bool is_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
+    int length = is_long ? (int)(g_utf8_offset_to_pointer(name, LONGEST_NAME) - name) : G_MAXINT;
+
+    text_line(out, "%.*s%s (%s)", length, name, is_long ? "..." : "", location);
+}
+
+static bool is_foldable(const struct owned_frame *frame)
+{
+    return frame->owner != OWNER_USER || frame->wrapper;
+}
+
+/* Writes a run of frames that are not the user's as one line, and returns its length. */
+static guint write_folded(GString *out, const struct owned_frame *frames, guint count)
+{
+    const struct owned_frame *telling = frames;
+    guint length = 1;
+
+    for (; length < count && is_foldable(&frames[length]) &&
+           (frames[length].owner == frames->owner ||
+            (frames->owner == OWNER_VENDOR && frames[length].owner == OWNER_SYSTEM));
+         length++)
+        /* The driver is best known by its own object, and the system by the function called. */
+        if (frames[length].owner == frames->owner &&
+            (frames->owner != OWNER_VENDOR || g_strcmp0(frames[length].vendor, "loader") != 0))
+            telling = &frames[length];
+
+    if (frames->owner == OWNER_VENDOR) {
+        g_autofree char *location = frame_location(telling->frame);
+        text_line(out, "[%u frame%s of %s, %s]", length, text_plural(length), telling->vendor,
+                  telling->frame->object ? text_base_name(telling->frame->object) : location);
+    } else if (frames->owner == OWNER_SYSTEM && !telling->vendor && telling->frame->function) {
+        text_line(out, "%.*s", LONGEST_NAME, telling->frame->function);
+    } else if (telling->vendor && length > 1) {
+        text_line(out, "[%u frames of %s]", length, telling->vendor);
+    } else {
+        write_frame(out, telling->frame);
+    }
+    return length;
+}
+
+static void write_stack(GString *out, const GArray *stack)
+{
+    const struct owned_frame *frames = (const void *)stack->data;
+
+    for (guint at = 0, lines = 0; at < stack->len; lines++) {
+        g_string_append(out, at ? INDENT "  by " : INDENT "  at ");
+        if (lines == MOST_STACK_LINES && stack->len - at > 1) {
+            text_line(out, "[%u more frames]", stack->len - at);
+            return;
+        }
+        if (is_foldable(&frames[at]))
+            at += write_folded(out, frames + at, stack->len - at);
+        else
+            write_frame(out, frames[at++].frame);
+    }
+}
+
+static void write_heading(const struct report *report, const struct finding *finding,
+                          const struct output_options *options, GString *out)
+{
+    static const char *const labels[] = {"error",  "warning", "held",
+                                         "vendor", "system",  "suppressed"};
+    static const char *const colours[] = {"31", "35", "36", "36", "36", "36"};
+    g_autofree char *path = format_source_path(finding->site, options);
+    g_autofree char *location = frame_location(finding->site);
+    g_autofree char *headline = format_headline(report, finding);
+    const char *label =
+        report->is_diff ? change_name(finding->diff.change) : labels[finding->verdict];
+    bool fixed = finding->diff.change == CHANGE_FIXED;
+
+    g_string_append(out, options->colour ? "\033[1m" : "");
+    if (path && finding->site->line && (*path != '/' || g_file_test(path, G_FILE_TEST_EXISTS)))
+        text_printf(out, "%s:%u: ", path, finding->site->line);
+    else
+        text_printf(out, "%s: ", location);
+    if (options->colour)
+        g_string_append_printf(out, "\033[%sm%s:\033[0m ", fixed ? "32" : colours[finding->verdict],
+                               label);
+    else
+        g_string_append_printf(out, "%s: ", label);
+    text_printf(out, "%s", headline);
+    if (!finding->object_type && !g_str_has_prefix(finding->kind, "Leak_") &&
+        finding->tally.count > 1)
+        text_printf(out, " (%s times)", text_count(finding->tally.count).text);
+    g_string_append_c(out, '\n');
+
+    g_autofree char *source = fixed ? NULL : source_line(finding->site);
+    if (source)
+        text_line(out, "%5u | %s", finding->site->line, source);
+}
+
+static int by_frame(gconstpointer a, gconstpointer b)
+{
+    return frame_compare(SORTED(a), SORTED(b));
+}
+
+static void write_held(const struct finding *finding, GString *out)
+{
+    g_autoptr(GPtrArray) sites = g_ptr_array_copy(finding->held_sites, NULL, NULL);
+
+    if (!finding->held.records)
+        return;
+    text_printf(out, INDENT "keeps %s of %s driver memory alive (%s record%s)",
+                text_size(finding->held.bytes).text,
+                finding->held_vendor ? finding->held_vendor : "the",
+                text_count(finding->held.records).text, text_plural(finding->held.records));
+    g_ptr_array_sort(sites, by_frame);
+    /* Without the tracker, one of these lines may be where the unreleased object was made. */
+    for (guint i = 0; !finding->object_type && i < MIN(sites->len, MOST_HELD_SITES); i++) {
+        g_autofree char *location = frame_location(sites->pdata[i]);
+        text_printf(out, "%s%s", i ? ", " : ", some allocated at ", location);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void write_growth(const struct report *report, const struct finding *finding, GString *out)
+{
+    const struct tally *before = &finding->diff.before;
+    const struct tally *after = &finding->diff.after;
+
+    if (finding->objects_per_minute > 0)
+        text_line(out, INDENT "they pile up at about %.0f a minute", finding->objects_per_minute);
+    if (finding->diff.bytes_per_iteration > 0 || finding->diff.count_per_iteration > 0)
+        text_line(out, INDENT "%s after %s iterations, %s after %s; one-time cost %s",
+                  text_size(before->bytes).text, text_count(report->iterations[0]).text,
+                  text_size(after->bytes).text, text_count(report->iterations[1]).text,
+                  text_size(finding->diff.one_time_bytes).text);
+    if (finding->diff.grows_with) {
+        g_autofree char *location = frame_location(finding->diff.grows_with->site);
+        text_line(out, INDENT "probably grows only because %s does", location);
+    }
+}
+
+static void write_stacks(const struct finding *finding, GString *out)
+{
+    bool misuse = g_strcmp0(finding->fault_class, "access") == 0;
+
+    FOR_EACH(const struct frame, retain, finding->retains) {
+        g_string_append(out, INDENT "retained in ");
+        write_frame(out, retain);
+    }
+    if (finding->api)
+        text_line(out, INDENT "%s %s", finding->object_type && !misuse ? "created by" : "in",
+                  finding->api);
+    write_stack(out, finding->stack);
+    for (guint i = 0; i < finding->contexts->len; i++) {
+        const struct context *context = &g_array_index(finding->contexts, struct context, i);
+        text_line(out, INDENT "%s", context->text);
+        write_stack(out, context->stack);
+    }
+}
+
+void write_text_finding(const struct report *report, const struct finding *finding,
+                        const struct output_options *options, GString *out)
+{
+    write_heading(report, finding, options, out);
+    if (finding->diff.change == CHANGE_FIXED)
+        return;
+    write_growth(report, finding, out);
+    write_stacks(finding, out);
+    if (!report->is_diff)
+        write_held(finding, out);
+    if (!finding->object_type || finding->verdict != VERDICT_USER || finding->contexts->len)
+        text_line(out, INDENT "why: %s", finding->reason);
+    if (finding->advice)
+        text_line(out, INDENT "fix: %s", finding->advice);
+}
