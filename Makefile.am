@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: MIT
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+WARNINGS = -std=c11 -Wall -Wextra $(WERROR)
+BASE_CPPFLAGS = -include config.h -I$(srcdir)/src
+OPENCL_CPPFLAGS = $(BASE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=300 \
+	-DCL_USE_DEPRECATED_OPENCL_1_0_APIS -DCL_USE_DEPRECATED_OPENCL_1_1_APIS \
+	-DCL_USE_DEPRECATED_OPENCL_1_2_APIS -DCL_USE_DEPRECATED_OPENCL_2_0_APIS \
+	-DCL_USE_DEPRECATED_OPENCL_2_2_APIS
+
+AM_CPPFLAGS = $(BASE_CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -DXXH_INLINE_ALL \
+	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(EXPAT_CFLAGS) $(PCRE2_CFLAGS) \
+	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS)
+AM_CFLAGS = $(WARNINGS) $(SANITIZE)
+SYSTEM_LIBS = $(GLIB_LIBS) $(EXPAT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) \
+	$(LIBDW_LIBS) -lstdc++
+LDADD = libvgcl.a $(SYSTEM_LIBS)
+
+bin_PROGRAMS = vgcl
+vgcl_SOURCES = \
+	src/cli/analysis.c src/cli/analysis.h src/cli/cmd_calibrate.c src/cli/cmd_diff.c \
+	src/cli/cmd_lint.c src/cli/cmd_merge.c src/cli/cmd_paths.c src/cli/cmd_report.c \
+	src/cli/cmd_run.c src/cli/cmd_suppress.c src/cli/command.h src/cli/main.c \
+	src/cli/options.c src/cli/options.h src/cli/publish.c src/cli/publish.h
+
+noinst_LIBRARIES = libvgcl.a
+libvgcl_a_SOURCES = \
+	src/util/array.c src/util/array.h src/util/diag.c src/util/diag.h src/util/directory.c \
+	src/util/directory.h src/util/embedded.h src/util/hash.c src/util/hash.h \
+	src/util/install.c src/util/install.h src/util/json.c src/util/json.h src/util/outfile.c \
+	src/util/outfile.h src/util/text.c src/util/text.h \
+	src/model/frame.c src/model/frame.h src/model/log.c src/model/log.h src/model/log_json.c \
+	src/model/log_json.h src/model/record.c src/model/record.h src/model/report.c \
+	src/model/report.h src/model/source_line.c src/model/source_line.h src/model/symbol.c \
+	src/model/symbol.h \
+	src/input/collector.c src/input/collector.h src/input/frame_cache.c \
+	src/input/frame_cache.h src/input/limits.h src/input/logs.c src/input/logs.h \
+	src/input/message.c src/input/message.h src/input/process.c src/input/process.h \
+	src/input/report_json.c src/input/report_json.h src/input/saved_run.c \
+	src/input/saved_run.h src/input/source.c src/input/source.h src/input/stored.c \
+	src/input/stored.h src/input/symbolize.c src/input/symbolize.h src/input/text_log.c \
+	src/input/text_log.h src/input/text_syntax.c src/input/text_syntax.h \
+	src/input/track_file.c src/input/track_file.h src/input/track_log.c \
+	src/input/track_log.h src/input/xml_fragment.c src/input/xml_fragment.h \
+	src/input/xml_log.c src/input/xml_log.h src/input/xml_record.c src/input/xml_record.h \
+	src/input/xml_split.c src/input/xml_split.h \
+	src/triage/calibration.c src/triage/calibration.h src/triage/classifier.c \
+	src/triage/classifier.h src/triage/diff.c src/triage/diff.h src/triage/group.c \
+	src/triage/identity.c src/triage/identity.h src/triage/judge_error.c \
+	src/triage/judge_leak.c src/triage/judgement.h src/triage/objects.c \
+	src/triage/reference.c src/triage/reference.h src/triage/relate_errors.c \
+	src/triage/relate_leaks.c src/triage/rules.c src/triage/rules.h src/triage/trend.c \
+	src/triage/trend.h src/triage/triage.c src/triage/triage.h \
+	src/supp/apply.c src/supp/apply.h src/supp/cover.c src/supp/cover.h \
+	src/supp/generalise.c src/supp/generalise.h src/supp/line_index.c src/supp/line_index.h \
+	src/supp/lint.c src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c \
+	src/supp/merge.h src/supp/parse.c src/supp/parse.h src/supp/portable.c \
+	src/supp/portable.h src/supp/set.c src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
+	src/output/format.c src/output/format.h src/output/html.c src/output/json_report.c \
+	src/output/json_report.h src/output/junit.c src/output/sarif.c src/output/text.c \
+	src/output/text_finding.c src/output/vendor.c \
+	src/launch/command.c src/launch/command.h src/launch/launch.c src/launch/launch.h \
+	src/launch/sampler.c src/launch/sampler.h src/launch/supervise.c src/launch/supervise.h
+nodist_libvgcl_a_SOURCES = embedded.c
+
+EMBEDDED = src/triage/owners.rules src/output/page.html src/output/page.css src/output/page.js
+embedded.c: src/embed.sh $(EMBEDDED)
+	$(AM_V_GEN)$(SHELL) $^ >$@.tmp && mv $@.tmp $@
+
+# Rewritten only when a directory changes, as with `make install prefix=...`.
+BUILT_SOURCES = install_dirs.h
+install_dirs.h: FORCE
+	@printf '#define %s "%s"\n' PREFIX '$(prefix)' BINDIR '$(bindir)' PKGLIBDIR '$(pkglibdir)' \
+		PKGLIBEXECDIR '$(pkglibexecdir)' PKGDATADIR '$(pkgdatadir)' >$@.tmp
+	@if cmp -s $@.tmp $@; then rm $@.tmp; else mv $@.tmp $@; fi
+src/util/install.$(OBJEXT): install_dirs.h
+FORCE:
+
+pkglib_LTLIBRARIES = libvgcl-track.la
+libvgcl_track_la_SOURCES = \
+	src/tracker/attach.c src/tracker/attach.h src/tracker/backtrace.c \
+	src/tracker/backtrace.h src/tracker/calls.c src/tracker/calls.h \
+	src/tracker/entry_points.c src/tracker/entry_points.def src/tracker/ledger.c \
+	src/tracker/ledger.h src/tracker/log_format.h src/tracker/objects.c \
+	src/tracker/objects.h src/tracker/signatures.h src/tracker/table.c src/tracker/table.h
+libvgcl_track_la_CPPFLAGS = $(OPENCL_CPPFLAGS)
+libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -pthread
+libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now
+libvgcl_track_la_LIBADD = -ldl
+
+pkglibexec_PROGRAMS = vgcl-workload
+vgcl_workload_SOURCES = src/workload/workload.c
+vgcl_workload_CPPFLAGS = $(OPENCL_CPPFLAGS)
+vgcl_workload_CFLAGS = $(WARNINGS)
+vgcl_workload_LDADD = $(OPENCL_LIBS)
+
+suppressionsdir = $(pkgdatadir)/suppressions
+dist_suppressions_DATA = suppressions/amd.supp suppressions/intel.supp suppressions/loader.supp \
+	suppressions/mesa.supp suppressions/nvidia.supp suppressions/oclgrind.supp \
+	suppressions/pocl.supp
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(INSTALL_DATA) $(srcdir)/src/cli/vgcl.bash '$(DESTDIR)$(bashcompletiondir)/vgcl'
+uninstall-local:
+	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl'
+
+EXTRA_DIST = src/embed.sh src/cli/vgcl.bash $(EMBEDDED)
+CLEANFILES = embedded.c install_dirs.h
+.PHONY: FORCE

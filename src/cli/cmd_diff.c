@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/command.h"
+#include "cli/publish.h"
+#include "input/report_json.h"
+#include "triage/diff.h"
+#include "util/array.h"
+#include "util/diag.h"
+
+static struct analysis *read_side(const struct options *options, const char *path, GError **error)
+{
+    if (!report_json_is(path))
+        return analysis_of(options, (const char *[]){path, NULL}, error);
+
+    struct analysis *side = analysis_new(options, error);
+    if (side && !(side->report = report_json_read(path, error)))
+        g_clear_pointer(&side, analysis_free);
+    if (side)
+        FOR_EACH(const char, warning, side->report->warnings)
+            diag("warning: %s", warning);
+    return side;
+}
+
+static int diff(const struct options *options, GError **error)
+{
+    struct analysis *older = read_side(options, options->operands[0], error);
+    struct analysis *newer = older ? read_side(options, options->operands[1], error) : NULL;
+    int status = STATUS_USAGE;
+
+    if (newer) {
+        diff_reports(older->report, newer->report, options->iterations, newer->classifier);
+        if (publish_report(newer->report, options, stdout, error))
+            status = publish_status(newer->report, options);
+    }
+    analysis_free(newer);
+    analysis_free(older);
+    return status;
+}
+
+const struct command command_diff = {
+    .name = "diff",
+    .id = COMMAND_DIFF,
+    .operands = "OLD NEW",
+    .summary = "show what is new, fixed or growing between two runs",
+    .description =
+        "Lists your new and fixed findings, and memory of any owner that has grown. OLD and\n"
+        "NEW are logs, saved runs or JSON reports. Exits with 1 if something is new, or\n"
+        "grows with the iterations.",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .run = diff,
+};

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/command.h"
+#include "util/diag.h"
+#include "util/outfile.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &command_run,   &command_report, &command_diff,      &command_suppress,
+    &command_merge, &command_lint,   &command_calibrate, &command_paths,
+};
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static int print(const GString *text, GError **error)
+{
+    return outfile_write(NULL, text, error) ? STATUS_OK : STATUS_USAGE;
+}
+
+static int show_help(const struct command *command, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (command) {
+        g_string_printf(text, "Usage: vgcl %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name,
+                        command->operands, command->description);
+        options_describe(command->id, text);
+        return print(text, error);
+    }
+    g_string_assign(text, "Usage: vgcl COMMAND [OPTION...] [ARGUMENT...]\n\n"
+                          "Tells your OpenCL program's memory faults from its driver's noise.\n\n"
+                          "Commands:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_string_append_printf(text, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    g_string_append(text, "\nExit status: 0 nothing to fail on, 1 findings, 2 bad usage or input,\n"
+                          "3 no findings but an incomplete log.\n\n"
+                          "Start with 'vgcl run -- ./app'. See also 'vgcl COMMAND --help',\n"
+                          "'vgcl --version' and 'man vgcl'.\n");
+    return print(text, error);
+}
+
+static int run_command(const struct command *command, int argc, char **argv, GError **error)
+{
+    struct options options;
+    int status = STATUS_USAGE;
+    g_autoptr(GError) misuse = NULL;
+
+    options_init(&options);
+    if (options_parse(&options, command->id, argc, argv, &misuse) && options.help)
+        status = show_help(command, error);
+    else if (misuse)
+        fail(error, "%s; see 'vgcl %s --help'", misuse->message, command->name);
+    else if (options.operand_count < command->fewest_operands ||
+             (command->most_operands >= 0 && options.operand_count > command->most_operands))
+        fail(error, "usage: vgcl %s [OPTION...] %s", command->name, command->operands);
+    else
+        status = command->run(&options, error);
+    options_clear(&options);
+    return status;
+}
+
+static int dispatch(int argc, char **argv, GError **error)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    const struct command *command = find_command(word);
+
+    if (command)
+        return run_command(command, argc - 1, argv + 1, error);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        return show_help(argc > 2 ? find_command(argv[2]) : NULL, error);
+    if (strcmp(word, "--version") == 0) {
+        g_autoptr(GString) text = g_string_new(PACKAGE_STRING "\n");
+        return print(text, error);
+    }
+    if (argc > 1)
+        fail(error, "'%s' is no command; see 'vgcl --help'", word);
+    else
+        fail(error, "which command? Try 'vgcl run -- ./app', or see 'vgcl --help'");
+    return STATUS_USAGE;
+}
+
+static void do_nothing(G_GNUC_UNUSED int number)
+{
+}
+
+/* Makes the write fail instead. Unlike an ignored signal, a handler is not passed on by exec. */
+static void survive(int number)
+{
+    if (signal(number, do_nothing) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+#ifdef M_ARENA_MAX
+    /* Each arena reserves 64 MiB of address space, which counts against ulimit -v. */
+    mallopt(M_ARENA_MAX, 2);
+#endif
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
+    int status = dispatch(argc, argv, &error);
+    if (error)
+        diag("%s", error->message);
+    pool_clear();
+    return status;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/publish.h"
+
+#include "util/array.h"
+#include "util/diag.h"
+#include "util/outfile.h"
+#include "util/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool publish_check(const struct options *options, GError **error)
+{
+    const char *paths[] = {options->output,          options->json, options->sarif,
+                           options->junit,           options->html, options->vendor_report,
+                           options->gen_suppressions};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (!outfile_check(paths[i], error))
+            return false;
+    return true;
+}
+
+static bool wants_colour(const struct options *options, FILE *stream)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+
+    if (strcmp(options->color, "auto") != 0)
+        return strcmp(options->color, "always") == 0;
+    return !options->output && isatty(fileno(stream)) && !(no_color && *no_color) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool publish_report(const struct report *report, const struct options *options, FILE *stream,
+                    GError **error)
+{
+    const struct {
+        const char *path;
+        report_writer *writer;
+    } outputs[] = {
+        {options->output, format_writer(options->format)},
+        {options->json, write_json},
+        {options->sarif, write_sarif},
+        {options->junit, write_junit},
+        {options->html, write_html},
+        {options->vendor_report, write_vendor_report},
+    };
+    g_autofree char *root = g_canonicalize_filename(options->source_root, NULL);
+    struct output_options style = {options->show, options->fail_on, wants_colour(options, stream),
+                                   strcmp(root, "/") == 0 ? "" : root};
+    bool written = true;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        if (i > 0 && !outputs[i].path)
+            continue;
+        g_autoptr(GString) text = g_string_new(NULL);
+        outputs[i].writer(report, &style, text);
+        written &=
+            outputs[i].path
+                ? outfile_write(outputs[i].path, text, error)
+                : outfile_write_stream(
+                      stream, stream == stdout ? "standard output" : "standard error", text, error);
+    }
+    return written;
+}
+
+void publish_make_suppressions(const struct analysis *analysis,
+                               const struct generalise_options *options, GString *out)
+{
+    struct generalise_result result =
+        supp_generalise(analysis->report, analysis->classifier, options, out);
+
+    diag("%u rule%s for %s record%s of noise", result.rules, text_plural(result.rules),
+         text_count(result.covered).text, text_plural(result.covered));
+    if (result.left)
+        diag("left %s record%s of noise, as a rule for them could hide a fault of yours%s",
+             text_count(result.left).text, text_plural(result.left),
+             result.wanted_symbols ? "; rerunning Valgrind with --xml=yes --demangle=no "
+                                     "--keep-debuginfo=yes may help"
+                                   : "");
+}
+
+bool publish_analysis(const struct analysis *analysis, FILE *stream, GError **error)
+{
+    const struct options *options = analysis->options;
+    g_autoptr(GString) rules = g_string_new(NULL);
+
+    if (options->gen_suppressions)
+        publish_make_suppressions(analysis, &(struct generalise_options){0}, rules);
+    bool written = publish_report(analysis->report, options, stream, error);
+    return (!options->gen_suppressions || outfile_write(options->gen_suppressions, rules, error)) &&
+           written;
+}
+
+int publish_status(const struct report *report, const struct options *options)
+{
+    const struct output_options style = {.failing = options->fail_on};
+
+    FOR_EACH(const struct finding, finding, report->findings)
+        if (format_fails(report, finding, &style))
+            return STATUS_FINDINGS;
+    return report->complete ? STATUS_OK : STATUS_INCOMPLETE;
+}

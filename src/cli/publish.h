@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes what the options ask for, and turns a report into an exit status. */
+#ifndef VGCL_CLI_PUBLISH_H
+#define VGCL_CLI_PUBLISH_H
+
+#include "cli/analysis.h"
+#include "supp/generalise.h"
+
+#include <stdio.h>
+
+/* Fails if some output file plainly cannot be written. */
+bool publish_check(const struct options *options, GError **error);
+
+/* Writes every format asked for; the main one to `stream` unless there is a file. Tries them all.
+ */
+bool publish_report(const struct report *report, const struct options *options, FILE *stream,
+                    GError **error);
+
+/* Appends suppressions to `out`, and says on stderr what they cover and what they leave. */
+void publish_make_suppressions(const struct analysis *analysis,
+                               const struct generalise_options *options, GString *out);
+
+/* The report, and then --gen-suppressions. */
+bool publish_analysis(const struct analysis *analysis, FILE *stream, GError **error);
+
+int publish_status(const struct report *report, const struct options *options);
+
+#endif

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+#include "launch/sampler.h"
+
+#include "input/track_file.h"
+#include "util/array.h"
+#include "util/directory.h"
+#include "util/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define FIRST_INTERVAL 0.1
+#define MOST_SAMPLES 128
+
+struct sampler *sampler_new(const char *directory, struct log *log)
+{
+    struct sampler *sampler = g_new(struct sampler, 1);
+    *sampler = (struct sampler){
+        directory, log,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+        FIRST_INTERVAL};
+    return sampler;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    if (sampler)
+        g_hash_table_unref(sampler->series);
+    g_free(sampler);
+}
+
+static uint64_t resident_bytes(uint64_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/statm", pid);
+    g_autofree char *text = NULL;
+    const char *field = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
+
+    if (!field++)
+        return 0;
+    return text_read_number(&field) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static void sample_objects(struct sampler *sampler, const char *path, const struct track_file *file,
+                           double seconds)
+{
+    const struct track_counter *counter;
+
+    for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));) {
+        g_autofree char *name = track_file_counter_name(path, at);
+        GArray *samples = g_hash_table_lookup(sampler->series, name);
+        /* Most sites never have more than one object, and need no history. */
+        if (!samples && counter->subject.measure == TRACK_LIVE && counter->count > 1) {
+            samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
+            g_hash_table_insert(sampler->series, g_steal_pointer(&name), samples);
+        }
+        if (samples)
+            g_array_append_vals(samples, &(struct sample){seconds, counter->count}, 1);
+    }
+}
+
+/* Keeps every other sample, counting from the newest, so all series keep the same moments. */
+static void thin(G_GNUC_UNUSED void *name, void *array, G_GNUC_UNUSED void *data)
+{
+    GArray *samples = array;
+    guint kept = 0;
+
+    for (guint i = (samples->len + 1) % 2; i < samples->len; i += 2)
+        g_array_index(samples, struct sample, kept++) = g_array_index(samples, struct sample, i);
+    g_array_set_size(samples, kept);
+}
+
+void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
+{
+    g_autoptr(GPtrArray) paths = directory_list(sampler->directory, "", TRACK_SUFFIX, NULL);
+    struct sample resident = {seconds, resident_bytes((uint64_t)main_pid)};
+
+    FOR_EACH(const char, path, paths) {
+        struct track_file *file = track_file_load(path, NULL);
+        uint64_t own = file ? resident_bytes(file->header.pid) : 0;
+        if (own)
+            sample_objects(sampler, path, file, seconds);
+        if (own && file->header.pid != (uint64_t)main_pid)
+            resident.value += own;
+        track_file_free(file);
+    }
+    if (resident.value)
+        g_array_append_val(sampler->log->samples, resident);
+    if (sampler->log->samples->len >= MOST_SAMPLES) {
+        thin(NULL, sampler->log->samples, NULL);
+        g_hash_table_foreach(sampler->series, thin, NULL);
+        sampler->interval *= 2;
+    }
+}
