@@ -28,6 +28,15 @@ static json_t *write_frame(const struct frame *frame)
     return object;
 }
 
+/* A frame that also has itself as "site", so it reads like a frame or like a finding. */
+static json_t *write_retain(const struct frame *frame)
+{
+    json_t *object = write_frame(frame);
+
+    set(object, "site", write_frame(frame));
+    return object;
+}
+
 static json_t *write_stack(const GArray *stack)
 {
     json_t *frames = json_array();
@@ -111,7 +120,7 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     json_t *related = json_array();
 
     FOR_EACH(const struct frame, retain, finding->retains)
-        json_array_append_new(retains, write_frame(retain));
+        json_array_append_new(retains, write_retain(retain));
     for (guint i = 0; i < finding->contexts->len; i++) {
         const struct context *context = &g_array_index(finding->contexts, struct context, i);
         json_array_append_new(related, json_pack("{soso}", "text", json_text(context->text),

@@ -201,6 +201,9 @@ static const char *vendor_of(const struct candidate *candidate)
     const char *leader = NULL;
     unsigned lead = 0;
 
+    if (candidate->shape.owner)
+        return candidate->shape.owner;
+
     FOR_EACH(const struct item, item, candidate->items) {
         if (!lead)
             leader = item->vendor;

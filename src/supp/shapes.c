@@ -74,8 +74,8 @@ static const char *word_for(const struct frame *frame, bool function)
     return intern(g_strcanon(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_+-", '_'));
 }
 
-static void propose(struct draft *draft, unsigned leak_kinds, const char *topic, const char *word,
-                    const char *reason)
+static struct shape *propose(struct draft *draft, unsigned leak_kinds, const char *topic,
+                             const char *word, const char *reason)
 {
     const struct record *record = draft->request->record;
     g_autoptr(GString) body = g_string_new(NULL);
@@ -95,8 +95,9 @@ static void propose(struct draft *draft, unsigned leak_kinds, const char *topic,
     }
     g_string_append_printf(body, "%s%s", *separator == ',' ? "\n" : "", draft->lines->str);
 
-    struct shape shape = {intern(body->str), intern_printf("%s-%s", topic, word), reason};
+    struct shape shape = {intern(body->str), intern_printf("%s-%s", topic, word), reason, NULL};
     g_array_append_val(draft->shapes, shape);
+    return &g_array_index(draft->shapes, struct shape, draft->shapes->len - 1);
 }
 
 static void restart(struct draft *draft)
@@ -189,8 +190,10 @@ static void propose_anchored(struct draft *draft)
     if (startup >= 0) {
         add_line(draft, "...");
         add_line(draft, function_line(draft, startup));
-        propose(draft, LEAK_ALL, "start-up", word_for(draft->frames[startup], true),
-                "allocated while starting up, before the program has any object");
+        struct shape *shape =
+            propose(draft, LEAK_ALL, "start-up", word_for(draft->frames[startup], true),
+                    "allocated while starting up, before the program has any object");
+        shape->owner = draft->owners[startup].name;
     }
     propose_compiler(draft);
     propose_for_system_work(draft);
@@ -209,7 +212,10 @@ static void propose_broad(struct draft *draft)
             .traits &
         TRAIT_COMPILER;
     /* In a tidy driver, reachable memory is all that an unreleased object shows as. */
-    if (((draft->view.actor_traits & TRAIT_TIDY) && !compiler) ||
+    if ((draft->view.actor_traits & TRAIT_TIDY) && !compiler)
+        return;
+    /* An unreleased object that a lost one points to is only indirectly lost. */
+    if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
         strcmp(object_line(draft, actor - 1), ANY_FRAME) == 0)
         return;
 
@@ -221,9 +227,7 @@ static void propose_broad(struct draft *draft)
         word = intern_printf("%s-via-%s", word, word_for(draft->frames[actor - 1], false));
     const char *reason = "memory that the library keeps; what it definitely loses still shows";
     /* Whether a stray pointer happens to point into a block changes from run to run. */
-    propose(draft,
-            leak == LEAK_POSSIBLE || compiler ? NOT_DEFINITE : LEAK_INDIRECT | LEAK_REACHABLE,
-            "kept-by", word, reason);
+    propose(draft, compiler ? NOT_DEFINITE : leak | LEAK_REACHABLE, "kept-by", word, reason);
     propose(draft, leak, "kept-by", word, reason);
 }
 

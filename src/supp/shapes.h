@@ -19,6 +19,7 @@ struct shape {
     const char *body; /* interned: the lines after the name, each ending in a line break */
     const char *name;
     const char *reason;
+    const char *owner; /* or NULL for the owner of the records that it covers */
 };
 
 struct shape_request {

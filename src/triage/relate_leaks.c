@@ -209,6 +209,24 @@ static void join_wrapper(const struct trial *trial, struct object_group *group,
             judgement->merges_into = finding;
 }
 
+/* What a lost object's constructor allocated, its destructor would have freed. */
+static void join_members(const struct trial *trial, const GPtrArray *lost)
+{
+    FOR_EACH(struct judgement, member, trial->judgements) {
+        if (member->verdict != VERDICT_USER || member->record->leak != LEAK_INDIRECT)
+            continue;
+        for (guint i = 0; i < MIN(lost->len, MOST_ROOTS); i++) {
+            const struct judgement *object = lost->pdata[i];
+            if (object->record->tally.indirect_bytes &&
+                runs_within(member->record->stack, object)) {
+                member->site = object->site;
+                member->view.callee = object->view.callee;
+                break;
+            }
+        }
+    }
+}
+
 static void join_wrappers(const struct trial *trial)
 {
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
@@ -216,6 +234,7 @@ static void join_wrappers(const struct trial *trial)
     FOR_EACH(struct judgement, judgement, trial->judgements)
         if (is_lost_cxx_object(judgement) && (trial->leak_kinds & LEAK_DEFINITE))
             g_ptr_array_add(lost, judgement);
+    join_members(trial, lost);
     FOR_EACH(struct object_group, group, trial->leaks) {
         struct judgement *wrapper =
             group->finding->verdict == VERDICT_USER ? find_wrapper(trial, group, lost) : NULL;
@@ -342,10 +361,9 @@ static void hold_by_roots(const struct trial *trial)
 
 void relate_leaks(const struct trial *trial)
 {
-    if (trial->leaks->len) {
-        join_wrappers(trial);
+    join_wrappers(trial);
+    if (trial->leaks->len)
         hold_by_objects(trial);
-    }
     if (!trial->log->stopped)
         hold_by_context(trial);
     if (trial->reference && !trial->log->stopped)
