@@ -85,7 +85,8 @@ libvgcl_track_la_SOURCES = \
 	src/tracker/objects.h src/tracker/signatures.h src/tracker/table.c src/tracker/table.h
 libvgcl_track_la_CPPFLAGS = $(OPENCL_CPPFLAGS)
 libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -pthread
-libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now
+libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now \
+	-export-symbols-regex '^cl[A-Z]'
 libvgcl_track_la_LIBADD = -ldl
 
 pkglibexec_PROGRAMS = vgcl-workload
@@ -99,12 +100,44 @@ dist_suppressions_DATA = suppressions/amd.supp suppressions/intel.supp suppressi
 	suppressions/mesa.supp suppressions/nvidia.supp suppressions/oclgrind.supp \
 	suppressions/pocl.supp
 
+dist_man_MANS = man/vgcl.1 man/vgcl-formats.5
+dist_doc_DATA = README.md docs/architecture.md docs/measurements.md docs/leaky.c \
+	docs/report.schema.json
+
+check_PROGRAMS = vgcl-unit
+vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \
+	tests/unit/test_table.c tests/unit/test_text.c tests/unit/test_triage.c src/tracker/table.c
+vgcl_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+vgcl_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
+
+# For example: make check PYTEST_FLAGS='-k merge'
+check-local: all $(check_PROGRAMS)
+	@test -z '$(MISSING_FOR_TESTS)' || { echo 'the tests need:$(MISSING_FOR_TESTS)'; exit 1; }
+	VGCL_BUILD=. $(PYTHON) -B -m pytest $(srcdir)/tests $(PYTEST_FLAGS)
+
+bench: all
+	VGCL_BUILD=. $(PYTHON) -B $(srcdir)/tests/bench/bench.py
+
+tidy: $(BUILT_SOURCES)
+	cd $(srcdir) && ls src/*/*.c tests/*/*.c docs/*.c | sed 's|^|$(srcdir)/|' >$(abs_builddir)/tidy.list
+	xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- -I. $(AM_CPPFLAGS) $(OPENCL_CPPFLAGS) <tidy.list
+
+# Built by tests/fuzz/run, with clang.
+EXTRA_PROGRAMS = vgcl-fuzz
+vgcl_fuzz_SOURCES = tests/fuzz/fuzz.c
+vgcl_fuzz_LDFLAGS = -Wc,-fsanitize=fuzzer
+
+# libtool's description of the tracker is of no use once it is installed.
+install-exec-hook:
+	rm -f '$(DESTDIR)$(pkglibdir)/libvgcl-track.la'
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
 	$(INSTALL_DATA) $(srcdir)/src/cli/vgcl.bash '$(DESTDIR)$(bashcompletiondir)/vgcl'
 uninstall-local:
-	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl'
+	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl' '$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
 
-EXTRA_DIST = src/embed.sh src/cli/vgcl.bash $(EMBEDDED)
-CLEANFILES = embedded.c install_dirs.h
-.PHONY: FORCE
+EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) tests
+CLEANFILES = embedded.c install_dirs.h tidy.list
+.PHONY: FORCE bench tidy

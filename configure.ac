@@ -38,7 +38,9 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([install these packages (Debian's name
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [missing="$missing libcmocka-dev"])
 AC_ARG_VAR([PYTHON], [the Python 3 that runs the tests])
 AC_PATH_PROG([PYTHON], [python3], [], [/usr/bin$PATH_SEPARATOR$PATH])
-AS_IF([test -z "$PYTHON"], [missing="$missing python3"])
+for pair in pytest:pytest xdist:pytest-xdist jsonschema:jsonschema; do
+    "$PYTHON" -c "import ${pair%:*}" 2>/dev/null || missing="$missing python3-${pair#*:}"
+done
 AS_IF([test -n "$missing"], [AC_MSG_WARN([the tests need these packages:$missing])])
 AC_SUBST([MISSING_FOR_TESTS], [$missing])
 

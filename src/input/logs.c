@@ -31,6 +31,7 @@ struct batch {
     bool any_saved_run;
 
     struct collector *collector;
+    gint next_job;
     GAsyncQueue *done;
 };
 
@@ -78,22 +79,26 @@ static void read_file(struct job *job, struct collector *collector)
     source_close(source, &job->error);
 }
 
-static void run_job(void *job, void *data)
+static void *work(void *data)
 {
     struct batch *batch = data;
-    read_file(job, batch->collector);
-    g_async_queue_push(batch->done, job);
+
+    for (guint i; (i = (guint)g_atomic_int_add(&batch->next_job, 1)) < batch->jobs->len;) {
+        read_file(batch->jobs->pdata[i], batch->collector);
+        g_async_queue_push(batch->done, batch->jobs->pdata[i]);
+    }
+    return NULL;
 }
 
 static void run_jobs(struct batch *batch)
 {
-    guint threads = MIN(MIN(g_get_num_processors(), MOST_THREADS), batch->jobs->len);
-    GThreadPool *pool = g_thread_pool_new(run_job, batch, (gint)MAX(threads, 1), TRUE, NULL);
+    guint count = MIN(MIN(g_get_num_processors(), MOST_THREADS), batch->jobs->len);
+    GThread *threads[MOST_THREADS];
     gint64 next_display = g_get_monotonic_time() + G_USEC_PER_SEC;
     bool displayed = false;
 
-    FOR_EACH(struct job, job, batch->jobs)
-        g_thread_pool_push(pool, job, NULL);
+    for (guint i = 0; i < count; i++)
+        threads[i] = g_thread_new("reader", work, batch);
     for (guint done = 0; done < batch->jobs->len;) {
         done += g_async_queue_timeout_pop(batch->done, G_USEC_PER_SEC / 4) != NULL;
         if (g_get_monotonic_time() >= next_display && isatty(STDERR_FILENO)) {
@@ -106,7 +111,8 @@ static void run_jobs(struct batch *batch)
     }
     if (displayed)
         fputs("\r\033[K", stderr);
-    g_thread_pool_free(pool, FALSE, TRUE);
+    for (guint i = 0; i < count; i++)
+        g_thread_join(threads[i]);
 }
 
 static bool add_path(struct batch *batch, const char *path, bool named, GError **error);

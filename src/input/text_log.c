@@ -29,6 +29,7 @@ struct reader {
     struct collector *collector;
     struct frame_cache *cache;
     GHashTable *streams; /* pid -> struct stream */
+    bool line_ended;
     bool any_marker;
     bool any_banner;
     bool found;
@@ -245,6 +246,9 @@ static void read_message(struct reader *reader, uint64_t pid, char *text)
     struct stream *stream = find_stream(reader, pid);
 
     text = text_trim(text);
+    /* What looks like a record's closing line may be the start of its next frame, cut off. */
+    if (!*text && stream->announced && !reader->line_ended)
+        return;
     if (text_is_frame(text))
         add_frame(reader, stream, text);
     else if (!read_status(reader, stream, text))
@@ -281,7 +285,7 @@ static void read_unmarked(struct reader *reader, char *text)
 }
 
 /* A line holds several messages if a paste has lost its line breaks. */
-static void read_line(struct reader *reader, char *line)
+static void read_line(struct reader *reader, char *line, bool terminated)
 {
     struct text_marker marker;
     struct text_marker next;
@@ -297,6 +301,7 @@ static void read_line(struct reader *reader, char *line)
             more = text_find_marker(next.end, &next);
         if (more)
             *next.start = '\0';
+        reader->line_ended = more || terminated;
         if (marker.sign == '=') {
             reader->any_marker = true;
             read_message(reader, marker.pid, marker.end);
@@ -324,7 +329,7 @@ bool text_log_read(struct source *source, struct collector *collector)
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);
         text_strip_escapes(line->str);
-        read_line(&reader, line->str);
+        read_line(&reader, line->str, source->data[length - 1] == '\n');
     }
 
     g_autoptr(GList) streams = g_hash_table_get_values(reader.streams);

@@ -114,13 +114,16 @@ static int by_frame(gconstpointer a, gconstpointer b)
 static void write_held(const struct finding *finding, GString *out)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_copy(finding->held_sites, NULL, NULL);
+    const char *vendor = finding->held_vendor;
+    g_autofree char *driver = vendor && strcmp(vendor, "driver") != 0
+                                  ? g_strconcat(vendor, " driver", NULL)
+                                  : g_strdup("driver");
 
     if (!finding->held.records)
         return;
-    text_printf(out, INDENT "keeps %s of %s driver memory alive (%s record%s)",
-                text_size(finding->held.bytes).text,
-                finding->held_vendor ? finding->held_vendor : "the",
-                text_count(finding->held.records).text, text_plural(finding->held.records));
+    text_printf(out, INDENT "keeps %s of %s memory alive (%s record%s)",
+                text_size(finding->held.bytes).text, driver, text_count(finding->held.records).text,
+                text_plural(finding->held.records));
     g_ptr_array_sort(sites, by_frame);
     /* Without the tracker, one of these lines may be where the unreleased object was made. */
     for (guint i = 0; !finding->object_type && i < MIN(sites->len, MOST_HELD_SITES); i++) {

@@ -107,6 +107,24 @@ static void add_record(struct generaliser *g, const struct finding *finding,
     }
 }
 
+/*
+ * glibc's ld.so reads a little past a short RUNPATH, and whether Memcheck objects depends on where
+ * the string lies in the heap. The tracker shifts that, so a plain run may show what this did not.
+ */
+static void add_runpath_overread(struct generaliser *g, struct record *record)
+{
+    const struct frame *frames[] = {
+        frame_intern(&(struct frame){.ip = 1, .object = "/ld-linux.so", .name = "strncmp"}),
+        frame_intern(&(struct frame){.ip = 2, .object = "/ld-linux.so", .name = "is_dst"}),
+    };
+
+    *record = (struct record){.kind = intern("InvalidRead"),
+                              .rule_kind = intern("Addr8"),
+                              .fault = FAULT_ACCESS,
+                              .stack = stack_intern(frames, G_N_ELEMENTS(frames))};
+    add_record(g, &(struct finding){.verdict = VERDICT_VENDOR, .vendor = intern("loader")}, record);
+}
+
 /* Valgrind's own reading of the text is what gets proved, not the draft's intent. */
 static const struct supp_rule *parse_shape(struct generaliser *g, const struct shape *shape)
 {
@@ -318,10 +336,13 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
         .tried = g_hash_table_new(NULL, NULL),
         .chosen = g_ptr_array_new_with_free_func(candidate_free),
     };
+    struct record overread;
 
     FOR_EACH(const struct finding, finding, report->findings)
         FOR_EACH(const struct record, record, finding->members)
             add_record(&g, finding, record);
+    if (report->tracked && report->drivers->len)
+        add_runpath_overread(&g, &overread);
     for (enum shape_tier tier = 0; tier < TIER_COUNT; tier++)
         choose_from_tier(&g, tier);
     drop_superseded(&g);

@@ -38,6 +38,7 @@ struct rules {
     bool past_user_rules;
 
     GHashTable *matches[FIELD_COUNT]; /* interned string -> struct matches */
+    GString *subject;
     pcre2_match_data *match_data;
     pcre2_match_context *limits;
     gint64 user_microseconds;
@@ -82,6 +83,7 @@ struct rules *rules_new(void)
     struct rules *rules = g_new0(struct rules, 1);
     rules->list = g_ptr_array_new_with_free_func(rule_free);
     rules->user_text = g_string_new(NULL);
+    rules->subject = g_string_new(NULL);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         rules->matches[field] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     rules->match_data = pcre2_match_data_create(1, NULL);
@@ -96,6 +98,7 @@ void rules_free(struct rules *rules)
         return;
     g_ptr_array_unref(rules->list);
     g_string_free(rules->user_text, TRUE);
+    g_string_free(rules->subject, TRUE);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         g_hash_table_unref(rules->matches[field]);
     pcre2_match_data_free(rules->match_data);
@@ -249,6 +252,14 @@ static bool rule_matches(struct rules *rules, struct rule *rule, enum field fiel
     return result >= 0;
 }
 
+/* PCRE2's machine code reads whole vectors, which Memcheck would report at a string's end. */
+static const char *padded(struct rules *rules, const char *text)
+{
+    static const char zeros[64];
+
+    return g_string_append_len(g_string_assign(rules->subject, text), zeros, sizeof zeros)->str;
+}
+
 /* `bare` says whether to try the rules for frames that have no object, which XML seldom needs. */
 static const struct matches *match_text(struct rules *rules, enum field field, const char *text,
                                         bool bare)
@@ -262,6 +273,7 @@ static const struct matches *match_text(struct rules *rules, enum field field, c
     if (matches->first_owner[bare])
         return matches;
     matches->first_owner[bare] = G_MAXUINT;
+    text = padded(rules, text);
     for (guint i = 0; i < rules->list->len; i++) {
         struct rule *rule = rules->list->pdata[i];
         if (!(rule->fields & (1U << field)) || (rule->bare && !bare) ||

@@ -50,7 +50,9 @@ static int append_chunk(const char *chunk, size_t length, void *out)
 
 void json_append(GString *out, const json_t *value, size_t flags)
 {
-    json_dump_callback(value, append_chunk, out, flags | JSON_REAL_PRECISION(12));
+    /* As escapes, a log's control characters cannot reach a terminal. */
+    json_dump_callback(value, append_chunk, out,
+                       flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
     g_string_append_c(out, '\n');
 }
 

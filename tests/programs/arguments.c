@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* Faults that only the driver trips over. A comment marks each line that a test expects. */
+#include "session.h"
+
+static void uninitialised_size(void)
+{
+    size_t *size = malloc(sizeof *size); /* unset */
+    cl_mem mem = clCreateBuffer(context, 0, 64 + (*size & 1), NULL, NULL);
+
+    CHECK(clReleaseMemObject(mem));
+    free(size);
+}
+
+static void uninitialised_local(void)
+{
+    volatile size_t size;
+    cl_mem mem = clCreateBuffer(context, 0, 64 + (size & 1), NULL, NULL); /* unset-local */
+
+    CHECK(clReleaseMemObject(mem));
+}
+
+static void freed_too_soon(void)
+{
+    cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    void *host = calloc(1, BYTES);
+
+    CHECK(clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, BYTES, host, 1, &gate, NULL));
+    free(host); /* early-free */
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(queue) | clReleaseEvent(gate) | clReleaseMemObject(mem));
+}
+
+static void kernel_overrun(void)
+{
+    const size_t size = COUNT;
+    cl_program program = build_program();
+    cl_kernel kernel = clCreateKernel(program, "inc", NULL);
+    void *host = calloc(1, BYTES - 8); /* small-buffer */
+    cl_mem mem = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES - 8, host, NULL);
+
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &mem));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, NULL, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+    CHECK(clReleaseMemObject(mem) | clReleaseKernel(kernel) | clReleaseProgram(program));
+    free(host);
+}
+
+static void double_release(void)
+{
+    cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+
+    clReleaseMemObject(mem);
+    clReleaseMemObject(mem); /* second-release */
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        {"unset", uninitialised_size},      {"unset-local", uninitialised_local},
+        {"early-free", freed_too_soon},     {"small-buffer", kernel_overrun},
+        {"second-release", double_release}, {NULL, NULL},
+    };
+
+    return run_case(cases, argc, argv);
+}

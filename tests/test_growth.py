@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: MIT
+"""Diffs, baselines, and growth in native runs."""
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from logs import frame, leak, write
+from support import VGCL, analyse, marked, vgcl
+
+MAIN = frame("main", line=90)
+POCL = frame(None, "/usr/lib/libpocl.so.2")
+
+
+def test_new_and_fixed(nvidia):
+    vgcl("report", "--json=old.json", nvidia("malloc"))
+    for old in (nvidia("malloc"), "old.json"):
+        result = analyse("diff", old, nvidia("callback"))
+        assert result.status == 1
+        assert [(f["change"], f["site"]["line"]) for f in result.findings] == [("new", 34), ("fixed", 83)]
+
+
+def test_correct_program_does_not_grow(nvidia):
+    assert analyse("diff", "--iterations=3,30", nvidia("none"), nvidia("none-30")).clean
+
+
+@pytest.mark.parametrize("blocks, rates", [(12, []), (37, [(100, 700)])], ids=["wobble", "growth"])
+def test_rate_is_told_from_one_time_cost(blocks, rates):
+    old, new = (write(f"{n}.xml", leak(POCL, MAIN, kind="StillReachable", size=100 * n, blocks=n)) for n in (10, blocks))
+    result = analyse("diff", "--iterations=3,30", old, new)
+    assert [(f["bytes_per_iteration"], f["one_time_bytes"]) for f in result.findings] == rates
+    assert result.status == len(rates)
+
+
+def test_follower_is_marked():
+    def run(n):
+        return write(f"{n}.xml", leak(POCL, frame("step", line=5), MAIN, size=400 * n, blocks=n),
+                     leak(POCL, frame("step", line=7), MAIN, kind="StillReachable", size=8 * n, blocks=n))
+    leader, follower = analyse("diff", "--iterations=3,30", run(3), run(30)).findings
+    assert follower["grows_with"] == leader["id"] and "grows_with" not in leader
+
+
+def test_drivers_growth_is_written_up(program, leaky_driver):
+    for rounds in (3, 30):
+        assert analyse("run", f"--save={rounds}", program("handles.c"), "queues", rounds).clean
+    result = analyse("diff", "--iterations=3,30", "--vendor-report=report.md", 3, 30)
+    [finding] = result.findings
+    assert (result.status, finding["verdict"], finding["bytes_per_iteration"]) == (1, "vendor", 65536)
+    assert result.lines == [marked("handles.c", "queues")]
+    for fact in ("Sieve 7.1", "clCreateCommandQueue", "64 KiB", "create_queue", "released every object", "Valgrind:  3."):
+        assert fact in Path("report.md").read_text()
+
+
+def test_memory_climbs_while_objects_are_flat(program, leaky_driver):
+    result = analyse("run", "--native", program("handles.c"), "queues", 400)
+    assert result.clean and "objects are flat but memory climbs" in result.text
+
+
+def test_objects_pile_up_though_released(program):
+    result = analyse("run", "--native", program("handles.c"), "pile-up", 400)
+    assert result.brief == [("user", "ObjectGrowth", marked("handles.c", "pile"))] and result.json["all_released"]
+
+
+def test_report_on_a_run_in_progress(program):
+    command = [VGCL, "run", "--native", "--save=saved", program("handles.c"), "pile-up", "100000"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as running:
+        try:
+            while "pile up" not in vgcl("report", "saved").stdout and running.poll() is None:
+                time.sleep(0.3)
+            result = analyse("report", "saved")
+            assert running.poll() is None and (result.status, result.findings) == (3, [])
+            assert marked("handles.c", "pile") in [live["site"]["line"] for live in result.json["live"]]
+        finally:
+            running.terminate()
+
+
+@pytest.fixture
+def baseline():
+    vgcl("report", "--json=base.json", write("old", leak(frame("load", line=10), MAIN)))
+    return "--baseline=base.json"
+
+
+def test_baseline_survives_a_rebuild_elsewhere(baseline):
+    moved = write("new", leak(frame("load.constprop.0", "/ci/app", line=25, directory="/ci"), MAIN))
+    result = analyse("report", baseline, moved)
+    assert result.clean and result.json["totals"]["suppressed"]["records"] == 1
+
+
+@pytest.mark.parametrize("line", [5, 15])
+def test_second_leak_in_a_function_is_new(baseline, line):
+    log = write("new", leak(frame("load", line=10), MAIN), leak(frame("load", line=line), MAIN, size=32))
+    assert analyse("report", baseline, log).lines == [line]
+
+
+def test_baseline_lists_what_is_gone(baseline):
+    result = analyse("report", baseline, write("new"))
+    assert result.clean and [entry["site"]["line"] for entry in result.json["baseline_unused"]] == [10]

@@ -1,0 +1,197 @@
+# SPDX-License-Identifier: MIT
+"""Logs as users have them: text, damaged, re-encoded or hostile."""
+import gzip
+import os
+import random
+import re
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+from logs import error, frame, leak, write
+from support import analyse, execute, marked, vgcl
+
+CASES = "overrun overrun lose list keep"
+
+
+def essence(result):
+    return [(f["id"], f["kind"], f["site"]["line"], f["count"], f["bytes"]) for f in result.findings]
+
+
+def read(data, *options):
+    Path("a log é").write_bytes(data)
+    return analyse("report", *options, "a log é")
+
+
+@pytest.mark.parametrize("options", [
+    ("-s",), ("-v",), ("-s", "--time-stamp=yes"), ("-s", "--gen-suppressions=all"), ("-s", "--fullpath-after=")])
+def test_text_agrees_with_xml(host_log, options):
+    text, xml = analyse("report", host_log("log", CASES, *options)), analyse("report", host_log("xml", CASES))
+    assert len(xml.findings) == 3 and essence(text) == essence(xml)
+    assert text.json["totals"] == xml.json["totals"] and text.json["complete"]
+
+
+def test_quiet_text(host_log):
+    result = analyse("report", host_log("log", CASES, "-q"))
+    assert result.lines == analyse("report", host_log("xml", CASES)).lines and result.json["complete"]
+
+
+@pytest.mark.parametrize("change", [
+    lambda line: b"2026-01-02T03:04:05.0000000Z 7: " + line,
+    lambda line: b"\x1b[31m" + line[:-1] + b"\x1b[0m\n",
+    lambda line: line + b"progress: 50% -- at 0x10 == 16\n",
+    lambda line: b"no line break" + line,
+    lambda line: line[:-1] + b" ",
+    lambda line: line[:-1] + b"\r\n",
+], ids=["prefix", "colour", "output", "unfinished-output", "one-line", "crlf"])
+def test_text_from_a_terminal(host_log, change):
+    log = host_log("log", CASES, "-s")
+    assert essence(read(b"".join(map(change, log.read_bytes().splitlines(True))))) == essence(analyse("report", log))
+
+
+def test_interleaved_processes(host_log):
+    first, second = (host_log("log", cases).read_bytes().splitlines(True) for cases in ("overrun", "lose"))
+    mixed = b"".join(a + b for a, b in zip(first, second + [b""] * len(first)))
+    assert read(mixed).lines == [marked("host.c", "overrun"), marked("host.c", "lose")]
+
+
+def test_old_text():
+    result = read(b"==7== 8 bytes in 1 blocks are still reachable in loss record 1 of 1\n"
+                  b"==7==    at 0x4C2: malloc (vg_replace_malloc.c:207)\n"
+                  b"==7==    by 0x5E1: (within /usr/lib/libamdocl64.so)\n==7== \n", "--show=all")
+    assert [(f["verdict"], f["vendor"]) for f in result.findings] == [("vendor", "amd")]
+
+
+@pytest.mark.parametrize("change", [
+    gzip.compress,
+    lambda data: b"\xef\xbb\xbf" + data,
+    lambda data: data.replace(b"\n", b"\r\n"),
+    lambda data: re.sub(rb">\s+<", b"><", data),
+    lambda data: data.decode().encode("utf-16"),
+    lambda data: data.decode().encode("utf-16-be"),
+    lambda data: data.replace(b"<tid>", b"<novel>x</novel><tid>"),
+    lambda data: data.replace(b"</valgrindoutput>", b"<leak_summary><still_reachable></leak_summary></valgrindoutput>"),
+], ids=["gzip", "bom", "crlf", "one-line", "utf-16", "utf-16-be", "new-element", "unclosed-summary"])
+def test_xml_as_saved(nvidia, change):
+    assert read(change(nvidia("callback").read_bytes())).json == analyse("report", nvidia("callback")).json
+
+
+def test_stdin(nvidia):
+    assert analyse("report", "-", input=nvidia("malloc").read_text()).lines == [83]
+
+
+@pytest.mark.parametrize("form", ["xml", "log"])
+@pytest.mark.parametrize("cases", ["lose check check", "lose fork"])
+def test_leaks_count_once(host_log, form, cases):
+    assert [(f["count"], f["bytes"]) for f in analyse("report", host_log(form, cases)).findings] == [(1, 24)]
+
+
+def test_unescaped_thread_name(host_log):
+    result = analyse("report", host_log("xml", "thread"))
+    assert result.lines == [marked("host.c", "overrun")] and result.json["complete"]
+
+
+@pytest.mark.parametrize("form", ["xml", "log"])
+def test_crash_is_one_with_its_access(host_log, form):
+    assert analyse("report", host_log(form, "crash")).brief == [("user", "FatalSignal", marked("host.c", "crash"))]
+
+
+@pytest.mark.parametrize("damage", [b"</fn></x>", b"\0" * 300], ids=["tag", "nul-gap"])
+def test_damage_loses_one_record(nvidia, damage):
+    data = nvidia("none").read_bytes()
+    at = data.index(b"<leakedbytes>", len(data) // 2)
+    result = read(data[:at] + damage + data[at:])
+    line = data.count(b"\n", 0, data.rindex(b"<error>", 0, at)) + 1
+    assert (result.status, result.json["records"]) == (3, data.count(b"<error>") - 1)
+    assert f"a log é:{line}: " in result.text
+
+
+def test_concatenated_documents(nvidia):
+    result = read(nvidia("malloc").read_bytes() + nvidia("callback").read_bytes())
+    assert result.lines == [34, 83] and result.json["complete"]
+
+
+def test_any_cut_yields_the_records_before_it(nvidia):
+    data = nvidia("none").read_bytes()
+    ends = [match.end() + step for match in re.finditer(b"</error>", data[:20000]) for step in (-1, 0)]
+    for cut in ends + random.Random(1).sample(range(20, len(data) - 20), 60):
+        result = read(data[:cut])
+        assert (result.status, result.json["records"]) == (3, data.count(b"</error>", 0, cut)), cut
+
+
+def test_any_cut_of_text_is_no_pass(host_log):
+    data = host_log("log", CASES).read_bytes()
+    whole = [m.end() for m in re.finditer(rb"(?s)(Invalid write|in loss record).*?== \n", data)]
+    for cut in random.Random(2).sample(range(80, data.index(b"ERROR SUMMARY")), 60):
+        result = read(data[:cut])
+        assert result.json["records"] == sum(end <= cut for end in whole), cut
+        assert not result.json["complete"], cut
+
+
+def test_order_of_inputs_does_not_matter(nvidia, host_log):
+    logs = [nvidia("short"), nvidia("callback"), nvidia("malloc"), host_log("xml", CASES), host_log("log", "lose")]
+    shuffle = random.Random(3)
+    reports = {vgcl("report", "--show=all", "--format=json", *shuffle.sample(logs, len(logs))).stdout for _ in range(6)}
+    assert len(reports) == 1 and '"records"' in reports.pop()
+
+
+def test_directory_of_ranks(nvidia):
+    for rank in range(8):
+        shutil.copy(nvidia("malloc"), f"rank{rank}.xml")
+    Path("notes.txt").write_text("not a log\n")
+    assert [(f["count"], f["records"]) for f in analyse("report", ".").findings] == [(8, 8)]
+
+
+def test_unknown_kind_is_carried_through():
+    log = write("log", error("BrandNew", "Something new", [frame("main", line=3)]))
+    assert analyse("report", log).brief == [("user", "BrandNew", 3)]
+
+
+@pytest.mark.parametrize("options", [["--log-file=log"], ["--xml=yes", "--xml-file=log"]])
+def test_another_tool_is_refused_by_name(options):
+    execute("valgrind", "--tool=helgrind", *options, "true")
+    done = vgcl("report", "log")
+    assert done.returncode == 2 and "helgrind" in done.stderr.lower()
+
+
+@pytest.mark.parametrize("options", [["--log-file=log"], ["--xml=yes", "--xml-file=log"]])
+def test_failed_start_is_no_pass(options):
+    execute("valgrind", "--suppressions=absent", *options, "true")
+    assert vgcl("report", "log").returncode == 3
+
+
+def test_real_extremes_are_within_the_limits():
+    log = write("log", leak(frame("f" * 10240, line=1), *(frame("g", line=n) for n in range(1, 500))))
+    assert len(analyse("report", log).findings[0]["stack"]) == 501
+
+
+@pytest.mark.parametrize("make, message", [
+    (lambda: b"", "empty"),
+    (lambda: b"<html><body/></html>", "not a Memcheck log"),
+    (lambda: b"<valgrindoutput><error>" + b"<a>" * 100 + b"</error>", "nest deeper"),
+    (lambda: b'<!DOCTYPE v [<!ENTITY e SYSTEM "log">]><valgrindoutput>', "entity"),
+    (lambda: b"<valgrindoutput><error><stack>" + b"<frame></frame>" * 10001 + b"</stack></error>", "more frames"),
+    (lambda: b"<valgrindoutput><error>" + b"x" * (65 << 20), "larger than the limit"),
+    (lambda: b"x" * (17 << 20), "longer than the limit"),
+    (lambda: gzip.compress(b"<valgrindoutput>" + b" " * (200 << 20)), "unpacks to over"),
+], ids=["empty", "html", "nesting", "entity", "frames", "record", "line", "gzip"])
+def test_refusals(unsanitized, make, message):
+    Path("log").write_bytes(make())
+    done = vgcl("report", "log", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))
+    assert done.returncode == 2 and done.stderr.startswith("vgcl: log:") and message in done.stderr
+
+
+def test_source_is_quoted_only_from_regular_files(tmp_path):
+    os.mkfifo("pipe.c")
+    Path("real.c").write_text("the line\n")
+    log = write("log", *(leak(frame("f", line=1, file=name, directory=str(tmp_path))) for name in ("pipe.c", "real.c")))
+    assert re.findall(r" \| (.*)", vgcl("report", log).stdout) == ["the line"]
+
+
+def test_other_projects_logs(shared):
+    logs = [log for log in (shared / "public/xml").iterdir() if "incorrect" not in log.name]
+    assert logs
+    for log in logs:
+        expected = re.sub(rb"(?s)<!--.*?-->", b"", log.read_bytes()).count(b"<error>")
+        assert analyse("report", log).json["records"] == expected, log

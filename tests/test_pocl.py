@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: MIT
+"""The whole job: real Valgrind, the tracker and POCL."""
+import json
+from pathlib import Path
+
+import pytest
+from support import BLAMED_MARK, TOP, analyse, execute, marked, vgcl
+
+pytestmark = pytest.mark.pocl
+SHIPPED = TOP / "suppressions/pocl.supp"
+
+
+def plain_valgrind(suppressions, *command):
+    return execute("valgrind", "-q", "--leak-check=full", "--error-exitcode=9",
+                   f"--suppressions={suppressions}", *command)
+
+
+def test_shipped_file_with_a_cold_cache(program, monkeypatch, tmp_path):
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))
+    for _ in ("cold", "warm"):
+        done = plain_valgrind(SHIPPED, program("planted.c"), "none")
+        assert done.returncode == 0 and "==" not in done.stderr, done.stderr
+
+
+def test_cold_cache_is_clean(cold_run):
+    result = analyse("report", cold_run)
+    assert result.clean and result.json["all_released"] and result.json["records"] > 100
+    assert "libvgcl-track" not in json.dumps(analyse("report", "--show=all", cold_run).json)
+
+
+@pytest.mark.parametrize("fault", BLAMED_MARK)
+def test_one_fault_gives_one_finding(planted_run, fault):
+    result = analyse("report", planted_run(fault))
+    [finding] = result.findings
+    assert (finding["verdict"], result.lines) == ("user", [marked("planted.c", BLAMED_MARK[fault])])
+    assert [r["line"] for r in finding["retains"]] == ([marked("planted.c", "retain")] if fault == "retain" else [])
+    if finding["kind"] == "UnreleasedObject":
+        assert finding["count"] == (3 if fault in ("buffer", "event", "kernel") else 1)
+        assert finding["held"]["records"] == result.json["totals"]["held"]["records"] > 0
+
+
+@pytest.mark.parametrize("fault", BLAMED_MARK)
+def test_shipped_file_leaves_each_fault_visible(planted, fault):
+    # By default Valgrind shows an unreleased kernel as its lost program.
+    mark = "program" if fault == "kernel" else BLAMED_MARK[fault]
+    done = plain_valgrind(SHIPPED, planted, fault)
+    assert done.returncode == 9 and f"(planted.c:{marked('planted.c', mark)})" in done.stderr
+
+
+def test_id_is_the_same_without_the_tracker(planted, planted_run):
+    untracked = analyse("run", "--no-track", planted, "buffer")
+    assert not untracked.json["tracked"] and untracked.brief[0][0] == "suspect"
+    assert [f["id"] for f in untracked.findings] == [f["id"] for f in analyse("report", planted_run("buffer")).findings]
+
+
+def test_tracked_growth_is_one_finding(planted_run):
+    result = analyse("diff", "--iterations=3,30", planted_run("buffer"), planted_run("buffer", "30"))
+    [finding] = result.findings
+    assert (result.status, result.lines, finding["api"]) == (1, [marked("planted.c", "buffer")], "clCreateBuffer")
+    assert finding["count_per_iteration"] == 1 and finding["bytes_per_iteration"] >= 4096
+
+
+@pytest.mark.parametrize("case", ["unset", "unset-local", "early-free", "small-buffer", "second-release"])
+def test_faults_that_only_the_driver_trips_over(program, cold_run, case):
+    result = analyse("run", program("arguments.c"), case)
+    assert [(verdict, line) for verdict, _, line in result.brief] == [("user", marked("arguments.c", case))]
+
+
+@pytest.mark.parametrize("case", ["none", "wrapper", "member", "vector"])
+def test_cxx_bindings(program, case):
+    result = analyse("run", program("bindings.cpp", "-O2"), case)
+    assert result.lines == ([] if case == "none" else [marked("bindings.cpp", case)]), result.text
+
+
+def test_calibration(planted, planted_run):
+    run = planted_run("buffer")
+    assert vgcl("calibrate").returncode == 0
+    [profile] = Path("data/vgcl/calibrations").glob("*.json")
+    calibrated = analyse("report", run)
+    assert "used the calibration" in calibrated.text and calibrated.lines == [marked("planted.c", "buffer")]
+    assert "calibration" not in analyse("report", "--no-calibration", run).text
+    # Made from tracked runs, its rules must still match without the tracker's frames.
+    rules = profile.with_suffix(".supp")
+    assert [plain_valgrind(rules, planted, fault).returncode for fault in ("none", "buffer")] == [0, 9]
+
+    profile.write_text(json.dumps({**json.loads(profile.read_text()), "version": "another"}))
+    assert "was not used" in analyse("report", run).text

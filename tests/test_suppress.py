@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: MIT
+"""Writing, merging and linting suppressions."""
+import re
+from pathlib import Path
+
+import pytest
+from logs import frame, leak, write
+from support import TOP, analyse, execute, vgcl
+
+SHIPPED = sorted((TOP / "suppressions").glob("*.supp"))
+
+
+def rule(name, *rows):
+    return "{\n" + "".join(f"   {row}\n" for row in (name, *rows)) + "}\n"
+
+
+def leak_rule(name, *rows):
+    return rule(name, "Memcheck:Leak", *rows)
+
+
+def names(text):
+    return re.findall(r"(?m)^\{\n\s*(.*)", text)
+
+
+def loads(path):
+    return execute("valgrind", "-q", f"--suppressions={path}", "true").returncode == 0
+
+
+def merged(*texts):
+    for number, text in enumerate(texts):
+        Path(f"{number}.supp").write_bytes(text.encode() if isinstance(text, str) else text)
+    done = vgcl("merge", *(f"{number}.supp" for number in range(len(texts))))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_rules_are_few_portable_and_stable(nvidia):
+    text = vgcl("suppress", nvidia("none")).stdout
+    Path("made.supp").write_text(text)
+    assert 0 < len(names(text)) == len(set(names(text))) <= 25 and loads("made.supp")
+    assert not re.search(r"obj:/|\.so\.\d", text) and "--num-callers" in text
+    assert vgcl("suppress", nvidia("none-30")).stdout == text
+    result = analyse("report", "--suppressions=made.supp", nvidia("none-30"))
+    assert result.json["totals"]["suppressed"]["records"] == result.json["records"]
+
+
+@pytest.mark.parametrize("source", ["none", "same"])
+@pytest.mark.parametrize("fault", ["malloc", "callback", "short", "buffer"])
+def test_rules_hide_no_fault(nvidia, source, fault):
+    vgcl("report", "--gen-suppressions=made.supp", nvidia(fault if source == "same" else source))
+    before, after = (analyse("report", *options, nvidia(fault)) for options in ([], ["--suppressions=made.supp"]))
+    assert after.brief == before.brief != [] and after.json["totals"]["suppressed"]["records"] > 100
+
+
+def test_kept_memory_does_not_excuse_a_lost_object():
+    stack = [frame(None, "/usr/lib/libpocl.so.2"), frame("main", line=3)]
+    vgcl("suppress", "-o", "made.supp", write("clean", leak(*stack, kind="StillReachable")))
+    later = write("later", *(leak(*stack, kind=k) for k in ("StillReachable", "IndirectlyLost", "DefinitelyLost")))
+    assert analyse("report", "--suppressions=made.supp", later).json["totals"]["suppressed"]["records"] == 1
+
+
+def test_append_leaves_the_file_as_it_was(nvidia):
+    mine = "# mine\n" + leak_rule("mine", "fun:malloc", "fun:mine")
+    Path("file.supp").write_text(mine)
+    vgcl("suppress", "--append", "-o", "file.supp", nvidia("none"))
+    grown = Path("file.supp").read_text()
+    vgcl("suppress", "--append", "-o", "file.supp", nvidia("none"))
+    assert grown.startswith(mine) and len(names(grown)) > 1 and Path("file.supp").read_text() == grown
+
+
+def test_merge_drops_only_twins_and_covered_rules():
+    other_tool = rule("race", "Helgrind:Race", "fun:f")
+    text = merged("# why\n" + leak_rule("wide", "fun:malloc", "obj:*/libpocl*") + other_tool,
+                  leak_rule("twin", "fun:malloc", "obj:*/libpocl*")
+                  + leak_rule("narrow", "match-leak-kinds: definite", "fun:malloc", "obj:/l/libpocl.so.2", "fun:g")
+                  + rule("cond", "Memcheck:Cond", "fun:malloc", "obj:*/libpocl*"))
+    assert names(text) == ["wide", "race", "cond"] and text.startswith("# why\n") and other_tool in text
+    assert merged(text, text) == text
+
+
+def test_merge_remembers_that_valgrind_cuts_rules():
+    long_rule = leak_rule("long", *(f"fun:f{n}" for n in range(12)), "fun:deep")
+    assert names(merged(leak_rule("apparent-cover", "...", "fun:deep"), long_rule)) == ["apparent-cover", "long"]
+
+
+@pytest.mark.parametrize("change", [
+    lambda text: text.encode("utf-8-sig"), lambda text: text.encode("utf-16"),
+    lambda text: text.replace("\n", "\r\n")[:-1]], ids=["bom", "utf-16", "last-line"])
+def test_merge_repairs(change):
+    text = leak_rule("one", "fun:f")
+    assert merged(change(text)) == text
+
+
+def test_merge_takes_rules_from_a_log(host_log):
+    Path("out.supp").write_text(merged(host_log("log", "overrun lose", "--gen-suppressions=all").read_bytes()))
+    assert analyse("report", "--suppressions=out.supp", host_log("xml", "overrun lose")).clean
+
+
+def test_merge_keeps_its_output_on_bad_input():
+    good = leak_rule("one", "fun:f")
+    Path("good.supp").write_text(good)
+    Path("bad.supp").write_text(leak_rule("two", "func:f"))
+    done = vgcl("merge", "-o", "good.supp", "good.supp", "bad.supp")
+    assert done.returncode == 2 and "bad.supp:4: " in done.stderr and Path("good.supp").read_text() == good
+
+
+def test_prune(nvidia):
+    Path("file.supp").write_text(leak_rule("dead", "fun:absent") + leak_rule("used", "...", "fun:clGetPlatformIDs"))
+    assert names(vgcl("merge", "--prune", nvidia("none"), "file.supp").stdout) == ["used"]
+
+
+@pytest.mark.parametrize("text, message, refused", [
+    (rule("r", "Memcheck:Lek", "fun:f"), "3: error: Memcheck has no suppression kind", True),
+    (leak_rule("r", "match-leak-kinds: definite, possible", "fun:f"), "4: error: leak kinds", True),
+    (leak_rule("r", "..."), "5: error: the entry needs", True),
+    (leak_rule("r", "src:a.c"), "4: error: src: cannot follow", True),
+    ("\ufeff" + leak_rule("r", "fun:f"), "1: error: the file starts with a byte-order mark", True),
+    (leak_rule("r", "fun:f") + "# end", "6: error: the last line", True),
+    (rule("r", "memcheck:Leak", "fun:f"), "3: warning: Valgrind silently skips", False),
+    (leak_rule("r", *["fun:f"] * 13), "cuts to 12", False),
+    (leak_rule("r", "fun:f # why"), "a comment after a pattern", False),
+    (leak_rule("r", "fun:f") + leak_rule("s", "fun:f", "fun:g"), "6: warning: rule 's' is covered by 'r'", False),
+    (rule("r", "Memcheck:Cond", "obj:/usr/lib/libcuda.so.390.48"), "pins a version", False),
+    (leak_rule("r", "...", "obj:*/libpocl*"), "broad enough to hide", False),
+])
+def test_lint_agrees_with_valgrind(text, message, refused):
+    Path("file.supp").write_text(text, encoding="utf-8")
+    done = vgcl("lint", "file.supp")
+    assert done.returncode == 1 and done.stdout.startswith("file.supp:") and message in done.stdout
+    assert loads("file.supp") != refused
+
+
+def test_lint_against_a_log(nvidia):
+    Path("file.supp").write_text(leak_rule("dead", "fun:absent") + leak_rule("broad", "fun:malloc", "fun:on_*"))
+    text = vgcl("lint", "--against", nvidia("callback"), "file.supp").stdout
+    assert "'dead' matches nothing" in text and "'broad' hides your fault at planted.c:34" in text
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.name)
+def test_shipped_file(path):
+    done = vgcl("lint", path)
+    assert (done.returncode, done.stdout) == (0, "") and names(path.read_text()) and loads(path)
+    assert Path(vgcl("paths", path.stem).stdout.strip()).read_text() == path.read_text()
+
+
+@pytest.mark.parametrize("fault", ["malloc", "callback", "short", "buffer"])
+def test_shipped_files_hide_no_fault_on_nvidia(nvidia, fault):
+    options = [f"--suppressions={path}" for path in SHIPPED]
+    assert analyse("report", *options, nvidia(fault)).brief == analyse("report", nvidia(fault)).brief != []
+
+
+def test_other_projects_files(shared):
+    files = sorted((shared / "public/supp").iterdir())
+    loadable = [path for path in files if loads(path)]
+    assert vgcl("merge", "-o", "all.supp", *loadable).returncode == 0 and loads("all.supp")
+    assert [path for path in loadable if ": error: " in vgcl("lint", path).stdout] == []

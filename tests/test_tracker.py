@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: MIT
+"""The object tracker on POCL, without Valgrind."""
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import BUILD, PROGRAMS, TOP, analyse, compile_program, execute, marked
+
+TRACKER = BUILD / ".libs/libvgcl-track.so"
+# Without this variable the loader takes no layers, as NVIDIA's never does.
+NO_LAYERS = ["env", "-u", "OPENCL_LAYERS"]
+DLOPEN = [sys.executable, "-c", "import ctypes as c; c.CDLL('libOpenCL.so.1').clCreateContextFromType("
+          "None, c.c_uint64(0xFFFFFFFF), None, None, None)"]
+
+
+@pytest.fixture(params=[[], NO_LAYERS], ids=["layer", "preload"])
+def track(request, program):
+    return lambda *case, options=(): analyse("run", "--native", *options, *request.param, program("handles.c"), *case)
+
+
+def line(mark):
+    return marked("handles.c", mark)
+
+
+@pytest.mark.parametrize("case", ["release-all", "unmapped", "queried-reference", "released-in-callback",
+                                  "forked", "released-at-exit", "errno"])
+def test_correct_use_is_clean(track, case):
+    result = track(case)
+    assert result.clean and result.json["tracked"] and result.json["all_released"], result.text
+    assert "host memory was not checked" in result.text
+
+
+def test_every_type(track):
+    expected = {"sub-buffer": "cl_mem", "image": "cl_mem", "sampler": "cl_sampler", "user-event": "cl_event",
+                "svm": "svm", "sub-device": "cl_device_id", "kernels": "cl_kernel", "clone": "cl_kernel",
+                "marker": "cl_event"}
+    assert [(f["site"]["line"], f["object_type"], f["count"]) for f in track("release-none").findings] == [
+        (line(mark), object_type, 1) for mark, object_type in expected.items()]
+
+
+@pytest.mark.parametrize("case, kind, mark", [
+    ("still-mapped", "UnmappedRegion", "map"),
+    ("over-release", "OverRelease", "over-release"),
+    ("stale-use", "UseAfterRelease", "stale-use"),
+])
+def test_misuse(track, case, kind, mark):
+    assert track(case).brief == [("user", kind, line(mark))]
+
+
+def test_threads_and_reused_handles(track):
+    assert [(f["site"]["line"], f["count"], f["bytes"]) for f in track("threads", 2000).findings] == [
+        (line("thread"), 8, 8 * 4096)]
+
+
+def test_killed_program_has_live_objects_but_no_leaks(track):
+    result = track("killed")
+    assert (result.status, result.findings, result.json["complete"]) == (137, [], False)
+    assert line("singleton") in [live["site"]["line"] for live in result.json["live"]]
+
+
+@pytest.mark.parametrize("rule, status", [
+    ("function ^singleton$", 0), ("file /handles\\.c$", 0), ("object /handles-c$", 0), ("function ^other$", 1)])
+def test_ignore_rules(track, rule, status):
+    Path("rules").write_text(f"ignore {rule}\n")
+    assert track("singleton", options=["--rules=rules"]).status == status
+
+
+def test_dlopen_of_the_loader():
+    assert [f["object_type"] for f in analyse("run", "--native", *DLOPEN).findings] == ["cl_context"]
+
+
+def test_says_when_it_cannot_attach():
+    result = analyse("run", "--native", *NO_LAYERS, *DLOPEN)
+    assert (result.status, result.json["tracked"]) == (3, False) and "could not attach" in result.text
+
+
+def test_users_layers_and_preloads_stay():
+    script = 'echo "$LD_PRELOAD $OPENCL_LAYERS"'
+    result = analyse("run", "--native", "sh", "-c", script, env={
+        "PATH": "/bin", "LD_PRELOAD": "libm.so.6", "OPENCL_LAYERS": "mine.so", "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    assert f"libm.so.6:{TRACKER} mine.so:{TRACKER}\n" in result.text
+
+
+def test_inlined_frames_are_symbolised(program):
+    [finding] = analyse("run", "--native", program("bindings.cpp", "-O2"), "detached").findings
+    assert finding["site"]["line"] == marked("bindings.cpp", "detached")
+    assert finding["stack"][0]["file"] == "opencl.hpp"
+
+
+def test_saved_run_needs_no_binary():
+    binary = compile_program(PROGRAMS / "handles.c", Path("./gone").resolve())
+    live = analyse("run", "--native", "--save=saved", binary, "singleton")
+    binary.unlink()
+    assert live.lines == [line("singleton")]
+    assert analyse("report", shutil.move("saved", "moved")).findings == live.findings
+
+
+def test_log_does_not_grow_with_calls(program, tmp_path):
+    def log_after(rounds):
+        directory = tmp_path / str(rounds)
+        directory.mkdir()
+        execute("env", f"LD_PRELOAD={TRACKER}", f"VGCL_TRACK_DIR={directory}", program("handles.c"), "churn", rounds)
+        [log] = directory.iterdir()
+        return len(log.read_bytes().rstrip(b"\0"))
+    assert log_after(10) == log_after(200000)
+
+
+def declared(header):
+    text = execute("cc", "-E", "-DCL_TARGET_OPENCL_VERSION=300", "-include", header, "-xc", "/dev/null").stdout
+    return set(re.findall(r"\b(cl[A-Z]\w+)\s*\(", text))
+
+
+def test_table_covers_the_headers():
+    table = set(re.findall(r"(?m)^\w+\([^,]+,\s+(cl\w+)", (TOP / "src/tracker/entry_points.def").read_text()))
+    usm = {name for name in declared("CL/cl_ext.h") if re.search(r"(MemAlloc|Free|EnqueueMem\w+)INTEL$", name)}
+    # The first returns nothing, so it is written out. The others make no object.
+    elsewhere = {"clSVMFree", "clUnloadCompiler", "clGetSupportedGLTextureFormatsINTEL"}
+    assert usm and (declared("CL/cl_gl.h") | usm) - table == elsewhere
+
+
+def test_exports_only_entry_points():
+    names = [row.split()[-1] for row in execute("nm", "-D", "--defined-only", TRACKER).stdout.splitlines()]
+    assert "clInitLayer" in names and [name for name in names if not re.match("cl[A-Z]", name)] == []

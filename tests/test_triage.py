@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: MIT
+"""Verdicts and findings from logs. Lines are those of planted.c when the captures were made."""
+from pathlib import Path
+
+import pytest
+from logs import PRELOAD, error, frame, leak, write
+from support import DATA, analyse, vgcl
+
+MAIN = frame("main", line=9)
+POCL = frame(None, "/usr/lib/libpocl.so.2")
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("none", []),
+    ("none-30", []),
+    ("malloc", [("user", "Leak_DefinitelyLost", 83)]),
+    ("callback", [("user", "Leak_DefinitelyLost", 34)]),
+    ("short", [("user", "InvalidRead", 83)]),
+    ("buffer", [("suspect", "Leak_PossiblyLost", 73)]),
+])
+def test_nvidia(nvidia, name, expected):
+    result = analyse("report", nvidia(name))
+    assert (result.brief, result.status) == (expected, len(expected))
+    assert result.json["records"] == nvidia(name).read_text().count("<error>")
+
+
+@pytest.mark.parametrize("name, verdict, line", [
+    ("host-table", "user", 137),
+    ("stale-program", "user", 58),
+    ("kernel-overrun", "suspect", None),
+    ("driver-with-line-numbers", "suspect", 31),
+    ("library-above-opencl", "user", None),
+    ("nvidia-start-up", "vendor", 0),
+    ("rocm-broken-unwind", "vendor", 0),
+])
+def test_fragments(name, verdict, line):
+    [(seen_verdict, _, seen_line)] = analyse("report", "--show=all", DATA / f"{name}.log").brief
+    assert seen_verdict == verdict and line in (seen_line, 0)
+
+
+@pytest.mark.parametrize("library, vendor", [
+    ("libOpenCL.so.1.0.0", "loader"), ("libnvidia-opencl.so.460.91.03", "nvidia"),
+    ("libamdocl64.so", "amd"), ("libamdocl-orca64.so", "amd"), ("libintelocl.so.2021", "intel"),
+    ("libigdrcl.so", "intel"), ("beignet/libcl.so", "beignet"), ("libMesaOpenCL.so.1", "mesa"),
+    ("libRusticlOpenCL.so.1", "mesa"), ("liboclgrind-rt-icd.so", "oclgrind"),
+    ("libmali-bifrost-g52-r16.so", "mali"), ("libOpenCL_adreno.so", "adreno"),
+    ("libVivanteOpenCL.so", "vivante"), ("libPVROCL.so.1", "powervr"), ("libxilinxopencl.so.2", "xilinx"),
+])
+def test_drivers_are_known(library, vendor):
+    log = write("log", leak(frame(None, f"/usr/lib/{library}"), MAIN, kind="StillReachable"))
+    assert [(f["verdict"], f["vendor"]) for f in analyse("report", "--show=all", log).findings] == [("vendor", vendor)]
+
+
+@pytest.mark.parametrize("library", ["libtbb.so.12", "libLLVM-15.so.1", "libgsl.so.27", "libcuda.so.1"])
+def test_helpers_belong_to_their_caller(library):
+    helper = frame(None, f"/usr/lib/{library}")
+    log = write("log", leak(helper, frame("mine", line=5), MAIN), leak(helper, POCL, MAIN, kind="PossiblyLost"))
+    result = analyse("report", log)
+    assert result.brief == [("user", "Leak_DefinitelyLost", 5)]
+    assert result.json["totals"]["vendor"]["records"] == 1
+
+
+def test_one_site_is_one_finding():
+    site = frame("build", line=4)
+    log = write("log", leak(site, MAIN), leak(site, frame("other", line=7), MAIN, kind="PossiblyLost"),
+                leak(site, MAIN, kind="IndirectlyLost"))
+    assert [(f["records"], f["count"], f["bytes"]) for f in analyse("report", log).findings] == [(3, 3, 192)]
+
+
+def test_site_is_outside_the_bindings():
+    bindings = frame("cl::Buffer::Buffer()", line=3956, file="opencl.hpp", directory="/opt/sdk/CL")
+    assert analyse("report", write("log", leak(POCL, bindings, MAIN))).lines == [9]
+
+
+def test_reachable_memory_is_only_counted():
+    log = write("log", leak(MAIN, kind="StillReachable"))
+    result = analyse("report", log)
+    assert result.clean and result.json["totals"]["user"] == {"records": 1, "bytes": 64}
+    assert analyse("report", "--leak-kinds=all", log).status == 1
+
+
+def test_show_and_fail_on_are_independent(nvidia):
+    quiet = analyse("report", "--fail-on=none", nvidia("malloc"))
+    strict = analyse("report", "--fail-on=vendor", nvidia("none"))
+    assert (quiet.status, quiet.lines, strict.status, strict.lines) == (0, [83], 1, [])
+
+
+@pytest.mark.parametrize("owner, verdict", [(MAIN, "user"), (POCL + MAIN, "vendor")])
+def test_origin_decides_an_uninitialised_value(owner, verdict):
+    log = write("log", error("UninitCondition", "Conditional jump", [POCL, frame("main", line=12)],
+                             "Uninitialised value was created by a heap allocation",
+                             frame("malloc", PRELOAD) + owner))
+    assert analyse("report", "--show=all", log).brief[0][0] == verdict
+
+
+@pytest.mark.parametrize("record, cure", [
+    (leak(POCL, POCL), "--num-callers"),
+    (error("UninitCondition", "Conditional jump", [POCL, MAIN]), "--track-origins=yes"),
+    (leak(frame("main")), "build with -g"),
+])
+def test_says_what_is_missing(record, cure):
+    assert cure in " ".join(analyse("report", write("log", record)).json["notes"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_rules_change_owners(encoding):
+    log = write("log", leak(frame(None, "/opt/libdépôt.so"), MAIN, kind="PossiblyLost"))
+    Path("rules").write_bytes("version 1\r\n# ours\r\nvendor:acme object libdépôt\r\n".encode(encoding))
+    assert analyse("report", log).status == 1
+    assert analyse("report", "--vendor=libdépôt", log).clean
+    assert [f["vendor"] for f in analyse("report", "--rules=rules", "--show=all", log).findings] == ["acme"]
+
+
+def test_user_option_claims_a_driver():
+    assert analyse("report", "--user=libpocl", write("log", leak(POCL, MAIN))).brief[0][0] == "user"
+
+
+@pytest.mark.parametrize("text, message", [
+    ("\nvendor object (", "rules:2: bad pattern"), ("version 2", "newer vgcl"), ("mine file x", "rules:1: 'mine'")])
+def test_bad_rules_are_located(nvidia, text, message):
+    Path("rules").write_text(text)
+    done = vgcl("report", "--rules=rules", nvidia("none"))
+    assert done.returncode == 2 and message in done.stderr
+
+
+def test_slow_pattern_ends_in_a_message():
+    done = vgcl("report", "--user=^(a+)+$", write("log", leak(frame("a" * 60 + "!", line=1))))
+    assert done.returncode == 2 and "takes too long" in done.stderr
+
+
+def test_reference_settles_a_suspect():
+    log = write("log", leak(POCL, MAIN))
+    reference = write("reference", leak(POCL, frame("other", line=70), MAIN))
+    assert analyse("report", log).brief[0][0] == "suspect"
+    assert analyse("report", "--reference", reference, log).clean
+
+
+def test_reference_names_the_line_on_nvidia(nvidia):
+    assert 46 in analyse("report", "--reference", nvidia("none"), nvidia("buffer")).lines

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/frame.h"
+#include "unit.h"
+
+int main(void)
+{
+    int failed = run_text_tests() + run_table_tests() + run_supp_tests() + run_triage_tests();
+
+    pool_clear();
+    return failed != 0;
+}
