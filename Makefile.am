@@ -119,8 +119,8 @@ bench: all
 	VGCL_BUILD=. $(PYTHON) -B $(srcdir)/tests/bench/bench.py
 
 tidy: $(BUILT_SOURCES)
-	cd $(srcdir) && ls src/*/*.c tests/*/*.c docs/*.c | sed 's|^|$(srcdir)/|' >$(abs_builddir)/tidy.list
-	xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- -I. $(AM_CPPFLAGS) $(OPENCL_CPPFLAGS) <tidy.list
+	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c* $(srcdir)/docs/*.c | xargs -P"$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- -I. -Wno-macro-redefined $(AM_CPPFLAGS) $(OPENCL_CPPFLAGS)
 
 # Built by tests/fuzz/run, with clang.
 EXTRA_PROGRAMS = vgcl-fuzz
@@ -139,5 +139,5 @@ dist-hook:
 	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
 
 EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) tests
-CLEANFILES = embedded.c install_dirs.h tidy.list
+CLEANFILES = embedded.c install_dirs.h
 .PHONY: FORCE bench tidy

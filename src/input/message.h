@@ -14,8 +14,8 @@ struct loss_position {
 /* The XML kind of the record that this line of a text log opens, or NULL. */
 const char *message_kind(const char *text);
 
-/* Fills in a record's kinds, text and tally from its XML kind and first sentence. */
-struct loss_position message_describe(struct record *record, const char *kind, const char *text);
+/* Fills in a record's kinds, text and tally from its XML kind's name and first sentence. */
+struct loss_position message_describe(struct record *record, const char *name, const char *text);
 
 /* Adds an explanation. Returns NULL if the record has no room for more. */
 struct detail *message_add_detail(struct record *record, const char *text);

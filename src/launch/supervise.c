@@ -114,7 +114,8 @@ static void set_logs_aside(struct watch *watch, int events)
 static int keep_time(struct watch *watch)
 {
     struct sampler *sampler = watch->run->sampler;
-    double now = (double)((g_get_monotonic_time() - watch->start) / 1000) / 1000;
+    gint64 milliseconds = (g_get_monotonic_time() - watch->start) / 1000;
+    double now = (double)milliseconds / 1000;
 
     if (watch->next_sample && now >= watch->next_sample) {
         sampler_take(sampler, watch->run->pid, now);

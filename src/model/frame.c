@@ -122,7 +122,7 @@ const struct frame *frame_intern(const struct frame *fields)
 const struct stack *stack_intern(const struct frame *const *members, unsigned depth)
 {
     size_t size = sizeof(struct stack) + depth * sizeof(void *);
-    g_autofree struct stack *key = g_malloc(size);
+    struct stack *key = g_malloc(size);
 
     key->depth = depth;
     if (depth)
@@ -132,6 +132,7 @@ const struct stack *stack_intern(const struct frame *const *members, unsigned de
     if (!stack)
         stack = keep(stacks, key, size);
     leave();
+    g_free(key);
     return stack;
 }
 
@@ -203,9 +204,10 @@ unsigned stack_depth_within(const struct frame *const *members, unsigned depth, 
     unsigned shown = 0;
 
     for (; shown < depth && callers > 0; shown++) {
-        const struct frame *next = shown + 1 < depth ? members[shown + 1] : NULL;
+        const struct frame *frame = members[shown];
         /* A recursive call repeats the whole frame; an inlined one repeats only its address. */
-        bool inlined = next && next != members[shown] && next->ip == members[shown]->ip;
+        bool inlined =
+            shown + 1 < depth && members[shown + 1] != frame && members[shown + 1]->ip == frame->ip;
         callers -= !inlined;
     }
     return shown;

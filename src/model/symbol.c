@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* From the C++ runtime, whose header is not C. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 extern char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 #define RUST_HASH_LENGTH (sizeof "::h0123456789abcdef" - 1)

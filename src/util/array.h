@@ -6,11 +6,13 @@
 #include <glib.h>
 
 /* Runs the next statement with `TYPE *item` set to each element. No element may be NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name to declare */
 #define FOR_EACH(TYPE, item, array)                                              \
     for (TYPE * item, **item##_slot = (TYPE **)(array)->pdata;                   \
          (array)->len && item##_slot < (TYPE **)(array)->pdata + (array)->len && \
          (item = *item##_slot);                                                  \
          item##_slot++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The element behind an argument of a g_ptr_array_sort() comparator. */
 #define SORTED(argument) (*(void *const *)(argument))
