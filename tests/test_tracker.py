@@ -67,6 +67,13 @@ def test_ignore_rules(track, rule, status):
     assert track("singleton", options=["--rules=rules"]).status == status
 
 
+def test_repeated_stacks_are_told_apart(track):
+    Path("rules").write_text("ignore function ^first_caller$\n")
+    [finding] = track("alternate", 30, options=["--rules=rules"]).findings
+    assert finding["count"] == 10
+    assert [f["function"] for f in finding["stack"][:3]] == ["singleton", "second_caller", "alternate"]
+
+
 def test_dlopen_of_the_loader():
     assert [f["object_type"] for f in analyse("run", "--native", *DLOPEN).findings] == ["cl_context"]
 

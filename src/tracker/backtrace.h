@@ -7,7 +7,7 @@
 
 /*
  * Stores up to TRACK_MAX_DEPTH addresses, each inside a call instruction, starting with the one
- * that called the tracker. Returns how many.
+ * that called the tracker. Returns how many. The caller holds the tracker's lock.
  */
 unsigned backtrace_take(uintptr_t *pcs);
 

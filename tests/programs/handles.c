@@ -174,6 +174,23 @@ static void singleton(void)
     kept = NEW_BUFFER(); /* singleton */
 }
 
+static void first_caller(void)
+{
+    singleton();
+}
+
+static void second_caller(void)
+{
+    singleton();
+}
+
+/* The two stacks have one stack pointer, and the same inner frames. */
+static void alternate(void)
+{
+    for (long i = 0; i < rounds; i++)
+        (i % 3 ? first_caller : second_caller)();
+}
+
 static void released_at_exit(void)
 {
     singleton();
@@ -229,6 +246,7 @@ int main(int argc, char **argv)
         {"threads", threads},
         {"forked", forked},
         {"singleton", singleton},
+        {"alternate", alternate},
         {"released-at-exit", released_at_exit},
         {"killed", killed},
         {"errno", keeps_errno},
