@@ -24,12 +24,31 @@ def test_correct_program_does_not_grow(nvidia):
     assert analyse("diff", "--iterations=3,30", nvidia("none"), nvidia("none-30")).clean
 
 
-@pytest.mark.parametrize("blocks, rates", [(12, []), (37, [(100, 700)])], ids=["wobble", "growth"])
+@pytest.mark.parametrize("blocks, rates", [(12, []), (17, []), (37, [(100, 700)])], ids=["wobble", "cache", "growth"])
 def test_rate_is_told_from_one_time_cost(blocks, rates):
     old, new = (write(f"{n}.xml", leak(POCL, MAIN, kind="StillReachable", size=100 * n, blocks=n)) for n in (10, blocks))
     result = analyse("diff", "--iterations=3,30", old, new)
     assert [(f["bytes_per_iteration"], f["one_time_bytes"]) for f in result.findings] == rates
     assert result.status == len(rates)
+
+
+@pytest.mark.pocl
+def test_cold_kernel_cache_is_not_growth(cold_run, planted_run):
+    warm = planted_run("none")
+    assert analyse("diff", "--iterations=3,30", cold_run, warm).clean
+    assert analyse("diff", "--iterations=3,30", warm, cold_run).clean
+
+
+def test_a_few_new_paths_in_a_driver_are_not_growth():
+    def run(paths):
+        return write(f"{paths}.xml", *(leak(*[POCL] * depth, MAIN, kind="StillReachable", size=9000) for depth in range(1, paths)))
+    assert analyse("diff", "--iterations=3,30", run(4), run(9)).clean
+
+
+def test_compiling_in_each_iteration_is_growth():
+    compiler = frame("llvm::Module::Module", "/usr/lib/libLLVM-15.so.1")
+    old, new = (write(f"{n}.xml", leak(compiler, POCL, MAIN, size=80 * n, blocks=n)) for n in (3, 30))
+    assert [f["bytes_per_iteration"] for f in analyse("diff", "--iterations=3,30", old, new).findings] == [80]
 
 
 def test_follower_is_marked():

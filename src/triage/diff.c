@@ -7,6 +7,8 @@
 
 /* Threads and timing move a block or two in or out of any run. */
 #define WOBBLE_BLOCKS 2
+/* A driver's lists of its cache files differ by a few small blocks. */
+#define WOBBLE_BYTES 4096
 
 static bool is_memory(const struct finding *finding)
 {
@@ -19,28 +21,39 @@ static bool is_folded(const struct finding *finding)
     return finding->holder && finding->holder->object_type;
 }
 
-static struct tally size_of(const struct finding *finding)
+static void measure_sizes(struct finding *finding, const struct finding *older,
+                          const struct finding *newer)
 {
-    struct tally size = finding ? finding->tally : (struct tally){0};
+    static const struct finding nothing;
+    const struct finding *old = older ? older : &nothing;
+    const struct finding *new = newer ? newer : &nothing;
 
-    /* On a CPU the driver's memory includes the buffers themselves; on a GPU it does not. */
-    if (finding && finding->object_type)
-        size.bytes = MAX(size.bytes, finding->held.bytes);
-    return size;
+    finding->diff.before = old->tally;
+    finding->diff.after = new->tally;
+    if (!finding->object_type)
+        return;
+    /* On a CPU the driver's memory includes the buffers, and so gains at least as much as they. */
+    bool included = new->held.bytes + old->tally.bytes >= old->held.bytes + new->tally.bytes;
+    finding->diff.before.bytes = old->held.bytes + (included ? 0 : old->tally.bytes);
+    finding->diff.after.bytes = new->held.bytes + (included ? 0 : new->tally.bytes);
+    finding->diff.before.bytes = MAX(finding->diff.before.bytes, old->tally.bytes);
+    finding->diff.after.bytes = MAX(finding->diff.after.bytes, new->tally.bytes);
 }
 
-static bool has_grown(const struct finding *finding, uint64_t more_iterations)
+static bool gains_blocks(const struct tally *before, const struct tally *after,
+                         uint64_t more_iterations)
 {
-    const struct tally *before = &finding->diff.before;
-    const struct tally *after = &finding->diff.after;
+    return after->count > before->count + WOBBLE_BLOCKS ||
+           (more_iterations && after->count >= before->count + more_iterations);
+}
 
-    if (!is_memory(finding) || after->count < before->count)
-        return false;
-    uint64_t more = after->count - before->count;
-    if (more > WOBBLE_BLOCKS || (more_iterations && more >= more_iterations))
-        return finding->object_type || after->bytes > before->bytes;
+static bool gains_memory(const struct tally *before, const struct tally *after,
+                         uint64_t more_iterations)
+{
+    if (gains_blocks(before, after, more_iterations))
+        return after->bytes > before->bytes;
     /* An array that is reallocated grows without gaining a block. */
-    return !more && !finding->object_type && after->bytes > before->bytes + before->bytes / 2 &&
+    return after->count == before->count && after->bytes > before->bytes + before->bytes / 2 &&
            after->bytes - before->bytes >= more_iterations;
 }
 
@@ -66,58 +79,92 @@ static uint64_t path_through_code(const struct record *record)
     return hash;
 }
 
-static void count_bytes(GHashTable *gains, const struct finding *finding, double sign)
+/* What one path through the code holds in each run. */
+struct path {
+    uint64_t hash;
+    struct tally before;
+    struct tally after;
+};
+
+static struct path *path_of(GHashTable *paths, const struct record *record)
 {
-    FOR_EACH(const struct record, record, finding->members) {
-        uint64_t path = path_through_code(record);
-        double *gain = g_hash_table_lookup(gains, &path);
-        if (!gain)
-            g_hash_table_insert(gains, g_memdup2(&path, sizeof path), gain = g_new0(double, 1));
-        *gain += sign * (double)record->tally.bytes;
+    uint64_t hash = path_through_code(record);
+    struct path *path = g_hash_table_lookup(paths, &hash);
+
+    if (!path) {
+        path = g_memdup2(&(struct path){.hash = hash}, sizeof *path);
+        g_hash_table_add(paths, path);
     }
+    return path;
 }
 
-/* A finding shows its largest record, which may be a one-time cost. Show the one that gained most.
- */
-static void show_growing_stack(struct finding *finding, struct classifier *classifier)
+/* A record of the path that gains most, or NULL if the finding only has other paths than before. */
+static const struct record *find_growing_record(const struct finding *finding,
+                                                uint64_t more_iterations,
+                                                struct classifier *classifier)
 {
-    g_autoptr(GHashTable) gains =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     const struct record *best = NULL;
-    double most = 0;
+    uint64_t most = 0;
 
-    count_bytes(gains, finding, 1);
+    FOR_EACH(const struct record, record, finding->members)
+        tally_add(&path_of(paths, record)->after, &record->tally);
     if (finding->partner)
-        count_bytes(gains, finding->partner, -1);
+        FOR_EACH(const struct record, record, finding->partner->members)
+            tally_add(&path_of(paths, record)->before, &record->tally);
     FOR_EACH(const struct record, record, finding->members) {
-        uint64_t path = path_through_code(record);
-        double gain = *(double *)g_hash_table_lookup(gains, &path);
-        if (gain > most) {
-            best = record;
-            most = gain;
-        }
+        const struct path *path = path_of(paths, record);
+        if (!gains_memory(&path->before, &path->after, more_iterations) ||
+            path->after.bytes - path->before.bytes <= most)
+            continue;
+        /* Only a run with a cold kernel cache goes down most of the compiler's paths. */
+        struct view view = classifier_view(classifier, record->stack);
+        if (more_iterations && !path->before.count && (view.actor_traits & TRAIT_COMPILER))
+            continue;
+        best = record;
+        most = path->after.bytes - path->before.bytes;
     }
-    if (best) {
-        g_array_unref(finding->stack);
-        finding->stack = classifier_own(classifier, best->stack);
-        finding->api = classifier_view(classifier, best->stack).api;
-    }
+    return best;
+}
+
+static bool has_grown(struct finding *finding, uint64_t more_iterations,
+                      struct classifier *classifier)
+{
+    const struct tally *before = &finding->diff.before;
+    const struct tally *after = &finding->diff.after;
+
+    if (finding->object_type)
+        return gains_blocks(before, after, more_iterations);
+    if (!is_memory(finding) || !gains_memory(before, after, more_iterations))
+        return false;
+    if (finding->verdict > VERDICT_HELD && after->bytes - before->bytes < WOBBLE_BYTES &&
+        2 * (after->count - before->count) < more_iterations && after->count > before->count)
+        return false;
+    /* A JSON report has no records. */
+    if (!classifier || (finding->partner && !finding->partner->members->len))
+        return true;
+
+    const struct record *record = find_growing_record(finding, more_iterations, classifier);
+    if (!record)
+        return finding->verdict <= VERDICT_HELD;
+    /* A finding shows its largest record, which may be a one-time cost. */
+    g_array_unref(finding->stack);
+    finding->stack = classifier_own(classifier, record->stack);
+    finding->api = classifier_view(classifier, record->stack).api;
+    return true;
 }
 
 static void compare(struct finding *finding, const uint64_t iterations[2],
                     struct classifier *classifier)
 {
-    finding->diff.before = size_of(finding->partner);
-    finding->diff.after = size_of(finding);
-    finding->diff.one_time_bytes = finding->diff.after.bytes;
+    measure_sizes(finding, finding->partner, finding);
     if (is_folded(finding))
         return;
-    if (has_grown(finding, iterations[1] - iterations[0])) {
+    finding->diff.one_time_bytes = finding->diff.after.bytes;
+    if (has_grown(finding, iterations[1] - iterations[0], classifier)) {
         finding->diff.change = CHANGE_GROWN;
         if (iterations[1])
             measure_rate(finding, iterations);
-        if (classifier && !finding->object_type)
-            show_growing_stack(finding, classifier);
     }
     if (!finding->partner && finding_selected(finding, VERDICTS_OF_THE_USER))
         finding->diff.change = CHANGE_NEW;
@@ -169,7 +216,7 @@ static void move_fixed(struct report *older, struct report *newer)
             continue;
         }
         finding->diff.change = CHANGE_FIXED;
-        finding->diff.before = size_of(finding);
+        measure_sizes(finding, finding, NULL);
         g_ptr_array_add(newer->findings, g_ptr_array_steal_index(older->findings, i));
     }
 }
