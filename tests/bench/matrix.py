@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -36,6 +37,7 @@ def main() -> int:
     parser.add_argument("--vgcl", default="vgcl")
     parser.add_argument("--valgrind", default="valgrind")
     parser.add_argument("--program", help="planted.c, built already")
+    parser.add_argument("--jobs", type=int, default=1, help="how many faults to run at once")
     arguments = parser.parse_args()
     command = [arguments.vgcl, "run", "--no-calibration", f"--valgrind={arguments.valgrind}"]
     faults = ["none", *BLAMED_MARK]
@@ -44,7 +46,8 @@ def main() -> int:
         program = arguments.program or f"{scratch}/planted"
         if not arguments.program:
             subprocess.run(["cc", "-g", PROGRAMS / "planted.c", "-o", program, "-lOpenCL"], check=True)
-        cells = [cell(command, program, fault, Path(scratch)) for fault in faults]
+        with ThreadPoolExecutor(arguments.jobs) as pool:
+            cells = list(pool.map(lambda fault: cell(command, program, fault, Path(scratch)), faults))
     for row in (["Driver, loader", *faults], ["---"] * (len(faults) + 1), [arguments.label, *cells]):
         print("|", " | ".join(row), "|")
     return int("wrong" in cells)
