@@ -50,6 +50,12 @@ def test_text_from_a_terminal(host_log, change):
     assert essence(read(b"".join(map(change, log.read_bytes().splitlines(True))))) == essence(analyse("report", log))
 
 
+def test_text_from_a_web_page(host_log):
+    log = host_log("log", CASES, "-s")
+    pasted = log.read_text().replace(" ", "\u00a0").replace("'", "\u2019")
+    assert read(pasted.encode()).findings == analyse("report", log).findings
+
+
 def test_interleaved_processes(host_log):
     first, second = (host_log("log", cases).read_bytes().splitlines(True) for cases in ("overrun", "lose"))
     mixed = b"".join(a + b for a, b in zip(first, second + [b""] * len(first)))

@@ -130,6 +130,11 @@ def test_lint_agrees_with_valgrind(text, message, refused):
     assert loads("file.supp") != refused
 
 
+def test_lint_gives_no_false_advice():
+    Path("file.supp").write_text(leak_rule("r", "fun:+[Array new:::]") + leak_rule("s", "obj:*-2.2.5.so"))
+    assert vgcl("lint", "file.supp").stdout == "file.supp:6: warning: rule 's' pins a version in 'obj:*-2.2.5.so'\n"
+
+
 def test_lint_against_a_log(nvidia):
     Path("file.supp").write_text(leak_rule("dead", "fun:absent") + leak_rule("broad", "fun:malloc", "fun:on_*"))
     text = vgcl("lint", "--against", nvidia("callback"), "file.supp").stdout

@@ -78,6 +78,12 @@ def test_dlopen_of_the_loader():
     assert [f["object_type"] for f in analyse("run", "--native", *DLOPEN).findings] == ["cl_context"]
 
 
+def test_interpreters_call_is_the_site():
+    script = DLOPEN[-1].replace("c.CDLL('libOpenCL.so.1')", "c.CDLL(None)")
+    result = analyse("run", "--native", *NO_LAYERS, *DLOPEN[:-1], script)
+    assert result.findings[0]["site"] and "frames of python]" in result.text
+
+
 def test_says_when_it_cannot_attach():
     result = analyse("run", "--native", *NO_LAYERS, *DLOPEN)
     assert (result.status, result.json["tracked"]) == (3, False) and "could not attach" in result.text

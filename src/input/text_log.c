@@ -311,6 +311,15 @@ static void read_line(struct reader *reader, char *line, bool terminated)
     }
 }
 
+/* A forum or a web page turns spaces and apostrophes into typographic ones. */
+static void undo_typography(GString *line)
+{
+    if (!strpbrk(line->str, "\xc2\xe2"))
+        return;
+    g_string_replace(line, "\u00a0", " ", 0);
+    g_string_replace(line, "\u2019d", "'d", 0);
+}
+
 bool text_log_read(struct source *source, struct collector *collector)
 {
     struct reader reader = {
@@ -328,6 +337,7 @@ bool text_log_read(struct source *source, struct collector *collector)
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);
+        undo_typography(line);
         text_strip_escapes(line->str);
         read_line(&reader, line->str, source->data[length - 1] == '\n');
     }

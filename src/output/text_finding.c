@@ -37,7 +37,7 @@ static guint write_folded(GString *out, const struct owned_frame *frames, guint 
             (frames->owner == OWNER_VENDOR && frames[length].owner == OWNER_SYSTEM));
          length++)
         /* The driver is best known by its own object, and the system by the function called. */
-        if (frames[length].owner == frames->owner &&
+        if (frames[length].owner == frames->owner && (frames[length].vendor || !telling->vendor) &&
             (frames->owner != OWNER_VENDOR || g_strcmp0(frames[length].vendor, "loader") != 0))
             telling = &frames[length];
 

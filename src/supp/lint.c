@@ -130,11 +130,25 @@ static const char *flaw_of(const struct supp_line *line)
         return "a comment after a pattern is part of it";
     if (*line->pattern == ' ' || *line->pattern == '\t')
         return "the space after the colon is part of the pattern";
-    if (line->type == SUPP_FUN && strstr(line->pattern, "::"))
+    /* Objective-C's methods, such as -[Class name::], are not mangled. */
+    if (line->type == SUPP_FUN && strstr(line->pattern, "::") && line->pattern[1] != '[')
         return "fun: needs the mangled name";
     if (line->type == SUPP_OBJ && !strchr("/*?", *line->pattern))
         return "obj: is matched against the whole path";
     return NULL;
+}
+
+static void warn_pinned(struct supp_set *set, const struct supp_rule *rule,
+                        const struct supp_line *line, const char *part)
+{
+    const char *portable =
+        line->type == SUPP_FUN ? portable_function(line->pattern) : portable_object(line->pattern);
+
+    /* Without its version, a pattern such as *-2.5.so would match nearly any library. */
+    if (g_str_has_prefix(portable, "obj:*/*-"))
+        WARN(set, rule, "pins %s in '%.120s'", part, line->text);
+    else
+        WARN(set, rule, "pins %s in '%.120s'; try '%.120s'", part, line->text, portable);
 }
 
 static void lint_lines(struct supp_set *set, const struct supp_rule *rule)
@@ -148,9 +162,7 @@ static void lint_lines(struct supp_set *set, const struct supp_rule *rule)
         if (flaw)
             WARN(set, rule, "cannot match at '%.80s': %s", line->text, flaw);
         if (part)
-            WARN(set, rule, "pins %s in '%.120s'; try '%.120s'", part, line->text,
-                 line->type == SUPP_FUN ? portable_function(line->pattern)
-                                        : portable_object(line->pattern));
+            warn_pinned(set, rule, line, part);
         pinned |= part != NULL;
     }
 }

@@ -255,14 +255,14 @@ static void find_actor(const struct classifier *classifier, struct view *view,
     }
 }
 
-struct view classifier_view(struct classifier *classifier, const struct stack *stack)
+static struct view view_of(struct classifier *classifier, const struct stack *stack, bool of_call)
 {
     const struct ownership *owners = classifier_resolve(classifier, stack);
     struct view view = {.stack = stack, .actor = -1, .entry = -1, .role = ROLE_SYSTEM, .cut = true};
 
     find_actor(classifier, &view, owners);
     for (int i = view.actor; i >= 0 && i < (int)stack->depth && view.entry < 0; i++) {
-        if (is_entry(&view, owners[i].role))
+        if (is_entry(&view, owners[i].role) || (of_call && owners[i].role == ROLE_RUNTIME))
             view.entry = i;
         else
             note_inner_frame(classifier, &view, stack->frames[i], &owners[i]);
@@ -278,6 +278,16 @@ struct view classifier_view(struct classifier *classifier, const struct stack *s
                         (i <= site && (owners[i].traits & TRAIT_IGNORED_PLACE));
     }
     return view;
+}
+
+struct view classifier_view(struct classifier *classifier, const struct stack *stack)
+{
+    return view_of(classifier, stack, false);
+}
+
+struct view classifier_view_call(struct classifier *classifier, const struct stack *stack)
+{
+    return view_of(classifier, stack, true);
 }
 
 GArray *classifier_own(struct classifier *classifier, const struct stack *stack)

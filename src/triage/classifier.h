@@ -50,6 +50,9 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
 
 struct view classifier_view(struct classifier *classifier, const struct stack *stack);
 
+/* For the tracker's stack of an OpenCL call, where a language runtime stands for the program. */
+struct view classifier_view_call(struct classifier *classifier, const struct stack *stack);
+
 /* A new array of struct owned_frame, without the tracker's frames. The stack may be NULL. */
 GArray *classifier_own(struct classifier *classifier, const struct stack *stack);
 

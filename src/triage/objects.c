@@ -146,7 +146,7 @@ static void add_site(const struct trial *trial, struct finding *finding,
     }
     finding->objects_per_minute += trend.per_minute;
     FOR_EACH(const struct stack, retain, site->retains)
-        add_retain(finding, classifier_view(trial->classifier, retain).site);
+        add_retain(finding, classifier_view_call(trial->classifier, retain).site);
     summarise(finding, site->state);
     if (site->state == OBJECT_UNRELEASED && finding->retains->len && finding->advice)
         finding->advice = intern_printf("call %s once for the creation and once for each retain",
@@ -162,7 +162,7 @@ static void object_group_free(void *data)
 
 static void place(struct trial *trial, GHashTable *groups, const struct object_site *site)
 {
-    struct view view = classifier_view(trial->classifier, site->stack);
+    struct view view = classifier_view_call(trial->classifier, site->stack);
     g_autofree char *key =
         g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", site->state, view.ignored,
                         site->uncertain, site->type, frame_place(view.site));

@@ -96,7 +96,7 @@ static void hold_by_objects(const struct trial *trial)
 
     FOR_EACH(const struct object_group, group, trial->leaks) {
         FOR_EACH(const struct object_site, site, group->sites) {
-            uint64_t place = frame_place(classifier_view(trial->classifier, site->stack).site);
+            uint64_t place = frame_place(classifier_view_call(trial->classifier, site->stack).site);
             g_hash_table_insert(by_place, g_memdup2(&place, sizeof place), group->finding);
         }
     }
@@ -149,7 +149,7 @@ static bool is_made_within(const struct object_group *group, const struct judgem
 static bool is_inside_lost_block(const struct trial *trial, const struct object_group *group)
 {
     const struct object_site *site = group->sites->pdata[0];
-    struct view view = classifier_view(trial->classifier, site->stack);
+    struct view view = classifier_view_call(trial->classifier, site->stack);
     bool indirect = false;
 
     if (view.entry < 0 || view.site == site->stack->frames[view.entry])

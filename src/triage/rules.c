@@ -200,7 +200,10 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
     source_read_all(source);
     for (size_t length; (length = source_peek_line(source, raw)); source_consume(source, length)) {
         g_autofree char *line = text_to_utf8(raw->str);
-        add_unless_comment(rules, line, path, source_line_number(source), &source->error);
+        if (strchr(g_strchomp(line), '\r'))
+            source_fail(source, "a carriage return inside a line; end lines with a line feed");
+        else
+            add_unless_comment(rules, line, path, source_line_number(source), &source->error);
     }
     return source_close(source, error);
 }
