@@ -55,6 +55,8 @@ static bool relay_failure(const char *directory)
     for (char **line = lines; *line && shown < MOST_MESSAGE_LINES; line++) {
         bool fatal = strstr(*line, "valgrind: ") || strstr(*line, "FATAL: ") ||
                      strstr(*line, "Valgrind's memory management: out of memory");
+        if (shown && g_str_has_prefix(*line, "host stacktrace:"))
+            break;
         if ((shown || fatal) && **line) {
             diag("%s", *line);
             shown++;
@@ -83,13 +85,11 @@ static void note_running_children(const GPtrArray *logs, struct log *log)
     }
 }
 
-/* Symbolises the tracker's logs while the binaries are at hand, and replaces them by the manifest.
- */
-static bool finish(const struct launch *launch, const struct supervision *run, struct log *log,
-                   GError **error)
+/* Symbolises the tracker's logs while the binaries are at hand, and saves them as the manifest. */
+static bool finish(const struct launch *launch, const struct supervision *run, bool cut_short,
+                   struct log *log, GError **error)
 {
-    struct track_context context = {(uint64_t)run->pid, WIFSIGNALED(run->wait_status),
-                                    run->sampler->series};
+    struct track_context context = {(uint64_t)run->pid, cut_short, run->sampler->series};
     g_autoptr(GPtrArray) tracker_logs = directory_list(launch->directory, "", TRACK_SUFFIX, NULL);
 
     track_log_read(launch->directory, &context, log);
@@ -138,7 +138,7 @@ static bool run_logged(const struct launch *launch, struct supervision *run,
                                                    : WEXITSTATUS(run->wait_status);
     if (launch->valgrind && !judge_valgrind(launch, run, result, log, error))
         return false;
-    if (finish(launch, run, log, error))
+    if (finish(launch, run, WIFSIGNALED(run->wait_status) || result->valgrind_failed, log, error))
         return true;
     result->status = STATUS_CANNOT_RUN;
     return false;
