@@ -60,10 +60,16 @@ def test_tracked_growth_is_one_finding(planted_run):
     assert finding["count_per_iteration"] == 1 and finding["bytes_per_iteration"] >= 4096
 
 
-@pytest.mark.parametrize("case", ["unset", "unset-local", "early-free", "small-buffer", "second-release"])
+@pytest.mark.parametrize("case", ["unset", "unset-local", "early-free", "small-buffer", "far-too-short",
+                                  "barely-short", "second-release"])
 def test_faults_that_only_the_driver_trips_over(program, cold_run, case):
     result = analyse("run", program("arguments.c"), case)
     assert [(verdict, line) for verdict, _, line in result.brief] == [("user", marked("arguments.c", case))]
+
+
+def test_objects_are_not_leaks_when_valgrind_gives_up(program):
+    result = analyse("run", program("arguments.c"), "smash")
+    assert (result.status, result.lines) == (125, [marked("arguments.c", "smash")]) and result.json["live"]
 
 
 @pytest.mark.parametrize("case", ["none", "wrapper", "member", "vector"])

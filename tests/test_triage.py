@@ -137,3 +137,16 @@ def test_reference_settles_a_suspect():
 
 def test_reference_names_the_line_on_nvidia(nvidia):
     assert 46 in analyse("report", "--reference", nvidia("none"), nvidia("buffer")).lines
+
+
+def test_one_overrun_in_a_kernel_is_one_finding():
+    driver, main = frame(None, "/usr/lib/libpocl.so.2"), frame("main", line=9)
+    block = frame("malloc", PRELOAD) + driver + main
+
+    def read(offset, detail, second=""):
+        kernel = frame("_pocl_kernel_inc_workgroup", "/c/kcache/inc.so").replace("</ip>", f"{offset}</ip>")
+        return error("InvalidRead", "Invalid read of size 4", [kernel, driver], f"Address 0x10 is {detail}", second)
+    log = write("log", read(1, "0 bytes after a block of size 64 alloc'd", block),
+                read(2, '8 bytes after a block of size 80 in arena "client"'),
+                read(3, "8 bytes before a block of size 32 alloc'd", block.replace(">9<", ">5<")))
+    assert analyse("report", log).brief == [("suspect", "InvalidRead", 9)]

@@ -339,9 +339,7 @@ static void identify_driver(cl_context context)
 
 void call_end(struct call *call, struct value result)
 {
-    bool succeeded = result.form == VALUE_STATUS ? (cl_int)result.bits == CL_SUCCESS : result.bits;
-
-    if (!enabled || !succeeded || call->action == DO_RELEASE)
+    if (!enabled || !value_is_success(result) || call->action == DO_RELEASE)
         return;
     int program_errno = errno;
     bool installable = attach_found_loader();

@@ -5,12 +5,15 @@
 
 #include "tracker/log_format.h"
 
+#include <stdbool.h>
+
 #include <CL/cl_icd.h>
 #include <stdbool.h>
 
 /* What a call does beyond using its handles, and creating those that it returns. */
 enum action {
     DO_USE,
+    DO_HOST_DATA, /* the argument after the size points to that much host memory, or is NULL */
     DO_RETAIN,
     DO_RELEASE,
     DO_CREATE_KERNELS,
@@ -43,12 +46,17 @@ struct value {
 struct call {
     const char *api;
     enum action action;
-    unsigned size_argument; /* which one gives the size of what is created; 0 for none */
+    unsigned size_argument; /* which one gives the size of what is created or moved; 0 for none */
     void (*target)(void);
     const struct value *arguments;
     unsigned count;
     uint32_t site; /* once taken */
 };
+
+static inline bool value_is_success(struct value result)
+{
+    return result.form == VALUE_STATUS ? (int32_t)result.bits == 0 : result.bits != 0;
+}
 
 /* Neither changes errno. */
 void call_begin(struct call *call);

@@ -7,6 +7,7 @@
 #include <CL/cl_layer.h>
 #include <pthread.h>
 #include <string.h>
+#include <valgrind/memcheck.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -45,6 +46,16 @@ static void track_clSVMFree(any_function target, cl_context context, void *memor
     PREVENT_TAIL_CALL();
 }
 
+/*
+ * Memcheck cannot see a device's transfers, and cannot name the block when a copy starts far beyond
+ * it. It merges errors whose top frames agree, so this has to run right under the program's call.
+ */
+__attribute__((always_inline)) static inline void check_host_data(const struct value *size)
+{
+    if (size[1].bits)
+        VALGRIND_CHECK_MEM_IS_ADDRESSABLE(size[1].bits, size->bits);
+}
+
 /* The preloaded functions. */
 
 #define CORE(result_type, name, action, size_argument, ...)                                       \
@@ -56,6 +67,8 @@ static void track_clSVMFree(any_function target, cl_context context, void *memor
             return _Generic((result_type)0, cl_int : CL_INVALID_OPERATION, default : NULL);       \
         result_type result = attach_by_preload() ? track_##name(next, NAMES(__VA_ARGS__))         \
                                                  : ((__typeof__(&name))next)(NAMES(__VA_ARGS__)); \
+        if (DO_##action == DO_HOST_DATA && value_is_success(VALUE(result)))                       \
+            check_host_data((const struct value[]){VALUES(__VA_ARGS__)} + (size_argument));       \
         PREVENT_TAIL_CALL();                                                                      \
         return result;                                                                            \
     }

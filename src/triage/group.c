@@ -137,7 +137,7 @@ static void add_member(struct grouping *grouping, struct judgement *judgement)
     g_ptr_array_add(finding->members, (void *)record);
     finding->record_bytes += tally.bytes;
     if (finding->object_type || judgement->merges_with) {
-        /* Objects and crashes were counted already; this is only Memcheck's view of them. */
+        /* The fault was counted already; this is only another view of it. */
         finding->tally.records += tally.records;
         return;
     }
@@ -172,7 +172,13 @@ static void describe(const struct trial *trial, struct finding *finding,
     const struct record *record = example->record;
 
     finding->kind = record->kind;
-    finding->summary = record->leak ? summarise_leak(finding, example) : intern(record->what);
+    if (record->leak)
+        finding->summary = summarise_leak(finding, example);
+    else if (is_argument_check(example))
+        finding->summary = intern_printf("host memory given to %s is too short or not allocated",
+                                         example->view.api);
+    else
+        finding->summary = intern(record->what);
     finding->reason = example->reason;
     finding->advice = example->advice;
     finding->site = example->site;
@@ -223,10 +229,16 @@ void group_judgements(const struct trial *trial)
         if (example)
             describe(trial, finding, example);
     }
-    FOR_EACH(const struct judgement, judgement, trial->judgements)
-        if (judgement->record->fault == FAULT_CRASH &&
-            (judgement->merges_with || judgement->merges_into))
+    FOR_EACH(const struct judgement, judgement, trial->judgements) {
+        if (!judgement->merges_with && !judgement->merges_into)
+            continue;
+        if (judgement->record->fault == FAULT_CRASH)
             add_crash(judgement->finding, judgement->record);
+        else if (is_argument_check(judgement))
+            finding_add_context(judgement->finding,
+                                intern_printf("passed to %s", judgement->view.api),
+                                classifier_own(trial->classifier, judgement->record->stack));
+    }
     FOR_EACH(const struct finding, finding, trial->report->findings)
         if (finding->holder)
             add_to_holder(finding);

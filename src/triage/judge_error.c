@@ -198,6 +198,9 @@ void judge_error(const struct trial *trial, struct judgement *judgement)
         rule(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
     else if (evidence.programs && (view->role != ROLE_RUNTIME || evidence.view.role == ROLE_USER))
         blame_block(judgement, &evidence);
+    else if (is_argument_check(judgement))
+        rule(judgement, VERDICT_USER, "The call's pointer and size are not those of live memory.",
+             "check the pointer and the size");
     else if (view->role == ROLE_RUNTIME)
         judge_in_runtime(judgement, &evidence);
     else if (view->role != ROLE_SYSTEM)

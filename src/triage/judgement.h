@@ -64,6 +64,13 @@ static inline void rule(struct judgement *judgement, enum verdict verdict, const
     judgement->advice = advice;
 }
 
+/* Whether the tracker asked Memcheck about the host memory that an OpenCL call was given. */
+static inline bool is_argument_check(const struct judgement *judgement)
+{
+    return judgement->view.tracked && judgement->view.in_loader &&
+           g_str_equal(judgement->record->kind, "ClientCheck");
+}
+
 /* The stages, in the order that triage.c runs them. */
 void objects_make_findings(struct trial *trial);
 void judge_error(const struct trial *trial, struct judgement *judgement);

@@ -4,6 +4,8 @@
 
 #include "util/array.h"
 
+#include <string.h>
+
 static bool is_at(const struct frame *a, const struct frame *b)
 {
     return a && b && frame_place(a) == frame_place(b);
@@ -40,6 +42,88 @@ static void join_misuse(const struct trial *trial, struct judgement *judgement)
     }
 }
 
+static bool is_library_access(const struct judgement *judgement)
+{
+    return judgement->record->fault == FAULT_ACCESS && judgement->view.role != ROLE_USER &&
+           judgement->verdict != VERDICT_SUPPRESSED && !judgement->merges_into;
+}
+
+static bool says(const struct record *record, const char *words)
+{
+    return record->detail_count && strstr(record->details[0].text, words);
+}
+
+/* The first access past a block's end names the block. */
+static bool starts_overrun(const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+
+    return is_library_access(judgement) && judgement->verdict <= VERDICT_SUSPECT &&
+           (is_argument_check(judgement) ||
+            (record_detail(record, DETAIL_ALLOCATED) && !record_detail(record, DETAIL_FREED) &&
+             !says(record, " before a block")));
+}
+
+/* Later ones land wherever they land: in a red zone, in free space, or ahead of another block. */
+static bool may_continue_overrun(const struct trial *trial, const struct judgement *judgement)
+{
+    const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
+
+    return is_library_access(judgement) && !starts_overrun(judgement) &&
+           !(freed && freed->stack && says(judgement->record, " inside a block") &&
+             classifier_view(trial->classifier, freed->stack).role == ROLE_USER);
+}
+
+/* Valgrind makes a record for each instruction of an unrolled loop. */
+static bool is_same_loop(const struct stack *a, const struct stack *b)
+{
+    return a->depth && a->depth == b->depth && a->frames[0]->name == b->frames[0]->name &&
+           a->frames[0]->object == b->frames[0]->object &&
+           memcmp(a->frames + 1, b->frames + 1, (a->depth - 1) * sizeof(void *)) == 0;
+}
+
+static bool is_same_copy(const struct judgement *start, const struct judgement *later)
+{
+    const struct view *view = &later->view;
+
+    if (!is_argument_check(start))
+        return is_same_loop(start->record->stack, later->record->stack);
+    /* The driver copies during the call, or has a thread of its own call memcpy(). */
+    return view->role == ROLE_VENDOR &&
+           (view->entry >= 0 ? is_at(view->site, start->view.site)
+                             : view->actor > 0 && later->verdict == VERDICT_SUSPECT);
+}
+
+/* Where Memcheck saw the access itself, the finding is the same as in a run without the tracker. */
+static void join_check(const struct trial *trial, struct judgement *check)
+{
+    FOR_EACH(struct judgement, access, trial->judgements)
+        if (is_library_access(access) && !is_argument_check(access) && !access->merges_with &&
+            access->verdict == check->verdict && is_at(access->site, check->site))
+            check->merges_with = access;
+}
+
+static void join_overruns(const struct trial *trial)
+{
+    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+
+    FOR_EACH(struct judgement, judgement, trial->judgements)
+        if (starts_overrun(judgement))
+            g_ptr_array_add(starts, judgement);
+    FOR_EACH(struct judgement, judgement, trial->judgements) {
+        FOR_EACH(struct judgement, start, starts) {
+            if (is_same_copy(start, judgement) && may_continue_overrun(trial, judgement)) {
+                judgement->merges_with = start;
+                judgement->verdict = start->verdict;
+                break;
+            }
+        }
+    }
+    FOR_EACH(struct judgement, start, starts)
+        if (is_argument_check(start))
+            join_check(trial, start);
+}
+
 static void join_access(const struct trial *trial, struct judgement *crash)
 {
     FOR_EACH(struct judgement, access, trial->judgements) {
@@ -59,6 +143,7 @@ void relate_errors(const struct trial *trial)
     FOR_EACH(struct judgement, judgement, trial->judgements)
         if (!judgement->record->leak && judgement->verdict != VERDICT_SUPPRESSED)
             join_misuse(trial, judgement);
+    join_overruns(trial);
     FOR_EACH(struct judgement, judgement, trial->judgements)
         if (judgement->record->fault == FAULT_CRASH && !judgement->merges_into)
             join_access(trial, judgement);

@@ -46,6 +46,36 @@ static void kernel_overrun(void)
     free(host);
 }
 
+/* A copy may start at its far end, where Memcheck cannot tell which block was meant. */
+static void far_too_short(void)
+{
+    cl_int *host = calloc(10, sizeof *host); /* far-too-short */
+    cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+
+    CHECK(clEnqueueWriteBuffer(queue, mem, CL_TRUE, 0, BYTES, host, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(mem));
+    free(host);
+}
+
+/* Memcheck forgives an aligned load that is only partly outside its block. */
+static void barely_short(void)
+{
+    cl_int *host = calloc(COUNT - 1, sizeof *host); /* barely-short */
+
+    CHECK(clReleaseMemObject(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, host, NULL)));
+    free(host);
+}
+
+/* Valgrind gives up when it finds its own heap damaged. */
+static void smash_heap(void)
+{
+    char *host = malloc(BYTES);
+
+    for (size_t i = 0; i < BYTES + 64; i++)
+        host[i] = (char)(i < BYTES + 48 ? 1 : host[i - 16]); /* smash */
+    free(host);
+}
+
 static void double_release(void)
 {
     cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
@@ -57,9 +87,15 @@ static void double_release(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"unset", uninitialised_size},      {"unset-local", uninitialised_local},
-        {"early-free", freed_too_soon},     {"small-buffer", kernel_overrun},
-        {"second-release", double_release}, {NULL, NULL},
+        {"unset", uninitialised_size},
+        {"unset-local", uninitialised_local},
+        {"early-free", freed_too_soon},
+        {"small-buffer", kernel_overrun},
+        {"far-too-short", far_too_short},
+        {"barely-short", barely_short},
+        {"smash", smash_heap},
+        {"second-release", double_release},
+        {NULL, NULL},
     };
 
     return run_case(cases, argc, argv);
