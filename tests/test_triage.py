@@ -150,3 +150,10 @@ def test_one_overrun_in_a_kernel_is_one_finding():
                 read(2, '8 bytes after a block of size 80 in arena "client"'),
                 read(3, "8 bytes before a block of size 32 alloc'd", block.replace(">9<", ">5<")))
     assert analyse("report", log).brief == [("suspect", "InvalidRead", 9)]
+
+
+@pytest.mark.parametrize("library, status", [("/usr/lib/libinterconnect.so.4", 0), ("/home/user/libmine.so", 1)])
+def test_library_that_a_runtime_loads(library, status):
+    log = write("log", leak(frame(None, library), frame("_dl_init", "/lib/ld-linux-x86-64.so.2"),
+                            frame("PMPI_Init", "/usr/lib/libmpi.so.40"), MAIN))
+    assert analyse("report", log).status == status

@@ -147,6 +147,21 @@ static bool is_callers_code(const struct classifier *classifier, const struct fr
            !strstr(frame->name ? frame->name : "", "omp_");
 }
 
+/* A library that the distribution installed and stripped has no line for the user to fix. */
+static bool is_installed_library(const struct frame *frame)
+{
+    return !frame->file && frame->object && strstr(text_base_name(frame->object), ".so") &&
+           (g_str_has_prefix(frame->object, "/usr/lib") || g_str_has_prefix(frame->object, "/lib"));
+}
+
+/* A library that starts up for a driver is the driver's. A runtime may load the user's own. */
+static bool is_callers_dependency(const struct frame *frame, const struct caller *caller)
+{
+    return caller->loading &&
+           (is_driver(caller->ownership.role) ||
+            (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame)));
+}
+
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
                           const struct caller *caller, struct ownership *own)
 {
@@ -163,7 +178,7 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
         own->name = classifier->loader;
     } else if (own->role == ROLE_NONE && (frame->object || frame->name || frame->file)) {
         if (is_callers_code(classifier, frame, own->traits, caller) ||
-            (by_driver && caller->loading))
+            is_callers_dependency(frame, caller))
             inherit(classifier, caller, own);
         else
             own->role = ROLE_USER;
@@ -184,16 +199,9 @@ const struct ownership *classifier_resolve(struct classifier *classifier, const 
             caller.loading |= (own->traits & TRAIT_STARTUP) && caller.frame;
         else if (own->role != ROLE_NONE)
             caller =
-                (struct caller){*own, stack->frames[i], caller.loading && is_driver(own->role)};
+                (struct caller){*own, stack->frames[i], caller.loading && own->role != ROLE_USER};
     }
     return resolved;
-}
-
-/* A library that the distribution installed and stripped has no line for the user to fix. */
-static bool is_installed_library(const struct frame *frame)
-{
-    return !frame->file && frame->object && strstr(text_base_name(frame->object), ".so") &&
-           (g_str_has_prefix(frame->object, "/usr/lib") || g_str_has_prefix(frame->object, "/lib"));
 }
 
 static int find_site(const struct view *view, const struct ownership *owners)
