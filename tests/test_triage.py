@@ -24,6 +24,11 @@ def test_nvidia(nvidia, name, expected):
     assert result.json["records"] == nvidia(name).read_text().count("<error>")
 
 
+def test_plain_log_says_that_objects_were_not_tracked(nvidia):
+    assert "objects were not tracked" in analyse("report", nvidia("none")).text
+    assert "objects were not tracked" not in analyse("report", write("log", leak(MAIN))).text
+
+
 @pytest.mark.parametrize("name, verdict, line", [
     ("host-table", "user", 137),
     ("stale-program", "user", 58),

@@ -185,6 +185,9 @@ static void describe_run(const struct trial *trial)
         g_ptr_array_add(report->warnings, (void *)unattached);
         report->complete = false;
     }
+    if (!log->tracker && report->drivers->len)
+        report_note(report, "objects were not tracked, and one that stays reachable looks like the "
+                            "driver's own memory; 'vgcl run' tracks them");
     if (log->tracker && !log->memcheck)
         report_note(report, "host memory was not checked, as the program ran without Valgrind");
     if (log->tracker && !log->memcheck && !log->attached && !missed)
