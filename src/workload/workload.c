@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_PLATFORMS 32
 #define COUNT 1024
@@ -201,6 +202,8 @@ static void exercise(cl_device_id device)
     if (device_has(&session, CL_DEVICE_PARTITION_MAX_SUB_DEVICES))
         use_sub_device(&session);
 
+    /* An object that a driver's thread still holds at exit would be learnt as noise. */
+    sleep(1);
     CHECK(clReleaseProgram(session.program));
     CHECK(clReleaseCommandQueue(session.queue));
     CHECK(clReleaseContext(session.context));
