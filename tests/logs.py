@@ -17,8 +17,9 @@ def frame(function: str | None, library: str = "/home/user/app", line: int = 0, 
     return f"<frame>{''.join(parts)}</frame>\n"
 
 
-def leak(*frames: str, kind: str = "DefinitelyLost", size: int = 64, blocks: int = 1) -> str:
-    return (f"<error><kind>Leak_{kind}</kind><xwhat><text>lost</text><leakedbytes>{size}</leakedbytes>"
+def leak(*frames: str, kind: str = "DefinitelyLost", size: int = 64, blocks: int = 1, indirect: int = 0) -> str:
+    text = f"{size + indirect} ({size} direct, {indirect} indirect) bytes" if indirect else "lost"
+    return (f"<error><kind>Leak_{kind}</kind><xwhat><text>{text}</text><leakedbytes>{size + indirect}</leakedbytes>"
             f"<leakedblocks>{blocks}</leakedblocks></xwhat>\n"
             f"<stack>{frame('malloc', PRELOAD)}{''.join(frames)}</stack></error>\n")
 

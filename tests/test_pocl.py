@@ -49,8 +49,10 @@ def test_shipped_file_leaves_each_fault_visible(planted, fault):
 
 def test_id_is_the_same_without_the_tracker(planted, planted_run):
     untracked = analyse("run", "--no-track", planted, "buffer")
-    assert not untracked.json["tracked"] and untracked.brief[0][0] == "suspect"
-    assert [f["id"] for f in untracked.findings] == [f["id"] for f in analyse("report", planted_run("buffer")).findings]
+    [tracked] = analyse("report", planted_run("buffer")).findings
+    # Which block of the context Memcheck lists as a further root depends on addresses.
+    [finding] = [f for f in untracked.findings if f["site"]["line"] != marked("planted.c", "context")]
+    assert not untracked.json["tracked"] and (finding["verdict"], finding["id"]) == ("suspect", tracked["id"])
 
 
 def test_tracked_growth_is_one_finding(planted_run):

@@ -162,3 +162,10 @@ def test_library_that_a_runtime_loads(library, status):
     log = write("log", leak(frame(None, library), frame("_dl_init", "/lib/ld-linux-x86-64.so.2"),
                             frame("PMPI_Init", "/usr/lib/libmpi.so.40"), MAIN))
     assert analyse("report", log).status == status
+
+
+@pytest.mark.parametrize("size, with_buffer, lines", [(8, True, [5]), (8, False, [3]), (224, True, [3, 5])])
+def test_inner_block_of_a_lost_cycle(size, with_buffer, lines):
+    context = leak(POCL, frame("main", line=3), size=size, indirect=2000)
+    buffer = leak(POCL, frame("main", line=5), size=416, indirect=4096)
+    assert sorted(analyse("report", write("log", context, buffer * with_buffer)).lines) == lines

@@ -337,6 +337,38 @@ static struct judgement *find_root(const struct judgement *judgement, const GPtr
     return best;
 }
 
+static bool is_suspect_root(const struct judgement *judgement)
+{
+    return is_driver_leak(judgement) && judgement->verdict == VERDICT_SUSPECT &&
+           !judgement->live_context;
+}
+
+/* An object has a dispatch table's pointer and more. */
+static bool is_too_small_for_an_object(const struct judgement *judgement)
+{
+    return judgement->record->tally.bytes <= judgement->record->tally.count * sizeof(uint64_t);
+}
+
+/*
+ * Of a lost cycle, such as a context and its inner queue, Memcheck calls the block with the lowest
+ * address definitely lost, even if a lost object points into the cycle.
+ */
+static void hold_cycles(const GPtrArray *roots)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+
+    FOR_EACH(struct judgement, root, roots)
+        if (is_suspect_root(root) && !is_too_small_for_an_object(root))
+            g_ptr_array_add(objects, root);
+    FOR_EACH(struct judgement, root, roots) {
+        if (!objects->len || !is_suspect_root(root) || !is_too_small_for_an_object(root))
+            continue;
+        root->held_by = find_root(root, objects);
+        rule(root, VERDICT_HELD, "This is no object, but part of one that a lost object points to.",
+             NULL);
+    }
+}
+
 static void hold_by_roots(const struct trial *trial)
 {
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
@@ -345,6 +377,7 @@ static void hold_by_roots(const struct trial *trial)
         if (judgement->record->tally.indirect_bytes)
             g_ptr_array_add(roots, judgement);
     g_ptr_array_sort(roots, by_indirect_bytes);
+    hold_cycles(roots);
 
     FOR_EACH(struct judgement, judgement, trial->judgements) {
         if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)
