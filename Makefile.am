@@ -119,8 +119,9 @@ bench: all
 	VGCL_BUILD=. $(PYTHON) -B $(srcdir)/tests/bench/bench.py
 
 tidy: $(BUILT_SOURCES)
-	ls $(srcdir)/src/*/*.c $(srcdir)/tests/*/*.c* $(srcdir)/docs/*.c | xargs -P"$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- -I. -Wno-macro-redefined $(AM_CPPFLAGS) $(OPENCL_CPPFLAGS)
+	find $(srcdir)/src $(srcdir)/tests $(srcdir)/docs -name '*.c' -o -name '*.cpp' | \
+		xargs -P"$$(nproc)" -I{} clang-tidy --quiet {} -- -I. -Wno-macro-redefined \
+		$(AM_CPPFLAGS) $(OPENCL_CPPFLAGS)
 
 # Built by tests/fuzz/run, with clang.
 EXTRA_PROGRAMS = vgcl-fuzz
