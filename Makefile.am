@@ -136,9 +136,9 @@ install-data-local:
 	$(INSTALL_DATA) $(srcdir)/src/cli/vgcl.bash '$(DESTDIR)$(bashcompletiondir)/vgcl'
 uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl' '$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
-dist-hook:
-	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
 
-EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) tests
+EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
+	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/data tests/fuzz/run \
+	tests/programs
 CLEANFILES = embedded.c install_dirs.h
 .PHONY: FORCE bench tidy
