@@ -27,35 +27,38 @@ noinst_LIBRARIES = libvgcl.a
 libvgcl_a_SOURCES = \
 	src/util/array.c src/util/array.h src/util/diag.c src/util/diag.h src/util/directory.c \
 	src/util/directory.h src/util/embedded.h src/util/hash.c src/util/hash.h \
-	src/util/install.c src/util/install.h src/util/json.c src/util/json.h src/util/outfile.c \
-	src/util/outfile.h src/util/text.c src/util/text.h \
+	src/util/install.c src/util/install.h src/util/json.c src/util/json.h src/util/limits.h \
+	src/util/outfile.c src/util/outfile.h src/util/source.c src/util/source.h \
+	src/util/stored.c src/util/stored.h src/util/text.c src/util/text.h \
 	src/model/frame.c src/model/frame.h src/model/log.c src/model/log.h src/model/log_json.c \
 	src/model/log_json.h src/model/record.c src/model/record.h src/model/report.c \
 	src/model/report.h src/model/source_line.c src/model/source_line.h src/model/symbol.c \
 	src/model/symbol.h \
-	src/input/collector.c src/input/collector.h src/input/frame_cache.c \
-	src/input/frame_cache.h src/input/limits.h src/input/logs.c src/input/logs.h \
-	src/input/message.c src/input/message.h src/input/process.c src/input/process.h \
-	src/input/report_json.c src/input/report_json.h src/input/saved_run.c \
-	src/input/saved_run.h src/input/source.c src/input/source.h src/input/stored.c \
-	src/input/stored.h src/input/symbolize.c src/input/symbolize.h src/input/text_log.c \
-	src/input/text_log.h src/input/text_syntax.c src/input/text_syntax.h \
-	src/input/track_file.c src/input/track_file.h src/input/track_log.c \
-	src/input/track_log.h src/input/xml_fragment.c src/input/xml_fragment.h \
-	src/input/xml_log.c src/input/xml_log.h src/input/xml_record.c src/input/xml_record.h \
-	src/input/xml_split.c src/input/xml_split.h \
-	src/triage/calibration.c src/triage/calibration.h src/triage/classifier.c \
-	src/triage/classifier.h src/triage/diff.c src/triage/diff.h src/triage/group.c \
-	src/triage/identity.c src/triage/identity.h src/triage/judge_error.c \
-	src/triage/judge_leak.c src/triage/judgement.h src/triage/objects.c \
-	src/triage/reference.c src/triage/reference.h src/triage/relate_errors.c \
-	src/triage/relate_leaks.c src/triage/rules.c src/triage/rules.h src/triage/trend.c \
-	src/triage/trend.h src/triage/triage.c src/triage/triage.h \
-	src/supp/apply.c src/supp/apply.h src/supp/cover.c src/supp/cover.h \
-	src/supp/generalise.c src/supp/generalise.h src/supp/line_index.c src/supp/line_index.h \
-	src/supp/lint.c src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c \
-	src/supp/merge.h src/supp/parse.c src/supp/parse.h src/supp/portable.c \
-	src/supp/portable.h src/supp/set.c src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
+	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
+	src/owners/reference.h src/owners/rules.c src/owners/rules.h \
+	src/store/baseline.c src/store/baseline.h src/store/calibration.c src/store/calibration.h \
+	src/input/logs.c src/input/logs.h src/input/saved_run.c src/input/saved_run.h \
+	src/input/memcheck/collector.c src/input/memcheck/collector.h \
+	src/input/memcheck/frame_cache.c src/input/memcheck/frame_cache.h \
+	src/input/memcheck/message.c src/input/memcheck/message.h src/input/memcheck/text_log.c \
+	src/input/memcheck/text_log.h src/input/memcheck/text_syntax.c \
+	src/input/memcheck/text_syntax.h src/input/memcheck/transcript.c \
+	src/input/memcheck/transcript.h src/input/memcheck/xml_fragment.c \
+	src/input/memcheck/xml_fragment.h src/input/memcheck/xml_log.c \
+	src/input/memcheck/xml_log.h src/input/memcheck/xml_record.c \
+	src/input/memcheck/xml_record.h src/input/memcheck/xml_split.c \
+	src/input/memcheck/xml_split.h \
+	src/input/tracker/symbolize.c src/input/tracker/symbolize.h src/input/tracker/track_file.c \
+	src/input/tracker/track_file.h src/input/tracker/track_log.c src/input/tracker/track_log.h \
+	src/supp/apply.c src/supp/apply.h src/supp/cover.c src/supp/cover.h src/supp/generalise.c \
+	src/supp/generalise.h src/supp/line_index.c src/supp/line_index.h src/supp/lint.c \
+	src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c src/supp/merge.h \
+	src/supp/parse.c src/supp/parse.h src/supp/portable.c src/supp/portable.h src/supp/set.c \
+	src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
+	src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c src/triage/judgement.h \
+	src/triage/objects.c src/triage/relate_errors.c src/triage/relate_leaks.c \
+	src/triage/trend.c src/triage/trend.h src/triage/triage.c src/triage/triage.h \
+	src/compare/diff.c src/compare/diff.h src/compare/identity.c src/compare/identity.h \
 	src/output/format.c src/output/format.h src/output/html.c src/output/json_report.c \
 	src/output/json_report.h src/output/junit.c src/output/sarif.c src/output/text.c \
 	src/output/text_finding.c src/output/vendor.c \
@@ -63,7 +66,7 @@ libvgcl_a_SOURCES = \
 	src/launch/sampler.c src/launch/sampler.h src/launch/supervise.c src/launch/supervise.h
 nodist_libvgcl_a_SOURCES = embedded.c
 
-EMBEDDED = src/triage/owners.rules src/output/page.html src/output/page.css src/output/page.js
+EMBEDDED = src/owners/owners.rules src/output/page.html src/output/page.css src/output/page.js
 embedded.c: src/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)$(SHELL) $^ >$@.tmp && mv $@.tmp $@
 

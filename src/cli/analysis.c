@@ -2,10 +2,10 @@
 #include "cli/analysis.h"
 
 #include "input/logs.h"
-#include "input/report_json.h"
+#include "store/baseline.h"
+#include "store/calibration.h"
 #include "supp/apply.h"
 #include "supp/parse.h"
-#include "triage/calibration.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/text.h"
@@ -54,7 +54,7 @@ static bool read_option_files(struct analysis *analysis, GError **error)
             return false;
         g_ptr_array_add(analysis->reference_logs, log);
     }
-    if (options->baseline && !(analysis->baseline = report_json_read(options->baseline, error)))
+    if (options->baseline && !(analysis->baseline = baseline_read(options->baseline, error)))
         return false;
     return analysis_read_suppressions(analysis->suppressions, (void *)options->suppressions->pdata,
                                       options->suppressions->len, error);

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/command.h"
 #include "cli/publish.h"
-#include "input/report_json.h"
-#include "triage/diff.h"
+#include "compare/diff.h"
+#include "store/baseline.h"
 #include "util/array.h"
 #include "util/diag.h"
 
 static struct analysis *read_side(const struct options *options, const char *path, GError **error)
 {
-    if (!report_json_is(path))
+    if (!baseline_is_report(path))
         return analysis_of(options, (const char *[]){path, NULL}, error);
 
     struct analysis *side = analysis_new(options, error);
-    if (side && !(side->report = report_json_read(path, error)))
+    if (side && !(side->report = baseline_read(path, error)))
         g_clear_pointer(&side, analysis_free);
     if (side)
         FOR_EACH(const char, warning, side->report->warnings)

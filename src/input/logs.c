@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/logs.h"
 
+#include "input/memcheck/text_log.h"
+#include "input/memcheck/xml_log.h"
+#include "input/memcheck/xml_split.h"
 #include "input/saved_run.h"
-#include "input/text_log.h"
-#include "input/xml_log.h"
-#include "input/xml_split.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/saved_run.h"
 
-#include "input/stored.h"
-#include "input/track_log.h"
+#include "input/tracker/track_log.h"
 #include "model/log_json.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"
+#include "util/stored.h"
 
 #define SAVED_RUN_VERSION 1
 

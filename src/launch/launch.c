@@ -2,7 +2,7 @@
 #include "launch/launch.h"
 
 #include "input/saved_run.h"
-#include "input/track_log.h"
+#include "input/tracker/track_log.h"
 #include "launch/command.h"
 #include "launch/supervise.h"
 #include "tracker/log_format.h"

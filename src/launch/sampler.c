@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "launch/sampler.h"
 
-#include "input/track_file.h"
+#include "input/tracker/track_file.h"
 #include "util/array.h"
 #include "util/directory.h"
 #include "util/text.h"

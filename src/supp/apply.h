@@ -3,8 +3,8 @@
 #ifndef VGCL_SUPP_APPLY_H
 #define VGCL_SUPP_APPLY_H
 
+#include "owners/classifier.h"
 #include "supp/set.h"
-#include "triage/classifier.h"
 
 /*
  * The stack as plain Valgrind would see it: without the tracker and the loader's way around it.

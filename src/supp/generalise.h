@@ -4,8 +4,8 @@
 #ifndef VGCL_SUPP_GENERALISE_H
 #define VGCL_SUPP_GENERALISE_H
 
+#include "owners/classifier.h"
 #include "supp/set.h"
-#include "triage/classifier.h"
 
 struct generalise_options {
     bool clean;                      /* suspects, and what they hold, are noise too */

@@ -3,8 +3,8 @@
 #ifndef VGCL_SUPP_LINT_H
 #define VGCL_SUPP_LINT_H
 
+#include "owners/classifier.h"
 #include "supp/set.h"
-#include "triage/classifier.h"
 
 /* Rules that are cut at `callers` lines, redundant, pinned, mistyped or too broad. */
 void supp_lint(struct supp_set *set, struct classifier *classifier, unsigned callers);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "supp/parse.h"
 
-#include "input/source.h"
-#include "input/text_syntax.h"
+#include "input/memcheck/text_syntax.h"
+#include "util/source.h"
 #include "util/text.h"
 
 #include <string.h>

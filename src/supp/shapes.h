@@ -4,7 +4,7 @@
 #ifndef VGCL_SUPP_SHAPES_H
 #define VGCL_SUPP_SHAPES_H
 
-#include "triage/classifier.h"
+#include "owners/classifier.h"
 
 /* In order of preference. */
 enum shape_tier {

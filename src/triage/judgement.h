@@ -3,7 +3,7 @@
 #ifndef VGCL_TRIAGE_JUDGEMENT_H
 #define VGCL_TRIAGE_JUDGEMENT_H
 
-#include "triage/reference.h"
+#include "owners/reference.h"
 
 /* Part of each finding's id, so these strings must not change. */
 #define CLASS_LEAK "leak"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/triage.h"
 
-#include "triage/identity.h"
+#include "compare/identity.h"
 #include "triage/judgement.h"
 #include "triage/trend.h"
 #include "util/array.h"

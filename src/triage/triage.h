@@ -3,7 +3,7 @@
 #ifndef VGCL_TRIAGE_TRIAGE_H
 #define VGCL_TRIAGE_TRIAGE_H
 
-#include "triage/reference.h"
+#include "owners/reference.h"
 
 struct triage_options {
     unsigned leak_kinds;               /* of the user's own leaks, those that are findings */

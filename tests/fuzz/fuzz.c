@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* libFuzzer targets for each reader and all that follows it. VGCL_FUZZ_TARGET chooses one. */
 #include "input/logs.h"
-#include "input/track_log.h"
+#include "input/tracker/track_log.h"
 #include "output/format.h"
 #include "supp/cover.h"
 #include "supp/generalise.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Strings, symbols and the syntax of text logs. */
-#include "input/text_syntax.h"
+#include "input/memcheck/text_syntax.h"
 #include "model/symbol.h"
 #include "unit.h"
 #include "util/text.h"

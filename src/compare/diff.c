@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: MIT */
+#include "compare/diff.h"
+
+#include "compare/identity.h"
+#include "util/array.h"
+#include "util/hash.h"
+
+/* Threads and timing move a block or two in or out of any run. */
+#define WOBBLE_BLOCKS 2
+/* A driver's lists of its cache files differ by a few small blocks. */
+#define WOBBLE_BYTES 4096
+
+static bool is_memory(const struct finding *finding)
+{
+    return finding->object_type || g_str_has_prefix(finding->kind, "Leak_");
+}
+
+/* The tracker knows what an object holds, so the two are one finding. */
+static bool is_folded(const struct finding *finding)
+{
+    return finding->holder && finding->holder->object_type;
+}
+
+static void measure_sizes(struct finding *finding, const struct finding *older,
+                          const struct finding *newer)
+{
+    static const struct finding nothing;
+    const struct finding *old = older ? older : &nothing;
+    const struct finding *new = newer ? newer : &nothing;
+
+    finding->diff.before = old->tally;
+    finding->diff.after = new->tally;
+    if (!finding->object_type)
+        return;
+    /* On a CPU the driver's memory includes the buffers, and so gains at least as much as they. */
+    bool included = new->held.bytes + old->tally.bytes >= old->held.bytes + new->tally.bytes;
+    finding->diff.before.bytes = old->held.bytes + (included ? 0 : old->tally.bytes);
+    finding->diff.after.bytes = new->held.bytes + (included ? 0 : new->tally.bytes);
+    finding->diff.before.bytes = MAX(finding->diff.before.bytes, old->tally.bytes);
+    finding->diff.after.bytes = MAX(finding->diff.after.bytes, new->tally.bytes);
+}
+
+static bool gains_blocks(const struct tally *before, const struct tally *after,
+                         uint64_t more_iterations)
+{
+    return after->count > before->count + WOBBLE_BLOCKS ||
+           (more_iterations && after->count >= before->count + more_iterations);
+}
+
+static bool gains_memory(const struct tally *before, const struct tally *after,
+                         uint64_t more_iterations)
+{
+    if (gains_blocks(before, after, more_iterations))
+        return after->bytes > before->bytes;
+    /* An array that is reallocated grows without gaining a block. */
+    return after->count == before->count && after->bytes > before->bytes + before->bytes / 2 &&
+           after->bytes - before->bytes >= more_iterations;
+}
+
+static void measure_rate(struct finding *finding, const uint64_t iterations[2])
+{
+    const struct tally *before = &finding->diff.before;
+    const struct tally *after = &finding->diff.after;
+    double more = (double)(iterations[1] - iterations[0]);
+    double rate = MAX(((double)after->bytes - (double)before->bytes) / more, 0);
+    double one_time = (double)before->bytes - rate * (double)iterations[0];
+
+    finding->diff.bytes_per_iteration = rate;
+    finding->diff.count_per_iteration = (double)(after->count - before->count) / more;
+    finding->diff.one_time_bytes = one_time > 0 ? (uint64_t)(one_time + 0.5) : 0;
+}
+
+static uint64_t path_through_code(const struct record *record)
+{
+    uint64_t hash = 0;
+
+    for (unsigned i = 0; i < record->stack->depth; i++)
+        hash = hash_number(hash, frame_place(record->stack->frames[i]));
+    return hash;
+}
+
+/* What one path through the code holds in each run. */
+struct path {
+    uint64_t hash;
+    struct tally before;
+    struct tally after;
+};
+
+static struct path *path_of(GHashTable *paths, const struct record *record)
+{
+    uint64_t hash = path_through_code(record);
+    struct path *path = g_hash_table_lookup(paths, &hash);
+
+    if (!path) {
+        path = g_memdup2(&(struct path){.hash = hash}, sizeof *path);
+        g_hash_table_add(paths, path);
+    }
+    return path;
+}
+
+/* A record of the path that gains most, or NULL if the finding only has other paths than before. */
+static const struct record *find_growing_record(const struct finding *finding,
+                                                uint64_t more_iterations,
+                                                struct classifier *classifier)
+{
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    const struct record *best = NULL;
+    uint64_t most = 0;
+
+    FOR_EACH(const struct record, record, finding->members)
+        tally_add(&path_of(paths, record)->after, &record->tally);
+    if (finding->partner)
+        FOR_EACH(const struct record, record, finding->partner->members)
+            tally_add(&path_of(paths, record)->before, &record->tally);
+    FOR_EACH(const struct record, record, finding->members) {
+        const struct path *path = path_of(paths, record);
+        if (!gains_memory(&path->before, &path->after, more_iterations) ||
+            path->after.bytes - path->before.bytes <= most)
+            continue;
+        /* Only a run with a cold kernel cache goes down most of the compiler's paths. */
+        struct view view = classifier_view(classifier, record->stack);
+        if (more_iterations && !path->before.count && (view.actor_traits & TRAIT_COMPILER))
+            continue;
+        best = record;
+        most = path->after.bytes - path->before.bytes;
+    }
+    return best;
+}
+
+static bool has_grown(struct finding *finding, uint64_t more_iterations,
+                      struct classifier *classifier)
+{
+    const struct tally *before = &finding->diff.before;
+    const struct tally *after = &finding->diff.after;
+
+    if (finding->object_type)
+        return gains_blocks(before, after, more_iterations);
+    if (!is_memory(finding) || !gains_memory(before, after, more_iterations))
+        return false;
+    if (finding->verdict > VERDICT_HELD && after->bytes - before->bytes < WOBBLE_BYTES &&
+        2 * (after->count - before->count) < more_iterations && after->count > before->count)
+        return false;
+    /* A JSON report has no records. */
+    if (!classifier || (finding->partner && !finding->partner->members->len))
+        return true;
+
+    const struct record *record = find_growing_record(finding, more_iterations, classifier);
+    if (!record)
+        return finding->verdict <= VERDICT_HELD;
+    /* A finding shows its largest record, which may be a one-time cost. */
+    g_array_unref(finding->stack);
+    finding->stack = classifier_own(classifier, record->stack);
+    finding->api = classifier_view(classifier, record->stack).api;
+    return true;
+}
+
+static void compare(struct finding *finding, const uint64_t iterations[2],
+                    struct classifier *classifier)
+{
+    measure_sizes(finding, finding->partner, finding);
+    if (is_folded(finding))
+        return;
+    finding->diff.one_time_bytes = finding->diff.after.bytes;
+    if (has_grown(finding, iterations[1] - iterations[0], classifier)) {
+        finding->diff.change = CHANGE_GROWN;
+        if (iterations[1])
+            measure_rate(finding, iterations);
+    }
+    if (!finding->partner && finding_selected(finding, VERDICTS_OF_THE_USER))
+        finding->diff.change = CHANGE_NEW;
+}
+
+static bool is_growing_in_driver(const struct finding *finding)
+{
+    return finding->diff.change && finding->diff.after.count > finding->diff.before.count &&
+           finding->vendor && finding->verdict >= VERDICT_SUSPECT &&
+           finding->verdict <= VERDICT_VENDOR && is_memory(finding) && finding->site;
+}
+
+/* Commands allocate for an object after its creation, so the first line is the likely cause. */
+static bool may_lead(const struct finding *leader, const struct finding *follower)
+{
+    if (leader == follower || !is_growing_in_driver(leader) || leader->vendor != follower->vendor)
+        return false;
+    if (leader->verdict == VERDICT_SUSPECT)
+        return true;
+    return leader->verdict == VERDICT_HELD && leader->site->function == follower->site->function &&
+           leader->site->line < follower->site->line;
+}
+
+static void link_followers(const struct report *report)
+{
+    FOR_EACH(struct finding, follower, report->findings) {
+        if (!is_growing_in_driver(follower) || follower->verdict == VERDICT_SUSPECT)
+            continue;
+        if (follower->holder && follower->holder->diff.change) {
+            follower->diff.grows_with = follower->holder;
+            continue;
+        }
+        FOR_EACH(const struct finding, leader, report->findings) {
+            const struct finding *chosen = follower->diff.grows_with;
+            if (may_lead(leader, follower) &&
+                (!chosen ||
+                 (chosen->verdict == leader->verdict && leader->site->line < chosen->site->line)))
+                follower->diff.grows_with = leader;
+        }
+    }
+}
+
+static void move_fixed(struct report *older, struct report *newer)
+{
+    for (guint i = 0; i < older->findings->len;) {
+        struct finding *finding = older->findings->pdata[i];
+        if (finding->partner || !finding_selected(finding, VERDICTS_OF_THE_USER)) {
+            i++;
+            continue;
+        }
+        finding->diff.change = CHANGE_FIXED;
+        measure_sizes(finding, finding, NULL);
+        g_ptr_array_add(newer->findings, g_ptr_array_steal_index(older->findings, i));
+    }
+}
+
+void diff_reports(struct report *older, struct report *newer, const uint64_t iterations[2],
+                  struct classifier *classifier)
+{
+    identity_pair(older->findings, newer->findings);
+    FOR_EACH(struct finding, finding, newer->findings)
+        compare(finding, iterations, classifier);
+    if (!newer->tracked)
+        link_followers(newer);
+    move_fixed(older, newer);
+
+    newer->is_diff = true;
+    newer->iterations[0] = iterations[0];
+    newer->iterations[1] = iterations[1];
+    newer->complete &= older->complete;
+    newer->all_released &= older->all_released;
+    FOR_EACH(const char, warning, older->warnings)
+        array_add_once(newer->warnings, warning);
+    if (older->tracked != newer->tracked)
+        report_note(newer,
+                    "only one of the runs was tracked, so their findings may differ for that");
+}

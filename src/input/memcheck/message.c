@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/memcheck/message.h"
+
+#include "util/text.h"
+
+#include <string.h>
+
+static const struct kind {
+    const char *name;
+    const char *opening; /* how the first sentence starts, */
+    const char *phrase;  /* and what else it contains */
+    const char *rule_kind;
+    enum fault fault;
+    enum leak_kind leak;
+} kinds[] = {
+    {"Leak_StillReachable", "", " are still reachable", "Leak", FAULT_LEAK, LEAK_REACHABLE},
+    {"Leak_PossiblyLost", "", " are possibly lost", "Leak", FAULT_LEAK, LEAK_POSSIBLE},
+    {"Leak_IndirectlyLost", "", " are indirectly lost", "Leak", FAULT_LEAK, LEAK_INDIRECT},
+    {"Leak_DefinitelyLost", "", " are definitely lost", "Leak", FAULT_LEAK, LEAK_DEFINITE},
+    {"InvalidRead", "Invalid read of size", "", "Addr", FAULT_ACCESS, 0},
+    {"InvalidWrite", "Invalid write of size", "", "Addr", FAULT_ACCESS, 0},
+    {"InvalidJump", "Jump to the invalid address", "", "Jump", FAULT_ACCESS, 0},
+    {"UninitValue", "Use of uninitialised value", "", "Value", FAULT_UNINIT, 0},
+    {"UninitCondition", "Conditional jump or move", "", "Cond", FAULT_UNINIT, 0},
+    {"SyscallParam", "Syscall param ", "", "Param", FAULT_ACCESS, 0},
+    {"ClientCheck", "Un", "found during client check", "User", FAULT_ACCESS, 0},
+    {"InvalidFree", "Invalid free()", "", "Free", FAULT_FREE, 0},
+    {"MismatchedFree", "Mismatched free()", "", "Free", FAULT_FREE, 0},
+    {"MismatchedAllocateDeallocateSize", "Mismatched ", " size", "SizeMismatch", FAULT_FREE, 0},
+    {"MismatchedAllocateDeallocateAlignment", "Mismatched ", " alignment", "AlignMismatch",
+     FAULT_FREE, 0},
+    {"Overlap", "Source and destination overlap", "", "Overlap", FAULT_OTHER, 0},
+    {"InvalidMemPool", "Illegal memory pool address", "", "Mempool", FAULT_OTHER, 0},
+    {"FishyValue", "Argument '", "has a fishy", "FishyValue", FAULT_OTHER, 0},
+    {"ReallocSizeZero", "realloc() with size 0", "", "ReallocZero", FAULT_OTHER, 0},
+    {"InvalidAlignment", "Invalid alignment value", "", "BadAlign", FAULT_OTHER, 0},
+    {"InvalidSizeAndAlignment", "Invalid size value", "alignment", "BadAlign", FAULT_OTHER, 0},
+    {"InvalidSize", "Unsafe allocation with size", "", "BadSize", FAULT_OTHER, 0},
+    {"InvalidSize", "", "nvalid size value", "BadSize", FAULT_OTHER, 0},
+    {"CoreMemError", "", " contains unaddressable byte", NULL, FAULT_ACCESS, 0},
+    {"FdBadClose", "File descriptor ", "is already closed", "FdBadClose", FAULT_OTHER, 0},
+    {"FdBadUse", "File descriptor ", "", "FdBadUse", FAULT_OTHER, 0},
+    {"FdNotClosed", "Open ", "", "FdNotClosed", FAULT_OTHER, 0},
+};
+
+const char *message_kind(const char *text)
+{
+    for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++)
+        if ((kind->leak ? g_ascii_isdigit(*text) : g_str_has_prefix(text, kind->opening)) &&
+            strstr(text, kind->phrase))
+            return kind->name;
+    return NULL;
+}
+
+static uint64_t number_after(const char *text, const char *words)
+{
+    const char *at = text ? strstr(text, words) : NULL;
+    if (!at)
+        return 0;
+    at += strlen(words);
+    return text_read_number(&at);
+}
+
+/* "30 (+15) (10 (+5) direct, 20 (+10) indirect) bytes in 2 (+1) blocks are ... record 1 of 2" */
+static struct loss_position describe_leak(struct record *record, const char *text)
+{
+    const char *cursor = text;
+    uint64_t bytes = text_read_number(&cursor);
+    const char *position = strstr(text, "loss record ");
+
+    record->tally.indirect_bytes = MIN(bytes, number_after(text, " direct, "));
+    record->tally.bytes = bytes - record->tally.indirect_bytes;
+    record->tally.count = number_after(text, " bytes in ");
+    return (struct loss_position){number_after(position, "record "),
+                                  number_after(position, " of ")};
+}
+
+/* The text from after `before` up to `after`, for g_free(); NULL if either is missing. */
+static char *between(const char *text, const char *before, const char *after)
+{
+    const char *start = strstr(text, before);
+    const char *end = start ? strstr(start + strlen(before), after) : NULL;
+    return end ? g_strndup(start + strlen(before), (gsize)(end - start) - strlen(before)) : NULL;
+}
+
+static void describe_error(struct record *record, const char *rule_kind, const char *text)
+{
+    if (strcmp(rule_kind, "Addr") == 0 || strcmp(rule_kind, "Value") == 0) {
+        record->rule_kind =
+            intern_printf("%s%" G_GUINT64_FORMAT, rule_kind, number_after(text, "of size "));
+    } else if (strcmp(rule_kind, "Param") == 0) {
+        g_autofree char *pointer = between(text, "Syscall param ", " points to");
+        g_autofree char *value = between(text, "Syscall param ", " contains");
+        record->rule_extra = intern(pointer ? pointer : value);
+    } else if (strcmp(rule_kind, "FishyValue") == 0) {
+        g_autofree char *argument = between(text, "Argument '", "'");
+        g_autofree char *function = between(text, "of function ", " has a");
+        if (argument && function)
+            record->rule_extra = intern_printf("%s(%s)", function, argument);
+    }
+    if (record->fault == FAULT_ACCESS && strstr(text, "ninitialised byte"))
+        record->fault = FAULT_UNINIT;
+}
+
+struct loss_position message_describe(struct record *record, const char *name, const char *text)
+{
+    const struct kind *kind = NULL;
+
+    for (size_t i = 0; !kind && i < G_N_ELEMENTS(kinds); i++)
+        if (strcmp(kinds[i].name, name) == 0)
+            kind = &kinds[i];
+    record->kind = intern(name);
+    record->tally = (struct tally){.records = 1, .count = 1};
+    if (kind) {
+        record->fault = kind->fault;
+        record->leak = kind->leak;
+        record->rule_kind = intern(kind->rule_kind);
+    }
+    if (record->leak)
+        return describe_leak(record, text);
+    record->what = g_strdup(*text ? text : name);
+    if (kind && kind->rule_kind)
+        describe_error(record, kind->rule_kind, text);
+    return (struct loss_position){0, 0};
+}
+
+static enum detail_role detail_role(const char *text)
+{
+    if (strstr(text, "value was created"))
+        return strstr(text, "stack allocation") ? DETAIL_STACK_ORIGIN : DETAIL_HEAP_ORIGIN;
+    if (strstr(text, "not stack'd"))
+        return DETAIL_WILD_ADDRESS;
+    if (g_str_has_suffix(text, "free'd"))
+        return DETAIL_FREED;
+    if (strstr(text, "alloc'd") || strstr(text, "client-defined"))
+        return DETAIL_ALLOCATED;
+    if (strstr(text, "'s stack"))
+        return DETAIL_STACK_ADDRESS;
+    /* So far from any block that Valgrind can only name the mapping or the heap's arena. */
+    if (strstr(text, " segment") || strstr(text, " in arena"))
+        return DETAIL_WILD_ADDRESS;
+    return DETAIL_OTHER;
+}
+
+struct detail *message_add_detail(struct record *record, const char *text)
+{
+    if (record->detail_count == RECORD_MAX_DETAILS)
+        return NULL;
+    record->details = g_renew(struct detail, record->details, record->detail_count + 1);
+    struct detail *detail = &record->details[record->detail_count++];
+    *detail = (struct detail){.role = detail_role(text), .text = g_strdup(text)};
+    return detail;
+}
+
+bool message_describe_signal(struct record *record, const char *name)
+{
+    static const char *const crashes[] = {"SIGSEGV", "SIGBUS",  "SIGILL", "SIGFPE",
+                                          "SIGABRT", "SIGTRAP", "SIGSYS", NULL};
+
+    record->kind = intern("FatalSignal");
+    record->fault = FAULT_CRASH;
+    record->what = g_strdup_printf("Crash by %s", name);
+    record->tally = (struct tally){.count = 1};
+    return g_strv_contains(crashes, name);
+}

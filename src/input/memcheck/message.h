@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Understands the sentences that Memcheck writes, which are the same in XML and in text. */
+#ifndef VGCL_INPUT_MEMCHECK_MESSAGE_H
+#define VGCL_INPUT_MEMCHECK_MESSAGE_H
+
+#include "model/record.h"
+
+/* "loss record `number` of `total`". Both are 0 if the text does not say. */
+struct loss_position {
+    uint64_t number;
+    uint64_t total;
+};
+
+/* The XML kind of the record that this line of a text log opens, or NULL. */
+const char *message_kind(const char *text);
+
+/* Fills in a record's kinds, text and tally from its XML kind's name and first sentence. */
+struct loss_position message_describe(struct record *record, const char *name, const char *text);
+
+/* Adds an explanation. Returns NULL if the record has no room for more. */
+struct detail *message_add_detail(struct record *record, const char *text);
+
+/* Makes a record the crash by this signal. Returns false for a signal sent to stop the program. */
+bool message_describe_signal(struct record *record, const char *name);
+
+#endif

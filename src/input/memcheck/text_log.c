@@ -1,0 +1,351 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/memcheck/text_log.h"
+
+#include "input/memcheck/frame_cache.h"
+#include "input/memcheck/text_syntax.h"
+#include "util/limits.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* One process's lines, which others may interleave with. */
+struct stream {
+    struct process *process;
+    bool announced; /* it has a banner, so it should have a summary too */
+    bool summarised;
+    bool cut;
+    bool substantial; /* it has said something that only Memcheck says */
+
+    GString *sentence; /* the last line, which opens a record if a stack follows */
+    struct record *record;
+    struct loss_position position;
+    bool stopping;    /* the record is a signal that is no crash */
+    uint64_t repeats; /* from "N errors in context": the next record was printed before */
+    GPtrArray *frames;
+};
+
+struct reader {
+    struct source *source;
+    struct collector *collector;
+    struct frame_cache *cache;
+    GHashTable *streams; /* pid -> struct stream */
+    bool line_ended;
+    bool any_marker;
+    bool any_banner;
+    bool found;
+
+    /* The stack that a generated suppression would now describe, and its next frame. */
+    const struct stack *last_stack;
+    unsigned symbols_seen;
+};
+
+static void end_stack(struct stream *stream)
+{
+    struct record *record = stream->record;
+
+    if (!stream->frames->len)
+        return;
+    const struct stack *stack = stack_intern((void *)stream->frames->pdata, stream->frames->len);
+    g_ptr_array_set_size(stream->frames, 0);
+    if (!record->stack)
+        record->stack = stack;
+    else if (record->detail_count && !record->details[record->detail_count - 1].stack)
+        record->details[record->detail_count - 1].stack = stack;
+}
+
+static void end_record(struct reader *reader, struct stream *stream)
+{
+    if (!stream->record)
+        return;
+    end_stack(stream);
+    struct record *record = g_steal_pointer(&stream->record);
+    reader->last_stack = record->stack;
+    reader->symbols_seen = 0;
+    if (stream->stopping || (!record->stack && record->fault != FAULT_CRASH))
+        record_free(record);
+    else if (stream->repeats && !record->leak)
+        process_recount(stream->process, record, stream->repeats);
+    else
+        process_add(stream->process, record, stream->position);
+    stream->repeats = 0;
+    stream->stopping = false;
+}
+
+static void begin_record(struct stream *stream, const char *kind, const char *sentence)
+{
+    stream->record = record_new();
+    stream->position = message_describe(stream->record, kind, sentence);
+}
+
+/* "Process terminating with default action of signal 11 (SIGSEGV): dumping core" */
+static void begin_signal(struct stream *stream, const char *text)
+{
+    const char *open = strchr(text, '(');
+    g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, ")")) : NULL;
+
+    stream->process->facts.signal = intern(name ? name : "a signal");
+    stream->record = record_new();
+    stream->stopping = !message_describe_signal(stream->record, stream->process->facts.signal);
+    stream->substantial = true;
+}
+
+static void add_frame(struct reader *reader, struct stream *stream, char *text)
+{
+    const char *sentence = stream->sentence->str;
+
+    /* A newer Valgrind's kind of error is carried through; its warnings have stacks too. */
+    if (!stream->record && *text == 'a' && g_ascii_isupper(*sentence) &&
+        g_ascii_strncasecmp(sentence, "warning", 7) != 0 && !g_str_has_suffix(sentence, ":"))
+        begin_record(stream, "Unknown", sentence);
+    g_string_truncate(stream->sentence, 0);
+    if (!stream->record)
+        return;
+    if (*text == 'a')
+        end_stack(stream);
+    if (stream->frames->len == LIMIT_FRAMES) {
+        source_fail(reader->source, "stack has more frames than the limit of %d", LIMIT_FRAMES);
+        return;
+    }
+    const struct frame **slot = frame_cache_slot(reader->cache, text + 3, strlen(text + 3));
+    if (!*slot)
+        *slot = text_parse_frame(text);
+    g_ptr_array_add(stream->frames, (void *)*slot);
+    stream->substantial = true;
+}
+
+static void end_stream(struct reader *reader, struct stream *stream)
+{
+    struct process_facts *facts = &stream->process->facts;
+
+    /* In a whole log an open record was cut. In a pasted fragment it is all there is. */
+    stream->cut |= stream->record != NULL;
+    if (stream->announced)
+        g_clear_pointer(&stream->record, record_free);
+    end_record(reader, stream);
+
+    facts->last_line = source_line_number(reader->source);
+    facts->forked = !stream->announced && reader->any_banner;
+    facts->maybe_forked = stream->announced && facts->parent_pid;
+    /* With -q there is neither banner nor summary. */
+    facts->finished |= !stream->announced && !stream->cut;
+    if (stream->substantial) {
+        reader->found = true;
+        collector_add(reader->collector, stream->process);
+    } else {
+        process_free(stream->process);
+    }
+    g_string_free(stream->sentence, TRUE);
+    g_ptr_array_unref(stream->frames);
+    g_free(stream);
+}
+
+static struct stream *find_stream(struct reader *reader, uint64_t pid)
+{
+    struct stream *stream = g_hash_table_lookup(reader->streams, &pid);
+
+    if (!stream) {
+        stream = g_new0(struct stream, 1);
+        stream->process = process_new(reader->source->name);
+        stream->process->facts.pid = pid;
+        stream->sentence = g_string_new(NULL);
+        stream->frames = g_ptr_array_new();
+        g_hash_table_insert(reader->streams, &stream->process->facts.pid, stream);
+    }
+    return stream;
+}
+
+/* A second banner for one pid is an exec, or another run in a container. */
+static void begin_process(struct reader *reader, struct stream *stream)
+{
+    uint64_t pid = stream->process->facts.pid;
+
+    if (stream->substantial) {
+        g_hash_table_remove(reader->streams, &pid);
+        end_stream(reader, stream);
+        stream = find_stream(reader, pid);
+    }
+    stream->announced = stream->substantial = reader->any_banner = true;
+}
+
+static bool is_other_tool(const char *text)
+{
+    static const char *const tools[] = {"Helgrind, ",   "drd, ",  "Massif, ", "Callgrind, ",
+                                        "Cachegrind, ", "DHAT, ", "Lackey, ", "Nulgrind, "};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
+        if (g_str_has_prefix(text, tools[i]))
+            return true;
+    return false;
+}
+
+/* Returns false if the line is none of those that Valgrind writes between records. */
+static bool read_status(struct reader *reader, struct stream *stream, const char *text)
+{
+    struct process *process = stream->process;
+
+    if (g_str_has_prefix(text, "Memcheck, a memory error detector")) {
+        end_record(reader, stream);
+        begin_process(reader, stream);
+        return true;
+    }
+    if (is_other_tool(text))
+        source_fail(reader->source, "this is a log of %.*s; vgcl reads only Memcheck's",
+                    (int)strcspn(text, ","), text);
+    else if (g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting "))
+        source_fail(reader->source, "this is a log of Helgrind or DRD; vgcl reads only Memcheck's");
+    else if (g_str_has_prefix(text, "FATAL: "))
+        collector_damage(reader->collector, reader->source, text);
+    else if (g_str_has_prefix(text, "More than ") && strstr(text, "not reporting any more"))
+        collector_damage(reader->collector, reader->source,
+                         "Valgrind stopped reporting errors; rerun with --error-limit=no");
+    else if (g_str_has_prefix(text, "HEAP SUMMARY:"))
+        process->exiting = true;
+    else if (g_str_has_prefix(text, "ERROR SUMMARY:"))
+        process->facts.finished = stream->summarised = true;
+    else if (g_str_has_prefix(text, "LEAK SUMMARY:"))
+        process->facts.finished = stream->summarised;
+    else
+        return false;
+    end_record(reader, stream);
+    stream->substantial = true;
+    return true;
+}
+
+static void read_sentence(struct reader *reader, struct stream *stream, const char *text)
+{
+    const char *kind = message_kind(text);
+    bool signal = g_str_has_prefix(text, "Process terminating with");
+    bool reprint = g_ascii_isdigit(*text) && strstr(text, " errors in context ");
+
+    if (!*text || kind || signal || reprint)
+        end_record(reader, stream);
+    if (kind) {
+        begin_record(stream, kind, text);
+        /* Before 3.5 the summary of errors came ahead of the leaks. */
+        if (stream->record->leak && !stream->repeats)
+            stream->process->facts.finished = false;
+    } else if (signal) {
+        begin_signal(stream, text);
+    } else if (reprint) {
+        const char *number = text;
+        stream->repeats = text_read_number(&number);
+    } else if (!stream->record) {
+        process_read_banner(stream->process, text);
+        g_string_assign(stream->sentence, text);
+    } else if (stream->record->fault == FAULT_CRASH && stream->frames->len) {
+        /* What follows a crash's stack is general advice. */
+        end_record(reader, stream);
+    } else {
+        end_stack(stream);
+        message_add_detail(stream->record, text);
+    }
+}
+
+static void read_message(struct reader *reader, uint64_t pid, char *text)
+{
+    struct stream *stream = find_stream(reader, pid);
+
+    text = text_trim(text);
+    /* What looks like a record's closing line may be the start of its next frame, cut off. */
+    if (!*text && stream->announced && !reader->line_ended)
+        return;
+    if (text_is_frame(text))
+        add_frame(reader, stream, text);
+    else if (!read_status(reader, stream, text))
+        read_sentence(reader, stream, text);
+}
+
+/* A generated suppression has no marker. Its lines give the mangled names of the last stack. */
+static void read_suppression_line(struct reader *reader, char *text)
+{
+    const struct stack *stack = reader->last_stack;
+    char *function = strstr(text, "   fun:");
+
+    if (!stack || reader->symbols_seen >= stack->depth || (!function && !strstr(text, "   obj:")))
+        return;
+    if (function)
+        frame_learn_symbol(stack->frames[reader->symbols_seen], text_trim(function + 7));
+    reader->symbols_seen++;
+}
+
+static void read_unmarked(struct reader *reader, char *text)
+{
+    if (g_str_has_prefix(text, "valgrind: ")) {
+        collector_damage(reader->collector, reader->source, text);
+        reader->found = true;
+    } else if (!reader->any_marker) {
+        /* A paste may have lost its markers. Only a known sentence and a stack make it a log. */
+        struct stream *stream = find_stream(reader, 0);
+        const char *trimmed = text_trim(text);
+        if (stream->record || message_kind(trimmed))
+            read_message(reader, 0, text);
+    } else {
+        read_suppression_line(reader, text);
+    }
+}
+
+/* A line holds several messages if a paste has lost its line breaks. */
+static void read_line(struct reader *reader, char *line, bool terminated)
+{
+    struct text_marker marker;
+    struct text_marker next;
+    bool more = text_find_marker(line, &next);
+
+    if (!more)
+        read_unmarked(reader, line);
+    while (more && collector_has_room(reader->source) && !reader->source->error) {
+        marker = next;
+        more = text_find_marker(marker.end, &next);
+        while (more && next.pid != marker.pid &&
+               !g_hash_table_contains(reader->streams, &next.pid) && next.start[-1] != ' ')
+            more = text_find_marker(next.end, &next);
+        if (more)
+            *next.start = '\0';
+        reader->line_ended = more || terminated;
+        if (marker.sign == '=') {
+            reader->any_marker = true;
+            read_message(reader, marker.pid, marker.end);
+        } else if (marker.sign == '*') {
+            g_string_truncate(find_stream(reader, marker.pid)->sentence, 0);
+        }
+    }
+}
+
+/* A forum or a web page turns spaces and apostrophes into typographic ones. */
+static void undo_typography(GString *line)
+{
+    if (!strpbrk(line->str, "\xc2\xe2"))
+        return;
+    g_string_replace(line, "\u00a0", " ", 0);
+    g_string_replace(line, "\u2019d", "'d", 0);
+}
+
+bool text_log_read(struct source *source, struct collector *collector)
+{
+    struct reader reader = {
+        .source = source,
+        .collector = collector,
+        .cache = frame_cache_new(),
+        .streams = g_hash_table_new(g_int64_hash, g_int64_equal),
+    };
+    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (size_t length; collector_has_room(source) && (length = source_peek_line(source, raw));
+         source_consume(source, length)) {
+        if (!reader.any_marker && strstr(raw->str, "<valgrindoutput"))
+            break;
+        g_string_truncate(line, 0);
+        text_append_utf8(line, raw->str, raw->len);
+        undo_typography(line);
+        text_strip_escapes(line->str);
+        read_line(&reader, line->str, source->data[length - 1] == '\n');
+    }
+
+    g_autoptr(GList) streams = g_hash_table_get_values(reader.streams);
+    g_hash_table_unref(reader.streams);
+    for (GList *stream = streams; stream; stream = stream->next)
+        end_stream(&reader, stream->data);
+    frame_cache_free(reader.cache);
+    return reader.found;
+}

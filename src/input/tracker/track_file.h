@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Checked access to a copy of one process's tracker log, which may still be changing or be damaged.
+ */
+#ifndef VGCL_INPUT_TRACKER_TRACK_FILE_H
+#define VGCL_INPUT_TRACKER_TRACK_FILE_H
+
+#include "tracker/log_format.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct track_file {
+    char *bytes;
+    size_t size;
+    struct track_header header;
+};
+
+/* Returns NULL with *error set. */
+struct track_file *track_file_load(const char *path, GError **error);
+void track_file_free(struct track_file *file);
+
+/* The entry of this type at an offset, or NULL if there is no valid one. */
+const void *track_file_entry(const struct track_file *file, uint64_t offset,
+                             enum track_entry_type type);
+
+/* The next entry of this type after *offset, which starts at 0 and is updated. NULL at the end. */
+const void *track_file_next(const struct track_file *file, uint64_t *offset,
+                            enum track_entry_type type);
+
+/* Names a counter among those of all processes. For g_free(). */
+char *track_file_counter_name(const char *path, uint64_t offset);
+
+#endif

@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: MIT */
+#include "owners/classifier.h"
+
+#include "util/array.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* Two addresses this close are taken to be in one library, where a text log does not say. */
+#define SAME_LIBRARY_DISTANCE (UINT64_C(1) << 20)
+
+struct known_frame {
+    struct ownership ownership;
+    bool known;
+};
+
+struct classifier {
+    struct rules *rules;
+    GArray *frames;   /* of struct known_frame, by frame index */
+    GArray *resolved; /* of struct ownership */
+    GPtrArray *drivers;
+    GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
+    bool opencl;                 /* some frame is a vendor's */
+    const char *loader;
+    const char *some_driver;
+};
+
+struct ownership classifier_frame(struct classifier *classifier, const struct frame *frame)
+{
+    if (frame->index >= classifier->frames->len)
+        g_array_set_size(classifier->frames, frame->index + 1);
+    struct known_frame *entry =
+        &g_array_index(classifier->frames, struct known_frame, frame->index);
+    if (!entry->known)
+        *entry = (struct known_frame){rules_match(classifier->rules, frame), true};
+
+    struct ownership ownership = entry->ownership;
+    if (!ownership.role && classifier->unlisted_drivers->len &&
+        g_ptr_array_find(classifier->unlisted_drivers, frame->object, NULL)) {
+        ownership.role = ROLE_VENDOR;
+        ownership.name = classifier->some_driver;
+    }
+    return ownership;
+}
+
+static void survey(struct classifier *classifier, const struct stack *stack)
+{
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        const struct frame *frame = stack->frames[i];
+        if (frame->index < classifier->frames->len &&
+            g_array_index(classifier->frames, struct known_frame, frame->index).known)
+            continue;
+        struct ownership ownership = classifier_frame(classifier, frame);
+        if (!ownership.role && frame->object &&
+            g_strcmp0(frame->name, "clIcdGetPlatformIDsKHR") == 0)
+            array_add_once(classifier->unlisted_drivers, frame->object);
+        else if (ownership.role != ROLE_VENDOR)
+            continue;
+        classifier->opencl = true;
+        if (frame->object && ownership.name != classifier->loader && classifier->drivers->len < 64)
+            array_add_once(classifier->drivers, frame->object);
+    }
+}
+
+struct classifier *classifier_new(struct rules *rules, const struct log *log)
+{
+    struct classifier *classifier = g_new0(struct classifier, 1);
+
+    classifier->rules = rules;
+    classifier->frames = g_array_new(FALSE, TRUE, sizeof(struct known_frame));
+    classifier->resolved = g_array_new(FALSE, FALSE, sizeof(struct ownership));
+    classifier->drivers = g_ptr_array_new();
+    classifier->unlisted_drivers = g_ptr_array_new();
+    classifier->loader = intern("loader");
+    classifier->some_driver = intern("driver");
+
+    for (guint i = 0; i < log->drivers->len; i++) {
+        const char *object = g_array_index(log->drivers, struct driver, i).object;
+        array_add_once(classifier->unlisted_drivers, object);
+        array_add_once(classifier->drivers, object);
+        classifier->opencl = true;
+    }
+    FOR_EACH(const struct record, record, log->records) {
+        survey(classifier, record->stack);
+        for (unsigned i = 0; i < record->detail_count; i++)
+            survey(classifier, record->details[i].stack);
+    }
+    array_sort_texts(classifier->drivers);
+    return classifier;
+}
+
+void classifier_free(struct classifier *classifier)
+{
+    if (!classifier)
+        return;
+    g_array_unref(classifier->frames);
+    g_array_unref(classifier->resolved);
+    g_ptr_array_unref(classifier->drivers);
+    g_ptr_array_unref(classifier->unlisted_drivers);
+    g_free(classifier);
+}
+
+const GPtrArray *classifier_drivers(const struct classifier *classifier)
+{
+    return classifier->drivers;
+}
+
+/* The nearest frame further out that is anyone's, and what lies between. */
+struct caller {
+    struct ownership ownership;
+    const struct frame *frame;
+    bool loading; /* it is loading a library, whose constructors now run */
+};
+
+static bool is_driver(enum role role)
+{
+    return role == ROLE_VENDOR || role == ROLE_TRACKER;
+}
+
+static bool is_close(const struct frame *a, const struct frame *b)
+{
+    return MAX(a->ip, b->ip) - MIN(a->ip, b->ip) < SAME_LIBRARY_DISTANCE;
+}
+
+static void inherit(const struct classifier *classifier, const struct caller *caller,
+                    struct ownership *own)
+{
+    own->role = is_driver(caller->ownership.role) ? ROLE_VENDOR : caller->ownership.role;
+    if (!own->name ||
+        (caller->ownership.name != classifier->loader && caller->ownership.role != ROLE_TRACKER))
+        own->name = caller->ownership.name;
+    if (own->role == ROLE_USER)
+        own->traits |= TRAIT_WRAPPER;
+}
+
+/* A text log shows no object beside a line number, so a library's inner functions need a guess. */
+static bool is_callers_code(const struct classifier *classifier, const struct frame *frame,
+                            unsigned traits, const struct caller *caller)
+{
+    if (frame->object || !caller->frame || caller->ownership.role == ROLE_USER)
+        return false;
+    if (traits & TRAIT_WRAPPER)
+        return true;
+    /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
+    return caller->ownership.name != classifier->loader && is_close(frame, caller->frame) &&
+           (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&
+           !strstr(frame->name ? frame->name : "", "omp_");
+}
+
+/* A library that the distribution installed and stripped has no line for the user to fix. */
+static bool is_installed_library(const struct frame *frame)
+{
+    return !frame->file && frame->object && strstr(text_base_name(frame->object), ".so") &&
+           (g_str_has_prefix(frame->object, "/usr/lib") || g_str_has_prefix(frame->object, "/lib"));
+}
+
+/* A library that starts up for a driver is the driver's. A runtime may load the user's own. */
+static bool is_callers_dependency(const struct frame *frame, const struct caller *caller)
+{
+    return caller->loading &&
+           (is_driver(caller->ownership.role) ||
+            (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame)));
+}
+
+static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
+                          const struct caller *caller, struct ownership *own)
+{
+    bool by_driver = is_driver(caller->ownership.role);
+
+    if (own->role == ROLE_HELPER && !caller->frame) {
+        own->role = classifier->opencl ? ROLE_VENDOR : ROLE_RUNTIME;
+    } else if (own->role == ROLE_HELPER) {
+        inherit(classifier, caller, own);
+    } else if (own->role == ROLE_SHARED) {
+        *own = (struct ownership){by_driver ? ROLE_VENDOR : ROLE_USER, own->traits,
+                                  caller->ownership.name};
+    } else if (own->role == ROLE_TRACKER) {
+        own->name = classifier->loader;
+    } else if (own->role == ROLE_NONE && (frame->object || frame->name || frame->file)) {
+        if (is_callers_code(classifier, frame, own->traits, caller) ||
+            is_callers_dependency(frame, caller))
+            inherit(classifier, caller, own);
+        else
+            own->role = ROLE_USER;
+    }
+}
+
+const struct ownership *classifier_resolve(struct classifier *classifier, const struct stack *stack)
+{
+    struct caller caller = {0};
+
+    g_array_set_size(classifier->resolved, stack->depth + 1);
+    struct ownership *resolved = (void *)classifier->resolved->data;
+    for (unsigned i = stack->depth; i-- > 0;) {
+        struct ownership *own = &resolved[i];
+        *own = classifier_frame(classifier, stack->frames[i]);
+        resolve_frame(classifier, stack->frames[i], &caller, own);
+        if (own->role == ROLE_SYSTEM)
+            caller.loading |= (own->traits & TRAIT_STARTUP) && caller.frame;
+        else if (own->role != ROLE_NONE)
+            caller =
+                (struct caller){*own, stack->frames[i], caller.loading && own->role != ROLE_USER};
+    }
+    return resolved;
+}
+
+static int find_site(const struct view *view, const struct ownership *owners)
+{
+    int fallback = view->entry;
+    bool improved = false;
+
+    for (int i = view->entry; i >= 0 && i < (int)view->stack->depth; i++) {
+        if (owners[i].role != ROLE_USER || (owners[i].traits & TRAIT_WRAPPER))
+            continue;
+        const struct frame *frame = view->stack->frames[i];
+        if (improved ? frame->file != NULL : !is_installed_library(frame))
+            return i;
+        if (!improved)
+            fallback = i;
+        improved = true;
+    }
+    return fallback;
+}
+
+static bool is_entry(const struct view *view, enum role role)
+{
+    return role == ROLE_USER || (role == ROLE_RUNTIME && view->role != ROLE_RUNTIME);
+}
+
+static void note_inner_frame(const struct classifier *classifier, struct view *view,
+                             const struct frame *frame, const struct ownership *own)
+{
+    view->actor_traits |= own->traits;
+    view->actor_depth += own->role != ROLE_TRACKER;
+    view->tracked |= own->role == ROLE_TRACKER;
+    if (own->role == ROLE_VENDOR && own->name == classifier->loader && !view->in_loader)
+        view->under_loader |= !(own->traits & TRAIT_API);
+    else if (own->role == ROLE_VENDOR && view->role == ROLE_VENDOR)
+        view->vendor = own->name;
+    const char *api = is_driver(own->role) && (own->traits & TRAIT_API) && frame->function
+                          ? strstr(frame->function, "cl")
+                          : NULL;
+    if (api) {
+        view->api = api;
+        view->api_traits = own->traits;
+    }
+}
+
+static void find_actor(const struct classifier *classifier, struct view *view,
+                       const struct ownership *owners)
+{
+    for (int i = 0; i < (int)view->stack->depth; i++) {
+        if (owners[i].role == ROLE_SYSTEM) {
+            view->leaf_traits |= owners[i].traits;
+            view->callee = view->stack->frames[i]->function;
+        } else if (owners[i].role != ROLE_NONE) {
+            view->actor = i;
+            view->role = is_driver(owners[i].role) ? ROLE_VENDOR : owners[i].role;
+            view->vendor = view->role == ROLE_USER ? NULL : owners[i].name;
+            view->in_loader = owners[i].name == classifier->loader;
+            return;
+        }
+    }
+}
+
+static struct view view_of(struct classifier *classifier, const struct stack *stack, bool of_call)
+{
+    const struct ownership *owners = classifier_resolve(classifier, stack);
+    struct view view = {.stack = stack, .actor = -1, .entry = -1, .role = ROLE_SYSTEM, .cut = true};
+
+    find_actor(classifier, &view, owners);
+    for (int i = view.actor; i >= 0 && i < (int)stack->depth && view.entry < 0; i++) {
+        if (is_entry(&view, owners[i].role) || (of_call && owners[i].role == ROLE_RUNTIME))
+            view.entry = i;
+        else
+            note_inner_frame(classifier, &view, stack->frames[i], &owners[i]);
+    }
+    view.api = intern(view.api);
+
+    int site = find_site(&view, owners);
+    view.site = site < 0 ? NULL : stack->frames[site];
+    for (int i = 0; i < (int)stack->depth; i++) {
+        view.cut &= !(owners[i].traits & TRAIT_ROOT);
+        /* Files and objects count only up to the site, or main's would cover everything. */
+        view.ignored |= (owners[i].traits & TRAIT_IGNORED_FUNCTION) ||
+                        (i <= site && (owners[i].traits & TRAIT_IGNORED_PLACE));
+    }
+    return view;
+}
+
+struct view classifier_view(struct classifier *classifier, const struct stack *stack)
+{
+    return view_of(classifier, stack, false);
+}
+
+struct view classifier_view_call(struct classifier *classifier, const struct stack *stack)
+{
+    return view_of(classifier, stack, true);
+}
+
+GArray *classifier_own(struct classifier *classifier, const struct stack *stack)
+{
+    GArray *owned = g_array_new(FALSE, FALSE, sizeof(struct owned_frame));
+    const struct ownership *owners = stack ? classifier_resolve(classifier, stack) : NULL;
+
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        enum role role = owners[i].role;
+        struct owned_frame frame = {stack->frames[i], OWNER_SYSTEM, owners[i].name,
+                                    owners[i].traits & TRAIT_WRAPPER};
+        if (role == ROLE_USER) {
+            frame.owner = OWNER_USER;
+            frame.vendor = NULL;
+        } else if (role == ROLE_VENDOR || role == ROLE_KERNEL) {
+            frame.owner = OWNER_VENDOR;
+        }
+        if (role != ROLE_TRACKER)
+            g_array_append_val(owned, frame);
+    }
+    return owned;
+}

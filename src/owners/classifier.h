@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives frames their owners in the context of a stack, and sums a stack up. */
+#ifndef VGCL_OWNERS_CLASSIFIER_H
+#define VGCL_OWNERS_CLASSIFIER_H
+
+#include "model/report.h"
+#include "owners/rules.h"
+
+/* Indices are into the stack, and -1 where there is no such frame. */
+struct view {
+    const struct stack *stack;
+
+    /* The innermost frame that is not the system's: whose code this is. */
+    int actor;
+    enum role role; /* USER, VENDOR, KERNEL, RUNTIME, or SYSTEM if there is no actor */
+    const char *vendor;
+
+    int entry;                /* where the program called into the actor, or is the actor */
+    const struct frame *site; /* the line that a fix would go on; NULL if none */
+    const char *callee;       /* the system's function that the actor called, or NULL */
+
+    unsigned leaf_traits;  /* of the system's frames inside the actor */
+    unsigned actor_traits; /* of the frames from the actor up to the entry */
+    unsigned actor_depth;  /* how many of those there are, the tracker's aside */
+
+    const char *api; /* the OpenCL call, if it shows */
+    unsigned api_traits;
+    bool tracked;      /* that call went through the tracker */
+    bool in_loader;    /* the actor is the ICD loader */
+    bool under_loader; /* a loader's own function, as opposed to an entry point, called the actor */
+    bool cut;          /* the stack ends before its thread's first function */
+    bool ignored;      /* an ignore rule covers it */
+};
+
+struct classifier;
+
+/* The rules are borrowed. The log tells which drivers are present, and adds unknown ones. */
+struct classifier *classifier_new(struct rules *rules, const struct log *log);
+void classifier_free(struct classifier *classifier);
+
+/*
+ * The ownership of each frame, valid until the next call. Helpers have their caller's role, and
+ * ROLE_NONE is left only for frames about which the log says nothing.
+ */
+const struct ownership *classifier_resolve(struct classifier *classifier,
+                                           const struct stack *stack);
+
+/* What the rules alone say of a frame. */
+struct ownership classifier_frame(struct classifier *classifier, const struct frame *frame);
+
+struct view classifier_view(struct classifier *classifier, const struct stack *stack);
+
+/* For the tracker's stack of an OpenCL call, where a language runtime stands for the program. */
+struct view classifier_view_call(struct classifier *classifier, const struct stack *stack);
+
+/* A new array of struct owned_frame, without the tracker's frames. The stack may be NULL. */
+GArray *classifier_own(struct classifier *classifier, const struct stack *stack);
+
+/* The interned paths of the drivers' main objects in the log. The array is borrowed. */
+const GPtrArray *classifier_drivers(const struct classifier *classifier);
+
+#endif

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+#include "store/baseline.h"
+
+#include "model/log_json.h"
+#include "util/array.h"
+#include "util/diag.h"
+#include "util/source.h"
+#include "util/stored.h"
+
+#include <string.h>
+
+bool baseline_is_report(const char *path)
+{
+    struct source *source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
+
+    if (!source)
+        return false;
+    const char *start = source->data + strspn(source->data, " \t\r\n");
+    bool json = *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
+    source_close(source, NULL);
+    return json;
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return intern(json_get_text(object, key));
+}
+
+static uint64_t hash_of(const json_t *object, const char *key)
+{
+    const char *digits = json_get_text(object, key);
+    return digits ? g_ascii_strtoull(digits, NULL, 16) : 0;
+}
+
+static struct tally tally_of(const json_t *object)
+{
+    return (struct tally){json_get_count(object, "records"), json_get_count(object, "count"),
+                          json_get_count(object, "bytes"), 0};
+}
+
+static struct finding *read_site(const json_t *item)
+{
+    struct finding *finding = finding_new();
+    const json_t *place = json_object_get(item, "site");
+    const char *kind = text_of(item, "kind");
+
+    finding->id = hash_of(item, "id");
+    finding->group = json_get_text(item, "group") ? hash_of(item, "group") : finding->id;
+    finding->source_hash = hash_of(item, "source");
+    finding->verdict = verdict_parse(json_get_text(item, "verdict"));
+    finding->listed = !json_is_false(json_object_get(item, "listed"));
+    finding->accepted = json_get_flag(item, "accepted");
+    finding->kind = kind ? kind : "Unknown";
+    finding->summary = json_get_text(item, "summary") ? text_of(item, "summary") : finding->kind;
+    finding->reason = "This verdict was read from a JSON report.";
+    finding->vendor = text_of(item, "vendor");
+    finding->api = text_of(item, "api");
+    finding->object_type = text_of(item, "object_type");
+    finding->tally = tally_of(item);
+    if (json_is_object(place))
+        finding->site = frame_intern(&(struct frame){
+            .object = json_get_text(place, "object"),
+            .name = json_get_text(place, "function"),
+            .dir = json_get_text(place, "dir"),
+            .file = json_get_text(place, "file"),
+            .line = (unsigned)json_get_count(place, "line") & G_MAXINT,
+        });
+    return finding;
+}
+
+static void link_holders(struct report *report, const json_t *sites)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    FOR_EACH(struct finding, finding, report->findings)
+        g_hash_table_insert(by_id, &finding->id, finding);
+    for (guint i = 0; i < report->findings->len; i++) {
+        struct finding *finding = report->findings->pdata[i];
+        uint64_t holder = hash_of(json_array_get(sites, i), "held_by");
+        finding->holder = holder ? g_hash_table_lookup(by_id, &holder) : NULL;
+        if (finding->holder)
+            tally_add(&finding->holder->held, &finding->tally);
+    }
+}
+
+static bool read_report(const char *path, const json_t *root, struct report *report, GError **error)
+{
+    const json_t *sites = json_object_get(root, "sites");
+    const json_t *item;
+    size_t i;
+
+    if (!json_is_array(sites))
+        return fail(error, "%s: not a vgcl report: it has no \"sites\"", path);
+    json_array_foreach(sites, i, item) {
+        struct finding *finding = read_site(item);
+        g_ptr_array_add(report->findings, finding);
+        if (!finding->id || finding->verdict == VERDICT_COUNT)
+            return fail(error, "%s: entry %zu of \"sites\" has no valid id or verdict", path,
+                        i + 1);
+    }
+    link_holders(report, sites);
+
+    drivers_from_json(json_object_get(root, "drivers"), report->drivers);
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        report->totals[verdict] =
+            tally_of(json_object_get(json_object_get(root, "totals"), verdict_name(verdict)));
+    report->records = json_get_count(root, "records");
+    report->command = text_of(root, "command");
+    report->valgrind_version = text_of(root, "valgrind");
+    report->complete = json_get_flag(root, "complete");
+    report->tracked = json_get_flag(root, "tracked");
+    report->memcheck = json_get_flag(root, "memcheck");
+    report->all_released = json_get_flag(root, "all_released");
+    if (!report->complete)
+        g_ptr_array_add(report->warnings,
+                        (void *)intern_printf("%s: this report is of an incomplete log", path));
+    return true;
+}
+
+struct report *baseline_read(const char *path, GError **error)
+{
+    g_autoptr(json_t) root = stored_load(path, "a vgcl report", "schema", REPORT_SCHEMA, error);
+    struct report *report = report_new();
+
+    if (root && read_report(path, root, report, error))
+        return report;
+    report_free(report);
+    return NULL;
+}

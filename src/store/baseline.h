@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads back a JSON report, as a baseline or as one side of a diff. */
+#ifndef VGCL_STORE_BASELINE_H
+#define VGCL_STORE_BASELINE_H
+
+#include "model/report.h"
+
+/* Whether the path is a regular file that starts like JSON. */
+bool baseline_is_report(const char *path);
+
+/* The findings come from "sites", and so have no stacks. Returns NULL with *error set. */
+struct report *baseline_read(const char *path, GError **error);
+
+#endif
