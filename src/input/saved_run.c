@@ -11,8 +11,7 @@
 #define SAVED_RUN_VERSION 1
 
 static const char *const state_names[OBJECT_STATE_COUNT] = {
-    [OBJECT_UNRELEASED] = "unreleased",
-    [OBJECT_LIVE] = "live",
+    [OBJECT_ALIVE] = "unreleased",
     [OBJECT_RELEASED] = "released",
     [OBJECT_OVER_RELEASED] = "over-released",
     [OBJECT_USED_AFTER_RELEASE] = "used-after-release",
@@ -63,14 +62,18 @@ static void read_texts(const json_t *array, GPtrArray *texts)
             g_ptr_array_add(texts, (void *)intern(json_string_value(item)));
 }
 
-static json_t *write_site(const struct object_site *site)
+static json_t *write_site(const struct object_record *site)
 {
     json_t *item = json_object();
     json_t *retains = json_array();
 
-    FOR_EACH(const struct stack, stack, site->retains)
-        json_array_append_new(retains, write_stack(stack));
-    json_object_set_new(item, "state", json_string(state_names[site->state]));
+    for (guint i = 0; i < site->retains->len; i++)
+        json_array_append_new(
+            retains, write_stack(g_array_index(site->retains, struct reference_count, i).stack));
+    json_object_set_new(item, "state",
+                        json_string(site->state == OBJECT_ALIVE && !site->tracking->exited
+                                        ? "live"
+                                        : state_names[site->state]));
     json_object_set_new(item, "type", json_text(site->type));
     json_object_set_new(item, "api", json_text(site->api));
     json_object_set_new(item, "count", json_count(site->count));
@@ -84,19 +87,20 @@ static json_t *write_site(const struct object_site *site)
     return item;
 }
 
-static bool read_site(const json_t *item, struct log *log)
+static bool read_site(const json_t *item, const GPtrArray *trackings)
 {
+    bool live = g_strcmp0(json_get_text(item, "state"), "live") == 0;
     unsigned state = 0;
     const json_t *retain;
     size_t i;
 
-    while (state < OBJECT_STATE_COUNT &&
+    while (!live && state < OBJECT_STATE_COUNT &&
            g_strcmp0(state_names[state], json_get_text(item, "state")) != 0)
         state++;
     if (state == OBJECT_STATE_COUNT || !json_get_text(item, "type") || !json_get_text(item, "api"))
         return false;
 
-    struct object_site *site = log_add_objects(log);
+    struct object_record *site = tracking_add_objects(trackings->pdata[live]);
     site->state = (enum object_state)state;
     site->type = intern(json_get_text(item, "type"));
     site->api = intern(json_get_text(item, "api"));
@@ -109,7 +113,7 @@ static bool read_site(const json_t *item, struct log *log)
         site->released = read_stack(json_object_get(item, "released"));
     }
     json_array_foreach(json_object_get(item, "retains"), i, retain)
-        g_ptr_array_add(site->retains, (void *)read_stack(retain));
+        g_array_append_vals(site->retains, &(struct reference_count){read_stack(retain), 0}, 1);
     samples_from_json(json_object_get(item, "samples"), site->samples);
     return true;
 }
@@ -133,7 +137,7 @@ bool saved_run_write(const char *directory, const struct log *log, GHashTable *s
     g_autofree char *path = g_build_filename(directory, SAVED_MANIFEST, NULL);
     json_t *objects = json_array();
 
-    FOR_EACH(const struct object_site, site, log->objects)
+    FOR_EACH(const struct object_record, site, log->objects)
         json_array_append_new(objects, write_site(site));
 
     g_autoptr(json_t) root = json_object();
@@ -165,7 +169,7 @@ static void read_so_far(const char *directory, json_t *root, struct log *log)
         samples_from_json(json_object_iter_value(at), samples);
         g_hash_table_insert(series, (void *)json_object_iter_key(at), samples);
     }
-    track_log_read(directory, &(struct track_context){.series = series}, log);
+    log_add_trackings(log, track_log_read(directory, series));
     log->stopped = true;
     log_incomplete(log, "%s: the run has not finished; this is its state so far", directory);
 }
@@ -194,9 +198,14 @@ bool saved_run_read(const char *directory, struct log *log, GError **error)
         return false;
     if (!json_is_array(json_object_get(root, "objects")))
         return fail(error, "%s: the list of objects is missing", path);
+    g_autoptr(GPtrArray) trackings = g_ptr_array_new_with_free_func((GDestroyNotify)tracking_free);
+    g_ptr_array_add(trackings, tracking_new());
+    g_ptr_array_add(trackings, tracking_new());
+    ((struct tracking *)trackings->pdata[0])->exited = true;
     json_array_foreach(json_object_get(root, "objects"), i, item)
-        if (!read_site(item, log))
+        if (!read_site(item, trackings))
             return fail(error, "%s: object %zu has no valid state, type or api", path, i + 1);
+    log_add_trackings(log, g_steal_pointer(&trackings));
     drivers_from_json(json_object_get(root, "drivers"), log->drivers);
 
     if (!log->command)

@@ -89,12 +89,16 @@ static void note_running_children(const GPtrArray *logs, struct log *log)
 static bool finish(const struct launch *launch, const struct supervision *run, bool cut_short,
                    struct log *log, GError **error)
 {
-    struct track_context context = {(uint64_t)run->pid, cut_short, run->sampler->series};
+    GPtrArray *trackings = track_log_read(launch->directory, run->sampler->series);
     g_autoptr(GPtrArray) tracker_logs = directory_list(launch->directory, "", TRACK_SUFFIX, NULL);
 
-    track_log_read(launch->directory, &context, log);
-    log->stopped = context.main_killed;
-    if (context.main_killed && !launch->valgrind)
+    /* _exit() runs no destructor, but the supervisor saw how the main process ended. */
+    FOR_EACH(struct tracking, tracking, trackings)
+        if (tracking->pid == (uint64_t)run->pid)
+            tracking->exited = !cut_short;
+    log_add_trackings(log, trackings);
+    log->stopped = cut_short;
+    if (cut_short && !launch->valgrind)
         log_incomplete(log, "the program was ended by signal %d (%s)", WTERMSIG(run->wait_status),
                        g_strsignal(WTERMSIG(run->wait_status)));
     if (!saved_run_write(launch->directory, log, NULL, error))

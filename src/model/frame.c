@@ -23,7 +23,7 @@ static guint string_hash(gconstpointer text)
     return (guint)XXH3_64bits(text, strlen(text));
 }
 
-#define FRAME_KEY_SIZE (offsetof(struct frame, line) + sizeof(unsigned))
+#define FRAME_KEY_SIZE (offsetof(struct frame, script) + sizeof(bool))
 
 static guint frame_hash(gconstpointer frame)
 {
@@ -105,7 +105,10 @@ const struct frame *frame_intern(const struct frame *fields)
         .name = intern_locked(fields->name),
         .dir = intern_locked(fields->dir),
         .file = intern_locked(fields->file),
+        .build_id = intern_locked(fields->build_id),
+        .offset = fields->offset,
         .line = fields->line,
+        .script = fields->script,
     };
     const struct frame *frame = g_hash_table_lookup(frames, &key);
     if (!frame) {

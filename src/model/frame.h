@@ -18,7 +18,10 @@ struct frame {
     const char *name; /* as the log has it: mangled or not */
     const char *dir;
     const char *file;
+    const char *build_id; /* of the object, in hexadecimal; only with `offset` */
+    uint64_t offset;      /* of a frame with no line, as addr2line takes it; 0 if unknown */
     unsigned line;
+    bool script; /* an interpreter's account of its own stack, not machine code */
 
     unsigned index;       /* dense, for side tables */
     const char *function; /* demangled */
@@ -34,7 +37,7 @@ struct stack {
 const char *intern(const char *text);
 const char *intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Reads the fields up to `line`. Their strings need not be interned. */
+/* Reads the fields up to `script`. Their strings need not be interned. */
 const struct frame *frame_intern(const struct frame *fields);
 const struct stack *stack_intern(const struct frame *const *frames, unsigned depth);
 

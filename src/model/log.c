@@ -3,19 +3,12 @@
 
 #include "util/array.h"
 
-static void object_site_free(void *data)
-{
-    struct object_site *site = data;
-    g_ptr_array_unref(site->retains);
-    g_array_unref(site->samples);
-    g_free(site);
-}
-
 struct log *log_new(void)
 {
     struct log *log = g_new0(struct log, 1);
     log->records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
-    log->objects = g_ptr_array_new_with_free_func(object_site_free);
+    log->trackings = g_ptr_array_new_with_free_func((GDestroyNotify)tracking_free);
+    log->objects = g_ptr_array_new();
     log->drivers = g_array_new(FALSE, FALSE, sizeof(struct driver));
     log->samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
     log->warnings = g_ptr_array_new();
@@ -31,6 +24,7 @@ void log_free(struct log *log)
     if (!log)
         return;
     g_ptr_array_unref(log->records);
+    g_ptr_array_unref(log->trackings);
     g_ptr_array_unref(log->objects);
     g_array_unref(log->drivers);
     g_array_unref(log->samples);
@@ -41,28 +35,21 @@ void log_free(struct log *log)
     g_free(log);
 }
 
-struct object_site *log_add_objects(struct log *log)
+void log_add_trackings(struct log *log, GPtrArray *trackings)
 {
-    struct object_site *site = g_new0(struct object_site, 1);
-    site->retains = g_ptr_array_new();
-    site->samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
-    g_ptr_array_add(log->objects, site);
-    return site;
-}
-
-void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version)
-{
-    struct driver driver = {intern(object), intern(platform), intern(version)};
-    unsigned at = 0;
-
-    for (; at < drivers->len; at++) {
-        int order = g_strcmp0(g_array_index(drivers, struct driver, at).object, object);
-        if (order == 0)
-            return;
-        if (order > 0)
-            break;
+    FOR_EACH(const struct tracking, tracking, trackings) {
+        g_ptr_array_extend(log->objects, tracking->objects, NULL, NULL);
+        g_ptr_array_extend(log->unwatched, tracking->libraries, NULL, NULL);
+        log->attached |= tracking->saw_calls;
+        for (guint i = 0; i < tracking->drivers->len; i++) {
+            const struct driver *driver = &g_array_index(tracking->drivers, struct driver, i);
+            drivers_add(log->drivers, driver->object, driver->platform, driver->version);
+        }
+        if (tracking->coverage.gap == GAP_TRACKER_OVERFLOWED ||
+            tracking->coverage.gap == GAP_TRACKER_LOG_DAMAGED)
+            log_incomplete(log, "%s", coverage_reason(&tracking->coverage));
     }
-    g_array_insert_val(drivers, at, driver);
+    g_ptr_array_extend_and_steal(log->trackings, trackings);
 }
 
 void log_incomplete(struct log *log, const char *format, ...)

@@ -4,50 +4,15 @@
 #define VGCL_MODEL_LOG_H
 
 #include "model/record.h"
-
-enum object_state {
-    OBJECT_UNRELEASED,
-    OBJECT_LIVE, /* its process was killed, or still runs */
-    OBJECT_RELEASED,
-    OBJECT_OVER_RELEASED,
-    OBJECT_USED_AFTER_RELEASE,
-    OBJECT_STATE_COUNT,
-};
-
-/* The OpenCL objects that one call stack created, or misused. Strings are interned. */
-struct object_site {
-    enum object_state state;
-    const char *type;
-    const char *api;
-    const struct stack *stack;
-    uint64_t count;
-    uint64_t bytes;
-    GPtrArray *retains; /* of struct stack */
-    GArray *samples;    /* of struct sample: how many were alive */
-
-    /* For misuse only. */
-    const struct stack *created;
-    const struct stack *released;
-    bool uncertain; /* an extension that is not tracked may have reused the handle's value */
-};
-
-struct driver {
-    const char *object;
-    const char *platform;
-    const char *version;
-};
-
-struct sample {
-    double seconds;
-    uint64_t value;
-};
+#include "model/tracking.h"
 
 struct log {
-    GPtrArray *records;  /* of struct record, in an order that depends only on their content */
-    GPtrArray *objects;  /* of struct object_site */
-    GArray *drivers;     /* of struct driver */
-    GArray *samples;     /* of struct sample: resident bytes */
-    GPtrArray *warnings; /* interned: damage, and why the log is incomplete */
+    GPtrArray *records;   /* of struct record, in an order that depends only on their content */
+    GPtrArray *trackings; /* of struct tracking */
+    GPtrArray *objects;   /* theirs, of struct object_record */
+    GArray *drivers;      /* of struct driver */
+    GArray *samples;      /* of struct sample: resident bytes */
+    GPtrArray *warnings;  /* interned: damage, and why the log is incomplete */
     GPtrArray
         *unwatched; /* interned: objects loaded by processes that the tracker saw no call of */
     GPtrArray *saved_rules;        /* interned paths of files that saved runs carry */
@@ -66,11 +31,8 @@ struct log {
 struct log *log_new(void);
 void log_free(struct log *log);
 
-/* The log owns the result. */
-struct object_site *log_add_objects(struct log *log);
-
-/* Keeps an array of struct driver sorted, with each object once. */
-void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version);
+/* Takes over an array of struct tracking. */
+void log_add_trackings(struct log *log, GPtrArray *trackings);
 
 /* Adds a warning and makes the log incomplete. */
 void log_incomplete(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);

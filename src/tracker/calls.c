@@ -78,12 +78,21 @@ static void leave(int saved_errno)
     errno = saved_errno;
 }
 
-void calls_go_blind(void)
+void calls_note_reopened_loader(void)
 {
     if (!enabled)
         return;
     int saved = enter();
-    ledger_flag(TRACK_BLIND);
+    ledger_flag(TRACK_LOADER_REOPENED);
+    leave(saved);
+}
+
+void calls_go_blind(const char *extension)
+{
+    if (!enabled)
+        return;
+    int saved = enter();
+    ledger_note_extension(extension);
     leave(saved);
 }
 

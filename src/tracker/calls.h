@@ -63,6 +63,7 @@ void call_begin(struct call *call);
 void call_end(struct call *call, struct value result);
 
 /* Notes that the program can now create objects out of the tracker's sight. */
-void calls_go_blind(void);
+void calls_go_blind(const char *extension);
+void calls_note_reopened_loader(void);
 
 #endif

@@ -128,8 +128,11 @@ EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispat
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
     /* Listed twice, the layer would call itself for ever. */
-    if (below.clGetPlatformIDs)
+    if (below.clGetPlatformIDs) {
+        if (target_dispatch->clGetPlatformIDs != layer.clGetPlatformIDs)
+            calls_note_reopened_loader();
         return CL_INVALID_OPERATION;
+    }
     memcpy(&below, target_dispatch, shared * sizeof(void *));
     layer = below;
 #define CORE(result_type, name, ...) layer.name = layer_##name;
@@ -222,6 +225,6 @@ static void *wrap_extension(const struct call *call, void *function)
         return function;
     }
     if (strstr(name, "Create") || strstr(name, "Enqueue") || strstr(name, "Import"))
-        calls_go_blind();
+        calls_go_blind(name);
     return function;
 }

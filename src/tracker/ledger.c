@@ -3,6 +3,7 @@
 
 #include "tracker/table.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -10,8 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
+#include <valgrind/valgrind.h>
 
 struct index_slot {
     uint64_t key;
@@ -19,6 +24,7 @@ struct index_slot {
 };
 
 static char directory[PATH_MAX];
+static struct sockaddr_un alarm_address = {.sun_family = AF_UNIX};
 
 static struct {
     char path[PATH_MAX + 64];
@@ -37,6 +43,9 @@ bool ledger_configure(void)
     if (!value || strlen(value) >= sizeof directory)
         return false;
     memcpy(directory, value, strlen(value) + 1);
+    value = secure_getenv(TRACK_ALARM_VARIABLE);
+    snprintf(alarm_address.sun_path + 1, sizeof alarm_address.sun_path - 1, "%s",
+             value ? value : "");
     return true;
 }
 
@@ -69,6 +78,53 @@ static bool add_chunk(int fd)
     return true;
 }
 
+/* `command` starts out zeroed. */
+static void read_command(char *command, size_t size)
+{
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, command, size - 1);
+
+    for (ssize_t i = 0; i < length - 1; i++)
+        if (!command[i])
+            command[i] = ' ';
+    if (fd >= 0)
+        close(fd);
+}
+
+static void raise_alarm(int error)
+{
+    struct track_alarm alarm;
+    size_t length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(alarm_address.sun_path + 1);
+
+    memset(&alarm, 0, sizeof alarm);
+    alarm.pid = (uint64_t)getpid();
+    alarm.error = error;
+    read_command(alarm.command, sizeof alarm.command);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    sendto(fd, &alarm, sizeof alarm, MSG_DONTWAIT, (struct sockaddr *)&alarm_address,
+           (socklen_t)length);
+    close(fd);
+}
+
+static void write_header(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *header() = (struct track_header){
+        .magic = TRACK_MAGIC,
+        .version = TRACK_VERSION,
+        .flags = RUNNING_ON_VALGRIND ? TRACK_UNDER_VALGRIND : 0,
+        .pid = (uint64_t)getpid(),
+        .parent_pid = (uint64_t)getppid(),
+        .started = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
+    };
+    read_command(header()->command, sizeof header()->command);
+    VALGRIND_PRINTF(TRACK_MARKER "%s\n", strrchr(file.path, '/') + 1);
+}
+
 static bool open_log(void)
 {
     if (file.chunk_count || file.failed)
@@ -77,11 +133,11 @@ static bool open_log(void)
     snprintf(file.path, sizeof file.path, "%s/tracker.%ld.XXXXXX" TRACK_SUFFIX, directory,
              (long)getpid());
     if (!add_chunk(mkostemps(file.path, sizeof TRACK_SUFFIX - 1, O_CLOEXEC))) {
-        dprintf(STDERR_FILENO, "vgcl: cannot write in %s, so objects are not tracked\n", directory);
+        raise_alarm(errno);
         file.failed = true;
         return false;
     }
-    *header() = (struct track_header){TRACK_MAGIC, TRACK_VERSION, 0, (uint64_t)getpid()};
+    write_header();
     file.used = sizeof(struct track_header);
     return true;
 }
@@ -90,6 +146,13 @@ void ledger_flag(enum track_flag flags)
 {
     if (open_log())
         header()->flags |= flags;
+}
+
+void ledger_note_extension(const char *name)
+{
+    ledger_flag(TRACK_BLIND);
+    if (ledger_is_open() && !*header()->extension)
+        snprintf(header()->extension, sizeof header()->extension, "%s", name);
 }
 
 bool ledger_is_open(void)

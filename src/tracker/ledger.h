@@ -12,6 +12,7 @@ bool ledger_configure(void);
 
 /* Creates the log if need be, and sets flags in it. */
 void ledger_flag(enum track_flag flags);
+void ledger_note_extension(const char *name);
 bool ledger_is_open(void);
 
 /* Each finds or adds an entry. They return 0 or NULL, and flag the log, when there is no room. */

@@ -14,9 +14,16 @@
 #include <stdint.h>
 
 #define TRACK_DIRECTORY_VARIABLE "VGCL_TRACK_DIR"
+/* Under Valgrind a process prints this and its log's name, so that the two logs can be joined. */
+#define TRACK_MARKER "vgcl: tracker log "
+/*
+ * Names an abstract datagram socket. A process that cannot write its log sends a struct track_alarm
+ * there, which works whatever user it has become.
+ */
+#define TRACK_ALARM_VARIABLE "VGCL_TRACK_ALARM"
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 1
+#define TRACK_VERSION 2
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 400
 #define TRACK_MAX_DEPTH 64
@@ -26,6 +33,8 @@ enum track_flag {
     TRACK_EXITED = 2,
     TRACK_OVERFLOWED = 4, /* out of memory or disk, so counts are missing */
     TRACK_BLIND = 8,      /* the program fetched an unknown extension that may create objects */
+    TRACK_UNDER_VALGRIND = 16,
+    TRACK_LOADER_REOPENED = 32,
 };
 
 struct track_header {
@@ -33,6 +42,16 @@ struct track_header {
     uint32_t version;
     uint32_t flags;
     uint64_t pid;
+    uint64_t parent_pid;
+    uint64_t started;    /* CLOCK_MONOTONIC, in nanoseconds */
+    char command[1024];  /* the arguments, with spaces between them */
+    char extension[128]; /* for TRACK_BLIND */
+};
+
+struct track_alarm {
+    uint64_t pid;
+    int32_t error; /* an errno */
+    char command[1024];
 };
 
 enum track_entry_type { TRACK_MODULE = 1, TRACK_SITE, TRACK_COUNTER, TRACK_DRIVER };

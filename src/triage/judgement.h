@@ -53,7 +53,7 @@ struct trial {
 /* The tracker's sites that make one finding. */
 struct object_group {
     struct finding *finding;
-    GPtrArray *sites; /* of struct object_site */
+    GPtrArray *sites; /* of struct object_record */
 };
 
 static inline void rule(struct judgement *judgement, enum verdict verdict, const char *reason,

@@ -8,6 +8,30 @@
 
 #include <string.h>
 
+/* What became of objects, once the end of their process is taken into account. */
+enum outcome {
+    OUTCOME_UNRELEASED,
+    OUTCOME_LIVE, /* their process was killed, or still runs */
+    OUTCOME_PILED_UP,
+    OUTCOME_OVER_RELEASED,
+    OUTCOME_USED_AFTER_RELEASE,
+    OUTCOME_COUNT,
+};
+
+static enum outcome outcome_of(const struct object_record *record)
+{
+    switch (record->state) {
+    case OBJECT_ALIVE:
+        return record->tracking->exited ? OUTCOME_UNRELEASED : OUTCOME_LIVE;
+    case OBJECT_OVER_RELEASED:
+        return OUTCOME_OVER_RELEASED;
+    case OBJECT_USED_AFTER_RELEASE:
+        return OUTCOME_USED_AFTER_RELEASE;
+    default:
+        return OUTCOME_PILED_UP;
+    }
+}
+
 static const struct object_type {
     const char *name;
     const char *noun;
@@ -41,44 +65,44 @@ static bool is_mapping(const struct finding *finding)
     return strcmp(finding->object_type, "mapping") == 0;
 }
 
-static void summarise(struct finding *finding, enum object_state state)
+static void summarise(struct finding *finding, enum outcome outcome)
 {
-    static const char *const predicates[OBJECT_STATE_COUNT] = {
-        [OBJECT_UNRELEASED] = "never released",
-        [OBJECT_LIVE] = "alive",
-        [OBJECT_RELEASED] = "piled up",
-        [OBJECT_OVER_RELEASED] = "released once too often",
-        [OBJECT_USED_AFTER_RELEASE] = "used after the last release",
+    static const char *const predicates[OUTCOME_COUNT] = {
+        [OUTCOME_UNRELEASED] = "never released",
+        [OUTCOME_LIVE] = "alive",
+        [OUTCOME_PILED_UP] = "piled up",
+        [OUTCOME_OVER_RELEASED] = "released once too often",
+        [OUTCOME_USED_AFTER_RELEASE] = "used after the last release",
     };
     const struct tally *tally = &finding->tally;
-    bool unmapped = state == OBJECT_UNRELEASED && is_mapping(finding);
+    bool unmapped = outcome == OUTCOME_UNRELEASED && is_mapping(finding);
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text, "%s %s%s %s", text_count(tally->count).text,
                     type_of(finding->object_type)->noun, text_plural(tally->count),
-                    unmapped ? "never unmapped" : predicates[state]);
+                    unmapped ? "never unmapped" : predicates[outcome]);
     if (tally->bytes)
         g_string_append_printf(text, " (%s)", text_size(tally->bytes).text);
     finding->summary = intern(text->str);
 }
 
-static void describe_state(struct finding *finding, const struct object_site *site)
+static void describe_state(struct finding *finding, const struct object_record *site)
 {
     finding->fault_class = CLASS_LEAK;
     finding->callee = CALLEE_OPENCL;
-    if (site->state == OBJECT_UNRELEASED) {
+    if (outcome_of(site) == OUTCOME_UNRELEASED) {
         finding->kind = is_mapping(finding) ? "UnmappedRegion" : "UnreleasedObject";
         finding->reason = "The program still held a reference when it exited.";
         finding->advice = intern_printf("call %s once for each", type_of(site->type)->release);
-    } else if (site->state == OBJECT_LIVE) {
+    } else if (outcome_of(site) == OUTCOME_LIVE) {
         finding->kind = "LiveObject";
         finding->reason = "The program had not reached its end, so these are not leaks.";
-    } else if (site->state == OBJECT_RELEASED) {
+    } else if (outcome_of(site) == OUTCOME_PILED_UP) {
         finding->kind = "ObjectGrowth";
         finding->reason = "More and more of these were alive for as long as the program ran.";
         finding->advice = "release each as soon as it is no longer needed";
     } else {
-        bool over = site->state == OBJECT_OVER_RELEASED;
+        bool over = outcome_of(site) == OUTCOME_OVER_RELEASED;
         finding->kind = over ? "OverRelease" : "UseAfterRelease";
         finding->fault_class = CLASS_ACCESS;
         finding->callee = NULL;
@@ -92,7 +116,7 @@ static void describe_state(struct finding *finding, const struct object_site *si
     }
 }
 
-static struct finding *begin_finding(const struct trial *trial, const struct object_site *site,
+static struct finding *begin_finding(const struct trial *trial, const struct object_record *site,
                                      const struct view *view)
 {
     struct finding *finding = finding_new();
@@ -134,21 +158,23 @@ static void add_retain(struct finding *finding, const struct frame *site)
 }
 
 static void add_site(const struct trial *trial, struct finding *finding,
-                     const struct object_site *site)
+                     const struct object_record *site)
 {
     struct trend trend = trend_of_objects(site->samples);
 
-    finding->tally.count += site->state == OBJECT_RELEASED ? trend.peak : site->count;
-    finding->tally.bytes += site->state == OBJECT_RELEASED ? 0 : site->bytes;
+    finding->tally.count += outcome_of(site) == OUTCOME_PILED_UP ? trend.peak : site->count;
+    finding->tally.bytes += outcome_of(site) == OUTCOME_PILED_UP ? 0 : site->bytes;
     if (trend.per_minute > finding->objects_per_minute) {
         g_array_set_size(finding->samples, 0);
         g_array_append_vals(finding->samples, site->samples->data, site->samples->len);
     }
     finding->objects_per_minute += trend.per_minute;
-    FOR_EACH(const struct stack, retain, site->retains)
+    for (guint i = 0; i < site->retains->len; i++) {
+        const struct stack *retain = g_array_index(site->retains, struct reference_count, i).stack;
         add_retain(finding, classifier_view_call(trial->classifier, retain).site);
-    summarise(finding, site->state);
-    if (site->state == OBJECT_UNRELEASED && finding->retains->len && finding->advice)
+    }
+    summarise(finding, outcome_of(site));
+    if (outcome_of(site) == OUTCOME_UNRELEASED && finding->retains->len && finding->advice)
         finding->advice = intern_printf("call %s once for the creation and once for each retain",
                                         type_of(site->type)->release);
 }
@@ -160,11 +186,11 @@ static void object_group_free(void *data)
     g_free(group);
 }
 
-static void place(struct trial *trial, GHashTable *groups, const struct object_site *site)
+static void place(struct trial *trial, GHashTable *groups, const struct object_record *site)
 {
     struct view view = classifier_view_call(trial->classifier, site->stack);
     g_autofree char *key =
-        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", site->state, view.ignored,
+        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", outcome_of(site), view.ignored,
                         site->uncertain, site->type, frame_place(view.site));
     struct object_group *group = g_hash_table_lookup(groups, key);
 
@@ -172,11 +198,12 @@ static void place(struct trial *trial, GHashTable *groups, const struct object_s
         group = g_new(struct object_group, 1);
         *group = (struct object_group){begin_finding(trial, site, &view), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
-        g_ptr_array_add(site->state == OBJECT_LIVE ? trial->report->live : trial->report->findings,
+        g_ptr_array_add(outcome_of(site) == OUTCOME_LIVE ? trial->report->live
+                                                         : trial->report->findings,
                         group->finding);
-        g_ptr_array_add(site->state == OBJECT_UNRELEASED ? trial->leaks
-                        : site->released                 ? trial->misuses
-                                                         : trial->others,
+        g_ptr_array_add(outcome_of(site) == OUTCOME_UNRELEASED ? trial->leaks
+                        : site->released                       ? trial->misuses
+                                                               : trial->others,
                         group);
     }
     g_ptr_array_add(group->sites, (void *)site);
@@ -185,10 +212,10 @@ static void place(struct trial *trial, GHashTable *groups, const struct object_s
 
 static int by_site(gconstpointer left, gconstpointer right)
 {
-    const struct object_site *a = SORTED(left);
-    const struct object_site *b = SORTED(right);
+    const struct object_record *a = SORTED(left);
+    const struct object_record *b = SORTED(right);
 
-    ORDER_BY(COMPARE(a->state, b->state));
+    ORDER_BY(COMPARE(outcome_of(a), outcome_of(b)));
     ORDER_BY(COMPARE(b->count, a->count));
     ORDER_BY(stack_compare(a->stack, b->stack));
     return g_strcmp0(a->type, b->type);
@@ -207,10 +234,10 @@ void objects_make_findings(struct trial *trial)
     g_ptr_array_sort(sites, by_site);
 
     report->objects_flat = true;
-    FOR_EACH(const struct object_site, site, sites) {
+    FOR_EACH(const struct object_record, site, sites) {
         bool rising = trend_of_objects(site->samples).per_minute > 0;
         report->objects_flat &= !rising;
-        if (site->state != OBJECT_RELEASED || rising)
+        if (outcome_of(site) != OUTCOME_PILED_UP || rising)
             place(trial, groups, site);
     }
     report->all_released = trial->log->attached && !trial->leaks->len && !report->live->len;

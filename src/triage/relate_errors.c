@@ -18,7 +18,7 @@ static bool stems_from(const struct trial *trial, const struct judgement *judgem
     const struct frame *freed_at =
         freed && freed->stack ? classifier_view(trial->classifier, freed->stack).site : NULL;
 
-    FOR_EACH(const struct object_site, site, misuse->sites) {
+    FOR_EACH(const struct object_record, site, misuse->sites) {
         const struct frame *misused = classifier_view_call(trial->classifier, site->stack).site;
         const struct frame *released = classifier_view_call(trial->classifier, site->released).site;
         if (is_at(judgement->view.site, misused) || is_at(freed_at, misused) ||

@@ -63,7 +63,7 @@ static struct finding *nearest_objects(const struct trial *trial, const struct j
     *same_line = best != NULL;
     for (guint i = 0; !*same_line && i < MIN(trial->leaks->len, MOST_ROOTS); i++) {
         const struct object_group *group = trial->leaks->pdata[i];
-        const struct object_site *site = group->sites->pdata[0];
+        const struct object_record *site = group->sites->pdata[0];
         /* A reported leak is preferred to an ignored one, which would take its memory along. */
         unsigned score = 2 * (shared_callers(judgement->record->stack, site->stack) + 1) +
                          (group->finding->verdict == VERDICT_USER);
@@ -95,7 +95,7 @@ static void hold_by_objects(const struct trial *trial)
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 
     FOR_EACH(const struct object_group, group, trial->leaks) {
-        FOR_EACH(const struct object_site, site, group->sites) {
+        FOR_EACH(const struct object_record, site, group->sites) {
             uint64_t place = frame_place(classifier_view_call(trial->classifier, site->stack).site);
             g_hash_table_insert(by_place, g_memdup2(&place, sizeof place), group->finding);
         }
@@ -135,10 +135,11 @@ static bool runs_within(const struct stack *stack, const struct judgement *alloc
 
 static bool is_made_within(const struct object_group *group, const struct judgement *allocation)
 {
-    FOR_EACH(const struct object_site, site, group->sites) {
+    FOR_EACH(const struct object_record, site, group->sites) {
         bool within = runs_within(site->stack, allocation);
-        FOR_EACH(const struct stack, retain, site->retains)
-            within |= runs_within(retain, allocation);
+        for (guint i = 0; i < site->retains->len; i++)
+            within |= runs_within(g_array_index(site->retains, struct reference_count, i).stack,
+                                  allocation);
         if (!within)
             return false;
     }
@@ -148,7 +149,7 @@ static bool is_made_within(const struct object_group *group, const struct judgem
 /* Whether wrappers made the objects, and Memcheck found their handles only in lost blocks. */
 static bool is_inside_lost_block(const struct trial *trial, const struct object_group *group)
 {
-    const struct object_site *site = group->sites->pdata[0];
+    const struct object_record *site = group->sites->pdata[0];
     struct view view = classifier_view_call(trial->classifier, site->stack);
     bool indirect = false;
 

@@ -71,7 +71,7 @@ static void fuzz_tracker(struct rules *rules)
     g_autoptr(GHashTable) series = g_hash_table_new(g_str_hash, g_str_equal);
     struct log *log = log_new();
 
-    track_log_read(directory, &(struct track_context){.series = series}, log);
+    log_add_trackings(log, track_log_read(directory, series));
     check_triage(rules, log);
     log_free(log);
 }

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/coverage.h"
+
+#include "model/frame.h"
+
+static const struct {
+    const char *name;
+    const char *reason;
+    const char *cure;
+} gaps[GAP_COUNT] = {
+    [GAP_NONE] = {"none", NULL, NULL},
+    [GAP_NO_MEMCHECK] = {"no-memcheck", "it ran without Valgrind", NULL},
+    [GAP_NO_TRACKER] = {"no-tracker", "it ran without the tracker", NULL},
+    [GAP_NO_LEAK_CHECK] = {"no-leak-check", "leak checking was off",
+                           "rerun Valgrind with --leak-check=full"},
+    [GAP_LEAKS_NOT_SHOWN] = {"leaks-not-shown", "Valgrind was not asked to list all lost blocks",
+                             "rerun it with --leak-check=full --show-leak-kinds=all"},
+    [GAP_NOT_FOLLOWED] = {"not-followed", "a child left Memcheck by exec, or was killed",
+                          "--trace-children follows exec"},
+    [GAP_DAMAGED_LOG] = {"damaged-log", "its log is damaged", NULL},
+    [GAP_LOG_STOPS_EARLY] = {"log-stops-early",
+                             "the log stops early: it was cut, Valgrind failed, or the program was "
+                             "killed or called exec",
+                             "--trace-children follows exec"},
+    [GAP_LOG_MISSING] = {"log-missing", "Memcheck's log is missing", "make the run again"},
+    [GAP_UNLISTED_LEAKS] = {"unlisted-leaks", "the summary counts lost memory that no record lists",
+                            "rerun Valgrind with --leak-check=full --show-leak-kinds=all"},
+    [GAP_UNLISTED_ERRORS] =
+        {"unlisted-errors", "the summary counts errors that no record lists",
+         "give the whole log, made with --leak-check=full --show-leak-kinds=all"},
+    [GAP_VALGRIND_FAILED] = {"valgrind-failed", "Valgrind gave up", NULL},
+    [GAP_OUTSIDE_MEMCHECK] =
+        {"outside-memcheck", "it used OpenCL outside Memcheck",
+         "add --trace-children, or put 'vgcl run' directly before that program"},
+    [GAP_MAYBE_OUTSIDE_MEMCHECK] =
+        {"maybe-outside-memcheck",
+         "a child left Memcheck by exec, and nothing shows that it used no OpenCL",
+         "add --trace-children"},
+    [GAP_STOPPED] = {"stopped", "a signal ended it", NULL},
+    [GAP_OUTLIVED] = {"outlived", "it was still running after the program had ended",
+                      "have the program wait for it, or raise --wait"},
+    [GAP_STILL_RUNNING] = {"still-running", "the run has not finished; this is its state so far",
+                           NULL},
+    [GAP_ENDED_ABRUPTLY] =
+        {"ended-abruptly",
+         "it was killed or called _exit with OpenCL objects alive, which may or may not be leaks",
+         "release them first, or cover them with an ignore rule"},
+    [GAP_NOT_ATTACHED] = {"not-attached", "the tracker could not attach to its OpenCL library",
+                          "run it with a loader that has layers, such as ocl-icd"},
+    [GAP_TRACKER_LOG_UNWRITABLE] =
+        {"tracker-log-unwritable", "the tracker could not write its log",
+         "start vgcl as the user that the program becomes, with room in TMPDIR"},
+    [GAP_TRACKER_LOG_DAMAGED] = {"tracker-log-damaged", "the tracker's log cannot be read",
+                                 "make the run again"},
+    [GAP_TRACKER_OVERFLOWED] = {"tracker-overflowed",
+                                "the tracker ran out of room, and missed objects",
+                                "check the free memory, TMPDIR and 'ulimit -f'"},
+    [GAP_UNKNOWN_EXTENSION] = {"unknown-extension",
+                               "it fetched an extension function that may make objects and that "
+                               "the tracker does not know",
+                               "--no-track checks the rest"},
+    [GAP_LOADER_REOPENED] =
+        {"loader-reopened",
+         "the tracker was dropped when the OpenCL loader was closed and opened again",
+         "keep the loader open"},
+};
+
+bool gap_escapes(enum gap gap)
+{
+    return gap >= GAP_DAMAGED_LOG;
+}
+
+const char *gap_cure(enum gap gap)
+{
+    return gaps[gap].cure;
+}
+
+const char *gap_name(enum gap gap)
+{
+    return gaps[gap].name;
+}
+
+enum gap gap_parse(const char *name)
+{
+    enum gap gap = GAP_NONE;
+
+    while (gap < GAP_COUNT && g_strcmp0(name, gaps[gap].name) != 0)
+        gap++;
+    return gap;
+}
+
+void coverage_note(struct coverage *coverage, enum gap gap, const char *detail)
+{
+    if (!coverage->gap || (gap_escapes(gap) && !gap_escapes(coverage->gap)))
+        *coverage = (struct coverage){gap, intern(detail)};
+}
+
+const char *coverage_reason(const struct coverage *coverage)
+{
+    const char *reason = gaps[coverage->gap].reason;
+
+    return reason && coverage->detail ? intern_printf("%s (%s)", reason, coverage->detail)
+                                      : intern(reason);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tracker saw in one process. Strings are interned. */
+#ifndef VGCL_MODEL_TRACKING_H
+#define VGCL_MODEL_TRACKING_H
+
+#include "model/coverage.h"
+#include "model/frame.h"
+
+enum object_state {
+    OBJECT_ALIVE, /* a leak if its process reached its end */
+    OBJECT_RELEASED,
+    OBJECT_OVER_RELEASED,
+    OBJECT_USED_AFTER_RELEASE,
+    OBJECT_STATE_COUNT,
+};
+
+struct sample {
+    double seconds;
+    uint64_t value;
+};
+
+struct driver {
+    const char *object;
+    const char *platform;
+    const char *version;
+};
+
+/* How often one call stack retained, or released, the objects of a record. */
+struct reference_count {
+    const struct stack *stack;
+    uint64_t calls; /* 0 if they were not counted */
+};
+
+/* The OpenCL objects that one call stack created, or misused. */
+struct object_record {
+    const struct tracking *tracking;
+    enum object_state state;
+    const char *type;
+    const char *api;
+    const struct stack *stack;
+    uint64_t count;
+    uint64_t bytes;
+    GArray *samples; /* of struct sample: how many were alive */
+
+    /* Of struct reference_count, summed over the objects that are still alive. */
+    GArray *retains;
+    GArray *releases;
+
+    /* For misuse only. */
+    const struct stack *created;
+    const struct stack *released;
+    bool uncertain; /* an extension that is not tracked may have reused the handle's value */
+};
+
+/* An OpenCL call that a thread had entered and not left when its process was last seen. */
+struct open_call {
+    const char *api;
+    const struct stack *stack;
+};
+
+struct tracking {
+    const char *name; /* of its log, which Memcheck's log of the same process quotes */
+    uint64_t pid;
+    uint64_t parent_pid;
+    uint64_t started; /* in nanoseconds; orders the programs that one pid runs */
+    const char *command;
+    bool under_valgrind;
+    bool saw_calls;
+    bool exited;              /* it called exit(), or returned from main() */
+    struct coverage coverage; /* what the tracker knows that it missed */
+
+    GPtrArray *objects;   /* of struct object_record */
+    GArray *open_calls;   /* of struct open_call */
+    GArray *drivers;      /* of struct driver */
+    GPtrArray *libraries; /* if it saw no call: what was loaded, which tells if a driver ran */
+};
+
+struct tracking *tracking_new(void);
+void tracking_free(struct tracking *tracking);
+
+/* The tracking owns the result. */
+struct object_record *tracking_add_objects(struct tracking *tracking);
+
+bool tracking_has_live_objects(const struct tracking *tracking);
+
+/* Keeps an array of struct driver sorted, with each object once. */
+void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version);
+
+#endif
