@@ -28,15 +28,17 @@ libvgcl_a_SOURCES = \
 	src/util/array.c src/util/array.h src/util/diag.c src/util/diag.h src/util/directory.c \
 	src/util/directory.h src/util/embedded.h src/util/hash.c src/util/hash.h \
 	src/util/install.c src/util/install.h src/util/json.c src/util/json.h src/util/limits.h \
-	src/util/outfile.c src/util/outfile.h src/util/source.c src/util/source.h \
-	src/util/stored.c src/util/stored.h src/util/text.c src/util/text.h \
+	src/util/outfile.c src/util/outfile.h src/util/pattern.c src/util/pattern.h \
+	src/util/source.c src/util/source.h src/util/stored.c src/util/stored.h src/util/text.c \
+	src/util/text.h \
 	src/model/coverage.c src/model/coverage.h src/model/frame.c src/model/frame.h \
 	src/model/log.c src/model/log.h src/model/log_json.c src/model/log_json.h \
 	src/model/record.c src/model/record.h src/model/report.c src/model/report.h \
 	src/model/source_line.c src/model/source_line.h src/model/symbol.c src/model/symbol.h \
 	src/model/tracking.c src/model/tracking.h \
 	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
-	src/owners/reference.h src/owners/rules.c src/owners/rules.h \
+	src/owners/reference.h src/owners/rule.c src/owners/rule.h src/owners/rules.c \
+	src/owners/rules.h \
 	src/store/baseline.c src/store/baseline.h src/store/calibration.c src/store/calibration.h \
 	src/input/logs.c src/input/logs.h src/input/saved_run.c src/input/saved_run.h \
 	src/input/memcheck/collector.c src/input/memcheck/collector.h \

@@ -96,13 +96,11 @@ static bool complete_rules(struct analysis *analysis, GPtrArray *notes, GError *
     FOR_EACH(const char, path, log->saved_rules)
         if (!rules_add_file(analysis->rules, path, error))
             return false;
-    rules_add_built_in(analysis->rules);
     FOR_EACH(const struct log, reference, analysis->reference_logs)
         for (guint i = 0; i < reference->drivers->len; i++)
             rules_add_driver(analysis->rules,
                              g_array_index(reference->drivers, struct driver, i).object);
-    if (analysis->last_rule && !rules_add_line(analysis->rules, analysis->last_rule, "vgcl", error))
-        return false;
+
     return analysis->options->no_calibration ||
            calibration_apply(log, analysis->rules, analysis->reference, notes, error);
 }

@@ -13,7 +13,6 @@ struct analysis {
     struct supp_set *suppressions;
     struct report *baseline;
     GPtrArray *reference_logs;
-    const char *last_rule; /* one more, after even the built-in ones; may be NULL */
 
     /* Set by analysis_triage(). */
     struct log *log;

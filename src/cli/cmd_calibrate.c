@@ -17,6 +17,7 @@ struct calibration {
     char *workload;
     struct supp_set *written; /* so that one platform's rules are not repeated for the next */
     GString *rules;
+    struct rules *built_in;
 };
 
 /* Asks the workload, natively, for one platform's name a line. */
@@ -42,24 +43,14 @@ static bool run_workload(const struct calibration *calibration, char *number, co
 {
     g_autofree char *cache = g_build_filename(scratch, "cache", NULL);
     g_autofree char *directory = g_build_filename(scratch, "runs", phase, NULL);
-    const char *const caches[] = {"XDG_CACHE_HOME",
-                                  cache,
-                                  "POCL_CACHE_DIR",
-                                  cache,
-                                  "CUDA_CACHE_PATH",
-                                  cache,
-                                  "MESA_SHADER_CACHE_DIR",
-                                  cache,
-                                  "NEO_CACHE_DIR",
-                                  cache,
-                                  NULL};
     const struct options *options = &calibration->options;
     struct launch launch = {
         .argv = (char *[]){calibration->workload, number, NULL},
         .directory = directory,
         .valgrind = options->valgrind ? options->valgrind : "valgrind",
         .valgrind_options = options->valgrind_options,
-        .settings = caches,
+        .rules = calibration->built_in,
+        .kernel_cache = cache,
         .track = true,
     };
     struct launch_result result;
@@ -112,7 +103,7 @@ static bool learn(struct calibration *calibration, const char *scratch, GError *
     g_autoptr(GString) rules = g_string_new(NULL);
 
     /* The workload uses nothing but OpenCL, so any library that no rule knows is the driver's. */
-    analysis->last_rule = "vendor object \\.so";
+    rules_take_unknown_libraries_for_drivers(analysis->rules);
     bool learnt = analysis_triage(analysis, (const char *[]){runs, NULL}, error);
     if (learnt)
         publish_make_suppressions(analysis, &how, rules);
@@ -165,13 +156,14 @@ static bool calibrate_platforms(struct calibration *calibration, GError **error)
 static int calibrate(const struct options *options, GError **error)
 {
     struct calibration calibration = {*options, install_find_workload(error), supp_set_new(),
-                                      g_string_new(NULL)};
+                                      g_string_new(NULL), rules_new()};
 
     calibration.options.no_calibration = true;
     bool done = calibration.workload && publish_check(options, error) &&
                 calibrate_platforms(&calibration, error);
     g_string_free(calibration.rules, TRUE);
     supp_set_free(calibration.written);
+    rules_free(calibration.built_in);
     g_free(calibration.workload);
     return done ? STATUS_OK : STATUS_USAGE;
 }

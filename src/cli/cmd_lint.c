@@ -48,7 +48,6 @@ static bool check(struct supp_set *set, struct analysis *analysis, GError **erro
         supp_lint_against(set, analysis->log, analysis->report, analysis->classifier);
     } else {
         analysis->log = log_new();
-        rules_add_built_in(analysis->rules);
         analysis->classifier = classifier_new(analysis->rules, analysis->log);
     }
     supp_lint(set, analysis->classifier, (unsigned)options->callers);

@@ -43,10 +43,10 @@ static bool save_text(const char *directory, const char *name, const GString *te
 /* With these beside the logs, `vgcl report DIR` gives the same findings as the run. */
 static bool save_settings(const struct analysis *analysis, const char *directory, GError **error)
 {
-    g_autofree char *user_rules = rules_user_text(analysis->rules);
-    g_autoptr(GString) rules = g_string_new(user_rules);
+    g_autoptr(GString) rules = g_string_new(NULL);
     g_autoptr(GString) suppressions = g_string_new(NULL);
 
+    rules_write_users(analysis->rules, rules);
     supp_write_merged(analysis->suppressions, suppressions);
     return save_text(directory, SAVED_RULES, rules, error) &&
            save_text(directory, SAVED_SUPPRESSIONS, suppressions, error);
@@ -80,6 +80,7 @@ static int run_in_directory(struct analysis *analysis, struct launch *launch, GE
     if (!directory)
         return save ? STATUS_USAGE : STATUS_CANNOT_RUN;
     launch->directory = directory;
+    launch->rules = analysis->rules;
     int status = run_and_report(analysis, launch, error);
     if (!save)
         directory_remove(directory);

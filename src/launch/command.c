@@ -32,9 +32,10 @@ static void add_valgrind(GStrvBuilder *argv, const struct launch *launch)
         g_strv_builder_add(argv, defaults[i]);
     if (launch->trace_children) {
         g_strv_builder_add(argv, "--trace-children=yes");
-        /* What drivers run to link a kernel or to load a module is not the user's program. */
-        g_strv_builder_add(argv, "--trace-children-skip=*/ld,*/ld.*,*-ld,*-ld.*,*/lld,*/clang,"
-                                 "*/clang-??,*/llvm-spirv*,*/nvidia-modprobe");
+        g_autoptr(GPtrArray) tools = rules_facts(launch->rules, FACT_DRIVER_TOOL);
+        g_ptr_array_add(tools, NULL);
+        g_autofree char *globs = g_strjoinv(",", (char **)tools->pdata);
+        g_strv_builder_add(argv, intern_printf("--trace-children-skip=%s", globs));
     }
     FOR_EACH(const char, option, launch->valgrind_options)
         g_strv_builder_add(argv, option);
@@ -91,11 +92,16 @@ char **command_environment(const struct launch *launch, GError **error)
     if (launch->track && !tracker)
         return NULL;
     char **environment = g_get_environ();
-    for (const char *const *setting = launch->settings; setting && *setting; setting += 2)
-        environment = g_environ_setenv(environment, setting[0], setting[1], TRUE);
-    /* Python's own allocator reads memory that it does not own, and hides its blocks. */
-    if (launch->valgrind)
-        environment = g_environ_setenv(environment, "PYTHONMALLOC", "malloc", FALSE);
+    g_autoptr(GPtrArray) caches = rules_facts(launch->rules, FACT_KERNEL_CACHE);
+    g_autoptr(GPtrArray) defaults = rules_facts(launch->rules, FACT_MEMCHECK_ENV);
+    FOR_EACH(const char, name, caches)
+        if (launch->kernel_cache)
+            environment = g_environ_setenv(environment, name, launch->kernel_cache, TRUE);
+    FOR_EACH(const char, setting, defaults) {
+        g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+        if (launch->valgrind)
+            environment = g_environ_setenv(environment, parts[0], parts[1], FALSE);
+    }
     if (!tracker)
         return environment;
     environment = g_environ_setenv(environment, TRACK_DIRECTORY_VARIABLE, launch->directory, TRUE);

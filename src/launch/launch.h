@@ -3,8 +3,7 @@
 #ifndef VGCL_LAUNCH_LAUNCH_H
 #define VGCL_LAUNCH_LAUNCH_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "owners/rules.h"
 
 /* As in the shell, and as env(1) and timeout(1) use them. */
 enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
@@ -14,7 +13,9 @@ struct launch {
     const char *directory; /* absolute and empty */
     const char *valgrind;  /* NULL to run natively */
     const GPtrArray *valgrind_options;
-    const char *const *settings; /* NAME, VALUE, ..., NULL, for the environment; may be NULL */
+    struct rules *rules;
+    const char
+        *kernel_cache; /* a directory that drivers should use instead of their own, or NULL */
     bool track;
     bool trace_children;
     bool watched; /* someone may read the directory while the program runs */

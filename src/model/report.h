@@ -30,6 +30,7 @@ struct owned_frame {
     enum owner owner;
     const char *vendor; /* or the runtime's name, or NULL */
     bool wrapper;
+    bool loader;
 };
 
 /* A further stack of a finding, under a heading. */

@@ -38,7 +38,7 @@ static guint write_folded(GString *out, const struct owned_frame *frames, guint 
          length++)
         /* The driver is best known by its own object, and the system by the function called. */
         if (frames[length].owner == frames->owner && (frames[length].vendor || !telling->vendor) &&
-            (frames->owner != OWNER_VENDOR || g_strcmp0(frames[length].vendor, "loader") != 0))
+            (frames->owner != OWNER_VENDOR || !frames[length].loader))
             telling = &frames[length];
 
     if (frames->owner == OWNER_VENDOR) {

@@ -21,7 +21,6 @@ struct classifier {
     GPtrArray *drivers;
     GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
     bool opencl;                 /* some frame is a vendor's */
-    const char *loader;
     const char *some_driver;
 };
 
@@ -57,7 +56,7 @@ static void survey(struct classifier *classifier, const struct stack *stack)
         else if (ownership.role != ROLE_VENDOR)
             continue;
         classifier->opencl = true;
-        if (frame->object && ownership.name != classifier->loader && classifier->drivers->len < 64)
+        if (frame->object && !ownership.loader && classifier->drivers->len < 64)
             array_add_once(classifier->drivers, frame->object);
     }
 }
@@ -71,7 +70,6 @@ struct classifier *classifier_new(struct rules *rules, const struct log *log)
     classifier->resolved = g_array_new(FALSE, FALSE, sizeof(struct ownership));
     classifier->drivers = g_ptr_array_new();
     classifier->unlisted_drivers = g_ptr_array_new();
-    classifier->loader = intern("loader");
     classifier->some_driver = intern("driver");
 
     for (guint i = 0; i < log->drivers->len; i++) {
@@ -100,6 +98,11 @@ void classifier_free(struct classifier *classifier)
     g_free(classifier);
 }
 
+struct rules *classifier_rules(const struct classifier *classifier)
+{
+    return classifier->rules;
+}
+
 const GPtrArray *classifier_drivers(const struct classifier *classifier)
 {
     return classifier->drivers;
@@ -122,44 +125,44 @@ static bool is_close(const struct frame *a, const struct frame *b)
     return MAX(a->ip, b->ip) - MIN(a->ip, b->ip) < SAME_LIBRARY_DISTANCE;
 }
 
-static void inherit(const struct classifier *classifier, const struct caller *caller,
-                    struct ownership *own)
+static void inherit(const struct caller *caller, struct ownership *own)
 {
     own->role = is_driver(caller->ownership.role) ? ROLE_VENDOR : caller->ownership.role;
-    if (!own->name ||
-        (caller->ownership.name != classifier->loader && caller->ownership.role != ROLE_TRACKER))
+    if (!own->name || !caller->ownership.loader) {
         own->name = caller->ownership.name;
+        own->loader = caller->ownership.loader;
+    }
     if (own->role == ROLE_USER)
         own->traits |= TRAIT_WRAPPER;
 }
 
 /* A text log shows no object beside a line number, so a library's inner functions need a guess. */
-static bool is_callers_code(const struct classifier *classifier, const struct frame *frame,
-                            unsigned traits, const struct caller *caller)
+static bool is_callers_code(const struct frame *frame, unsigned traits, const struct caller *caller)
 {
     if (frame->object || !caller->frame || caller->ownership.role == ROLE_USER)
         return false;
     if (traits & TRAIT_WRAPPER)
         return true;
     /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
-    return caller->ownership.name != classifier->loader && is_close(frame, caller->frame) &&
+    return !caller->ownership.loader && is_close(frame, caller->frame) &&
            (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&
            !strstr(frame->name ? frame->name : "", "omp_");
 }
 
 /* A library that the distribution installed and stripped has no line for the user to fix. */
-static bool is_installed_library(const struct frame *frame)
+static bool is_installed_library(const struct frame *frame, unsigned traits)
 {
     return !frame->file && frame->object && strstr(text_base_name(frame->object), ".so") &&
-           (g_str_has_prefix(frame->object, "/usr/lib") || g_str_has_prefix(frame->object, "/lib"));
+           (traits & TRAIT_INSTALLED);
 }
 
 /* A library that starts up for a driver is the driver's. A runtime may load the user's own. */
-static bool is_callers_dependency(const struct frame *frame, const struct caller *caller)
+static bool is_callers_dependency(const struct frame *frame, unsigned traits,
+                                  const struct caller *caller)
 {
     return caller->loading &&
            (is_driver(caller->ownership.role) ||
-            (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame)));
+            (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame, traits)));
 }
 
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
@@ -170,16 +173,14 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
     if (own->role == ROLE_HELPER && !caller->frame) {
         own->role = classifier->opencl ? ROLE_VENDOR : ROLE_RUNTIME;
     } else if (own->role == ROLE_HELPER) {
-        inherit(classifier, caller, own);
+        inherit(caller, own);
     } else if (own->role == ROLE_SHARED) {
         *own = (struct ownership){by_driver ? ROLE_VENDOR : ROLE_USER, own->traits,
-                                  caller->ownership.name};
-    } else if (own->role == ROLE_TRACKER) {
-        own->name = classifier->loader;
+                                  caller->ownership.name, caller->ownership.loader};
     } else if (own->role == ROLE_NONE && (frame->object || frame->name || frame->file)) {
-        if (is_callers_code(classifier, frame, own->traits, caller) ||
-            is_callers_dependency(frame, caller))
-            inherit(classifier, caller, own);
+        if (is_callers_code(frame, own->traits, caller) ||
+            is_callers_dependency(frame, own->traits, caller))
+            inherit(caller, own);
         else
             own->role = ROLE_USER;
     }
@@ -213,7 +214,7 @@ static int find_site(const struct view *view, const struct ownership *owners)
         if (owners[i].role != ROLE_USER || (owners[i].traits & TRAIT_WRAPPER))
             continue;
         const struct frame *frame = view->stack->frames[i];
-        if (improved ? frame->file != NULL : !is_installed_library(frame))
+        if (improved ? frame->file != NULL : !is_installed_library(frame, owners[i].traits))
             return i;
         if (!improved)
             fallback = i;
@@ -227,13 +228,13 @@ static bool is_entry(const struct view *view, enum role role)
     return role == ROLE_USER || (role == ROLE_RUNTIME && view->role != ROLE_RUNTIME);
 }
 
-static void note_inner_frame(const struct classifier *classifier, struct view *view,
-                             const struct frame *frame, const struct ownership *own)
+static void note_inner_frame(struct view *view, const struct frame *frame,
+                             const struct ownership *own)
 {
     view->actor_traits |= own->traits;
     view->actor_depth += own->role != ROLE_TRACKER;
     view->tracked |= own->role == ROLE_TRACKER;
-    if (own->role == ROLE_VENDOR && own->name == classifier->loader && !view->in_loader)
+    if (own->role == ROLE_VENDOR && own->loader && !view->in_loader)
         view->under_loader |= !(own->traits & TRAIT_API);
     else if (own->role == ROLE_VENDOR && view->role == ROLE_VENDOR)
         view->vendor = own->name;
@@ -246,8 +247,7 @@ static void note_inner_frame(const struct classifier *classifier, struct view *v
     }
 }
 
-static void find_actor(const struct classifier *classifier, struct view *view,
-                       const struct ownership *owners)
+static void find_actor(struct view *view, const struct ownership *owners)
 {
     for (int i = 0; i < (int)view->stack->depth; i++) {
         if (owners[i].role == ROLE_SYSTEM) {
@@ -257,7 +257,7 @@ static void find_actor(const struct classifier *classifier, struct view *view,
             view->actor = i;
             view->role = is_driver(owners[i].role) ? ROLE_VENDOR : owners[i].role;
             view->vendor = view->role == ROLE_USER ? NULL : owners[i].name;
-            view->in_loader = owners[i].name == classifier->loader;
+            view->in_loader = owners[i].loader;
             return;
         }
     }
@@ -268,12 +268,12 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
     const struct ownership *owners = classifier_resolve(classifier, stack);
     struct view view = {.stack = stack, .actor = -1, .entry = -1, .role = ROLE_SYSTEM, .cut = true};
 
-    find_actor(classifier, &view, owners);
+    find_actor(&view, owners);
     for (int i = view.actor; i >= 0 && i < (int)stack->depth && view.entry < 0; i++) {
         if (is_entry(&view, owners[i].role) || (of_call && owners[i].role == ROLE_RUNTIME))
             view.entry = i;
         else
-            note_inner_frame(classifier, &view, stack->frames[i], &owners[i]);
+            note_inner_frame(&view, stack->frames[i], &owners[i]);
     }
     view.api = intern(view.api);
 
@@ -306,7 +306,7 @@ GArray *classifier_own(struct classifier *classifier, const struct stack *stack)
     for (unsigned i = 0; stack && i < stack->depth; i++) {
         enum role role = owners[i].role;
         struct owned_frame frame = {stack->frames[i], OWNER_SYSTEM, owners[i].name,
-                                    owners[i].traits & TRAIT_WRAPPER};
+                                    owners[i].traits & TRAIT_WRAPPER, owners[i].loader};
         if (role == ROLE_USER) {
             frame.owner = OWNER_USER;
             frame.vendor = NULL;

@@ -45,6 +45,8 @@ void classifier_free(struct classifier *classifier);
 const struct ownership *classifier_resolve(struct classifier *classifier,
                                            const struct stack *stack);
 
+struct rules *classifier_rules(const struct classifier *classifier);
+
 /* What the rules alone say of a frame. */
 struct ownership classifier_frame(struct classifier *classifier, const struct frame *frame);
 

@@ -33,7 +33,6 @@ static uint64_t signature(struct classifier *classifier, const struct record *re
                           const struct view *view, unsigned most_frames)
 {
     const struct ownership *owners = classifier_resolve(classifier, record->stack);
-    const char *loader = intern("loader");
     unsigned end = view->entry < 0 ? record->stack->depth : (unsigned)view->entry;
     bool kept = record->leak == LEAK_POSSIBLE || record->leak == LEAK_REACHABLE;
     uint64_t hash = hash_text(most_frames, kept ? "kept" : record->leak ? "lost" : record->kind);
@@ -41,7 +40,7 @@ static uint64_t signature(struct classifier *classifier, const struct record *re
 
     for (unsigned i = 0; i < end && frames < most_frames; i++) {
         const struct frame *frame = record->stack->frames[i];
-        if (owners[i].role != ROLE_VENDOR || (owners[i].name == loader && !view->in_loader))
+        if (owners[i].role != ROLE_VENDOR || (owners[i].loader && !view->in_loader))
             continue;
         /* A text log shows no object beside a line number. */
         hash = frame->line ? hash_text(hash, text_base_name(frame->file))

@@ -22,7 +22,6 @@ const struct stack *supp_plain_stack(struct classifier *classifier, const struct
 {
     const struct ownership *owners = classifier_resolve(classifier, stack);
     g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
-    const char *loader = intern("loader");
     guint detour = 0; /* the loader's frames so far, if they only lead from tracker to driver */
 
     for (unsigned i = 0; i < stack->depth; i++) {
@@ -32,9 +31,9 @@ const struct stack *supp_plain_stack(struct classifier *classifier, const struct
             detour = 0;
             continue;
         }
-        bool passing = own->name == loader && !(own->traits & TRAIT_API) &&
-                       (detour || (i > 0 && owners[i - 1].role == ROLE_VENDOR &&
-                                   owners[i - 1].name != loader));
+        bool passing =
+            own->loader && !(own->traits & TRAIT_API) &&
+            (detour || (i > 0 && owners[i - 1].role == ROLE_VENDOR && !owners[i - 1].loader));
         detour = passing ? detour + 1 : 0;
         g_ptr_array_add(frames, (void *)with_valgrinds_object(stack->frames[i]));
     }

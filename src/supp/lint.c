@@ -6,6 +6,7 @@
 #include "supp/match.h"
 #include "supp/portable.h"
 #include "util/array.h"
+#include "util/pattern.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -27,21 +28,12 @@ static bool matches_one_of(const struct supp_line *line, const char *const *name
 static struct ownership ownership_of_object(struct classifier *classifier,
                                             const struct supp_line *line)
 {
-    static const char *const drivers[] = {
-        "/usr/lib/x86_64-linux-gnu/libpocl.so.2",
-        "/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1",
-        "/usr/lib/x86_64-linux-gnu/libMesaOpenCL.so.1",
-        "/usr/lib/liboclgrind-rt-icd.so",
-        "/opt/rocm/lib/libamdocl64.so",
-        "/opt/intel/opencl/lib64/libintelocl.so",
-        "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so",
-        "/usr/lib/x86_64-linux-gnu/libnvidia-opencl.so.1",
-    };
+    g_autoptr(GPtrArray) drivers = rules_facts(classifier_rules(classifier), FACT_DRIVER_PATH);
     g_autofree char *path = NULL;
 
-    for (size_t i = 0; !path && i < G_N_ELEMENTS(drivers); i++)
-        if (supp_glob(line->pattern, drivers[i]))
-            path = g_strdup(drivers[i]);
+    FOR_EACH(const char, driver, drivers)
+        if (!path && supp_glob(line->pattern, driver))
+            path = g_strdup(driver);
     if (!path) {
         g_auto(GStrv) literals = g_strsplit(line->pattern, "*", -1);
         g_autofree char *joined = g_strjoinv("", literals);
@@ -88,9 +80,9 @@ static bool can_hide_an_object(struct classifier *classifier, const struct supp_
             line->type == SUPP_OBJ ? ownership_of_object(classifier, line) : (struct ownership){0};
         /* The loader allocates no object itself, and only an exact rule says that it did. */
         if (!i || own.role != ROLE_VENDOR || (own.traits & TRAIT_COMPILER) ||
-            (!dots && !nameless && strcmp(own.name, "loader") == 0))
+            (!dots && !nameless && own.loader))
             return false;
-        if ((own.traits & TRAIT_TIDY) && strstr(line->pattern, "nvidia"))
+        if (own.traits & TRAIT_KEEPS_OBJECTS)
             showing_as = LEAK_DEFINITE | LEAK_REACHABLE;
         nameless++;
     }
@@ -102,17 +94,15 @@ static bool has_version(const char *path)
     const char *name = text_base_name(path);
 
     /* The number after ".so" is the interface's, until a second one follows it. */
-    return g_regex_match_simple("\\.so\\.\\d+\\.\\d|-\\d+\\.\\d[\\d.]*\\.so|\\.so\\.\\d+$", name, 0,
-                                0);
+    return pattern_found("\\.so\\.\\d+\\.\\d|-\\d+\\.\\d[\\d.]*\\.so|\\.so\\.\\d+$", name);
 }
 
 /* What in the line will stop matching after an upgrade or on another machine, or NULL. */
 static const char *pinned_part(const struct supp_line *line)
 {
     if (line->type == SUPP_FUN)
-        return g_regex_match_simple(
-                   "\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+$|@GLIBC_[\\d.]+$", line->pattern,
-                   0, 0)
+        return pattern_found("\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+$|@GLIBC_[\\d.]+$",
+                             line->pattern)
                    ? "a compiler's or linker's suffix"
                    : NULL;
     if (line->type != SUPP_OBJ)

@@ -211,8 +211,8 @@ static void propose_broad(struct draft *draft)
                          frame_intern(&(struct frame){.object = draft->frames[actor]->object}))
             .traits &
         TRAIT_COMPILER;
-    /* In a tidy driver, reachable memory is all that an unreleased object shows as. */
-    if ((draft->view.actor_traits & TRAIT_TIDY) && !compiler)
+    /* In such a driver, reachable memory is all that an unreleased object shows as. */
+    if ((draft->view.actor_traits & TRAIT_KEEPS_OBJECTS) && !compiler)
         return;
     /* An unreleased object that a lost one points to is only indirectly lost. */
     if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
@@ -245,7 +245,7 @@ static bool may_pass_for_a_fault(const struct draft *draft, bool distinctive)
     if (draft->request->trusted || view->entry < 0)
         return false;
     if (record->fault == FAULT_ACCESS)
-        return !distinctive || (view->api && g_str_has_prefix(view->api, "clEnqueue"));
+        return !distinctive || (view->api_traits & TRAIT_ENQUEUES);
     return record->leak == LEAK_DEFINITE && !distinctive;
 }
 
@@ -280,7 +280,8 @@ static void propose_exact(struct draft *draft)
         if (draft->request->portable || !draft->frames[at]->symbol)
             return;
         add_line(draft, portable_function(draft->frames[at]->symbol));
-    } else if (!names && (view->actor_traits & TRAIT_TIDY) && record->leak && view->entry >= 0) {
+    } else if (!names && (view->actor_traits & TRAIT_KEEPS_OBJECTS) && record->leak &&
+               view->entry >= 0) {
         return;
     }
     const char *word = telling ? word_for(telling, true)

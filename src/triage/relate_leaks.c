@@ -5,8 +5,8 @@
 #include "util/array.h"
 
 /*
- * A tidy driver keeps a handful of records beyond its start-up, and over a hundred for a context
- * even when reachable blocks are not shown.
+ * A driver that keeps its objects reachable has a handful of records beyond its start-up, and over
+ * a hundred for a context even when reachable blocks are not shown.
  */
 #define RECORDS_OF_A_CONTEXT 64
 
@@ -24,12 +24,12 @@ static bool is_known_noise(const struct trial *trial, const struct judgement *ju
     return reference_has(trial->reference, trial->classifier, judgement->record, &judgement->view);
 }
 
-/* Whether it is the sort of memory that a tidy driver would have freed with the last context. */
+/* Whether it is the sort of memory that such a driver would have freed with the last context. */
 static bool belongs_to_context(const struct trial *trial, const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
 
-    return is_driver_leak(judgement) && (view->actor_traits & TRAIT_TIDY) &&
+    return is_driver_leak(judgement) && (view->actor_traits & TRAIT_KEEPS_OBJECTS) &&
            !(view->actor_traits & TRAIT_STARTUP) && (!view->under_loader || view->tracked) &&
            !judgement->record->only_in_forks && !is_known_noise(trial, judgement);
 }
@@ -86,7 +86,7 @@ static bool may_serve_objects(const struct trial *trial, const struct judgement 
         return false;
     return judgement->verdict == VERDICT_SUSPECT ||
            (judgement->record->leak != LEAK_DEFINITE && !is_drivers_own_work(view) &&
-            (view->api_traits & TRAIT_CREATES) && !g_str_has_prefix(view->api, "clCreateContext"));
+            (view->api_traits & TRAIT_CREATES) && !(view->api_traits & TRAIT_CREATES_CONTEXT));
 }
 
 static void hold_by_objects(const struct trial *trial)

@@ -150,7 +150,7 @@ static bool tracker_missed(const struct trial *trial)
     FOR_EACH(const char, object, log->unwatched) {
         struct ownership own =
             classifier_frame(trial->classifier, frame_intern(&(struct frame){.object = object}));
-        if (own.role == ROLE_VENDOR && strcmp(own.name, "loader") != 0)
+        if (own.role == ROLE_VENDOR && !own.loader)
             return true;
     }
     return !log->attached && classifier_drivers(trial->classifier)->len;

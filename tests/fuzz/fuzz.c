@@ -128,7 +128,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (g_strcmp0(target, "rules") == 0) {
         fuzz_rules();
     } else {
-        rules_add_built_in(rules);
         if (g_strcmp0(target, "supp") == 0)
             fuzz_supp(rules);
         else if (g_strcmp0(target, "tracker") == 0)

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: MIT */
+#include "owners/rule.h"
+
+#include "model/frame.h"
+#include "util/diag.h"
+#include "util/text.h"
+
+#include <string.h>
+
+static const struct {
+    const char *word;
+    struct ownership gives; /* with the name that it has by default */
+} actions[] = {
+    {"user", {.role = ROLE_USER}},
+    {"vendor", {.role = ROLE_VENDOR, .name = "driver"}},
+    {"loader", {.role = ROLE_VENDOR, .name = "loader", .loader = true}},
+    {"kernel", {.role = ROLE_KERNEL, .name = "driver"}},
+    {"helper", {.role = ROLE_HELPER, .name = "driver"}},
+    {"shared", {.role = ROLE_SHARED, .name = "driver"}},
+    {"system", {.role = ROLE_SYSTEM}},
+    {"runtime", {.role = ROLE_RUNTIME, .name = "driver"}},
+    {"tracker", {.role = ROLE_TRACKER, .name = "loader", .loader = true}},
+    {"wrapper", {.traits = TRAIT_WRAPPER}},
+    {"startup", {.traits = TRAIT_STARTUP}},
+    {"compiler", {.traits = TRAIT_COMPILER}},
+    {"internal", {.traits = TRAIT_INTERNAL}},
+    {"string", {.traits = TRAIT_STRING}},
+    {"root", {.traits = TRAIT_ROOT}},
+    {"api", {.traits = TRAIT_API}},
+    {"creates", {.traits = TRAIT_CREATES}},
+    {"creates-context", {.traits = TRAIT_CREATES_CONTEXT}},
+    {"enqueues", {.traits = TRAIT_ENQUEUES}},
+    {"releases", {.traits = TRAIT_RELEASES}},
+    {"keeps-objects", {.traits = TRAIT_KEEPS_OBJECTS}},
+    {"installed", {.traits = TRAIT_INSTALLED}},
+    {"shell", {.traits = TRAIT_SHELL}},
+    {"ignore", {.traits = TRAIT_IGNORED_PLACE}},
+};
+
+static const char *const fact_words[] = {
+    [FACT_DRIVER_PATH] = "driver-path",
+    [FACT_DRIVER_TOOL] = "driver-tool",
+    [FACT_KERNEL_CACHE] = "kernel-cache",
+    [FACT_MEMCHECK_ENV] = "memcheck-env",
+};
+
+static const char *with_version_1_translated(const char *action)
+{
+    if (strcmp(action, "vendor:loader") == 0)
+        return "loader";
+    return strcmp(action, "tidy") == 0 ? "keeps-objects" : action;
+}
+
+/* Cuts the first word off *rest. */
+static char *next_word(char **rest)
+{
+    char *word = *rest;
+    char *end = word + strcspn(word, " \t");
+
+    *rest = end + strspn(end, " \t");
+    *end = '\0';
+    return word;
+}
+
+static bool parse_action(const char *action, struct ownership *gives)
+{
+    g_auto(GStrv) parts = g_strsplit(with_version_1_translated(action), ":", 2);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+        if (strcmp(parts[0], actions[i].word) != 0)
+            continue;
+        *gives = actions[i].gives;
+        gives->name = intern(gives->name && parts[1] && *parts[1] ? parts[1] : gives->name);
+        return true;
+    }
+    return false;
+}
+
+static unsigned parse_fields(const char *word, bool *bare)
+{
+    static const char *const names[] = {"object", "function", "file"};
+
+    *bare = g_str_has_prefix(word, "bare-");
+    for (unsigned field = 0; field < FIELD_COUNT; field++)
+        if (strcmp(*bare ? word + strlen("bare-") : word, names[field]) == 0)
+            return 1U << field;
+    return strcmp(word, "any") == 0 ? (1U << FIELD_COUNT) - 1 : 0;
+}
+
+static enum fact parse_fact(const char *word)
+{
+    for (unsigned fact = FACT_NONE + 1; fact < G_N_ELEMENTS(fact_words); fact++)
+        if (strcmp(word, fact_words[fact]) == 0)
+            return (enum fact)fact;
+    return FACT_NONE;
+}
+
+static bool parse_matcher(const char *action, char *rest, struct rule *rule, GError **error)
+{
+    const char *field = next_word(&rest);
+
+    if (!parse_action(action, &rule->gives))
+        return fail(error, "%s: '%.60s' is no owner or trait; try user, vendor:NAME or ignore",
+                    rule->origin, action);
+    rule->fields = parse_fields(field, &rule->bare);
+    if (!rule->fields)
+        return fail(error, "%s: '%.60s' is no field; try object, function, file or any",
+                    rule->origin, field);
+    if (!*rest || strchr(rest, '\n'))
+        return fail(error, "%s: the pattern must be one line, and not empty", rule->origin);
+    rule->pattern = pattern_compile(rest, rule->origin, error);
+    return rule->pattern != NULL;
+}
+
+bool rule_parse(const char *line, const char *origin, struct rule **rule, GError **error)
+{
+    g_autofree char *copy = g_strdup(line);
+    char *rest = text_trim(copy);
+    const char *action = next_word(&rest);
+    struct rule parsed = {.origin = intern(origin), .fact = parse_fact(action)};
+
+    *rule = NULL;
+    if (!*action || *action == '#')
+        return true;
+    if (strcmp(action, "version") == 0) {
+        const char *version = next_word(&rest);
+        return g_ascii_string_to_unsigned(version, 10, 1, RULES_VERSION, NULL, NULL) ||
+               fail(error, "%s: rules of version '%s' need a newer vgcl", origin, version);
+    }
+    if (!parsed.fact && !parse_matcher(action, rest, &parsed, error))
+        return false;
+    if (parsed.fact && (!*rest || (parsed.fact == FACT_MEMCHECK_ENV && !strchr(rest + 1, '='))))
+        return fail(error, "%s: '%s' needs %s", origin, action, *rest ? "NAME=VALUE" : "a value");
+    parsed.value = parsed.fact ? intern(rest) : NULL;
+    *rule = g_memdup2(&parsed, sizeof parsed);
+    return true;
+}
+
+void rule_free(struct rule *rule)
+{
+    if (rule)
+        pattern_free(rule->pattern);
+    g_free(rule);
+}

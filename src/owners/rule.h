@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* One line of a rules file. vgcl-formats(5) has the syntax. */
+#ifndef VGCL_OWNERS_RULE_H
+#define VGCL_OWNERS_RULE_H
+
+#include "util/pattern.h"
+
+#define RULES_VERSION 2
+
+enum role {
+    ROLE_NONE, /* no rule matches */
+    ROLE_USER,
+    ROLE_VENDOR,
+    ROLE_KERNEL, /* the user's kernel, as the driver compiled it */
+    ROLE_HELPER, /* its caller's; its own vendor's if there is no caller */
+    ROLE_SHARED, /* a driver's if a driver calls it; otherwise the user's */
+    ROLE_SYSTEM,
+    ROLE_RUNTIME,
+    ROLE_TRACKER,
+};
+
+/* owners.rules explains each. */
+enum trait {
+    TRAIT_WRAPPER = 1 << 0,
+    TRAIT_STARTUP = 1 << 1,
+    TRAIT_COMPILER = 1 << 2,
+    TRAIT_INTERNAL = 1 << 3,
+    TRAIT_STRING = 1 << 4,
+    TRAIT_ROOT = 1 << 5,
+    TRAIT_API = 1 << 6,
+    TRAIT_CREATES = 1 << 7,
+    TRAIT_CREATES_CONTEXT = 1 << 8,
+    TRAIT_ENQUEUES = 1 << 9,
+    TRAIT_RELEASES = 1 << 10,
+    TRAIT_KEEPS_OBJECTS = 1 << 11,
+    TRAIT_IGNORED_FUNCTION = 1 << 12,
+    TRAIT_IGNORED_PLACE = 1 << 13,
+    TRAIT_INSTALLED = 1 << 14,
+    TRAIT_SHELL = 1 << 15,
+};
+
+struct ownership {
+    enum role role;
+    unsigned traits;
+    const char *name; /* of the vendor or runtime; interned */
+    bool loader;      /* a vendor that only leads to drivers */
+};
+
+/* What vgcl needs to know of drivers and runtimes besides their frames. */
+enum fact {
+    FACT_NONE,
+    FACT_DRIVER_PATH,  /* where a driver is typically installed */
+    FACT_DRIVER_TOOL,  /* a glob for a program that drivers run */
+    FACT_KERNEL_CACHE, /* a variable that names the directory of a kernel cache */
+    FACT_MEMCHECK_ENV, /* NAME=VALUE, for a program under Memcheck */
+};
+
+enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };
+
+/* Either a pattern and what it gives, or a fact. Strings are interned. */
+struct rule {
+    const char *origin;
+
+    struct pattern *pattern;
+    struct ownership gives;
+    unsigned fields; /* bits */
+    bool bare;       /* only for frames that have no object */
+
+    enum fact fact;
+    const char *value;
+};
+
+/*
+ * Sets *rule, to NULL for a line that holds no rule, such as a comment. Fails with a message that
+ * starts with `origin`.
+ */
+bool rule_parse(const char *line, const char *origin, struct rule **rule, GError **error);
+void rule_free(struct rule *rule);
+
+#endif

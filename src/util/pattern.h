@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* PCRE2 patterns. */
+#ifndef VGCL_UTIL_PATTERN_H
+#define VGCL_UTIL_PATTERN_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct pattern;
+
+/* `origin` starts the error message. Returns NULL with *error set. */
+struct pattern *pattern_compile(const char *text, const char *origin, GError **error);
+void pattern_free(struct pattern *pattern);
+
+/* Compiles it to machine code, once. That pays for more than a few dozen subjects. */
+void pattern_speed_up(struct pattern *pattern);
+
+enum pattern_result { PATTERN_MISS, PATTERN_MATCH, PATTERN_TOO_SLOW };
+
+/* Looks for a match anywhere in the subject. One pattern serves one thread at a time. */
+enum pattern_result pattern_search(struct pattern *pattern, const char *subject);
+
+/* For a pattern that is part of vgcl, and is seldom used. */
+bool pattern_found(const char *text, const char *subject);
+
+#endif
