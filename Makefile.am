@@ -31,11 +31,12 @@ libvgcl_a_SOURCES = \
 	src/util/outfile.c src/util/outfile.h src/util/pattern.c src/util/pattern.h \
 	src/util/source.c src/util/source.h src/util/stored.c src/util/stored.h src/util/text.c \
 	src/util/text.h \
-	src/model/coverage.c src/model/coverage.h src/model/frame.c src/model/frame.h \
-	src/model/log.c src/model/log.h src/model/log_json.c src/model/log_json.h \
-	src/model/record.c src/model/record.h src/model/report.c src/model/report.h \
-	src/model/source_line.c src/model/source_line.h src/model/symbol.c src/model/symbol.h \
-	src/model/tracking.c src/model/tracking.h \
+	src/model/coverage.c src/model/coverage.h src/model/finding.c src/model/finding.h \
+	src/model/frame.c src/model/frame.h src/model/kind.c src/model/kind.h src/model/log.c \
+	src/model/log.h src/model/log_json.c src/model/log_json.h src/model/record.c \
+	src/model/record.h src/model/report.c src/model/report.h src/model/source_line.c \
+	src/model/source_line.h src/model/symbol.c src/model/symbol.h src/model/tracking.c \
+	src/model/tracking.h \
 	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
 	src/owners/reference.h src/owners/rule.c src/owners/rule.h src/owners/rules.c \
 	src/owners/rules.h \

@@ -10,11 +10,6 @@
 /* A driver's lists of its cache files differ by a few small blocks. */
 #define WOBBLE_BYTES 4096
 
-static bool is_memory(const struct finding *finding)
-{
-    return finding->object_type || g_str_has_prefix(finding->kind, "Leak_");
-}
-
 /* The tracker knows what an object holds, so the two are one finding. */
 static bool is_folded(const struct finding *finding)
 {
@@ -33,9 +28,10 @@ static void measure_sizes(struct finding *finding, const struct finding *older,
     if (!finding->object_type)
         return;
     /* On a CPU the driver's memory includes the buffers, and so gains at least as much as they. */
-    bool included = new->held.bytes + old->tally.bytes >= old->held.bytes + new->tally.bytes;
-    finding->diff.before.bytes = old->held.bytes + (included ? 0 : old->tally.bytes);
-    finding->diff.after.bytes = new->held.bytes + (included ? 0 : new->tally.bytes);
+    bool included =
+        new->held.tally.bytes + old->tally.bytes >= old->held.tally.bytes + new->tally.bytes;
+    finding->diff.before.bytes = old->held.tally.bytes + (included ? 0 : old->tally.bytes);
+    finding->diff.after.bytes = new->held.tally.bytes + (included ? 0 : new->tally.bytes);
     finding->diff.before.bytes = MAX(finding->diff.before.bytes, old->tally.bytes);
     finding->diff.after.bytes = MAX(finding->diff.after.bytes, new->tally.bytes);
 }
@@ -107,12 +103,12 @@ static const struct record *find_growing_record(const struct finding *finding,
     const struct record *best = NULL;
     uint64_t most = 0;
 
-    FOR_EACH(const struct record, record, finding->members)
+    FOR_EACH(const struct record, record, finding->evidence.records)
         tally_add(&path_of(paths, record)->after, &record->tally);
-    if (finding->partner)
-        FOR_EACH(const struct record, record, finding->partner->members)
+    if (finding->diff.partner)
+        FOR_EACH(const struct record, record, finding->diff.partner->evidence.records)
             tally_add(&path_of(paths, record)->before, &record->tally);
-    FOR_EACH(const struct record, record, finding->members) {
+    FOR_EACH(const struct record, record, finding->evidence.records) {
         const struct path *path = path_of(paths, record);
         if (!gains_memory(&path->before, &path->after, more_iterations) ||
             path->after.bytes - path->before.bytes <= most)
@@ -135,21 +131,21 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
 
     if (finding->object_type)
         return gains_blocks(before, after, more_iterations);
-    if (!is_memory(finding) || !gains_memory(before, after, more_iterations))
+    if (!finding_is_of_memory(finding) || !gains_memory(before, after, more_iterations))
         return false;
     if (finding->verdict > VERDICT_HELD && after->bytes - before->bytes < WOBBLE_BYTES &&
         2 * (after->count - before->count) < more_iterations && after->count > before->count)
         return false;
     /* A JSON report has no records. */
-    if (!classifier || (finding->partner && !finding->partner->members->len))
+    if (!classifier || (finding->diff.partner && !finding->diff.partner->evidence.records->len))
         return true;
 
     const struct record *record = find_growing_record(finding, more_iterations, classifier);
     if (!record)
         return finding->verdict <= VERDICT_HELD;
     /* A finding shows its largest record, which may be a one-time cost. */
-    g_array_unref(finding->stack);
-    finding->stack = classifier_own(classifier, record->stack);
+    g_array_unref(finding->evidence.stack);
+    finding->evidence.stack = classifier_own(classifier, record->stack);
     finding->api = classifier_view(classifier, record->stack).api;
     return true;
 }
@@ -157,7 +153,7 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
 static void compare(struct finding *finding, const uint64_t iterations[2],
                     struct classifier *classifier)
 {
-    measure_sizes(finding, finding->partner, finding);
+    measure_sizes(finding, finding->diff.partner, finding);
     if (is_folded(finding))
         return;
     finding->diff.one_time_bytes = finding->diff.after.bytes;
@@ -166,7 +162,7 @@ static void compare(struct finding *finding, const uint64_t iterations[2],
         if (iterations[1])
             measure_rate(finding, iterations);
     }
-    if (!finding->partner && finding_selected(finding, VERDICTS_OF_THE_USER))
+    if (!finding->diff.partner && finding_selected(finding, VERDICTS_OF_THE_USER))
         finding->diff.change = CHANGE_NEW;
 }
 
@@ -174,7 +170,7 @@ static bool is_growing_in_driver(const struct finding *finding)
 {
     return finding->diff.change && finding->diff.after.count > finding->diff.before.count &&
            finding->vendor && finding->verdict >= VERDICT_SUSPECT &&
-           finding->verdict <= VERDICT_VENDOR && is_memory(finding) && finding->site;
+           finding->verdict <= VERDICT_VENDOR && finding_is_of_memory(finding) && finding->site;
 }
 
 /* Commands allocate for an object after its creation, so the first line is the likely cause. */
@@ -211,7 +207,7 @@ static void move_fixed(struct report *older, struct report *newer)
 {
     for (guint i = 0; i < older->findings->len;) {
         struct finding *finding = older->findings->pdata[i];
-        if (finding->partner || !finding_selected(finding, VERDICTS_OF_THE_USER)) {
+        if (finding->diff.partner || !finding_selected(finding, VERDICTS_OF_THE_USER)) {
             i++;
             continue;
         }

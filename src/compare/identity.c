@@ -13,10 +13,10 @@ static uint64_t group_of(const struct finding *finding)
 {
     const struct frame *site = finding->site;
     g_autofree char *function = site ? symbol_plain_name(site->function) : NULL;
-    uint64_t hash = hash_text(ID_VERSION, finding->fault_class);
+    uint64_t hash = hash_text(ID_VERSION, finding->identity.fault_class);
 
     hash = hash_text(hash, site ? text_base_name(site->file ? site->file : site->object) : NULL);
-    return hash_text(hash_text(hash, function), finding->callee);
+    return hash_text(hash_text(hash, function), finding->identity.callee);
 }
 
 static unsigned line_of(const struct finding *finding)
@@ -29,7 +29,7 @@ static int by_group_and_line(gconstpointer left, gconstpointer right)
     const struct finding *a = SORTED(left);
     const struct finding *b = SORTED(right);
 
-    ORDER_BY(COMPARE(a->group, b->group));
+    ORDER_BY(COMPARE(a->identity.group, b->identity.group));
     ORDER_BY(COMPARE(line_of(a), line_of(b)));
     return finding_order(left, right);
 }
@@ -54,13 +54,13 @@ void identity_assign(GPtrArray *findings)
     uint64_t group = 0;
 
     FOR_EACH(struct finding, finding, findings)
-        finding->group = group_of(finding);
+        finding->identity.group = group_of(finding);
     g_ptr_array_sort(findings, by_group_and_line);
     FOR_EACH(struct finding, finding, findings) {
-        ordinal = finding->group == group ? ordinal + 1 : 0;
-        group = finding->group;
-        finding->id = hash_number(group, ordinal);
-        finding->source_hash = source_hash_of(finding);
+        ordinal = finding->identity.group == group ? ordinal + 1 : 0;
+        group = finding->identity.group;
+        finding->identity.id = hash_number(group, ordinal);
+        finding->identity.source_hash = source_hash_of(finding);
     }
 }
 
@@ -81,7 +81,7 @@ static unsigned likeness(const struct finding *a, const struct finding *b)
     if (conflict(a->object_type, b->object_type) ||
         (a->verdict <= VERDICT_SUSPECT && !same_line && conflict(a->api, b->api)))
         return 0;
-    if (a->source_hash && a->source_hash == b->source_hash)
+    if (a->identity.source_hash && a->identity.source_hash == b->identity.source_hash)
         return same_line ? 5 : 4;
     if (same_size)
         return same_line ? 3 : 2;
@@ -93,11 +93,11 @@ static void pair_group(const GPtrArray *older, const GPtrArray *newer)
 {
     for (unsigned wanted = 5; wanted > 0; wanted--) {
         FOR_EACH(struct finding, old, older) {
-            for (guint i = 0; !old->partner && i < newer->len; i++) {
+            for (guint i = 0; !old->diff.partner && i < newer->len; i++) {
                 struct finding *new = newer->pdata[i];
-                if (!new->partner && likeness(old, new) == wanted) {
-                    old->partner = new;
-                    new->partner = old;
+                if (!new->diff.partner && likeness(old, new) == wanted) {
+                    old->diff.partner = new;
+                    new->diff.partner = old;
                 }
             }
         }
@@ -113,11 +113,11 @@ static GHashTable *by_group(const GPtrArray *findings)
     g_ptr_array_extend(sorted, (GPtrArray *)findings, NULL, NULL);
     g_ptr_array_sort(sorted, by_group_and_line);
     FOR_EACH(struct finding, finding, sorted) {
-        GPtrArray *members = g_hash_table_lookup(groups, &finding->group);
+        GPtrArray *members = g_hash_table_lookup(groups, &finding->identity.group);
         if (!members)
-            g_hash_table_insert(groups, &finding->group, members = g_ptr_array_new());
+            g_hash_table_insert(groups, &finding->identity.group, members = g_ptr_array_new());
         g_ptr_array_add(members, finding);
-        finding->partner = NULL;
+        finding->diff.partner = NULL;
     }
     return groups;
 }

@@ -163,6 +163,11 @@ int frame_compare(const struct frame *a, const struct frame *b)
     return COMPARE(a->ip, b->ip);
 }
 
+int frame_order(gconstpointer a, gconstpointer b)
+{
+    return frame_compare(SORTED(a), SORTED(b));
+}
+
 int stack_compare(const struct stack *a, const struct stack *b)
 {
     if (a == b || !a || !b)

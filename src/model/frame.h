@@ -47,6 +47,7 @@ void frame_learn_symbol(const struct frame *frame, const char *symbol);
 
 /* Orders by content, so results do not depend on the order of reading. NULL comes first. */
 int frame_compare(const struct frame *a, const struct frame *b);
+int frame_order(gconstpointer a, gconstpointer b); /* the same, for g_ptr_array_sort() */
 int stack_compare(const struct stack *a, const struct stack *b);
 
 /* The same for every frame of one source line or, with no line numbers, of one instruction. */

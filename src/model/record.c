@@ -24,7 +24,7 @@ void record_free(struct record *record)
 guint record_hash(gconstpointer key)
 {
     const struct record *record = key;
-    guint hash = g_direct_hash(record->stack) * 31 + g_direct_hash(record->kind);
+    guint hash = g_direct_hash(record->stack) * 31 + g_direct_hash(record->kind_name);
 
     hash = hash * 31 + g_direct_hash(record->rule_kind) + g_direct_hash(record->rule_extra);
     for (unsigned i = 0; i < record->detail_count; i++)
@@ -40,7 +40,7 @@ gboolean record_alike(gconstpointer a, gconstpointer b)
 int record_compare(const struct record *a, const struct record *b)
 {
     ORDER_BY(COMPARE(a->leak, b->leak));
-    ORDER_BY(g_strcmp0(a->kind, b->kind));
+    ORDER_BY(g_strcmp0(a->kind_name, b->kind_name));
     ORDER_BY(stack_compare(a->stack, b->stack));
     ORDER_BY(g_strcmp0(a->rule_kind, b->rule_kind));
     ORDER_BY(g_strcmp0(a->rule_extra, b->rule_extra));
@@ -53,20 +53,22 @@ int record_compare(const struct record *a, const struct record *b)
     return 0;
 }
 
-static void choose_text(char **kept, char **other)
+static bool choose_text(char **kept, char **other)
 {
     if (g_strcmp0(*other, *kept) >= 0)
-        return;
+        return false;
     char *displaced = *kept;
     *kept = *other;
     *other = displaced;
+    return true;
 }
 
 void record_choose_texts(struct record *kept, struct record *other)
 {
     choose_text(&kept->what, &other->what);
     for (unsigned i = 0; i < kept->detail_count; i++)
-        choose_text(&kept->details[i].text, &other->details[i].text);
+        if (choose_text(&kept->details[i].text, &other->details[i].text))
+            kept->details[i].position = other->details[i].position;
 }
 
 const struct detail *record_detail(const struct record *record, enum detail_role role)

@@ -4,6 +4,7 @@
 #define VGCL_MODEL_RECORD_H
 
 #include "model/frame.h"
+#include "model/kind.h"
 
 /* Bits, so that a set of kinds is an unsigned. */
 enum leak_kind {
@@ -35,8 +36,12 @@ enum detail_role {
     DETAIL_STACK_ADDRESS,
 };
 
+/* Where an address lies, seen from the block that the explanation names. */
+enum detail_position { POSITION_UNKNOWN, POSITION_BEFORE, POSITION_INSIDE, POSITION_AFTER };
+
 struct detail {
     enum detail_role role;
+    enum detail_position position;
     char *text;
     const struct stack *stack; /* or NULL */
 };
@@ -51,7 +56,8 @@ struct tally {
 #define RECORD_MAX_DETAILS 6
 
 struct record {
-    const char *kind;       /* Valgrind's XML kind */
+    enum kind kind;
+    const char *kind_name;  /* Valgrind's XML kind */
     const char *rule_kind;  /* the kind of suppression that matches it, or NULL */
     const char *rule_extra; /* that suppression's extra line, or NULL */
     enum fault fault;

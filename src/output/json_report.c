@@ -69,9 +69,9 @@ static json_t *write_core(const struct finding *finding)
 {
     json_t *object = json_object();
 
-    set(object, "id", write_id(finding->id));
+    set(object, "id", write_id(finding->identity.id));
     set(object, "verdict", json_string(verdict_name(finding->verdict)));
-    set(object, "kind", json_text(finding->kind));
+    set(object, "kind", json_text(finding->kind_name));
     set(object, "summary", json_text(finding->summary));
     set(object, "vendor", json_text(finding->vendor));
     set(object, "api", json_text(finding->api));
@@ -81,7 +81,7 @@ static json_t *write_core(const struct finding *finding)
     set(object, "bytes", json_count(finding->tally.bytes));
     set(object, "records", json_count(finding->tally.records));
     if (finding->holder)
-        set(object, "held_by", write_id(finding->holder->id));
+        set(object, "held_by", write_id(finding->holder->identity.id));
     return object;
 }
 
@@ -89,9 +89,9 @@ static json_t *write_site(const struct finding *finding)
 {
     json_t *object = write_core(finding);
 
-    set(object, "group", write_id(finding->group));
-    if (finding->source_hash)
-        set(object, "source", write_id(finding->source_hash));
+    set(object, "group", write_id(finding->identity.group));
+    if (finding->identity.source_hash)
+        set(object, "source", write_id(finding->identity.source_hash));
     if (!finding->listed)
         set(object, "listed", json_false());
     if (finding->accepted)
@@ -105,7 +105,7 @@ static void add_change(json_t *object, const struct report *report, const struct
     set(object, "before", write_size(&finding->diff.before));
     set(object, "after", write_size(&finding->diff.after));
     if (finding->diff.grows_with)
-        set(object, "grows_with", write_id(finding->diff.grows_with->id));
+        set(object, "grows_with", write_id(finding->diff.grows_with->identity.id));
     if (!report->iterations[1])
         return;
     set(object, "bytes_per_iteration", json_real(finding->diff.bytes_per_iteration));
@@ -119,22 +119,23 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     json_t *retains = json_array();
     json_t *related = json_array();
 
-    FOR_EACH(const struct frame, retain, finding->retains)
+    FOR_EACH(const struct frame, retain, finding->evidence.retains)
         json_array_append_new(retains, write_retain(retain));
-    for (guint i = 0; i < finding->contexts->len; i++) {
-        const struct context *context = &g_array_index(finding->contexts, struct context, i);
+    for (guint i = 0; i < finding->evidence.contexts->len; i++) {
+        const struct context *context =
+            &g_array_index(finding->evidence.contexts, struct context, i);
         json_array_append_new(related, json_pack("{soso}", "text", json_text(context->text),
                                                  "stack", write_stack(context->stack)));
     }
     set(object, "reason", json_text(finding->reason));
     set(object, "advice", json_text(finding->advice));
-    set(object, "stack", write_stack(finding->stack));
+    set(object, "stack", write_stack(finding->evidence.stack));
     set(object, "related", related);
     set(object, "retains", retains);
-    set(object, "held", write_tally(&finding->held));
-    if (finding->objects_per_minute > 0) {
-        set(object, "objects_per_minute", json_real(finding->objects_per_minute));
-        set(object, "samples", samples_to_json(finding->samples));
+    set(object, "held", write_tally(&finding->held.tally));
+    if (finding->growth.per_minute > 0) {
+        set(object, "objects_per_minute", json_real(finding->growth.per_minute));
+        set(object, "samples", samples_to_json(finding->growth.samples));
     }
     if (report->is_diff)
         add_change(object, report, finding);

@@ -28,8 +28,8 @@ static void write_finding(const struct report *report, const struct finding *fin
     g_autofree char *location = frame_location(finding->site);
     g_autofree char *path = format_source_path(finding->site, options);
     g_autofree char *headline = format_headline(report, finding);
-    g_autofree char *name =
-        g_strdup_printf("%s at %s [%s]", finding->kind, location, format_id(finding->id).text);
+    g_autofree char *name = g_strdup_printf("%s at %s [%s]", finding->kind_name, location,
+                                            format_id(finding->identity.id).text);
     bool fails = format_fails(report, finding, options);
 
     plain.colour = false;
@@ -41,7 +41,7 @@ static void write_finding(const struct report *report, const struct finding *fin
         write_attribute(out, "file", path);
     g_string_append(out, fails ? ">\n      <failure" : ">\n      <system-out");
     if (fails) {
-        write_attribute(out, "type", finding->kind);
+        write_attribute(out, "type", finding->kind_name);
         write_attribute(out, "message", headline);
     }
     g_string_append_printf(out, ">%s</%s>\n    </testcase>\n", escaped,

@@ -9,35 +9,6 @@
 
 #define ROOT_ID "SRCROOT"
 
-static const char *help_for(const char *kind)
-{
-    static const struct {
-        const char *prefix, *text;
-    } helps[] = {
-        {"Leak_", "Host memory was not freed. Free it or, if the driver allocated it under a call "
-                  "that creates an OpenCL object, release that object."},
-        {"UnreleasedObject", "An OpenCL object still had a reference at exit. Each creation and "
-                             "each retain needs one release."},
-        {"UnmappedRegion", "A mapped region was never unmapped. Each map needs one unmap."},
-        {"OverRelease",
-         "An OpenCL object was released more often than it was created and retained."},
-        {"UseAfterRelease", "An OpenCL handle was used after its last release."},
-        {"ObjectGrowth", "OpenCL objects piled up for as long as the program ran. Release each "
-                         "when it is no longer needed."},
-        {"Uninit", "A value was used before it was initialised."},
-        {"FatalSignal", "The program crashed."},
-        {"InvalidRead",
-         "Memory was read outside a live block. Check pointers, sizes and lifetimes."},
-        {"InvalidWrite",
-         "Memory was written outside a live block. Check pointers, sizes and lifetimes."},
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(helps); i++)
-        if (g_str_has_prefix(kind, helps[i].prefix))
-            return helps[i].text;
-    return "Memcheck reported this error. Its manual explains each kind.";
-}
-
 static json_t *message(const char *text)
 {
     return json_pack("{so}", "text", json_text(text));
@@ -86,8 +57,10 @@ static void add_stack(json_t *stacks, const char *title, const GArray *stack,
         json_array_append(stacks, entry);
 }
 
-static json_int_t rule_index(json_t *rules, const char *kind)
+static json_int_t rule_index(json_t *rules, const struct finding *finding)
 {
+    const char *kind = finding->kind_name;
+    const char *help = kind_help(finding->kind);
     g_autoptr(json_t) id = json_text(kind);
     size_t index = 0;
 
@@ -95,10 +68,9 @@ static json_int_t rule_index(json_t *rules, const char *kind)
            !json_equal(json_object_get(json_array_get(rules, index), "id"), id))
         index++;
     if (index == json_array_size(rules))
-        json_array_append_new(rules,
-                              json_pack("{sOsOsososo}", "id", id, "name", id, "shortDescription",
-                                        message(kind), "fullDescription", message(help_for(kind)),
-                                        "help", message(help_for(kind))));
+        json_array_append_new(rules, json_pack("{sOsOsososo}", "id", id, "name", id,
+                                               "shortDescription", message(kind), "fullDescription",
+                                               message(help), "help", message(help)));
     return (json_int_t)index;
 }
 
@@ -115,12 +87,13 @@ static json_t *result(const struct report *report, const struct finding *finding
     json_t *stacks = json_array();
     json_t *related = json_array();
 
-    add_stack(stacks, finding->summary, finding->stack, options);
-    for (guint i = 0; i < finding->contexts->len; i++) {
-        const struct context *context = &g_array_index(finding->contexts, struct context, i);
+    add_stack(stacks, finding->summary, finding->evidence.stack, options);
+    for (guint i = 0; i < finding->evidence.contexts->len; i++) {
+        const struct context *context =
+            &g_array_index(finding->evidence.contexts, struct context, i);
         add_stack(stacks, context->text, context->stack, options);
     }
-    FOR_EACH(const struct frame, retain, finding->retains) {
+    FOR_EACH(const struct frame, retain, finding->evidence.retains) {
         json_t *place = location(retain, options);
         json_object_set_new(place, "id", json_count(json_array_size(related)));
         json_object_set_new(place, "message", message("retained here"));
@@ -128,10 +101,10 @@ static json_t *result(const struct report *report, const struct finding *finding
     }
 
     json_t *object = json_pack(
-        "{sosIsssos[o]s{ss}sosos{ss}}", "ruleId", json_text(finding->kind), "ruleIndex",
-        rule_index(rules, finding->kind), "level", levels[finding->verdict], "message",
-        message(text), "locations", location(finding->site, options), "partialFingerprints",
-        "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->id).text, "stacks", stacks,
+        "{sosIsssos[o]s{ss}sosos{ss}}", "ruleId", json_text(finding->kind_name), "ruleIndex",
+        rule_index(rules, finding), "level", levels[finding->verdict], "message", message(text),
+        "locations", location(finding->site, options), "partialFingerprints",
+        "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->identity.id).text, "stacks", stacks,
         "relatedLocations", related, "properties", "verdict", verdict_name(finding->verdict));
     if (finding->diff.change)
         json_object_set_new(object, "baselineState", json_string(states[finding->diff.change]));

@@ -16,8 +16,8 @@ static void write_live(const struct report *report, GString *out)
         const struct finding *live = report->live->pdata[i];
         g_autofree char *location = frame_location(live->site);
         text_printf(out, "  %s: %s, from %s", location, live->summary, live->api);
-        if (live->objects_per_minute > 0)
-            text_printf(out, "; they pile up at about %.0f a minute", live->objects_per_minute);
+        if (live->growth.per_minute > 0)
+            text_printf(out, "; they pile up at about %.0f a minute", live->growth.per_minute);
         g_string_append_c(out, '\n');
     }
     if (report->live->len > MOST_LIVE_SITES)
@@ -33,7 +33,8 @@ static void write_gone(const struct report *report, GString *out)
     g_string_append(out, "In the baseline, but no longer found:\n");
     FOR_EACH(const struct finding, entry, report->gone) {
         g_autofree char *location = frame_location(entry->site);
-        text_line(out, "  %s: %s [%s]", location, entry->summary, format_id(entry->id).text);
+        text_line(out, "  %s: %s [%s]", location, entry->summary,
+                  format_id(entry->identity.id).text);
     }
     g_string_append_c(out, '\n');
 }

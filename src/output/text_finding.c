@@ -96,8 +96,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     else
         g_string_append_printf(out, "%s: ", label);
     text_printf(out, "%s", headline);
-    if (!finding->object_type && !g_str_has_prefix(finding->kind, "Leak_") &&
-        finding->tally.count > 1)
+    if (!finding_is_of_memory(finding) && finding->tally.count > 1)
         text_printf(out, " (%s times)", text_count(finding->tally.count).text);
     g_string_append_c(out, '\n');
 
@@ -106,25 +105,21 @@ static void write_heading(const struct report *report, const struct finding *fin
         text_line(out, "%5u | %s", finding->site->line, source);
 }
 
-static int by_frame(gconstpointer a, gconstpointer b)
-{
-    return frame_compare(SORTED(a), SORTED(b));
-}
-
 static void write_held(const struct finding *finding, GString *out)
 {
-    g_autoptr(GPtrArray) sites = g_ptr_array_copy(finding->held_sites, NULL, NULL);
-    const char *vendor = finding->held_vendor;
+    g_autoptr(GPtrArray) sites = g_ptr_array_copy(finding->held.sites, NULL, NULL);
+    const char *vendor = finding->held.vendor;
     g_autofree char *driver = vendor && strcmp(vendor, "driver") != 0
                                   ? g_strconcat(vendor, " driver", NULL)
                                   : g_strdup("driver");
 
-    if (!finding->held.records)
+    if (!finding->held.tally.records)
         return;
     text_printf(out, INDENT "keeps %s of %s memory alive (%s record%s)",
-                text_size(finding->held.bytes).text, driver, text_count(finding->held.records).text,
-                text_plural(finding->held.records));
-    g_ptr_array_sort(sites, by_frame);
+                text_size(finding->held.tally.bytes).text, driver,
+                text_count(finding->held.tally.records).text,
+                text_plural(finding->held.tally.records));
+    g_ptr_array_sort(sites, frame_order);
     /* Without the tracker, one of these lines may be where the unreleased object was made. */
     for (guint i = 0; !finding->object_type && i < MIN(sites->len, MOST_HELD_SITES); i++) {
         g_autofree char *location = frame_location(sites->pdata[i]);
@@ -138,8 +133,8 @@ static void write_growth(const struct report *report, const struct finding *find
     const struct tally *before = &finding->diff.before;
     const struct tally *after = &finding->diff.after;
 
-    if (finding->objects_per_minute > 0)
-        text_line(out, INDENT "they pile up at about %.0f a minute", finding->objects_per_minute);
+    if (finding->growth.per_minute > 0)
+        text_line(out, INDENT "they pile up at about %.0f a minute", finding->growth.per_minute);
     if (finding->diff.bytes_per_iteration > 0 || finding->diff.count_per_iteration > 0)
         text_line(out, INDENT "%s after %s iterations, %s after %s; one-time cost %s",
                   text_size(before->bytes).text, text_count(report->iterations[0]).text,
@@ -153,18 +148,19 @@ static void write_growth(const struct report *report, const struct finding *find
 
 static void write_stacks(const struct finding *finding, GString *out)
 {
-    bool misuse = g_strcmp0(finding->fault_class, "access") == 0;
+    bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
 
-    FOR_EACH(const struct frame, retain, finding->retains) {
+    FOR_EACH(const struct frame, retain, finding->evidence.retains) {
         g_string_append(out, INDENT "retained in ");
         write_frame(out, retain);
     }
     if (finding->api)
         text_line(out, INDENT "%s %s", finding->object_type && !misuse ? "created by" : "in",
                   finding->api);
-    write_stack(out, finding->stack);
-    for (guint i = 0; i < finding->contexts->len; i++) {
-        const struct context *context = &g_array_index(finding->contexts, struct context, i);
+    write_stack(out, finding->evidence.stack);
+    for (guint i = 0; i < finding->evidence.contexts->len; i++) {
+        const struct context *context =
+            &g_array_index(finding->evidence.contexts, struct context, i);
         text_line(out, INDENT "%s", context->text);
         write_stack(out, context->stack);
     }
@@ -180,7 +176,8 @@ void write_text_finding(const struct report *report, const struct finding *findi
     write_stacks(finding, out);
     if (!report->is_diff)
         write_held(finding, out);
-    if (!finding->object_type || finding->verdict != VERDICT_USER || finding->contexts->len)
+    if (!finding->object_type || finding->verdict != VERDICT_USER ||
+        finding->evidence.contexts->len)
         text_line(out, INDENT "why: %s", finding->reason);
     if (finding->advice)
         text_line(out, INDENT "fix: %s", finding->advice);

@@ -42,12 +42,13 @@ static void write_growth(const struct report *report, const struct finding *find
             text_printf(out, ", after %s iterations", text_count(report->iterations[i]).text);
         g_string_append_c(out, '\n');
     }
-    text_line(out, "    Kind:      %s", finding->kind);
-    g_string_append(out, finding->stack->len
+    text_line(out, "    Kind:      %s", finding->kind_name);
+    g_string_append(out, finding->evidence.stack->len
                              ? "\nAllocated at:\n\n"
                              : "\nFor the stack, compare logs or saved runs, not JSON reports.\n");
-    for (guint i = 0; i < finding->stack->len; i++) {
-        const struct owned_frame *owned = &g_array_index(finding->stack, struct owned_frame, i);
+    for (guint i = 0; i < finding->evidence.stack->len; i++) {
+        const struct owned_frame *owned =
+            &g_array_index(finding->evidence.stack, struct owned_frame, i);
         const struct frame *frame = owned->frame;
         g_autofree char *location = frame_location(frame);
         text_line(out, "    0x%" G_GINT64_MODIFIER "X: %s (%s)", frame->ip,

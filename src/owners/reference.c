@@ -35,7 +35,9 @@ static uint64_t signature(struct classifier *classifier, const struct record *re
     const struct ownership *owners = classifier_resolve(classifier, record->stack);
     unsigned end = view->entry < 0 ? record->stack->depth : (unsigned)view->entry;
     bool kept = record->leak == LEAK_POSSIBLE || record->leak == LEAK_REACHABLE;
-    uint64_t hash = hash_text(most_frames, kept ? "kept" : record->leak ? "lost" : record->kind);
+    uint64_t hash = hash_text(most_frames, kept           ? "kept"
+                                           : record->leak ? "lost"
+                                                          : record->kind_name);
     unsigned frames = 0;
 
     for (unsigned i = 0; i < end && frames < most_frames; i++) {

@@ -45,14 +45,17 @@ static struct finding *read_site(const json_t *item)
     const json_t *place = json_object_get(item, "site");
     const char *kind = text_of(item, "kind");
 
-    finding->id = hash_of(item, "id");
-    finding->group = json_get_text(item, "group") ? hash_of(item, "group") : finding->id;
-    finding->source_hash = hash_of(item, "source");
+    finding->identity.id = hash_of(item, "id");
+    finding->identity.group =
+        json_get_text(item, "group") ? hash_of(item, "group") : finding->identity.id;
+    finding->identity.source_hash = hash_of(item, "source");
     finding->verdict = verdict_parse(json_get_text(item, "verdict"));
     finding->listed = !json_is_false(json_object_get(item, "listed"));
     finding->accepted = json_get_flag(item, "accepted");
-    finding->kind = kind ? kind : "Unknown";
-    finding->summary = json_get_text(item, "summary") ? text_of(item, "summary") : finding->kind;
+    finding->kind = kind ? kind_parse(kind) : KIND_OTHER;
+    finding->kind_name = kind ? kind : kind_name(KIND_OTHER);
+    finding->summary =
+        json_get_text(item, "summary") ? text_of(item, "summary") : finding->kind_name;
     finding->reason = "This verdict was read from a JSON report.";
     finding->vendor = text_of(item, "vendor");
     finding->api = text_of(item, "api");
@@ -74,13 +77,13 @@ static void link_holders(struct report *report, const json_t *sites)
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     FOR_EACH(struct finding, finding, report->findings)
-        g_hash_table_insert(by_id, &finding->id, finding);
+        g_hash_table_insert(by_id, &finding->identity.id, finding);
     for (guint i = 0; i < report->findings->len; i++) {
         struct finding *finding = report->findings->pdata[i];
         uint64_t holder = hash_of(json_array_get(sites, i), "held_by");
         finding->holder = holder ? g_hash_table_lookup(by_id, &holder) : NULL;
         if (finding->holder)
-            tally_add(&finding->holder->held, &finding->tally);
+            tally_add(&finding->holder->held.tally, &finding->tally);
     }
 }
 
@@ -95,7 +98,7 @@ static bool read_report(const char *path, const json_t *root, struct report *rep
     json_array_foreach(sites, i, item) {
         struct finding *finding = read_site(item);
         g_ptr_array_add(report->findings, finding);
-        if (!finding->id || finding->verdict == VERDICT_COUNT)
+        if (!finding->identity.id || finding->verdict == VERDICT_COUNT)
             return fail(error, "%s: entry %zu of \"sites\" has no valid id or verdict", path,
                         i + 1);
     }

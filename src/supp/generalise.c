@@ -118,7 +118,8 @@ static void add_runpath_overread(struct generaliser *g, struct record *record)
         frame_intern(&(struct frame){.ip = 2, .object = "/ld-linux.so", .name = "is_dst"}),
     };
 
-    *record = (struct record){.kind = intern("InvalidRead"),
+    *record = (struct record){.kind = KIND_INVALID_READ,
+                              .kind_name = intern(kind_name(KIND_INVALID_READ)),
                               .rule_kind = intern("Addr8"),
                               .fault = FAULT_ACCESS,
                               .stack = stack_intern(frames, G_N_ELEMENTS(frames))};
@@ -246,7 +247,7 @@ static void write_rule(const struct candidate *candidate, unsigned namesakes, GS
     g_auto(GStrv) lines = g_strsplit(candidate->shape.body, "\n", -1);
 
     FOR_EACH(const struct item, item, candidate->items) {
-        array_add_once(kinds, item->request.record->kind);
+        array_add_once(kinds, item->request.record->kind_name);
         if (item->api)
             array_add_once(calls, item->api);
     }
@@ -339,7 +340,7 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
     struct record overread;
 
     FOR_EACH(const struct finding, finding, report->findings)
-        FOR_EACH(const struct record, record, finding->members)
+        FOR_EACH(const struct record, record, finding->evidence.records)
             add_record(&g, finding, record);
     if (report->tracked && report->drivers->len)
         add_runpath_overread(&g, &overread);

@@ -231,11 +231,11 @@ void supp_lint_against(struct supp_set *set, const struct log *log, const struct
         if (!finding_selected(finding, VERDICTS_OF_THE_USER))
             continue;
         /* An object's records are those of the findings that it holds on its own line. */
-        g_autoptr(GPtrArray) records = g_ptr_array_copy(finding->members, NULL, NULL);
+        g_autoptr(GPtrArray) records = g_ptr_array_copy(finding->evidence.records, NULL, NULL);
         FOR_EACH(const struct finding, held, report->findings)
             if (held->holder == finding && finding->object_type &&
                 frame_place(held->site) == frame_place(finding->site))
-                g_ptr_array_extend(records, held->members, NULL, NULL);
+                g_ptr_array_extend(records, held->evidence.records, NULL, NULL);
         lint_hidden(set, finding, records, supp_log_callers(log), classifier);
     }
 }

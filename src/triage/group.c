@@ -29,7 +29,7 @@ static const char *class_of_fault(const struct record *record)
     case FAULT_CRASH:
         return CLASS_CRASH;
     default:
-        return record->kind;
+        return record->kind_name;
     }
 }
 
@@ -91,15 +91,15 @@ static struct finding *find_or_begin(struct grouping *grouping, struct judgement
     if (!finding) {
         finding = finding_new();
         finding->verdict = judgement->verdict;
-        finding->fault_class = fault_class;
-        finding->callee = callee;
+        finding->identity.fault_class = fault_class;
+        finding->identity.callee = callee;
         finding->holder = holder;
         finding->listed = !is_only_counted(trial, judgement);
         g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), finding);
         g_ptr_array_add(trial->report->findings, finding);
     }
-    if (g_strcmp0(callee, finding->callee) < 0)
-        finding->callee = callee;
+    if (g_strcmp0(callee, finding->identity.callee) < 0)
+        finding->identity.callee = callee;
     return finding;
 }
 
@@ -134,8 +134,8 @@ static void add_member(struct grouping *grouping, struct judgement *judgement)
 
     if (!grouping->indirect_records)
         tally.bytes += tally.indirect_bytes;
-    g_ptr_array_add(finding->members, (void *)record);
-    finding->record_bytes += tally.bytes;
+    g_ptr_array_add(finding->evidence.records, (void *)record);
+    finding->evidence.record_bytes += tally.bytes;
     if (finding->object_type || judgement->merges_with) {
         /* The fault was counted already; this is only another view of it. */
         finding->tally.records += tally.records;
@@ -154,7 +154,7 @@ static const char *summarise_leak(const struct finding *finding, const struct ju
     const char *state = states[g_bit_nth_lsf(example->record->leak, -1) & 3];
     bool mixed = false;
 
-    FOR_EACH(const struct record, record, finding->members)
+    FOR_EACH(const struct record, record, finding->evidence.records)
         mixed |= record->tally.count && record->leak != example->record->leak;
     if (example->live_context)
         return intern_printf("a context is still alive, with %s of driver memory",
@@ -172,6 +172,7 @@ static void describe(const struct trial *trial, struct finding *finding,
     const struct record *record = example->record;
 
     finding->kind = record->kind;
+    finding->kind_name = record->kind_name;
     if (record->leak)
         finding->summary = summarise_leak(finding, example);
     else if (is_argument_check(example))
@@ -186,8 +187,8 @@ static void describe(const struct trial *trial, struct finding *finding,
     finding->api = example->view.api;
     /* All its blocks were another process's, or were freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
-    g_array_unref(finding->stack);
-    finding->stack = classifier_own(trial->classifier, record->stack);
+    g_array_unref(finding->evidence.stack);
+    finding->evidence.stack = classifier_own(trial->classifier, record->stack);
     for (unsigned i = 0; i < record->detail_count; i++)
         finding_add_context(finding, record->details[i].text,
                             classifier_own(trial->classifier, record->details[i].stack));
@@ -195,21 +196,25 @@ static void describe(const struct trial *trial, struct finding *finding,
 
 static void add_crash(struct finding *finding, const struct record *crash)
 {
-    if (!finding->object_type)
+    if (finding->evidence.crashed)
+        return;
+    finding->evidence.crashed = true;
+    finding->summary = intern_printf("%s, then a c%s", finding->summary, crash->what + 1);
+    if (!finding->object_type) {
         finding->kind = crash->kind;
-    if (!strstr(finding->summary, ", then a crash"))
-        finding->summary = intern_printf("%s, then a c%s", finding->summary, crash->what + 1);
+        finding->kind_name = crash->kind_name;
+    }
 }
 
 static void add_to_holder(const struct finding *held)
 {
     struct finding *holder = held->holder;
 
-    tally_add(&holder->held, &held->tally);
-    if (!holder->held_vendor)
-        holder->held_vendor = held->vendor;
+    tally_add(&holder->held.tally, &held->tally);
+    if (!holder->held.vendor)
+        holder->held.vendor = held->vendor;
     if (held->site && frame_place(held->site) != frame_place(holder->site))
-        g_ptr_array_add(holder->held_sites, (void *)held->site);
+        g_ptr_array_add(holder->held.sites, (void *)held->site);
 }
 
 void group_judgements(const struct trial *trial)

@@ -11,17 +11,17 @@
 #define ARGUMENT_DEPTH 5
 
 /* What the explanations say of the memory involved. */
-struct evidence {
+struct memory_history {
     const struct detail *detail; /* the one that counts, or NULL */
     struct view view;            /* of its stack */
     bool programs;               /* the memory is the program's */
 };
 
-static struct evidence weigh(const struct trial *trial, const struct record *record)
+static struct memory_history read_history(const struct trial *trial, const struct record *record)
 {
     static const enum detail_role weightiest_first[] = {DETAIL_HEAP_ORIGIN, DETAIL_STACK_ORIGIN,
                                                         DETAIL_FREED, DETAIL_ALLOCATED};
-    struct evidence evidence = {0};
+    struct memory_history history = {0};
 
     for (size_t i = 0; i < G_N_ELEMENTS(weightiest_first); i++) {
         const struct detail *detail = record_detail(record, weightiest_first[i]);
@@ -30,29 +30,29 @@ static struct evidence weigh(const struct trial *trial, const struct record *rec
         struct view view = classifier_view(trial->classifier, detail->stack);
         bool programs = (view.role == ROLE_USER || view.role == ROLE_RUNTIME) &&
                         !(view.leaf_traits & TRAIT_INTERNAL);
-        if (!evidence.detail || programs)
-            evidence = (struct evidence){detail, view, programs};
+        if (!history.detail || programs)
+            history = (struct memory_history){detail, view, programs};
         /* Where a value comes from settles it. A freed block may still be the program's. */
         if (programs || detail->role != DETAIL_FREED)
             break;
     }
-    return evidence;
+    return history;
 }
 
-static bool is_origin(const struct evidence *evidence)
+static bool is_origin(const struct memory_history *history)
 {
-    return evidence->detail && (evidence->detail->role == DETAIL_HEAP_ORIGIN ||
-                                evidence->detail->role == DETAIL_STACK_ORIGIN);
+    return history->detail && (history->detail->role == DETAIL_HEAP_ORIGIN ||
+                               history->detail->role == DETAIL_STACK_ORIGIN);
 }
 
 /* Drivers trip over one bad block at many places, so the block's line is the one to fix. */
-static void blame_block(struct judgement *judgement, const struct evidence *evidence)
+static void blame_block(struct judgement *judgement, const struct memory_history *history)
 {
-    enum detail_role role = evidence->detail->role;
+    enum detail_role role = history->detail->role;
 
     /* A stack origin names only a function, and a wrong free is wrong where it is called. */
     if (!judgement->site || (role != DETAIL_STACK_ORIGIN && judgement->record->fault != FAULT_FREE))
-        judgement->site = evidence->view.site;
+        judgement->site = history->view.site;
     if (judgement->record->fault == FAULT_UNINIT)
         rule(judgement, VERDICT_USER, "A library read a value that your code left uninitialised.",
              "initialise the value before passing it on");
@@ -102,7 +102,7 @@ static bool is_in_kernel(const struct view *view)
 }
 
 static void judge_in_driver(const struct trial *trial, struct judgement *judgement,
-                            const struct evidence *evidence)
+                            const struct memory_history *history)
 {
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
@@ -114,8 +114,8 @@ static void judge_in_driver(const struct trial *trial, struct judgement *judgeme
 
     rule(judgement, VERDICT_VENDOR, "The driver's error, in memory that is its own.", NULL);
     if (is_in_kernel(view)) {
-        if (!judgement->site && evidence->detail)
-            judgement->site = evidence->view.site;
+        if (!judgement->site && history->detail)
+            judgement->site = history->view.site;
         rule(judgement, VERDICT_SUSPECT, "The fault is in a compiled kernel, which is your code.",
              "check the kernel's indices against its buffers' sizes; Oclgrind names the line");
         return;
@@ -123,14 +123,14 @@ static void judge_in_driver(const struct trial *trial, struct judgement *judgeme
     if (reference_has(trial->reference, trial->classifier, record, view)) {
         judgement->reason = "A correct program shows the same error in this driver.";
     } else if (record->fault == FAULT_UNINIT) {
-        judgement->unjudged = !is_origin(evidence) && !is_drivers_own_work(view);
+        judgement->unjudged = !is_origin(history) && !is_drivers_own_work(view);
         if (judgement->unjudged && called && view->actor_depth <= ARGUMENT_DEPTH &&
             !record->rule_extra)
             rule(judgement, VERDICT_SUSPECT,
                  "The driver read an uninitialised value that may be one of your arguments.",
                  "rerun Valgrind with --track-origins=yes");
-    } else if (evidence->detail && evidence->detail->role == DETAIL_FREED) {
-        judge_stale_block(judgement, &evidence->view);
+    } else if (history->detail && history->detail->role == DETAIL_FREED) {
+        judge_stale_block(judgement, &history->view);
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
                ((stray && (called || copying)) || (called && view->in_loader)) &&
                !(view->actor_traits & TRAIT_STARTUP)) {
@@ -140,16 +140,16 @@ static void judge_in_driver(const struct trial *trial, struct judgement *judgeme
     }
 }
 
-static void judge_in_runtime(struct judgement *judgement, const struct evidence *evidence)
+static void judge_in_runtime(struct judgement *judgement, const struct memory_history *history)
 {
     const struct record *record = judgement->record;
     bool direct = judgement->view.entry >= 0 && !(judgement->view.actor_traits & TRAIT_INTERNAL);
 
     rule(judgement, VERDICT_SYSTEM, "A language runtime's error, in memory that is its own.", NULL);
-    if (direct && (record->fault != FAULT_UNINIT || (!is_origin(evidence) && !record->rule_extra)))
+    if (direct && (record->fault != FAULT_UNINIT || (!is_origin(history) && !record->rule_extra)))
         rule(judgement, VERDICT_USER, "The error is in a library call that your code made.",
              "check the call's arguments");
-    else if (record->fault == FAULT_FREE || strcmp(record->kind, "InvalidWrite") == 0)
+    else if (record->fault == FAULT_FREE || record->kind == KIND_INVALID_WRITE)
         rule(judgement, VERDICT_SUSPECT,
              "A language runtime damaged memory, as it may when a script passes a bad pointer.",
              "check the pointers and sizes in foreign function calls");
@@ -184,10 +184,10 @@ void judge_error(const struct trial *trial, struct judgement *judgement)
 {
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
-    struct evidence evidence = weigh(trial, record);
-    bool internal = (view->leaf_traits & TRAIT_INTERNAL) && !evidence.programs &&
+    struct memory_history history = read_history(trial, record);
+    bool internal = (view->leaf_traits & TRAIT_INTERNAL) && !history.programs &&
                     !record_detail(record, DETAIL_WILD_ADDRESS) &&
-                    (evidence.detail || record->fault == FAULT_UNINIT);
+                    (history.detail || record->fault == FAULT_UNINIT);
 
     if (record->fault == FAULT_CRASH)
         judge_crash(judgement);
@@ -196,17 +196,17 @@ void judge_error(const struct trial *trial, struct judgement *judgement)
              "The dynamic loader or the C library did this in its own memory.", NULL);
     else if (view->role == ROLE_USER)
         rule(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
-    else if (evidence.programs && (view->role != ROLE_RUNTIME || evidence.view.role == ROLE_USER))
-        blame_block(judgement, &evidence);
+    else if (history.programs && (view->role != ROLE_RUNTIME || history.view.role == ROLE_USER))
+        blame_block(judgement, &history);
     else if (is_argument_check(judgement))
         rule(judgement, VERDICT_USER, "The call's pointer and size are not those of live memory.",
              "check the pointer and the size");
     else if (view->role == ROLE_RUNTIME)
-        judge_in_runtime(judgement, &evidence);
+        judge_in_runtime(judgement, &history);
     else if (view->role != ROLE_SYSTEM)
-        judge_in_driver(trial, judgement, &evidence);
-    else if (evidence.detail && evidence.view.role == ROLE_VENDOR &&
-             is_drivers_own_work(&evidence.view))
+        judge_in_driver(trial, judgement, &history);
+    else if (history.detail && history.view.role == ROLE_VENDOR &&
+             is_drivers_own_work(&history.view))
         rule(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.", NULL);
     else
         rule(judgement, VERDICT_SUSPECT, "The stack does not show whose code made this error.",

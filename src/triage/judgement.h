@@ -68,7 +68,7 @@ static inline void rule(struct judgement *judgement, enum verdict verdict, const
 static inline bool is_argument_check(const struct judgement *judgement)
 {
     return judgement->view.tracked && judgement->view.in_loader &&
-           g_str_equal(judgement->record->kind, "ClientCheck");
+           judgement->record->kind == KIND_CLIENT_CHECK;
 }
 
 /* The stages, in the order that triage.c runs them. */

@@ -88,28 +88,29 @@ static void summarise(struct finding *finding, enum outcome outcome)
 
 static void describe_state(struct finding *finding, const struct object_record *site)
 {
-    finding->fault_class = CLASS_LEAK;
-    finding->callee = CALLEE_OPENCL;
+    finding->identity.fault_class = CLASS_LEAK;
+    finding->identity.callee = CALLEE_OPENCL;
     if (outcome_of(site) == OUTCOME_UNRELEASED) {
-        finding->kind = is_mapping(finding) ? "UnmappedRegion" : "UnreleasedObject";
+        finding->kind = is_mapping(finding) ? KIND_UNMAPPED_REGION : KIND_UNRELEASED_OBJECT;
         finding->reason = "The program still held a reference when it exited.";
         finding->advice = intern_printf("call %s once for each", type_of(site->type)->release);
     } else if (outcome_of(site) == OUTCOME_LIVE) {
-        finding->kind = "LiveObject";
+        finding->kind = KIND_LIVE_OBJECT;
         finding->reason = "The program had not reached its end, so these are not leaks.";
     } else if (outcome_of(site) == OUTCOME_PILED_UP) {
-        finding->kind = "ObjectGrowth";
+        finding->kind = KIND_OBJECT_GROWTH;
         finding->reason = "More and more of these were alive for as long as the program ran.";
         finding->advice = "release each as soon as it is no longer needed";
     } else {
         bool over = outcome_of(site) == OUTCOME_OVER_RELEASED;
-        finding->kind = over ? "OverRelease" : "UseAfterRelease";
-        finding->fault_class = CLASS_ACCESS;
-        finding->callee = NULL;
+        finding->kind = over ? KIND_OVER_RELEASE : KIND_USE_AFTER_RELEASE;
+        finding->identity.fault_class = CLASS_ACCESS;
+        finding->identity.callee = NULL;
         finding->reason = "The program had already given up its last reference.";
         finding->advice = over ? "remove one release, or retain the handle where it is copied"
                                : "release the object only after its last use";
     }
+    finding->kind_name = kind_name(finding->kind);
     if (site->uncertain) {
         finding->verdict = VERDICT_SUSPECT;
         finding->reason = "The handle was released, unless an untracked extension has reused it.";
@@ -125,8 +126,8 @@ static struct finding *begin_finding(const struct trial *trial, const struct obj
     finding->api = site->api;
     finding->object_type = site->type;
     finding->site = view->site;
-    g_array_unref(finding->stack);
-    finding->stack = classifier_own(trial->classifier, site->stack);
+    g_array_unref(finding->evidence.stack);
+    finding->evidence.stack = classifier_own(trial->classifier, site->stack);
     describe_state(finding, site);
     if (site->released) {
         finding_add_context(finding, "last released",
@@ -135,26 +136,21 @@ static struct finding *begin_finding(const struct trial *trial, const struct obj
     }
     if (view->ignored && !site->released) {
         finding->verdict = VERDICT_SUPPRESSED;
-        finding->fault_class = "ignored";
+        finding->identity.fault_class = "ignored";
         finding->reason = "An ignore rule covers these objects.";
         finding->advice = NULL;
     }
     return finding;
 }
 
-static int by_frame(gconstpointer a, gconstpointer b)
-{
-    return frame_compare(SORTED(a), SORTED(b));
-}
-
 static void add_retain(struct finding *finding, const struct frame *site)
 {
-    FOR_EACH(const struct frame, known, finding->retains)
+    FOR_EACH(const struct frame, known, finding->evidence.retains)
         if (frame_place(known) == frame_place(site))
             return;
     if (site)
-        g_ptr_array_add(finding->retains, (void *)site);
-    g_ptr_array_sort(finding->retains, by_frame);
+        g_ptr_array_add(finding->evidence.retains, (void *)site);
+    g_ptr_array_sort(finding->evidence.retains, frame_order);
 }
 
 static void add_site(const struct trial *trial, struct finding *finding,
@@ -164,17 +160,17 @@ static void add_site(const struct trial *trial, struct finding *finding,
 
     finding->tally.count += outcome_of(site) == OUTCOME_PILED_UP ? trend.peak : site->count;
     finding->tally.bytes += outcome_of(site) == OUTCOME_PILED_UP ? 0 : site->bytes;
-    if (trend.per_minute > finding->objects_per_minute) {
-        g_array_set_size(finding->samples, 0);
-        g_array_append_vals(finding->samples, site->samples->data, site->samples->len);
+    if (trend.per_minute > finding->growth.per_minute) {
+        g_array_set_size(finding->growth.samples, 0);
+        g_array_append_vals(finding->growth.samples, site->samples->data, site->samples->len);
     }
-    finding->objects_per_minute += trend.per_minute;
+    finding->growth.per_minute += trend.per_minute;
     for (guint i = 0; i < site->retains->len; i++) {
         const struct stack *retain = g_array_index(site->retains, struct reference_count, i).stack;
         add_retain(finding, classifier_view_call(trial->classifier, retain).site);
     }
     summarise(finding, outcome_of(site));
-    if (outcome_of(site) == OUTCOME_UNRELEASED && finding->retains->len && finding->advice)
+    if (outcome_of(site) == OUTCOME_UNRELEASED && finding->evidence.retains->len && finding->advice)
         finding->advice = intern_printf("call %s once for the creation and once for each retain",
                                         type_of(site->type)->release);
 }

@@ -48,9 +48,9 @@ static bool is_library_access(const struct judgement *judgement)
            judgement->verdict != VERDICT_SUPPRESSED && !judgement->merges_into;
 }
 
-static bool says(const struct record *record, const char *words)
+static bool lies(const struct record *record, enum detail_position position)
 {
-    return record->detail_count && strstr(record->details[0].text, words);
+    return record->detail_count && record->details[0].position == position;
 }
 
 /* The first access past a block's end names the block. */
@@ -61,7 +61,7 @@ static bool starts_overrun(const struct judgement *judgement)
     return is_library_access(judgement) && judgement->verdict <= VERDICT_SUSPECT &&
            (is_argument_check(judgement) ||
             (record_detail(record, DETAIL_ALLOCATED) && !record_detail(record, DETAIL_FREED) &&
-             !says(record, " before a block")));
+             !lies(record, POSITION_BEFORE)));
 }
 
 /* Later ones land wherever they land: in a red zone, in free space, or ahead of another block. */
@@ -70,7 +70,7 @@ static bool may_continue_overrun(const struct trial *trial, const struct judgeme
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
 
     return is_library_access(judgement) && !starts_overrun(judgement) &&
-           !(freed && freed->stack && says(judgement->record, " inside a block") &&
+           !(freed && freed->stack && lies(judgement->record, POSITION_INSIDE) &&
              classifier_view(trial->classifier, freed->stack).role == ROLE_USER);
 }
 
@@ -111,8 +111,10 @@ static void join_overruns(const struct trial *trial)
         if (starts_overrun(judgement))
             g_ptr_array_add(starts, judgement);
     FOR_EACH(struct judgement, judgement, trial->judgements) {
+        if (!starts->len || !may_continue_overrun(trial, judgement))
+            continue;
         FOR_EACH(struct judgement, start, starts) {
-            if (is_same_copy(start, judgement) && may_continue_overrun(trial, judgement)) {
+            if (is_same_copy(start, judgement)) {
                 judgement->merges_with = start;
                 judgement->verdict = start->verdict;
                 break;

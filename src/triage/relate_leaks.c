@@ -191,16 +191,16 @@ static void join_wrapper(const struct trial *trial, struct object_group *group,
     if (wrapper->merges_into) {
         struct finding *first = wrapper->merges_into;
         finding_add_context(first, intern_printf("and %s, created", finding->summary),
-                            g_array_copy(finding->stack));
+                            g_array_copy(finding->evidence.stack));
         group->finding = first;
         g_ptr_array_remove(trial->report->findings, finding);
         return;
     }
     finding->site = wrapper->site;
-    finding->callee = intern("operator");
+    finding->identity.callee = intern("operator");
     finding->reason = "A C++ object that holds the handle was never deleted.";
     finding->advice = "delete the object that this line allocates";
-    g_ptr_array_set_size(finding->retains, 0);
+    g_ptr_array_set_size(finding->evidence.retains, 0);
     finding_add_context(finding, "inside an object allocated",
                         classifier_own(trial->classifier, wrapper->record->stack));
     uint64_t place = frame_place(wrapper->site);

@@ -43,7 +43,7 @@ static void apply_baseline(struct report *report, struct report *baseline)
     identity_pair(accepted, report->findings);
 
     FOR_EACH(struct finding, finding, report->findings) {
-        if (g_steal_pointer(&finding->partner) && finding->verdict <= VERDICT_SUSPECT) {
+        if (g_steal_pointer(&finding->diff.partner) && finding->verdict <= VERDICT_SUSPECT) {
             finding->accepted = true;
             finding->verdict = VERDICT_SUPPRESSED;
             finding->reason = "The baseline accepts it.";
@@ -51,7 +51,7 @@ static void apply_baseline(struct report *report, struct report *baseline)
     }
     FOR_EACH(struct finding, entry, accepted) {
         guint index = 0;
-        if (!entry->partner && g_ptr_array_find(baseline->findings, entry, &index))
+        if (!entry->diff.partner && g_ptr_array_find(baseline->findings, entry, &index))
             g_ptr_array_add(report->gone, g_ptr_array_steal_index(baseline->findings, index));
     }
 }
@@ -86,7 +86,8 @@ static void add_up(struct report *report)
             finding->verdict = VERDICT_SUPPRESSED;
             finding->reason = "It is held by a finding that is suppressed.";
         }
-        struct tally tally = {.records = finding->tally.records, .bytes = finding->record_bytes};
+        struct tally tally = {.records = finding->tally.records,
+                              .bytes = finding->evidence.record_bytes};
         const char *name = finding->vendor;
         if (finding->verdict == VERDICT_USER)
             name = finding->listed ? NULL : intern("not freed");

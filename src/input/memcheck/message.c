@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-static const struct kind {
+static const struct wording {
     const char *name;
     const char *opening; /* how the first sentence starts, */
     const char *phrase;  /* and what else it contains */
     const char *rule_kind;
     enum fault fault;
     enum leak_kind leak;
-} kinds[] = {
+} wordings[] = {
     {"Leak_StillReachable", "", " are still reachable", "Leak", FAULT_LEAK, LEAK_REACHABLE},
     {"Leak_PossiblyLost", "", " are possibly lost", "Leak", FAULT_LEAK, LEAK_POSSIBLE},
     {"Leak_IndirectlyLost", "", " are indirectly lost", "Leak", FAULT_LEAK, LEAK_INDIRECT},
@@ -45,10 +45,11 @@ static const struct kind {
 
 const char *message_kind(const char *text)
 {
-    for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++)
-        if ((kind->leak ? g_ascii_isdigit(*text) : g_str_has_prefix(text, kind->opening)) &&
-            strstr(text, kind->phrase))
-            return kind->name;
+    for (const struct wording *wording = wordings; wording < wordings + G_N_ELEMENTS(wordings);
+         wording++)
+        if ((wording->leak ? g_ascii_isdigit(*text) : g_str_has_prefix(text, wording->opening)) &&
+            strstr(text, wording->phrase))
+            return wording->name;
     return NULL;
 }
 
@@ -104,23 +105,24 @@ static void describe_error(struct record *record, const char *rule_kind, const c
 
 struct loss_position message_describe(struct record *record, const char *name, const char *text)
 {
-    const struct kind *kind = NULL;
+    const struct wording *wording = NULL;
 
-    for (size_t i = 0; !kind && i < G_N_ELEMENTS(kinds); i++)
-        if (strcmp(kinds[i].name, name) == 0)
-            kind = &kinds[i];
-    record->kind = intern(name);
+    for (size_t i = 0; !wording && i < G_N_ELEMENTS(wordings); i++)
+        if (strcmp(wordings[i].name, name) == 0)
+            wording = &wordings[i];
+    record->kind = kind_parse(name);
+    record->kind_name = intern(name);
     record->tally = (struct tally){.records = 1, .count = 1};
-    if (kind) {
-        record->fault = kind->fault;
-        record->leak = kind->leak;
-        record->rule_kind = intern(kind->rule_kind);
+    if (wording) {
+        record->fault = wording->fault;
+        record->leak = wording->leak;
+        record->rule_kind = intern(wording->rule_kind);
     }
     if (record->leak)
         return describe_leak(record, text);
     record->what = g_strdup(*text ? text : name);
-    if (kind && kind->rule_kind)
-        describe_error(record, kind->rule_kind, text);
+    if (wording && wording->rule_kind)
+        describe_error(record, wording->rule_kind, text);
     return (struct loss_position){0, 0};
 }
 
@@ -142,13 +144,23 @@ static enum detail_role detail_role(const char *text)
     return DETAIL_OTHER;
 }
 
+static enum detail_position detail_position(const char *text)
+{
+    if (strstr(text, " before a block"))
+        return POSITION_BEFORE;
+    if (strstr(text, " inside a block"))
+        return POSITION_INSIDE;
+    return strstr(text, " after a block") ? POSITION_AFTER : POSITION_UNKNOWN;
+}
+
 struct detail *message_add_detail(struct record *record, const char *text)
 {
     if (record->detail_count == RECORD_MAX_DETAILS)
         return NULL;
     record->details = g_renew(struct detail, record->details, record->detail_count + 1);
     struct detail *detail = &record->details[record->detail_count++];
-    *detail = (struct detail){.role = detail_role(text), .text = g_strdup(text)};
+    *detail = (struct detail){
+        .role = detail_role(text), .position = detail_position(text), .text = g_strdup(text)};
     return detail;
 }
 
@@ -157,7 +169,8 @@ bool message_describe_signal(struct record *record, const char *name)
     static const char *const crashes[] = {"SIGSEGV", "SIGBUS",  "SIGILL", "SIGFPE",
                                           "SIGABRT", "SIGTRAP", "SIGSYS", NULL};
 
-    record->kind = intern("FatalSignal");
+    record->kind = KIND_FATAL_SIGNAL;
+    record->kind_name = intern(kind_name(record->kind));
     record->fault = FAULT_CRASH;
     record->what = g_strdup_printf("Crash by %s", name);
     record->tally = (struct tally){.count = 1};

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/finding.h"
+
+#include "util/array.h"
+
+static void context_clear(void *context)
+{
+    g_array_unref(((struct context *)context)->stack);
+}
+
+struct finding *finding_new(void)
+{
+    struct finding *finding = g_new0(struct finding, 1);
+    finding->listed = true;
+    finding->evidence.stack = g_array_new(FALSE, FALSE, sizeof(struct owned_frame));
+    finding->evidence.contexts = g_array_new(FALSE, FALSE, sizeof(struct context));
+    g_array_set_clear_func(finding->evidence.contexts, context_clear);
+    finding->evidence.retains = g_ptr_array_new();
+    finding->evidence.records = g_ptr_array_new();
+    finding->growth.samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
+    finding->held.sites = g_ptr_array_new();
+    return finding;
+}
+
+void finding_free(struct finding *finding)
+{
+    if (!finding)
+        return;
+    g_array_unref(finding->evidence.stack);
+    g_array_unref(finding->evidence.contexts);
+    g_ptr_array_unref(finding->evidence.retains);
+    g_ptr_array_unref(finding->evidence.records);
+    g_array_unref(finding->growth.samples);
+    g_ptr_array_unref(finding->held.sites);
+    g_free(finding);
+}
+
+void finding_add_context(struct finding *finding, const char *text, GArray *stack)
+{
+    struct context context = {intern(text), stack};
+    g_array_append_val(finding->evidence.contexts, context);
+}
+
+bool finding_selected(const struct finding *finding, unsigned verdicts)
+{
+    return finding->listed && (verdicts & VERDICT_BIT(finding->verdict));
+}
+
+bool finding_is_of_memory(const struct finding *finding)
+{
+    return finding->object_type || finding->kind == KIND_LEAK;
+}
+
+int finding_order(gconstpointer left, gconstpointer right)
+{
+    const struct finding *a = SORTED(left);
+    const struct finding *b = SORTED(right);
+
+    ORDER_BY(COMPARE(a->verdict, b->verdict));
+    ORDER_BY(COMPARE(finding_is_of_memory(a), finding_is_of_memory(b)));
+    if (a->verdict > VERDICT_SUSPECT)
+        ORDER_BY(COMPARE(b->tally.bytes, a->tally.bytes));
+    ORDER_BY(frame_compare(a->site, b->site));
+    ORDER_BY(g_strcmp0(a->kind_name, b->kind_name));
+    ORDER_BY(g_strcmp0(a->object_type, b->object_type));
+    return COMPARE(a->identity.id, b->identity.id);
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"user",   "suspect", "held",
+                                        "vendor", "system",  "suppressed"};
+    return names[verdict];
+}
+
+enum verdict verdict_parse(const char *name)
+{
+    enum verdict verdict = VERDICT_USER;
+
+    while (verdict < VERDICT_COUNT && g_strcmp0(name, verdict_name(verdict)) != 0)
+        verdict++;
+    return verdict;
+}
+
+const char *owner_name(enum owner owner)
+{
+    static const char *const names[] = {"user", "vendor", "system"};
+    return names[owner];
+}
+
+const char *change_name(enum change change)
+{
+    static const char *const names[] = {NULL, "new", "grown", "fixed"};
+    return names[change];
+}

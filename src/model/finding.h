@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: MIT */
+/* A finding: the records and objects that one fix would remove. Strings are interned. */
+#ifndef VGCL_MODEL_FINDING_H
+#define VGCL_MODEL_FINDING_H
+
+#include "model/record.h"
+#include "model/tracking.h"
+
+/* Worst first. */
+enum verdict {
+    VERDICT_USER,
+    VERDICT_SUSPECT,
+    VERDICT_HELD,
+    VERDICT_VENDOR,
+    VERDICT_SYSTEM,
+    VERDICT_SUPPRESSED,
+    VERDICT_COUNT,
+};
+
+#define VERDICT_BIT(verdict) (1U << (verdict))
+#define VERDICTS_OF_THE_USER (VERDICT_BIT(VERDICT_USER) | VERDICT_BIT(VERDICT_SUSPECT))
+
+enum owner { OWNER_USER, OWNER_VENDOR, OWNER_SYSTEM };
+
+struct owned_frame {
+    const struct frame *frame;
+    enum owner owner;
+    const char *vendor; /* or the runtime's name, or NULL */
+    bool wrapper;
+    bool loader;
+};
+
+/* A further stack of a finding, under a heading. */
+struct context {
+    const char *text;
+    GArray *stack; /* of struct owned_frame; may be empty */
+};
+
+enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
+
+/* What recognises a finding in another run. */
+struct identity {
+    uint64_t id;
+    uint64_t group;       /* what the id hashes, less the ordinal that tells sites apart */
+    uint64_t source_hash; /* of the site's line of source; 0 if that cannot be read */
+    const char *fault_class;
+    const char *callee;
+};
+
+/* What the user is shown as proof. */
+struct evidence {
+    GArray *stack;         /* of struct owned_frame */
+    GArray *contexts;      /* of struct context */
+    GPtrArray *retains;    /* of struct frame */
+    GPtrArray *records;    /* of struct record; borrowed from the log */
+    uint64_t record_bytes; /* Memcheck's, where the finding's tally has the objects' sizes */
+    bool crashed;          /* a crash followed from the fault */
+};
+
+/* The driver memory that a finding keeps alive. */
+struct held_memory {
+    struct tally tally;
+    const char *vendor;
+    GPtrArray *sites; /* of struct frame: the other lines under which it was allocated */
+};
+
+/* Of objects that pile up in the course of a run. */
+struct growth {
+    double per_minute;
+    GArray *samples; /* of struct sample */
+};
+
+/* Set when two reports are compared. */
+struct comparison {
+    struct finding *partner;
+    enum change change;
+    struct tally before;
+    struct tally after;
+    double bytes_per_iteration;
+    double count_per_iteration;
+    uint64_t one_time_bytes;
+    const struct finding *grows_with;
+};
+
+struct finding {
+    enum verdict verdict;
+    bool listed;   /* false for what is only counted, such as the user's reachable memory */
+    bool accepted; /* by a baseline */
+
+    enum kind kind;
+    const char *kind_name;
+    const char *summary;
+    const char *reason;
+    const char *advice; /* this and the next four may be NULL */
+    const char *vendor;
+    const char *api;
+    const char *object_type;
+    const struct frame *site; /* the line to fix */
+    struct tally tally;
+    struct finding *holder; /* of a held finding */
+
+    struct identity identity;
+    struct evidence evidence;
+    struct held_memory held;
+    struct growth growth;
+    struct comparison diff;
+};
+
+struct finding *finding_new(void);
+void finding_free(struct finding *finding);
+
+/* Takes the stack over. */
+void finding_add_context(struct finding *finding, const char *text, GArray *stack);
+
+/* Whether it is the user's to look at under these verdict bits. */
+bool finding_selected(const struct finding *finding, unsigned verdicts);
+
+/* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
+bool finding_is_of_memory(const struct finding *finding);
+
+/* Worst first, then by place; a total order on content. For g_ptr_array_sort(). */
+int finding_order(gconstpointer a, gconstpointer b);
+
+const char *verdict_name(enum verdict verdict);
+enum verdict verdict_parse(const char *name); /* VERDICT_COUNT if unknown or NULL */
+const char *owner_name(enum owner owner);
+const char *change_name(enum change change);
+
+#endif
