@@ -59,10 +59,13 @@ libvgcl_a_SOURCES = \
 	src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c src/supp/merge.h \
 	src/supp/parse.c src/supp/parse.h src/supp/portable.c src/supp/portable.h src/supp/set.c \
 	src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
-	src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c src/triage/judgement.h \
-	src/triage/objects.c src/triage/relate_errors.c src/triage/relate_leaks.c \
-	src/triage/trend.c src/triage/trend.h src/triage/triage.c src/triage/triage.h \
-	src/compare/diff.c src/compare/diff.h src/compare/identity.c src/compare/identity.h \
+	src/triage/coverage.c src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c \
+	src/triage/judgement.c src/triage/judgement.h src/triage/kept_memory.c \
+	src/triage/leaked_objects.c src/triage/leaked_wrappers.c src/triage/lost_roots.c \
+	src/triage/notes.c src/triage/objects.c src/triage/relate_errors.c src/triage/trend.c \
+	src/triage/trend.h src/triage/triage.c src/triage/triage.h \
+	src/compare/accept.c src/compare/accept.h src/compare/diff.c src/compare/diff.h \
+	src/compare/identity.c src/compare/identity.h \
 	src/output/format.c src/output/format.h src/output/html.c src/output/json_report.c \
 	src/output/json_report.h src/output/junit.c src/output/sarif.c src/output/text.c \
 	src/output/text_finding.c src/output/vendor.c \

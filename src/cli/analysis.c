@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/analysis.h"
 
+#include "compare/accept.h"
+#include "compare/identity.h"
 #include "input/logs.h"
 #include "store/baseline.h"
 #include "store/calibration.h"
@@ -120,9 +122,12 @@ bool analysis_triage(struct analysis *analysis, const char *const *paths, GError
     analysis->reference->thorough = analysis->reference_logs->len > 0;
     uint64_t doubtful = supp_apply(analysis->suppressions, log, analysis->classifier);
 
-    struct triage_options options = {analysis->options->leak_kinds, analysis->reference,
-                                     analysis->baseline};
-    analysis->report = triage(log, analysis->classifier, &options);
+    struct triage_options options = {analysis->options->leak_kinds, analysis->reference};
+    analysis->report = triage_log(log, analysis->classifier, &options);
+    identity_assign(analysis->report);
+    if (analysis->baseline)
+        accept_baseline(analysis->report, analysis->baseline);
+    report_add_up(analysis->report);
     g_ptr_array_extend(analysis->report->notes, notes, NULL, NULL);
     if (doubtful)
         report_note(

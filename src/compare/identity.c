@@ -48,7 +48,7 @@ static uint64_t source_hash_of(const struct finding *finding)
     return hash_text(0, line);
 }
 
-void identity_assign(GPtrArray *findings)
+static void assign(GPtrArray *findings)
 {
     uint64_t ordinal = 0;
     uint64_t group = 0;
@@ -62,6 +62,12 @@ void identity_assign(GPtrArray *findings)
         finding->identity.id = hash_number(group, ordinal);
         finding->identity.source_hash = source_hash_of(finding);
     }
+}
+
+void identity_assign(struct report *report)
+{
+    assign(report->findings);
+    assign(report->live);
 }
 
 static bool conflict(const char *a, const char *b)

@@ -7,7 +7,7 @@
 #include "model/report.h"
 
 /* Sets each finding's id, group and source hash. */
-void identity_assign(GPtrArray *findings);
+void identity_assign(struct report *report);
 
 /*
  * Sets `partner` both ways for findings that are the same in two runs. An id's ordinal shifts when

@@ -177,6 +177,21 @@ int stack_compare(const struct stack *a, const struct stack *b)
     return COMPARE(a->depth, b->depth);
 }
 
+unsigned stack_shared_callers(const struct stack *a, const struct stack *b)
+{
+    unsigned shared = 0;
+
+    while (shared < a->depth && shared < b->depth) {
+        const struct frame *x = a->frames[a->depth - 1 - shared];
+        const struct frame *y = b->frames[b->depth - 1 - shared];
+        if (x != y &&
+            (x->line ? x->line != y->line || g_strcmp0(x->file, y->file) : x->ip != y->ip))
+            break;
+        shared++;
+    }
+    return shared;
+}
+
 uint64_t frame_place(const struct frame *frame)
 {
     if (!frame)

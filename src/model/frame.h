@@ -50,6 +50,9 @@ int frame_compare(const struct frame *a, const struct frame *b);
 int frame_order(gconstpointer a, gconstpointer b); /* the same, for g_ptr_array_sort() */
 int stack_compare(const struct stack *a, const struct stack *b);
 
+/* How many frames two stacks share at their outer ends. */
+unsigned stack_shared_callers(const struct stack *a, const struct stack *b);
+
 /* The same for every frame of one source line or, with no line numbers, of one instruction. */
 uint64_t frame_place(const struct frame *frame);
 

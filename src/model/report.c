@@ -40,3 +40,50 @@ void report_note(struct report *report, const char *format, ...)
     va_end(args);
     array_add_once(report->notes, intern(text));
 }
+
+static int by_owner(gconstpointer left, gconstpointer right)
+{
+    const struct owner_total *a = left;
+    const struct owner_total *b = right;
+
+    ORDER_BY(COMPARE(a->verdict, b->verdict));
+    ORDER_BY(COMPARE(b->tally.bytes, a->tally.bytes));
+    return g_strcmp0(a->name, b->name);
+}
+
+static struct tally *owner_tally(struct report *report, enum verdict verdict, const char *name)
+{
+    struct owner_total wanted = {verdict, name, {0}};
+
+    for (guint i = 0; i < report->owners->len; i++) {
+        struct owner_total *owner = &g_array_index(report->owners, struct owner_total, i);
+        if (owner->verdict == verdict && owner->name == name)
+            return &owner->tally;
+    }
+    g_array_append_val(report->owners, wanted);
+    return &g_array_index(report->owners, struct owner_total, report->owners->len - 1).tally;
+}
+
+void report_add_up(struct report *report)
+{
+    FOR_EACH(struct finding, finding, report->findings) {
+        if (finding->holder && finding->holder->verdict == VERDICT_SUPPRESSED) {
+            finding->verdict = VERDICT_SUPPRESSED;
+            finding->reason = "It is held by a finding that is suppressed.";
+        }
+        struct tally tally = {.records = finding->tally.records,
+                              .bytes = finding->evidence.record_bytes};
+        const char *name = finding->vendor;
+        if (finding->verdict == VERDICT_USER)
+            name = finding->listed ? NULL : intern("not freed");
+        else if (finding->verdict == VERDICT_SUPPRESSED)
+            name = NULL;
+        report->records += tally.records;
+        tally_add(&report->totals[finding->verdict], &tally);
+        if (tally.records)
+            tally_add(owner_tally(report, finding->verdict, name), &tally);
+    }
+    g_array_sort(report->owners, by_owner);
+    g_ptr_array_sort(report->findings, finding_order);
+    g_ptr_array_sort(report->live, finding_order);
+}

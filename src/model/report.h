@@ -45,6 +45,10 @@ struct report {
 
 struct report *report_new(void);
 void report_free(struct report *report);
+
+/* Once the verdicts are final: sums the totals, and puts the findings in order. */
+void report_add_up(struct report *report);
+
 void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -85,7 +85,7 @@ static json_t *write_core(const struct finding *finding)
     return object;
 }
 
-static json_t *write_site(const struct finding *finding)
+static json_t *write_entry(const struct finding *finding)
 {
     json_t *object = write_core(finding);
 
@@ -200,7 +200,7 @@ static void write_array(GString *out, const char *key, const GPtrArray *findings
         if (!whole && finding->diff.change == CHANGE_FIXED)
             continue;
         g_autoptr(json_t) object =
-            whole ? json_report_finding(whole, finding) : write_site(finding);
+            whole ? json_report_finding(whole, finding) : write_entry(finding);
         g_string_append_printf(out, "%s    ", separator);
         json_append(out, object, 0);
         g_string_truncate(out, out->len - 1);

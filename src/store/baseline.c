@@ -39,7 +39,7 @@ static struct tally tally_of(const json_t *object)
                           json_get_count(object, "bytes"), 0};
 }
 
-static struct finding *read_site(const json_t *item)
+static struct finding *read_entry(const json_t *item)
 {
     struct finding *finding = finding_new();
     const json_t *place = json_object_get(item, "site");
@@ -96,7 +96,7 @@ static bool read_report(const char *path, const json_t *root, struct report *rep
     if (!json_is_array(sites))
         return fail(error, "%s: not a vgcl report: it has no \"sites\"", path);
     json_array_foreach(sites, i, item) {
-        struct finding *finding = read_site(item);
+        struct finding *finding = read_entry(item);
         g_ptr_array_add(report->findings, finding);
         if (!finding->identity.id || finding->verdict == VERDICT_COUNT)
             return fail(error, "%s: entry %zu of \"sites\" has no valid id or verdict", path,

@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct grouping {
-    const struct trial *trial;
+    const struct triage *triage;
     GHashTable *by_key;    /* text -> struct finding */
     GHashTable *examples;  /* struct finding -> the struct judgement that it shows */
     bool indirect_records; /* without them, a root's indirect bytes are counted nowhere else */
@@ -33,20 +33,20 @@ static const char *class_of_fault(const struct record *record)
     }
 }
 
-static bool is_only_counted(const struct trial *trial, const struct judgement *judgement)
+static bool is_only_counted(const struct triage *triage, const struct judgement *judgement)
 {
     return judgement->verdict == VERDICT_USER && judgement->record->leak &&
-           !(judgement->record->leak & trial->leak_kinds);
+           !(judgement->record->leak & triage->leak_kinds);
 }
 
 /* What is not the user's gets classes of its own, so it cannot shift or take the user's ids. */
-static const char *class_of(const struct trial *trial, const struct judgement *judgement)
+static const char *class_of(const struct triage *triage, const struct judgement *judgement)
 {
     const char *fault = class_of_fault(judgement->record);
 
     if (judgement->verdict > VERDICT_SUSPECT)
         return intern_printf("%s %s", verdict_name(judgement->verdict), fault);
-    return is_only_counted(trial, judgement) ? CLASS_KEPT : fault;
+    return is_only_counted(triage, judgement) ? CLASS_KEPT : fault;
 }
 
 /* What tells a finding from others on its line or, where there is no line, anywhere. */
@@ -74,9 +74,9 @@ static struct finding *holder_of(struct grouping *grouping, const struct judgeme
 
 static struct finding *find_or_begin(struct grouping *grouping, struct judgement *judgement)
 {
-    const struct trial *trial = grouping->trial;
+    const struct triage *triage = grouping->triage;
     struct finding *holder = holder_of(grouping, judgement);
-    const char *fault_class = class_of(trial, judgement);
+    const char *fault_class = class_of(triage, judgement);
     const char *callee = callee_of(judgement);
     /* Without a line of the user's, faults are told apart by where they happen. */
     const struct frame *place = judgement->site;
@@ -94,9 +94,9 @@ static struct finding *find_or_begin(struct grouping *grouping, struct judgement
         finding->identity.fault_class = fault_class;
         finding->identity.callee = callee;
         finding->holder = holder;
-        finding->listed = !is_only_counted(trial, judgement);
+        finding->listed = !is_only_counted(triage, judgement);
         g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), finding);
-        g_ptr_array_add(trial->report->findings, finding);
+        g_ptr_array_add(triage->report->findings, finding);
     }
     if (g_strcmp0(callee, finding->identity.callee) < 0)
         finding->identity.callee = callee;
@@ -166,7 +166,7 @@ static const char *summarise_leak(const struct finding *finding, const struct ju
                          example->view.role == ROLE_VENDOR ? " in the driver" : "");
 }
 
-static void describe(const struct trial *trial, struct finding *finding,
+static void describe(const struct triage *triage, struct finding *finding,
                      const struct judgement *example)
 {
     const struct record *record = example->record;
@@ -188,10 +188,10 @@ static void describe(const struct trial *trial, struct finding *finding,
     /* All its blocks were another process's, or were freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
     g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(trial->classifier, record->stack);
+    finding->evidence.stack = classifier_own(triage->classifier, record->stack);
     for (unsigned i = 0; i < record->detail_count; i++)
         finding_add_context(finding, record->details[i].text,
-                            classifier_own(trial->classifier, record->details[i].stack));
+                            classifier_own(triage->classifier, record->details[i].stack));
 }
 
 static void add_crash(struct finding *finding, const struct record *crash)
@@ -217,24 +217,24 @@ static void add_to_holder(const struct finding *held)
         g_ptr_array_add(holder->held.sites, (void *)held->site);
 }
 
-void group_judgements(const struct trial *trial)
+void group_judgements(const struct triage *triage)
 {
     struct grouping grouping = {
-        .trial = trial,
+        .triage = triage,
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .examples = g_hash_table_new(NULL, NULL),
     };
 
-    FOR_EACH(const struct record, record, trial->log->records)
+    FOR_EACH(const struct record, record, triage->log->records)
         grouping.indirect_records |= record->leak == LEAK_INDIRECT;
-    FOR_EACH(struct judgement, judgement, trial->judgements)
+    FOR_EACH(struct judgement, judgement, triage->judgements)
         add_member(&grouping, judgement);
-    FOR_EACH(struct finding, finding, trial->report->findings) {
+    FOR_EACH(struct finding, finding, triage->report->findings) {
         const struct judgement *example = g_hash_table_lookup(grouping.examples, finding);
         if (example)
-            describe(trial, finding, example);
+            describe(triage, finding, example);
     }
-    FOR_EACH(const struct judgement, judgement, trial->judgements) {
+    FOR_EACH(const struct judgement, judgement, triage->judgements) {
         if (!judgement->merges_with && !judgement->merges_into)
             continue;
         if (judgement->record->fault == FAULT_CRASH)
@@ -242,9 +242,9 @@ void group_judgements(const struct trial *trial)
         else if (is_argument_check(judgement))
             finding_add_context(judgement->finding,
                                 intern_printf("passed to %s", judgement->view.api),
-                                classifier_own(trial->classifier, judgement->record->stack));
+                                classifier_own(triage->classifier, judgement->record->stack));
     }
-    FOR_EACH(const struct finding, finding, trial->report->findings)
+    FOR_EACH(const struct finding, finding, triage->report->findings)
         if (finding->holder)
             add_to_holder(finding);
     g_hash_table_unref(grouping.by_key);

@@ -17,7 +17,7 @@ struct memory_history {
     bool programs;               /* the memory is the program's */
 };
 
-static struct memory_history read_history(const struct trial *trial, const struct record *record)
+static struct memory_history read_history(const struct triage *triage, const struct record *record)
 {
     static const enum detail_role weightiest_first[] = {DETAIL_HEAP_ORIGIN, DETAIL_STACK_ORIGIN,
                                                         DETAIL_FREED, DETAIL_ALLOCATED};
@@ -27,7 +27,7 @@ static struct memory_history read_history(const struct trial *trial, const struc
         const struct detail *detail = record_detail(record, weightiest_first[i]);
         if (!detail || !detail->stack)
             continue;
-        struct view view = classifier_view(trial->classifier, detail->stack);
+        struct view view = classifier_view(triage->classifier, detail->stack);
         bool programs = (view.role == ROLE_USER || view.role == ROLE_RUNTIME) &&
                         !(view.leaf_traits & TRAIT_INTERNAL);
         if (!history.detail || programs)
@@ -54,14 +54,15 @@ static void blame_block(struct judgement *judgement, const struct memory_history
     if (!judgement->site || (role != DETAIL_STACK_ORIGIN && judgement->record->fault != FAULT_FREE))
         judgement->site = history->view.site;
     if (judgement->record->fault == FAULT_UNINIT)
-        rule(judgement, VERDICT_USER, "A library read a value that your code left uninitialised.",
-             "initialise the value before passing it on");
+        set_verdict(judgement, VERDICT_USER,
+                    "A library read a value that your code left uninitialised.",
+                    "initialise the value before passing it on");
     else if (role == DETAIL_FREED)
-        rule(judgement, VERDICT_USER, "A library touched a block that your code had freed.",
-             "keep the block until every command that uses it has finished");
+        set_verdict(judgement, VERDICT_USER, "A library touched a block that your code had freed.",
+                    "keep the block until every command that uses it has finished");
     else
-        rule(judgement, VERDICT_USER, "A library misused a block that your code allocated.",
-             "check the block's size against the size passed along with it");
+        set_verdict(judgement, VERDICT_USER, "A library misused a block that your code allocated.",
+                    "check the block's size against the size passed along with it");
 }
 
 static bool same_call(const struct view *a, const struct view *b)
@@ -83,15 +84,16 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
     if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release))
         return;
     if (by_release && view->entry >= 0 && (view->in_loader || !same_call(view, freed))) {
-        rule(judgement, VERDICT_USER, "An OpenCL call used an object that your code had released.",
-             "release the object only after its last use, and only once");
+        set_verdict(judgement, VERDICT_USER,
+                    "An OpenCL call used an object that your code had released.",
+                    "release the object only after its last use, and only once");
         return;
     }
     if (!judgement->site)
         judgement->site = freed->site;
-    rule(judgement, VERDICT_SUSPECT,
-         "The driver used freed memory, as it would for a stale handle.",
-         "run the program with 'vgcl run', which tracks every handle");
+    set_verdict(judgement, VERDICT_SUSPECT,
+                "The driver used freed memory, as it would for a stale handle.",
+                "run the program with 'vgcl run', which tracks every handle");
 }
 
 /* Generated code has neither name nor object. */
@@ -101,7 +103,7 @@ static bool is_in_kernel(const struct view *view)
     return view->role == ROLE_KERNEL || (!top->object && !top->name);
 }
 
-static void judge_in_driver(const struct trial *trial, struct judgement *judgement,
+static void judge_in_driver(const struct triage *triage, struct judgement *judgement,
                             const struct memory_history *history)
 {
     const struct record *record = judgement->record;
@@ -112,31 +114,33 @@ static void judge_in_driver(const struct trial *trial, struct judgement *judgeme
     /* The C library's copying functions are all that is inside the driver when it moves data. */
     bool copying = view->actor > 0 && !record->rule_extra && !(view->leaf_traits & TRAIT_INTERNAL);
 
-    rule(judgement, VERDICT_VENDOR, "The driver's error, in memory that is its own.", NULL);
+    set_verdict(judgement, VERDICT_VENDOR, "The driver's error, in memory that is its own.", NULL);
     if (is_in_kernel(view)) {
         if (!judgement->site && history->detail)
             judgement->site = history->view.site;
-        rule(judgement, VERDICT_SUSPECT, "The fault is in a compiled kernel, which is your code.",
-             "check the kernel's indices against its buffers' sizes; Oclgrind names the line");
+        set_verdict(
+            judgement, VERDICT_SUSPECT, "The fault is in a compiled kernel, which is your code.",
+            "check the kernel's indices against its buffers' sizes; Oclgrind names the line");
         return;
     }
-    if (reference_has(trial->reference, trial->classifier, record, view)) {
+    if (reference_has(triage->reference, triage->classifier, record, view)) {
         judgement->reason = "A correct program shows the same error in this driver.";
     } else if (record->fault == FAULT_UNINIT) {
         judgement->unjudged = !is_origin(history) && !is_drivers_own_work(view);
         if (judgement->unjudged && called && view->actor_depth <= ARGUMENT_DEPTH &&
             !record->rule_extra)
-            rule(judgement, VERDICT_SUSPECT,
-                 "The driver read an uninitialised value that may be one of your arguments.",
-                 "rerun Valgrind with --track-origins=yes");
+            set_verdict(judgement, VERDICT_SUSPECT,
+                        "The driver read an uninitialised value that may be one of your arguments.",
+                        "rerun Valgrind with --track-origins=yes");
     } else if (history->detail && history->detail->role == DETAIL_FREED) {
         judge_stale_block(judgement, &history->view);
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
                ((stray && (called || copying)) || (called && view->in_loader)) &&
                !(view->actor_traits & TRAIT_STARTUP)) {
-        rule(judgement, VERDICT_SUSPECT,
-             "The driver followed a bad pointer, which may be one that your code gave it.",
-             "check the call's handles and pointers, and that host memory outlives the command");
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The driver followed a bad pointer, which may be one that your code gave it.",
+            "check the call's handles and pointers, and that host memory outlives the command");
     }
 }
 
@@ -145,14 +149,16 @@ static void judge_in_runtime(struct judgement *judgement, const struct memory_hi
     const struct record *record = judgement->record;
     bool direct = judgement->view.entry >= 0 && !(judgement->view.actor_traits & TRAIT_INTERNAL);
 
-    rule(judgement, VERDICT_SYSTEM, "A language runtime's error, in memory that is its own.", NULL);
+    set_verdict(judgement, VERDICT_SYSTEM, "A language runtime's error, in memory that is its own.",
+                NULL);
     if (direct && (record->fault != FAULT_UNINIT || (!is_origin(history) && !record->rule_extra)))
-        rule(judgement, VERDICT_USER, "The error is in a library call that your code made.",
-             "check the call's arguments");
+        set_verdict(judgement, VERDICT_USER, "The error is in a library call that your code made.",
+                    "check the call's arguments");
     else if (record->fault == FAULT_FREE || record->kind == KIND_INVALID_WRITE)
-        rule(judgement, VERDICT_SUSPECT,
-             "A language runtime damaged memory, as it may when a script passes a bad pointer.",
-             "check the pointers and sizes in foreign function calls");
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "A language runtime damaged memory, as it may when a script passes a bad pointer.",
+            "check the pointers and sizes in foreign function calls");
 }
 
 static const char *advice_for(const struct record *record)
@@ -173,18 +179,19 @@ static const char *advice_for(const struct record *record)
 static void judge_crash(struct judgement *judgement)
 {
     if (judgement->view.role == ROLE_USER)
-        rule(judgement, VERDICT_USER, "The program crashed in your code.", NULL);
+        set_verdict(judgement, VERDICT_USER, "The program crashed in your code.", NULL);
     else
-        rule(judgement, VERDICT_SUSPECT,
-             "The program crashed outside your code, perhaps on something that it was given.",
-             "fix any other error first, then check the arguments of the call");
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The program crashed outside your code, perhaps on something that it was given.",
+            "fix any other error first, then check the arguments of the call");
 }
 
-void judge_error(const struct trial *trial, struct judgement *judgement)
+void judge_error(const struct triage *triage, struct judgement *judgement)
 {
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
-    struct memory_history history = read_history(trial, record);
+    struct memory_history history = read_history(triage, record);
     bool internal = (view->leaf_traits & TRAIT_INTERNAL) && !history.programs &&
                     !record_detail(record, DETAIL_WILD_ADDRESS) &&
                     (history.detail || record->fault == FAULT_UNINIT);
@@ -192,24 +199,27 @@ void judge_error(const struct trial *trial, struct judgement *judgement)
     if (record->fault == FAULT_CRASH)
         judge_crash(judgement);
     else if (internal)
-        rule(judgement, view->role == ROLE_VENDOR ? VERDICT_VENDOR : VERDICT_SYSTEM,
-             "The dynamic loader or the C library did this in its own memory.", NULL);
+        set_verdict(judgement, view->role == ROLE_VENDOR ? VERDICT_VENDOR : VERDICT_SYSTEM,
+                    "The dynamic loader or the C library did this in its own memory.", NULL);
     else if (view->role == ROLE_USER)
-        rule(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
+        set_verdict(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
     else if (history.programs && (view->role != ROLE_RUNTIME || history.view.role == ROLE_USER))
         blame_block(judgement, &history);
     else if (is_argument_check(judgement))
-        rule(judgement, VERDICT_USER, "The call's pointer and size are not those of live memory.",
-             "check the pointer and the size");
+        set_verdict(judgement, VERDICT_USER,
+                    "The call's pointer and size are not those of live memory.",
+                    "check the pointer and the size");
     else if (view->role == ROLE_RUNTIME)
         judge_in_runtime(judgement, &history);
     else if (view->role != ROLE_SYSTEM)
-        judge_in_driver(trial, judgement, &history);
+        judge_in_driver(triage, judgement, &history);
     else if (history.detail && history.view.role == ROLE_VENDOR &&
              is_drivers_own_work(&history.view))
-        rule(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.", NULL);
+        set_verdict(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.",
+                    NULL);
     else
-        rule(judgement, VERDICT_SUSPECT, "The stack does not show whose code made this error.",
-             "build with -g, and rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "The stack does not show whose code made this error.",
+                    "build with -g, and rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
     judgement->unjudged |= view->cut && view->entry < 0 && judgement->verdict == VERDICT_SUSPECT;
 }

@@ -1,41 +1,38 @@
 /* SPDX-License-Identifier: MIT */
-/* Verdicts on loss records, each taken alone. relate_leaks.c then finds what holds what. */
+/* Verdicts on loss records, each taken alone. Later stages find what holds what. */
 #include "triage/judgement.h"
 
 #define TRACK_ADVICE \
     "release the object that this call creates, or settle it with 'vgcl run', which tracks them"
 
-bool is_drivers_own_work(const struct view *view)
-{
-    return view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER);
-}
-
 static void blame_user(struct judgement *judgement)
 {
     switch (judgement->record->leak) {
     case LEAK_DEFINITE:
-        rule(judgement, VERDICT_USER, "Your code allocated this memory, and nothing points to it.",
-             "free it before its last pointer is lost");
+        set_verdict(judgement, VERDICT_USER,
+                    "Your code allocated this memory, and nothing points to it.",
+                    "free it before its last pointer is lost");
         break;
     case LEAK_INDIRECT:
-        rule(judgement, VERDICT_USER,
-             "Your code allocated this memory, and only lost blocks point to it.",
-             "free it along with the block that points to it");
+        set_verdict(judgement, VERDICT_USER,
+                    "Your code allocated this memory, and only lost blocks point to it.",
+                    "free it along with the block that points to it");
         break;
     case LEAK_POSSIBLE:
-        rule(judgement, VERDICT_USER,
-             "Your code allocated this memory, and nothing points to its start.",
-             "free it, or keep a pointer to its start");
+        set_verdict(judgement, VERDICT_USER,
+                    "Your code allocated this memory, and nothing points to its start.",
+                    "free it, or keep a pointer to its start");
         break;
     default:
-        rule(judgement, VERDICT_USER, "Your code allocated this memory, and still had it at exit.",
-             "free it before exit, if that matters");
+        set_verdict(judgement, VERDICT_USER,
+                    "Your code allocated this memory, and still had it at exit.",
+                    "free it before exit, if that matters");
     }
 }
 
 /* Why a lost block in the driver cannot be an object that the program failed to release, or NULL.
  */
-static const char *alibi(const struct trial *trial, const struct judgement *judgement)
+static const char *why_no_object(const struct triage *triage, const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
 
@@ -45,56 +42,61 @@ static const char *alibi(const struct trial *trial, const struct judgement *judg
         return "The driver's kernel compiler allocated this.";
     if (view->entry < 0 && !view->cut)
         return "One of the driver's own threads allocated this.";
-    if (reference_has(trial->reference, trial->classifier, judgement->record, view))
+    if (reference_has(triage->reference, triage->classifier, judgement->record, view))
         return "A correct program leaves the same in this driver.";
     if (judgement->record->leak != LEAK_DEFINITE)
         return "The driver allocated this, and may still point to it.";
     if ((view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) ||
         (view->api && !(view->api_traits & TRAIT_CREATES)))
         return "The driver lost this, and it is not an OpenCL object.";
-    if (view->tracked && trial->report->all_released)
+    if (view->tracked && triage->report->all_released)
         return "The driver lost this, though the program released every object.";
     return NULL;
 }
 
-static void judge_in_driver(const struct trial *trial, struct judgement *judgement)
+static void judge_in_driver(const struct triage *triage, struct judgement *judgement)
 {
-    const char *reason = alibi(trial, judgement);
+    const char *reason = why_no_object(triage, judgement);
 
     if (reason)
-        rule(judgement, VERDICT_VENDOR, reason, NULL);
+        set_verdict(judgement, VERDICT_VENDOR, reason, NULL);
     else if (judgement->view.entry >= 0)
-        rule(judgement, VERDICT_SUSPECT,
-             "The driver lost memory under this call, as it does when an object is not released.",
-             TRACK_ADVICE);
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The driver lost memory under this call, as it does when an object is not released.",
+            TRACK_ADVICE);
     else
-        rule(judgement, VERDICT_SUSPECT,
-             "The driver lost this memory, and the stack is too short to show for which call.",
-             "rerun Valgrind with --num-callers=50");
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The driver lost this memory, and the stack is too short to show for which call.",
+            "rerun Valgrind with --num-callers=50");
 }
 
-void judge_leak(const struct trial *trial, struct judgement *judgement)
+void judge_leak(const struct triage *triage, struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
     bool definite = judgement->record->leak == LEAK_DEFINITE;
     bool internal = view->leaf_traits & TRAIT_INTERNAL;
 
     if (view->role == ROLE_VENDOR || view->role == ROLE_KERNEL)
-        judge_in_driver(trial, judgement);
+        judge_in_driver(triage, judgement);
     else if (view->role == ROLE_USER && !internal)
         blame_user(judgement);
     else if (view->role == ROLE_RUNTIME && definite && view->entry >= 0 && !internal &&
              !(view->actor_traits & TRAIT_INTERNAL))
-        rule(judgement, VERDICT_USER, "A library allocated this for your code, which lost it.",
-             "free it with that library's matching function");
+        set_verdict(judgement, VERDICT_USER,
+                    "A library allocated this for your code, which lost it.",
+                    "free it with that library's matching function");
     else if (view->role == ROLE_RUNTIME)
-        rule(judgement, VERDICT_SYSTEM, "A language runtime allocated this for itself.", NULL);
+        set_verdict(judgement, VERDICT_SYSTEM, "A language runtime allocated this for itself.",
+                    NULL);
     else if (view->role == ROLE_SYSTEM && definite && view->cut && !internal)
-        rule(judgement, VERDICT_SUSPECT, "The stack does not show whose code allocated this.",
-             "rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "The stack does not show whose code allocated this.",
+                    "rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
     else
-        rule(judgement, VERDICT_SYSTEM,
-             "The C library or the dynamic loader allocated this for itself.", NULL);
+        set_verdict(judgement, VERDICT_SYSTEM,
+                    "The C library or the dynamic loader allocated this for itself.", NULL);
     judgement->unjudged = definite && view->cut && view->entry < 0 && view->role != ROLE_RUNTIME &&
                           !(view->actor_traits & TRAIT_STARTUP) && !internal;
 }

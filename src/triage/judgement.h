@@ -37,7 +37,7 @@ struct judgement {
 };
 
 /* What all stages of one triage share. */
-struct trial {
+struct triage {
     const struct log *log;
     struct classifier *classifier;
     const struct reference *reference; /* or NULL */
@@ -50,37 +50,45 @@ struct trial {
     GPtrArray *others;     /* likewise: alive, or piling up */
 };
 
-/* The tracker's sites that make one finding. */
+/* The tracker's records that make one finding. */
 struct object_group {
     struct finding *finding;
-    GPtrArray *sites; /* of struct object_record */
+    GPtrArray *records; /* of struct object_record */
 };
 
-static inline void rule(struct judgement *judgement, enum verdict verdict, const char *reason,
-                        const char *advice)
-{
-    judgement->verdict = verdict;
-    judgement->reason = reason;
-    judgement->advice = advice;
-}
+/* Records are compared with every leak that may hold them, so only so many of those take part. */
+#define MOST_ROOTS 256
+
+void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
+                 const char *advice);
 
 /* Whether the tracker asked Memcheck about the host memory that an OpenCL call was given. */
-static inline bool is_argument_check(const struct judgement *judgement)
-{
-    return judgement->view.tracked && judgement->view.in_loader &&
-           judgement->record->kind == KIND_CLIENT_CHECK;
-}
+bool is_argument_check(const struct judgement *judgement);
 
-/* The stages, in the order that triage.c runs them. */
-void objects_make_findings(struct trial *trial);
-void judge_error(const struct trial *trial, struct judgement *judgement);
-void judge_leak(const struct trial *trial, struct judgement *judgement);
-void relate_errors(const struct trial *trial);
-void relate_leaks(const struct trial *trial);
-void group_judgements(const struct trial *trial);
-
-/* Whether the stack shows the driver working for itself rather than on one of the user's objects.
- */
+/* Whether the driver was working for itself, rather than on one of the user's objects. */
 bool is_drivers_own_work(const struct view *view);
+
+/* Whether it is a driver's memory that nothing is yet known to hold. */
+bool is_driver_leak(const struct judgement *judgement);
+
+/* Whether a correct program left the same in this driver. */
+bool is_known_noise(const struct triage *triage, const struct judgement *judgement);
+
+/* Whether a driver that keeps its objects reachable would have freed it with the last context. */
+bool belongs_to_context(const struct triage *triage, const struct judgement *judgement);
+
+/* The stages. triage.c gives their order, and the reasons for it. */
+void describe_run(const struct triage *triage);
+void objects_make_findings(struct triage *triage);
+void judge_error(const struct triage *triage, struct judgement *judgement);
+void judge_leak(const struct triage *triage, struct judgement *judgement);
+void relate_errors(const struct triage *triage);
+void join_wrappers(const struct triage *triage);
+void hold_by_objects(const struct triage *triage);
+void hold_by_context(const struct triage *triage);
+void suspect_beyond_reference(const struct triage *triage);
+void hold_by_roots(const struct triage *triage);
+void group_judgements(const struct triage *triage);
+void note_what_logs_lack(const struct triage *triage);
 
 #endif

@@ -86,23 +86,23 @@ static void summarise(struct finding *finding, enum outcome outcome)
     finding->summary = intern(text->str);
 }
 
-static void describe_state(struct finding *finding, const struct object_record *site)
+static void describe_outcome(struct finding *finding, const struct object_record *record)
 {
     finding->identity.fault_class = CLASS_LEAK;
     finding->identity.callee = CALLEE_OPENCL;
-    if (outcome_of(site) == OUTCOME_UNRELEASED) {
+    if (outcome_of(record) == OUTCOME_UNRELEASED) {
         finding->kind = is_mapping(finding) ? KIND_UNMAPPED_REGION : KIND_UNRELEASED_OBJECT;
         finding->reason = "The program still held a reference when it exited.";
-        finding->advice = intern_printf("call %s once for each", type_of(site->type)->release);
-    } else if (outcome_of(site) == OUTCOME_LIVE) {
+        finding->advice = intern_printf("call %s once for each", type_of(record->type)->release);
+    } else if (outcome_of(record) == OUTCOME_LIVE) {
         finding->kind = KIND_LIVE_OBJECT;
         finding->reason = "The program had not reached its end, so these are not leaks.";
-    } else if (outcome_of(site) == OUTCOME_PILED_UP) {
+    } else if (outcome_of(record) == OUTCOME_PILED_UP) {
         finding->kind = KIND_OBJECT_GROWTH;
         finding->reason = "More and more of these were alive for as long as the program ran.";
         finding->advice = "release each as soon as it is no longer needed";
     } else {
-        bool over = outcome_of(site) == OUTCOME_OVER_RELEASED;
+        bool over = outcome_of(record) == OUTCOME_OVER_RELEASED;
         finding->kind = over ? KIND_OVER_RELEASE : KIND_USE_AFTER_RELEASE;
         finding->identity.fault_class = CLASS_ACCESS;
         finding->identity.callee = NULL;
@@ -111,30 +111,31 @@ static void describe_state(struct finding *finding, const struct object_record *
                                : "release the object only after its last use";
     }
     finding->kind_name = kind_name(finding->kind);
-    if (site->uncertain) {
+    if (record->uncertain) {
         finding->verdict = VERDICT_SUSPECT;
         finding->reason = "The handle was released, unless an untracked extension has reused it.";
     }
 }
 
-static struct finding *begin_finding(const struct trial *trial, const struct object_record *site,
-                                     const struct view *view)
+static struct finding *begin_finding(const struct triage *triage,
+                                     const struct object_record *record, const struct view *view)
 {
     struct finding *finding = finding_new();
 
     finding->verdict = VERDICT_USER;
-    finding->api = site->api;
-    finding->object_type = site->type;
+    finding->api = record->api;
+    finding->object_type = record->type;
     finding->site = view->site;
     g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(trial->classifier, site->stack);
-    describe_state(finding, site);
-    if (site->released) {
+    finding->evidence.stack = classifier_own(triage->classifier, record->stack);
+    describe_outcome(finding, record);
+    if (record->released) {
         finding_add_context(finding, "last released",
-                            classifier_own(trial->classifier, site->released));
-        finding_add_context(finding, "created", classifier_own(trial->classifier, site->created));
+                            classifier_own(triage->classifier, record->released));
+        finding_add_context(finding, "created",
+                            classifier_own(triage->classifier, record->created));
     }
-    if (view->ignored && !site->released) {
+    if (view->ignored && !record->released) {
         finding->verdict = VERDICT_SUPPRESSED;
         finding->identity.fault_class = "ignored";
         finding->reason = "An ignore rule covers these objects.";
@@ -153,60 +154,63 @@ static void add_retain(struct finding *finding, const struct frame *site)
     g_ptr_array_sort(finding->evidence.retains, frame_order);
 }
 
-static void add_site(const struct trial *trial, struct finding *finding,
-                     const struct object_record *site)
+static void add_record(const struct triage *triage, struct finding *finding,
+                       const struct object_record *record)
 {
-    struct trend trend = trend_of_objects(site->samples);
+    struct trend trend = trend_of_objects(record->samples);
 
-    finding->tally.count += outcome_of(site) == OUTCOME_PILED_UP ? trend.peak : site->count;
-    finding->tally.bytes += outcome_of(site) == OUTCOME_PILED_UP ? 0 : site->bytes;
+    finding->tally.count += outcome_of(record) == OUTCOME_PILED_UP ? trend.peak : record->count;
+    finding->tally.bytes += outcome_of(record) == OUTCOME_PILED_UP ? 0 : record->bytes;
     if (trend.per_minute > finding->growth.per_minute) {
         g_array_set_size(finding->growth.samples, 0);
-        g_array_append_vals(finding->growth.samples, site->samples->data, site->samples->len);
+        g_array_append_vals(finding->growth.samples, record->samples->data, record->samples->len);
     }
     finding->growth.per_minute += trend.per_minute;
-    for (guint i = 0; i < site->retains->len; i++) {
-        const struct stack *retain = g_array_index(site->retains, struct reference_count, i).stack;
-        add_retain(finding, classifier_view_call(trial->classifier, retain).site);
+    for (guint i = 0; i < record->retains->len; i++) {
+        const struct stack *retain =
+            g_array_index(record->retains, struct reference_count, i).stack;
+        add_retain(finding, classifier_view_call(triage->classifier, retain).site);
     }
-    summarise(finding, outcome_of(site));
-    if (outcome_of(site) == OUTCOME_UNRELEASED && finding->evidence.retains->len && finding->advice)
+    summarise(finding, outcome_of(record));
+    if (outcome_of(record) == OUTCOME_UNRELEASED && finding->evidence.retains->len &&
+        finding->advice)
         finding->advice = intern_printf("call %s once for the creation and once for each retain",
-                                        type_of(site->type)->release);
+                                        type_of(record->type)->release);
 }
 
 static void object_group_free(void *data)
 {
     struct object_group *group = data;
-    g_ptr_array_unref(group->sites);
+    g_ptr_array_unref(group->records);
     g_free(group);
 }
 
-static void place(struct trial *trial, GHashTable *groups, const struct object_record *site)
+static void add_to_group(struct triage *triage, GHashTable *groups,
+                         const struct object_record *record)
 {
-    struct view view = classifier_view_call(trial->classifier, site->stack);
+    struct view view = classifier_view_call(triage->classifier, record->stack);
     g_autofree char *key =
-        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", outcome_of(site), view.ignored,
-                        site->uncertain, site->type, frame_place(view.site));
+        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", outcome_of(record), view.ignored,
+                        record->uncertain, record->type, frame_place(view.site));
     struct object_group *group = g_hash_table_lookup(groups, key);
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group = (struct object_group){begin_finding(trial, site, &view), g_ptr_array_new()};
+        *group = (struct object_group){begin_finding(triage, record, &view), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
-        g_ptr_array_add(outcome_of(site) == OUTCOME_LIVE ? trial->report->live
-                                                         : trial->report->findings,
+        g_ptr_array_add(outcome_of(record) == OUTCOME_LIVE ? triage->report->live
+                                                           : triage->report->findings,
                         group->finding);
-        g_ptr_array_add(outcome_of(site) == OUTCOME_UNRELEASED ? trial->leaks
-                        : site->released                       ? trial->misuses
-                                                               : trial->others,
+        g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
+                        : record->released                       ? triage->misuses
+                                                                 : triage->others,
                         group);
     }
-    g_ptr_array_add(group->sites, (void *)site);
-    add_site(trial, group->finding, site);
+    g_ptr_array_add(group->records, (void *)record);
+    add_record(triage, group->finding, record);
 }
 
-static int by_site(gconstpointer left, gconstpointer right)
+static int by_record(gconstpointer left, gconstpointer right)
 {
     const struct object_record *a = SORTED(left);
     const struct object_record *b = SORTED(right);
@@ -217,25 +221,25 @@ static int by_site(gconstpointer left, gconstpointer right)
     return g_strcmp0(a->type, b->type);
 }
 
-void objects_make_findings(struct trial *trial)
+void objects_make_findings(struct triage *triage)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) sites = g_ptr_array_new();
-    struct report *report = trial->report;
+    g_autoptr(GPtrArray) records = g_ptr_array_new();
+    struct report *report = triage->report;
 
-    trial->leaks = g_ptr_array_new_with_free_func(object_group_free);
-    trial->misuses = g_ptr_array_new_with_free_func(object_group_free);
-    trial->others = g_ptr_array_new_with_free_func(object_group_free);
-    g_ptr_array_extend(sites, trial->log->objects, NULL, NULL);
-    g_ptr_array_sort(sites, by_site);
+    triage->leaks = g_ptr_array_new_with_free_func(object_group_free);
+    triage->misuses = g_ptr_array_new_with_free_func(object_group_free);
+    triage->others = g_ptr_array_new_with_free_func(object_group_free);
+    g_ptr_array_extend(records, triage->log->objects, NULL, NULL);
+    g_ptr_array_sort(records, by_record);
 
     report->objects_flat = true;
-    FOR_EACH(const struct object_record, site, sites) {
-        bool rising = trend_of_objects(site->samples).per_minute > 0;
+    FOR_EACH(const struct object_record, record, records) {
+        bool rising = trend_of_objects(record->samples).per_minute > 0;
         report->objects_flat &= !rising;
-        if (outcome_of(site) != OUTCOME_PILED_UP || rising)
-            place(trial, groups, site);
+        if (outcome_of(record) != OUTCOME_PILED_UP || rising)
+            add_to_group(triage, groups, record);
     }
-    report->all_released = trial->log->attached && !trial->leaks->len && !report->live->len;
+    report->all_released = triage->log->attached && !triage->leaks->len && !report->live->len;
     g_ptr_array_sort(report->live, finding_order);
 }

@@ -11,16 +11,17 @@ static bool is_at(const struct frame *a, const struct frame *b)
     return a && b && frame_place(a) == frame_place(b);
 }
 
-static bool stems_from(const struct trial *trial, const struct judgement *judgement,
+static bool stems_from(const struct triage *triage, const struct judgement *judgement,
                        const struct object_group *misuse)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
     const struct frame *freed_at =
-        freed && freed->stack ? classifier_view(trial->classifier, freed->stack).site : NULL;
+        freed && freed->stack ? classifier_view(triage->classifier, freed->stack).site : NULL;
 
-    FOR_EACH(const struct object_record, site, misuse->sites) {
-        const struct frame *misused = classifier_view_call(trial->classifier, site->stack).site;
-        const struct frame *released = classifier_view_call(trial->classifier, site->released).site;
+    FOR_EACH(const struct object_record, objects, misuse->records) {
+        const struct frame *misused = classifier_view_call(triage->classifier, objects->stack).site;
+        const struct frame *released =
+            classifier_view_call(triage->classifier, objects->released).site;
         if (is_at(judgement->view.site, misused) || is_at(freed_at, misused) ||
             is_at(freed_at, released))
             return true;
@@ -29,12 +30,12 @@ static bool stems_from(const struct trial *trial, const struct judgement *judgem
 }
 
 /* Memcheck sees the driver trip over the handle that the tracker saw being misused. */
-static void join_misuse(const struct trial *trial, struct judgement *judgement)
+static void join_misuse(const struct triage *triage, struct judgement *judgement)
 {
     if (judgement->view.role == ROLE_USER || judgement->record->fault == FAULT_UNINIT)
         return;
-    FOR_EACH(const struct object_group, misuse, trial->misuses) {
-        if (stems_from(trial, judgement, misuse)) {
+    FOR_EACH(const struct object_group, misuse, triage->misuses) {
+        if (stems_from(triage, judgement, misuse)) {
             judgement->merges_into = misuse->finding;
             judgement->verdict = misuse->finding->verdict;
             return;
@@ -65,13 +66,13 @@ static bool starts_overrun(const struct judgement *judgement)
 }
 
 /* Later ones land wherever they land: in a red zone, in free space, or ahead of another block. */
-static bool may_continue_overrun(const struct trial *trial, const struct judgement *judgement)
+static bool may_continue_overrun(const struct triage *triage, const struct judgement *judgement)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
 
     return is_library_access(judgement) && !starts_overrun(judgement) &&
            !(freed && freed->stack && lies(judgement->record, POSITION_INSIDE) &&
-             classifier_view(trial->classifier, freed->stack).role == ROLE_USER);
+             classifier_view(triage->classifier, freed->stack).role == ROLE_USER);
 }
 
 /* Valgrind makes a record for each instruction of an unrolled loop. */
@@ -95,23 +96,23 @@ static bool is_same_copy(const struct judgement *start, const struct judgement *
 }
 
 /* Where Memcheck saw the access itself, the finding is the same as in a run without the tracker. */
-static void join_check(const struct trial *trial, struct judgement *check)
+static void join_check(const struct triage *triage, struct judgement *check)
 {
-    FOR_EACH(struct judgement, access, trial->judgements)
+    FOR_EACH(struct judgement, access, triage->judgements)
         if (is_library_access(access) && !is_argument_check(access) && !access->merges_with &&
             access->verdict == check->verdict && is_at(access->site, check->site))
             check->merges_with = access;
 }
 
-static void join_overruns(const struct trial *trial)
+static void join_overruns(const struct triage *triage)
 {
     g_autoptr(GPtrArray) starts = g_ptr_array_new();
 
-    FOR_EACH(struct judgement, judgement, trial->judgements)
+    FOR_EACH(struct judgement, judgement, triage->judgements)
         if (starts_overrun(judgement))
             g_ptr_array_add(starts, judgement);
-    FOR_EACH(struct judgement, judgement, trial->judgements) {
-        if (!starts->len || !may_continue_overrun(trial, judgement))
+    FOR_EACH(struct judgement, judgement, triage->judgements) {
+        if (!starts->len || !may_continue_overrun(triage, judgement))
             continue;
         FOR_EACH(struct judgement, start, starts) {
             if (is_same_copy(start, judgement)) {
@@ -123,30 +124,30 @@ static void join_overruns(const struct trial *trial)
     }
     FOR_EACH(struct judgement, start, starts)
         if (is_argument_check(start))
-            join_check(trial, start);
+            join_check(triage, start);
 }
 
-static void join_access(const struct trial *trial, struct judgement *crash)
+static void join_access(const struct triage *triage, struct judgement *crash)
 {
-    FOR_EACH(struct judgement, access, trial->judgements) {
+    FOR_EACH(struct judgement, access, triage->judgements) {
         if (access->record->fault != FAULT_ACCESS || access->verdict == VERDICT_SUPPRESSED ||
             access->record->stack != crash->record->stack)
             continue;
         if (access->verdict > VERDICT_SUSPECT)
-            rule(access, crash->verdict, crash->reason, crash->advice);
+            set_verdict(access, crash->verdict, crash->reason, crash->advice);
         crash->merges_with = access;
         crash->verdict = access->verdict;
         return;
     }
 }
 
-void relate_errors(const struct trial *trial)
+void relate_errors(const struct triage *triage)
 {
-    FOR_EACH(struct judgement, judgement, trial->judgements)
+    FOR_EACH(struct judgement, judgement, triage->judgements)
         if (!judgement->record->leak && judgement->verdict != VERDICT_SUPPRESSED)
-            join_misuse(trial, judgement);
-    join_overruns(trial);
-    FOR_EACH(struct judgement, judgement, trial->judgements)
+            join_misuse(triage, judgement);
+    join_overruns(triage);
+    FOR_EACH(struct judgement, judgement, triage->judgements)
         if (judgement->record->fault == FAULT_CRASH && !judgement->merges_into)
-            join_access(trial, judgement);
+            join_access(triage, judgement);
 }

@@ -8,11 +8,10 @@
 struct triage_options {
     unsigned leak_kinds;               /* of the user's own leaks, those that are findings */
     const struct reference *reference; /* or NULL */
-    struct report *baseline;           /* or NULL; its entries that are gone move to the result */
 };
 
-/* The report points into the log, so free it first. */
-struct report *triage(const struct log *log, struct classifier *classifier,
-                      const struct triage_options *options);
+/* The report has neither ids nor totals yet. It points into the log, so free it first. */
+struct report *triage_log(const struct log *log, struct classifier *classifier,
+                          const struct triage_options *options);
 
 #endif

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* libFuzzer targets for each reader and all that follows it. VGCL_FUZZ_TARGET chooses one. */
+#include "compare/identity.h"
 #include "input/logs.h"
 #include "input/tracker/track_log.h"
 #include "output/format.h"
@@ -46,9 +47,11 @@ static void check_triage(struct rules *rules, struct log *log)
 {
     struct classifier *classifier = classifier_new(rules, log);
     struct report *report =
-        triage(log, classifier, &(struct triage_options){.leak_kinds = LEAK_ALL});
+        triage_log(log, classifier, &(struct triage_options){.leak_kinds = LEAK_ALL});
     uint64_t records = 0;
 
+    identity_assign(report);
+    report_add_up(report);
     FOR_EACH(const struct record, record, log->records)
         records += record->tally.records;
     g_assert_cmpuint(records, ==, report->records);

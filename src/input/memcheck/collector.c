@@ -96,11 +96,11 @@ static void add_record(struct collector *collector, struct family *family, struc
     share->processes++;
 }
 
-void collector_add(struct collector *collector, struct process *process)
+void collector_add(struct collector *collector, struct transcript *transcript)
 {
-    g_autoptr(GPtrArray) records = process_take_records(process);
-    struct process_facts *facts = g_memdup2(&process->facts, sizeof *facts);
-    process_free(process);
+    g_autoptr(GPtrArray) records = transcript_take_records(transcript);
+    struct process_facts *facts = g_memdup2(&transcript->facts, sizeof *facts);
+    transcript_free(transcript);
 
     g_mutex_lock(&collector->lock);
     struct family *family = find_family(collector, facts);

@@ -15,7 +15,7 @@ struct collector;
 struct collector *collector_new(struct log *log);
 
 /* Takes the process over. */
-void collector_add(struct collector *collector, struct process *process);
+void collector_add(struct collector *collector, struct transcript *transcript);
 
 /* Warns about the place that a source has reached, and makes the log incomplete. */
 void collector_damage(struct collector *collector, struct source *source, const char *cause);

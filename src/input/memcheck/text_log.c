@@ -10,7 +10,7 @@
 
 /* One process's lines, which others may interleave with. */
 struct stream {
-    struct process *process;
+    struct transcript *transcript;
     bool announced; /* it has a banner, so it should have a summary too */
     bool summarised;
     bool cut;
@@ -64,9 +64,9 @@ static void end_record(struct reader *reader, struct stream *stream)
     if (stream->stopping || (!record->stack && record->fault != FAULT_CRASH))
         record_free(record);
     else if (stream->repeats && !record->leak)
-        process_recount(stream->process, record, stream->repeats);
+        transcript_recount(stream->transcript, record, stream->repeats);
     else
-        process_add(stream->process, record, stream->position);
+        transcript_add(stream->transcript, record, stream->position);
     stream->repeats = 0;
     stream->stopping = false;
 }
@@ -83,9 +83,9 @@ static void begin_signal(struct stream *stream, const char *text)
     const char *open = strchr(text, '(');
     g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, ")")) : NULL;
 
-    stream->process->facts.signal = intern(name ? name : "a signal");
+    stream->transcript->facts.signal = intern(name ? name : "a signal");
     stream->record = record_new();
-    stream->stopping = !message_describe_signal(stream->record, stream->process->facts.signal);
+    stream->stopping = !message_describe_signal(stream->record, stream->transcript->facts.signal);
     stream->substantial = true;
 }
 
@@ -115,7 +115,7 @@ static void add_frame(struct reader *reader, struct stream *stream, char *text)
 
 static void end_stream(struct reader *reader, struct stream *stream)
 {
-    struct process_facts *facts = &stream->process->facts;
+    struct process_facts *facts = &stream->transcript->facts;
 
     /* In a whole log an open record was cut. In a pasted fragment it is all there is. */
     stream->cut |= stream->record != NULL;
@@ -130,9 +130,9 @@ static void end_stream(struct reader *reader, struct stream *stream)
     facts->finished |= !stream->announced && !stream->cut;
     if (stream->substantial) {
         reader->found = true;
-        collector_add(reader->collector, stream->process);
+        collector_add(reader->collector, stream->transcript);
     } else {
-        process_free(stream->process);
+        transcript_free(stream->transcript);
     }
     g_string_free(stream->sentence, TRUE);
     g_ptr_array_unref(stream->frames);
@@ -145,11 +145,11 @@ static struct stream *find_stream(struct reader *reader, uint64_t pid)
 
     if (!stream) {
         stream = g_new0(struct stream, 1);
-        stream->process = process_new(reader->source->name);
-        stream->process->facts.pid = pid;
+        stream->transcript = transcript_new(reader->source->name);
+        stream->transcript->facts.pid = pid;
         stream->sentence = g_string_new(NULL);
         stream->frames = g_ptr_array_new();
-        g_hash_table_insert(reader->streams, &stream->process->facts.pid, stream);
+        g_hash_table_insert(reader->streams, &stream->transcript->facts.pid, stream);
     }
     return stream;
 }
@@ -157,7 +157,7 @@ static struct stream *find_stream(struct reader *reader, uint64_t pid)
 /* A second banner for one pid is an exec, or another run in a container. */
 static void begin_process(struct reader *reader, struct stream *stream)
 {
-    uint64_t pid = stream->process->facts.pid;
+    uint64_t pid = stream->transcript->facts.pid;
 
     if (stream->substantial) {
         g_hash_table_remove(reader->streams, &pid);
@@ -181,7 +181,7 @@ static bool is_other_tool(const char *text)
 /* Returns false if the line is none of those that Valgrind writes between records. */
 static bool read_status(struct reader *reader, struct stream *stream, const char *text)
 {
-    struct process *process = stream->process;
+    struct transcript *transcript = stream->transcript;
 
     if (g_str_has_prefix(text, "Memcheck, a memory error detector")) {
         end_record(reader, stream);
@@ -199,11 +199,11 @@ static bool read_status(struct reader *reader, struct stream *stream, const char
         collector_damage(reader->collector, reader->source,
                          "Valgrind stopped reporting errors; rerun with --error-limit=no");
     else if (g_str_has_prefix(text, "HEAP SUMMARY:"))
-        process->exiting = true;
+        transcript->exiting = true;
     else if (g_str_has_prefix(text, "ERROR SUMMARY:"))
-        process->facts.finished = stream->summarised = true;
+        transcript->facts.finished = stream->summarised = true;
     else if (g_str_has_prefix(text, "LEAK SUMMARY:"))
-        process->facts.finished = stream->summarised;
+        transcript->facts.finished = stream->summarised;
     else
         return false;
     end_record(reader, stream);
@@ -223,14 +223,14 @@ static void read_sentence(struct reader *reader, struct stream *stream, const ch
         begin_record(stream, kind, text);
         /* Before 3.5 the summary of errors came ahead of the leaks. */
         if (stream->record->leak && !stream->repeats)
-            stream->process->facts.finished = false;
+            stream->transcript->facts.finished = false;
     } else if (signal) {
         begin_signal(stream, text);
     } else if (reprint) {
         const char *number = text;
         stream->repeats = text_read_number(&number);
     } else if (!stream->record) {
-        process_read_banner(stream->process, text);
+        transcript_read_banner(stream->transcript, text);
         g_string_assign(stream->sentence, text);
     } else if (stream->record->fault == FAULT_CRASH && stream->frames->len) {
         /* What follows a crash's stack is general advice. */

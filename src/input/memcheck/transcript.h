@@ -20,7 +20,7 @@ struct process_facts {
     bool finished;      /* its log runs to the end */
 };
 
-struct process {
+struct transcript {
     struct process_facts facts;
     bool exiting; /* leak records now come from the check at exit */
 
@@ -29,20 +29,20 @@ struct process {
     unsigned search;
 };
 
-struct process *process_new(const char *file);
-void process_free(struct process *process);
+struct transcript *transcript_new(const char *file);
+void transcript_free(struct transcript *transcript);
 
 /* Takes the record over. Returns the process's record of that likeness, valid while it is. */
-struct record *process_add(struct process *process, struct record *record,
-                           struct loss_position position);
+struct record *transcript_add(struct transcript *transcript, struct record *record,
+                              struct loss_position position);
 
 /* For an error that Valgrind prints again with its count. Takes the record over. */
-void process_recount(struct process *process, struct record *record, uint64_t count);
+void transcript_recount(struct transcript *transcript, struct record *record, uint64_t count);
 
 /* Takes note of a line of Valgrind's banner. */
-void process_read_banner(struct process *process, const char *line);
+void transcript_read_banner(struct transcript *transcript, const char *line);
 
 /* Hands over the records, in an array that does not free them. */
-GPtrArray *process_take_records(struct process *process);
+GPtrArray *transcript_take_records(struct transcript *transcript);
 
 #endif

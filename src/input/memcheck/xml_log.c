@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct document {
-    struct process *process;
+    struct transcript *transcript;
     GHashTable *errors; /* <unique> -> struct record, until its count is read */
     bool running;       /* a fork's document has no RUNNING status */
     bool headed;
@@ -31,10 +31,10 @@ static void hand_over(struct reader *reader, struct document *document)
 {
     if (!document)
         return;
-    document->process->facts.forked =
-        document->headed && !document->running && document->process->facts.parent_pid;
-    document->process->facts.last_line = source_line_number(reader->source);
-    collector_add(reader->collector, document->process);
+    document->transcript->facts.forked =
+        document->headed && !document->running && document->transcript->facts.parent_pid;
+    document->transcript->facts.last_line = source_line_number(reader->source);
+    collector_add(reader->collector, document->transcript);
     g_hash_table_unref(document->errors);
     g_free(document);
 }
@@ -44,7 +44,7 @@ static struct document *open_document(struct reader *reader)
     struct document *document = g_new0(struct document, 1);
 
     hand_over(reader, g_steal_pointer(&reader->closed));
-    document->process = process_new(reader->source->name);
+    document->transcript = transcript_new(reader->source->name);
     document->errors = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_ptr_array_add(reader->open, document);
     reader->found = true;
@@ -55,7 +55,7 @@ static struct document *open_document(struct reader *reader)
 static struct document *current(struct reader *reader)
 {
     if (!reader->open->len && reader->closed) {
-        reader->closed->process->facts.finished = false;
+        reader->closed->transcript->facts.finished = false;
         g_ptr_array_add(reader->open, g_steal_pointer(&reader->closed));
     }
     return reader->open->len ? reader->open->pdata[reader->open->len - 1] : open_document(reader);
@@ -65,7 +65,7 @@ static void close_document(struct reader *reader)
 {
     struct document *document = current(reader);
 
-    document->process->facts.finished = document->ending || document->process->exiting;
+    document->transcript->facts.finished = document->ending || document->transcript->exiting;
     document->ending = false;
     g_ptr_array_set_size(reader->open, (gint)reader->open->len - 1);
     hand_over(reader, reader->closed);
@@ -87,12 +87,12 @@ static bool read_record(struct reader *reader, size_t length)
         return false;
     struct document *document = current(reader);
     if (parsed.signal)
-        document->process->facts.signal = parsed.signal;
+        document->transcript->facts.signal = parsed.signal;
     if (parsed.signal && !parsed.crash) {
         record_free(parsed.record);
         return true;
     }
-    struct record *record = process_add(document->process, parsed.record, parsed.position);
+    struct record *record = transcript_add(document->transcript, parsed.record, parsed.position);
     if (!record->leak && !parsed.signal)
         g_hash_table_insert(document->errors, g_memdup2(&parsed.unique, sizeof(uint64_t)), record);
     return true;
@@ -123,7 +123,7 @@ static void read_counts(struct reader *reader)
 static void read_argument(struct document *document, struct xml_field field)
 {
     static const char option[] = "--num-callers=";
-    struct process_facts *facts = &document->process->facts;
+    struct process_facts *facts = &document->transcript->facts;
 
     if (!document->headed && g_str_has_prefix(field.text, option)) {
         field.text += strlen(option);
@@ -135,20 +135,20 @@ static void read_argument(struct document *document, struct xml_field field)
 static void read_field(struct reader *reader, enum xml_element element, struct xml_field field)
 {
     struct document *document = current(reader);
-    struct process *process = document->process;
+    struct transcript *transcript = document->transcript;
 
     if (element == ELEMENT_PREAMBLE) {
-        process_read_banner(process, field.text);
+        transcript_read_banner(transcript, field.text);
     } else if (element == ELEMENT_PID) {
-        process->facts.pid = text_read_number(&field.text);
+        transcript->facts.pid = text_read_number(&field.text);
     } else if (element == ELEMENT_PARENT_PID) {
-        process->facts.parent_pid = text_read_number(&field.text);
+        transcript->facts.parent_pid = text_read_number(&field.text);
     } else if (element == ELEMENT_ARGS) {
         read_argument(document, field);
     } else if (element == ELEMENT_STATUS) {
         document->running |= strcmp(field.text, "RUNNING") == 0;
         if (strcmp(field.text, "FINISHED") == 0)
-            document->ending = process->exiting = true;
+            document->ending = transcript->exiting = true;
     } else if (g_ascii_strcasecmp(field.text, "memcheck") != 0) {
         source_fail(reader->source, "this is a log of %.40s; vgcl reads only Memcheck's",
                     field.text);
@@ -213,13 +213,14 @@ static void credit_ending_to_parent(struct reader *reader)
 {
     const struct document *last = reader->closed;
 
-    if (!last || last->running || !last->process->facts.finished)
+    if (!last || last->running || !last->transcript->facts.finished)
         return;
     for (guint i = 0; i < reader->open->len; i++) {
-        struct process_facts *facts = &((struct document *)reader->open->pdata[i])->process->facts;
-        if (facts->pid == last->process->facts.parent_pid) {
+        struct process_facts *facts =
+            &((struct document *)reader->open->pdata[i])->transcript->facts;
+        if (facts->pid == last->transcript->facts.parent_pid) {
             facts->finished = true;
-            facts->signal = last->process->facts.signal;
+            facts->signal = last->transcript->facts.signal;
         }
     }
 }

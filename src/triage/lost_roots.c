@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* Gives a lost block the driver memory that only it points to. */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+
+static int by_indirect_bytes(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const struct judgement *)SORTED(b))->record->tally.indirect_bytes,
+                   ((const struct judgement *)SORTED(a))->record->tally.indirect_bytes);
+}
+
+/* The likeliest root shares most callers with the record, and has room for it. */
+static struct judgement *find_root(const struct judgement *judgement, const GPtrArray *roots)
+{
+    struct judgement *best = NULL;
+    unsigned best_score = 0;
+
+    for (guint i = 0; i < MIN(roots->len, MOST_ROOTS); i++) {
+        struct judgement *root = roots->pdata[i];
+        unsigned score = 1 + stack_shared_callers(judgement->record->stack, root->record->stack);
+        if (score > best_score &&
+            (!best || root->record->tally.indirect_bytes >= judgement->record->tally.bytes)) {
+            best = root;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static bool is_suspect_root(const struct judgement *judgement)
+{
+    return is_driver_leak(judgement) && judgement->verdict == VERDICT_SUSPECT &&
+           !judgement->live_context;
+}
+
+/* An object has a dispatch table's pointer and more. */
+static bool is_too_small_for_an_object(const struct judgement *judgement)
+{
+    return judgement->record->tally.bytes <= judgement->record->tally.count * sizeof(uint64_t);
+}
+
+/*
+ * Of a lost cycle, such as a context and its inner queue, Memcheck calls the block with the lowest
+ * address definitely lost, even if a lost object points into the cycle.
+ */
+static void hold_cycles(const GPtrArray *roots)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+
+    FOR_EACH(struct judgement, root, roots)
+        if (is_suspect_root(root) && !is_too_small_for_an_object(root))
+            g_ptr_array_add(objects, root);
+    FOR_EACH(struct judgement, root, roots) {
+        if (!objects->len || !is_suspect_root(root) || !is_too_small_for_an_object(root))
+            continue;
+        root->held_by = find_root(root, objects);
+        set_verdict(root, VERDICT_HELD,
+                    "This is no object, but part of one that a lost object points to.", NULL);
+    }
+}
+
+void hold_by_roots(const struct triage *triage)
+{
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+
+    FOR_EACH(struct judgement, judgement, triage->judgements)
+        if (judgement->record->tally.indirect_bytes)
+            g_ptr_array_add(roots, judgement);
+    g_ptr_array_sort(roots, by_indirect_bytes);
+    hold_cycles(roots);
+
+    FOR_EACH(struct judgement, judgement, triage->judgements) {
+        if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)
+            continue;
+        struct judgement *root = find_root(judgement, roots);
+        if (!root || root->verdict > VERDICT_HELD)
+            continue;
+        judgement->held_by_objects = root->held_by_objects;
+        judgement->held_by = root->verdict == VERDICT_HELD ? root->held_by : root;
+        set_verdict(judgement, VERDICT_HELD,
+                    "Only lost blocks point to this, so it goes with them.", NULL);
+    }
+}
