@@ -20,8 +20,10 @@ bin_PROGRAMS = vgcl
 vgcl_SOURCES = \
 	src/cli/analysis.c src/cli/analysis.h src/cli/cmd_calibrate.c src/cli/cmd_diff.c \
 	src/cli/cmd_lint.c src/cli/cmd_merge.c src/cli/cmd_paths.c src/cli/cmd_report.c \
-	src/cli/cmd_run.c src/cli/cmd_suppress.c src/cli/command.h src/cli/main.c \
-	src/cli/options.c src/cli/options.h src/cli/publish.c src/cli/publish.h
+	src/cli/cmd_run.c src/cli/cmd_suppress.c src/cli/command.h src/cli/criteria.c \
+	src/cli/criteria.h src/cli/main.c src/cli/option_table.c src/cli/option_table.h \
+	src/cli/options.c src/cli/options.h src/cli/publish.c src/cli/publish.h src/cli/settings.c \
+	src/cli/settings.h
 
 noinst_LIBRARIES = libvgcl.a
 libvgcl_a_SOURCES = \
@@ -33,15 +35,20 @@ libvgcl_a_SOURCES = \
 	src/util/text.h \
 	src/model/coverage.c src/model/coverage.h src/model/finding.c src/model/finding.h \
 	src/model/frame.c src/model/frame.h src/model/kind.c src/model/kind.h src/model/log.c \
-	src/model/log.h src/model/log_json.c src/model/log_json.h src/model/record.c \
-	src/model/record.h src/model/report.c src/model/report.h src/model/source_line.c \
-	src/model/source_line.h src/model/symbol.c src/model/symbol.h src/model/tracking.c \
-	src/model/tracking.h \
+	src/model/log.h src/model/log_json.c src/model/log_json.h src/model/process.c \
+	src/model/process.h src/model/process_index.c src/model/process_index.h src/model/record.c \
+	src/model/record.h src/model/report.c src/model/report.h src/model/run.c src/model/run.h \
+	src/model/source_line.c src/model/source_line.h src/model/symbol.c src/model/symbol.h \
+	src/model/tracking.c src/model/tracking.h \
 	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
 	src/owners/reference.h src/owners/rule.c src/owners/rule.h src/owners/rules.c \
 	src/owners/rules.h \
 	src/store/baseline.c src/store/baseline.h src/store/calibration.c src/store/calibration.h \
-	src/input/logs.c src/input/logs.h src/input/saved_run.c src/input/saved_run.h \
+	src/store/manifest.c src/store/manifest.h src/store/reference_json.c \
+	src/store/reference_json.h src/store/saved_run.c src/store/saved_run.h \
+	src/store/tracking_json.c src/store/tracking_json.h \
+	src/input/join.c src/input/join.h src/input/logs.c src/input/logs.h src/input/readers.c \
+	src/input/readers.h src/input/walk.c src/input/walk.h \
 	src/input/memcheck/collector.c src/input/memcheck/collector.h \
 	src/input/memcheck/frame_cache.c src/input/memcheck/frame_cache.h \
 	src/input/memcheck/message.c src/input/memcheck/message.h src/input/memcheck/text_log.c \
@@ -62,15 +69,20 @@ libvgcl_a_SOURCES = \
 	src/triage/coverage.c src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c \
 	src/triage/judgement.c src/triage/judgement.h src/triage/kept_memory.c \
 	src/triage/leaked_objects.c src/triage/leaked_wrappers.c src/triage/lost_roots.c \
-	src/triage/notes.c src/triage/objects.c src/triage/relate_errors.c src/triage/trend.c \
-	src/triage/trend.h src/triage/triage.c src/triage/triage.h \
+	src/triage/notes.c src/triage/objects.c src/triage/processes.c src/triage/relate_errors.c \
+	src/triage/summary.c src/triage/trend.c src/triage/trend.h src/triage/triage.c \
+	src/triage/triage.h \
 	src/compare/accept.c src/compare/accept.h src/compare/diff.c src/compare/diff.h \
 	src/compare/identity.c src/compare/identity.h \
 	src/output/format.c src/output/format.h src/output/html.c src/output/json_report.c \
 	src/output/json_report.h src/output/junit.c src/output/sarif.c src/output/text.c \
 	src/output/text_finding.c src/output/vendor.c \
-	src/launch/command.c src/launch/command.h src/launch/launch.c src/launch/launch.h \
-	src/launch/sampler.c src/launch/sampler.h src/launch/supervise.c src/launch/supervise.h
+	src/launch/alarm.c src/launch/alarm.h src/launch/backend.h src/launch/children.c \
+	src/launch/children.h src/launch/environment.c src/launch/environment.h \
+	src/launch/launch.c src/launch/launch.h src/launch/native.c src/launch/sampler.c \
+	src/launch/sampler.h src/launch/signals.c src/launch/signals.h src/launch/supervise.c \
+	src/launch/supervise.h src/launch/valgrind.c src/launch/valgrind_messages.c \
+	src/launch/valgrind_messages.h
 nodist_libvgcl_a_SOURCES = embedded.c
 
 EMBEDDED = src/owners/owners.rules src/output/page.html src/output/page.css src/output/page.js

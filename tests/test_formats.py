@@ -125,7 +125,7 @@ def test_stored_calibration_of_version_1(tmp_path):
 def test_newer_versions_are_refused():
     shutil.copytree(STORED, "stored", copy_function=shutil.copyfile)
     for path, key in (("stored/run/run.json", "vgcl_run"), ("stored/baseline.json", "schema")):
-        Path(path).write_text(json.dumps({**json.loads(Path(path).read_text()), key: 2}))
+        Path(path).write_text(json.dumps({**json.loads(Path(path).read_text()), key: 99}))
     for arguments in (["stored/run"], ["--baseline=stored/baseline.json", STORED / "run"]):
         done = vgcl("report", *arguments)
         assert done.returncode == 2 and "needs a newer vgcl" in done.stderr

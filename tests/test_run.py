@@ -83,7 +83,8 @@ def test_signal_still_gives_a_report(host, monkeypatch, tmp_path, number):
         [log] = Path("tmp").glob("*/memcheck.*.xml")
         os.kill(int(log.suffixes[0][1:]) if number == signal.SIGKILL else running.pid, number)
         report = running.stderr.read()
-    assert running.returncode == 128 + number and f"host.c:{OVERRUN}: error" in report
+    assert running.returncode == (-number if number == signal.SIGINT else 128 + number)
+    assert f"host.c:{OVERRUN}: error" in report
     assert "incomplete" in report and os.listdir("tmp") == []
 
 

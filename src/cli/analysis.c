@@ -4,62 +4,27 @@
 #include "compare/accept.h"
 #include "compare/identity.h"
 #include "input/logs.h"
-#include "store/baseline.h"
 #include "store/calibration.h"
 #include "supp/apply.h"
-#include "supp/parse.h"
 #include "util/array.h"
-#include "util/diag.h"
 #include "util/text.h"
 
-#include <string.h>
+/* The inputs that keep the same settings. Those settings apply to no other input. */
+struct scope {
+    uint64_t settings_key;
+    struct criteria *kept; /* or NULL */
+    struct rules *rules;   /* borrowed */
+    struct policy policy;
+};
 
-static bool add_rule_option(struct rules *rules, const char *option, GError **error)
+static void scope_free(void *data)
 {
-    const char *value = strchr(option, '=') + 1;
+    struct scope *scope = data;
 
-    if (g_str_has_prefix(option, "--rules="))
-        return rules_add_file(rules, value, error);
-    g_autofree char *line =
-        g_strconcat(g_str_has_prefix(option, "--user=") ? "user" : "vendor", " any ", value, NULL);
-    return rules_add_line(rules, line, option, error);
-}
-
-bool analysis_read_suppressions(struct supp_set *set, const char *const *paths, size_t count,
-                                GError **error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!supp_read_file(set, paths[i], error))
-            return false;
-    return supp_set_check(set, error);
-}
-
-const char **analysis_vector(const GPtrArray *list)
-{
-    const char **vector = g_new0(const char *, list->len + 1);
-
-    for (guint i = 0; i < list->len; i++)
-        vector[i] = list->pdata[i];
-    return vector;
-}
-
-static bool read_option_files(struct analysis *analysis, GError **error)
-{
-    const struct options *options = analysis->options;
-
-    FOR_EACH(const char, option, options->rules)
-        if (!add_rule_option(analysis->rules, option, error))
-            return false;
-    FOR_EACH(const char, path, options->references) {
-        struct log *log = logs_read((const char *[]){path, NULL}, error);
-        if (!log)
-            return false;
-        g_ptr_array_add(analysis->reference_logs, log);
-    }
-    if (options->baseline && !(analysis->baseline = baseline_read(options->baseline, error)))
-        return false;
-    return analysis_read_suppressions(analysis->suppressions, (void *)options->suppressions->pdata,
-                                      options->suppressions->len, error);
+    classifier_free(scope->policy.classifier);
+    reference_free(scope->policy.reference);
+    criteria_free(scope->kept);
+    g_free(scope);
 }
 
 struct analysis *analysis_new(const struct options *options, GError **error)
@@ -67,11 +32,9 @@ struct analysis *analysis_new(const struct options *options, GError **error)
     struct analysis *analysis = g_new0(struct analysis, 1);
 
     analysis->options = options;
-    analysis->rules = rules_new();
-    analysis->suppressions = supp_set_new();
-    analysis->reference = reference_new();
-    analysis->reference_logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
-    if (!read_option_files(analysis, error))
+    analysis->scopes = g_ptr_array_new_with_free_func(scope_free);
+    analysis->criteria = criteria_read(options, LAYER_COMMAND_LINE, NULL, error);
+    if (!analysis->criteria)
         g_clear_pointer(&analysis, analysis_free);
     return analysis;
 }
@@ -81,64 +44,128 @@ void analysis_free(struct analysis *analysis)
     if (!analysis)
         return;
     report_free(analysis->report);
-    report_free(analysis->baseline);
-    classifier_free(analysis->classifier);
-    reference_free(analysis->reference);
-    g_ptr_array_unref(analysis->reference_logs);
-    supp_set_free(analysis->suppressions);
-    rules_free(analysis->rules);
+    g_ptr_array_unref(analysis->scopes);
+    criteria_free(analysis->criteria);
     log_free(analysis->log);
     g_free(analysis);
 }
 
-static bool complete_rules(struct analysis *analysis, GPtrArray *notes, GError **error)
+static bool make_policy(const struct analysis *analysis, const struct options *options,
+                        struct scope *scope, GPtrArray *notes, GError **error)
 {
-    const struct log *log = analysis->log;
+    struct policy *policy = &scope->policy;
 
-    FOR_EACH(const char, path, log->saved_rules)
-        if (!rules_add_file(analysis->rules, path, error))
+    scope->rules = (scope->kept ? scope->kept : analysis->criteria)->rules;
+    policy->leak_kinds = options->leak_kinds;
+    policy->reference = reference_new();
+    criteria_add_drivers(analysis->criteria, scope->rules, policy->reference);
+    if (scope->kept)
+        criteria_add_drivers(scope->kept, scope->rules, policy->reference);
+    if (!options->no_calibration &&
+        !calibration_apply(analysis->log, scope->rules, policy->reference, notes, error))
+        return false;
+    policy->classifier = classifier_new(scope->rules, analysis->log);
+    criteria_learn(analysis->criteria, policy->classifier, policy->reference);
+    return true;
+}
+
+static bool open_scope(const struct analysis *analysis, const struct run *run, struct scope *scope,
+                       GPtrArray *notes, GError **error)
+{
+    const struct options *given = analysis->options;
+    struct options combined = {0};
+
+    /* `run` reads back the settings that it has just been given. */
+    if (!scope->settings_key || given->command == COMMAND_RUN)
+        return make_policy(analysis, given, scope, notes, error);
+
+    g_autoptr(GArray) settings = g_array_copy((GArray *)given->settings);
+    bool opened =
+        settings_add_saved_run(settings, given->command, run, error) &&
+        options_resolve(&combined, given->command, settings, error) &&
+        (scope->kept = criteria_read(&combined, LAYER_SAVED_RUN, analysis->criteria, error)) &&
+        make_policy(analysis, &combined, scope, notes, error);
+    options_clear(&combined);
+    return opened;
+}
+
+static bool add_scope(struct analysis *analysis, const struct run *run, GHashTable *policies,
+                      GPtrArray *notes, GError **error)
+{
+    uint64_t key = run_settings_key(run);
+
+    if (g_hash_table_contains(policies, &key))
+        return true;
+    struct scope *scope = g_new0(struct scope, 1);
+    scope->settings_key = key;
+    g_ptr_array_add(analysis->scopes, scope);
+    g_hash_table_insert(policies, &scope->settings_key, &scope->policy);
+    return open_scope(analysis, run, scope, notes, error);
+}
+
+static bool add_scopes(struct analysis *analysis, GHashTable *policies, GPtrArray *notes,
+                       GError **error)
+{
+    FOR_EACH(const struct process, process, analysis->log->processes)
+        if (!add_scope(analysis, process->run, policies, notes, error))
             return false;
-    FOR_EACH(const struct log, reference, analysis->reference_logs)
-        for (guint i = 0; i < reference->drivers->len; i++)
-            rules_add_driver(analysis->rules,
-                             g_array_index(reference->drivers, struct driver, i).object);
+    if (!analysis->scopes->len && !add_scope(analysis, NULL, policies, notes, error))
+        return false;
 
-    return analysis->options->no_calibration ||
-           calibration_apply(log, analysis->rules, analysis->reference, notes, error);
+    const struct scope *first = analysis->scopes->pdata[0];
+    analysis->classifier = first->policy.classifier;
+    analysis->reference = first->policy.reference;
+    return true;
+}
+
+static void apply_suppressions(const struct analysis *analysis, GPtrArray *notes)
+{
+    uint64_t doubtful = 0;
+
+    FOR_EACH(const struct scope, scope, analysis->scopes) {
+        struct classifier *classifier = scope->policy.classifier;
+        doubtful += supp_apply(analysis->criteria->suppressions, analysis->log, scope->settings_key,
+                               classifier);
+        if (scope->kept)
+            doubtful += supp_apply(scope->kept->suppressions, analysis->log, scope->settings_key,
+                                   classifier);
+    }
+    if (doubtful)
+        g_ptr_array_add(
+            notes,
+            (void *)intern_printf(
+                "suppressions may match %s more record%s, whose mangled names or objects the log "
+                "lacks; rerun Valgrind with --xml=yes --demangle=no",
+                text_count(doubtful).text, text_plural(doubtful)));
+}
+
+static void apply_baselines(const struct analysis *analysis)
+{
+    if (analysis->criteria->baseline)
+        accept_baseline(analysis->report, analysis->criteria->baseline, 0);
+    FOR_EACH(const struct scope, scope, analysis->scopes)
+        if (scope->kept && scope->kept->baseline)
+            accept_baseline(analysis->report, scope->kept->baseline, scope->settings_key);
 }
 
 bool analysis_triage(struct analysis *analysis, const char *const *paths, GError **error)
 {
+    g_autoptr(GHashTable) policies = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
-    struct log *log = analysis->log = logs_read(paths, error);
 
-    if (!log || !complete_rules(analysis, notes, error) ||
-        !analysis_read_suppressions(analysis->suppressions, (void *)log->saved_suppressions->pdata,
-                                    log->saved_suppressions->len, error))
+    analysis->log = logs_read(paths, error);
+    if (!analysis->log || !add_scopes(analysis, policies, notes, error))
         return false;
-    analysis->classifier = classifier_new(analysis->rules, log);
-    FOR_EACH(const struct log, reference, analysis->reference_logs)
-        reference_learn(analysis->reference, analysis->classifier, reference);
-    analysis->reference->thorough = analysis->reference_logs->len > 0;
-    uint64_t doubtful = supp_apply(analysis->suppressions, log, analysis->classifier);
-
-    struct triage_options options = {analysis->options->leak_kinds, analysis->reference};
-    analysis->report = triage_log(log, analysis->classifier, &options);
+    apply_suppressions(analysis, notes);
+    analysis->report = triage_log(analysis->log, policies);
     identity_assign(analysis->report);
-    if (analysis->baseline)
-        accept_baseline(analysis->report, analysis->baseline);
+    apply_baselines(analysis);
     report_add_up(analysis->report);
-    g_ptr_array_extend(analysis->report->notes, notes, NULL, NULL);
-    if (doubtful)
-        report_note(
-            analysis->report,
-            "suppressions may match %s more record%s, whose mangled names or objects the log "
-            "lacks; rerun Valgrind with --xml=yes --demangle=no",
-            text_count(doubtful).text, text_plural(doubtful));
-    if (!rules_check(analysis->rules, error))
-        return false;
-    FOR_EACH(const char, warning, analysis->report->warnings)
-        diag("warning: %s", warning);
+    FOR_EACH(const char, note, notes)
+        report_note(analysis->report, "%s", note);
+    FOR_EACH(const struct scope, scope, analysis->scopes)
+        if (!rules_check(scope->rules, error))
+            return false;
     return true;
 }
 

@@ -3,21 +3,18 @@
 #ifndef VGCL_CLI_ANALYSIS_H
 #define VGCL_CLI_ANALYSIS_H
 
-#include "cli/options.h"
-#include "supp/set.h"
+#include "cli/criteria.h"
 #include "triage/triage.h"
 
 struct analysis {
     const struct options *options;
-    struct rules *rules;
-    struct supp_set *suppressions;
-    struct report *baseline;
-    GPtrArray *reference_logs;
+    struct criteria *criteria; /* the command line's */
 
     /* Set by analysis_triage(). */
     struct log *log;
-    struct reference *reference;
-    struct classifier *classifier;
+    GPtrArray *scopes;             /* private: one for each set of settings that saved runs keep */
+    struct reference *reference;   /* the first scope's, which is usually the only one */
+    struct classifier *classifier; /* likewise */
     struct report *report;
 };
 
@@ -31,12 +28,5 @@ bool analysis_triage(struct analysis *analysis, const char *const *paths, GError
 /* The two in one. Returns NULL with *error set. */
 struct analysis *analysis_of(const struct options *options, const char *const *paths,
                              GError **error);
-
-/* Reads suppression files, failing on the first that Valgrind would refuse and cannot be mended. */
-bool analysis_read_suppressions(struct supp_set *set, const char *const *paths, size_t count,
-                                GError **error);
-
-/* A list option as a NULL-terminated vector, for g_free(). */
-const char **analysis_vector(const GPtrArray *list);
 
 #endif

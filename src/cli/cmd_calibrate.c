@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/publish.h"
 #include "launch/launch.h"
+#include "launch/signals.h"
 #include "store/calibration.h"
 #include "supp/parse.h"
 #include "util/array.h"
@@ -44,11 +45,14 @@ static bool run_workload(const struct calibration *calibration, char *number, co
     g_autofree char *cache = g_build_filename(scratch, "cache", NULL);
     g_autofree char *directory = g_build_filename(scratch, "runs", phase, NULL);
     const struct options *options = &calibration->options;
+    g_autofree const char **valgrind_options =
+        options_values(options->valgrind_options, LAYER_COMMAND_LINE);
     struct launch launch = {
         .argv = (char *[]){calibration->workload, number, NULL},
-        .directory = directory,
-        .valgrind = options->valgrind ? options->valgrind : "valgrind",
-        .valgrind_options = options->valgrind_options,
+        .backend = BACKEND_VALGRIND,
+        .valgrind = options->valgrind,
+        .valgrind_options = valgrind_options,
+        .wait_seconds = options->wait_seconds,
         .rules = calibration->built_in,
         .kernel_cache = cache,
         .track = true,
@@ -57,7 +61,10 @@ static bool run_workload(const struct calibration *calibration, char *number, co
 
     if (g_mkdir_with_parents(cache, 0700) != 0 || g_mkdir_with_parents(directory, 0700) != 0)
         return fail_errno(error, directory);
-    return launch_check(&launch, error) == 0 && launch_run(&launch, &result, error) &&
+    struct run *run = run_new(directory);
+    bool ran = launch_check(&launch, error) == 0 && launch_run(&launch, run, &result, error);
+    run_free(run);
+    return ran &&
            (!result.status || fail(error, "the workload ended with status %d", result.status));
 }
 
@@ -103,8 +110,10 @@ static bool learn(struct calibration *calibration, const char *scratch, GError *
     g_autoptr(GString) rules = g_string_new(NULL);
 
     /* The workload uses nothing but OpenCL, so any library that no rule knows is the driver's. */
-    rules_take_unknown_libraries_for_drivers(analysis->rules);
+    rules_take_unknown_libraries_for_drivers(analysis->criteria->rules);
     bool learnt = analysis_triage(analysis, (const char *[]){runs, NULL}, error);
+    if (learnt)
+        publish_warnings(analysis->report);
     if (learnt)
         publish_make_suppressions(analysis, &how, rules);
     if (learnt && calibration->options.output) {
@@ -125,11 +134,13 @@ static bool calibrate_platform(struct calibration *calibration, char *number, co
 
     if (!scratch)
         return false;
+    signals_set_temporary(scratch);
     diag("calibrating %s, with a cold and then a warm kernel cache; this takes minutes", name);
     bool done = run_workload(calibration, number, scratch, "cold", error) &&
                 run_workload(calibration, number, scratch, "warm", error) &&
                 learn(calibration, scratch, error);
     directory_remove(scratch);
+    signals_set_temporary(NULL);
     return done;
 }
 

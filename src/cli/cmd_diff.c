@@ -3,20 +3,16 @@
 #include "cli/publish.h"
 #include "compare/diff.h"
 #include "store/baseline.h"
-#include "util/array.h"
-#include "util/diag.h"
+#include "util/stored.h"
 
 static struct analysis *read_side(const struct options *options, const char *path, GError **error)
 {
-    if (!baseline_is_report(path))
+    if (!stored_is_json(path))
         return analysis_of(options, (const char *[]){path, NULL}, error);
 
     struct analysis *side = analysis_new(options, error);
     if (side && !(side->report = baseline_read(path, error)))
         g_clear_pointer(&side, analysis_free);
-    if (side)
-        FOR_EACH(const char, warning, side->report->warnings)
-            diag("warning: %s", warning);
     return side;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/analysis.h"
 #include "cli/command.h"
+#include "cli/publish.h"
 #include "supp/lint.h"
 #include "supp/parse.h"
 #include "util/array.h"
@@ -37,7 +37,7 @@ static bool print_problems(GArray *problems, GError **error)
 static bool check(struct supp_set *set, struct analysis *analysis, GError **error)
 {
     const struct options *options = analysis->options;
-    g_autofree const char **logs = analysis_vector(options->against);
+    g_autofree const char **logs = options_values(options->against, LAYER_COMMAND_LINE);
 
     for (char **path = options->operands; *path; path++)
         if (!supp_read_file(set, *path, error))
@@ -45,13 +45,13 @@ static bool check(struct supp_set *set, struct analysis *analysis, GError **erro
     if (*logs) {
         if (!analysis_triage(analysis, logs, error))
             return false;
+        publish_warnings(analysis->report);
         supp_lint_against(set, analysis->log, analysis->report, analysis->classifier);
-    } else {
-        analysis->log = log_new();
-        analysis->classifier = classifier_new(analysis->rules, analysis->log);
     }
-    supp_lint(set, analysis->classifier, (unsigned)options->callers);
-    return rules_check(analysis->rules, error) && print_problems(set->problems, error);
+    struct classifier *own = *logs ? NULL : classifier_new(analysis->criteria->rules, NULL);
+    supp_lint(set, own ? own : analysis->classifier, (unsigned)options->callers);
+    classifier_free(own);
+    return rules_check(analysis->criteria->rules, error) && print_problems(set->problems, error);
 }
 
 static int lint(const struct options *options, GError **error)

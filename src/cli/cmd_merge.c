@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/analysis.h"
 #include "cli/command.h"
+#include "cli/publish.h"
 #include "supp/apply.h"
 #include "supp/cover.h"
 #include "supp/merge.h"
@@ -10,9 +10,12 @@
 
 static bool prune(struct supp_set *set, const struct options *options, GError **error)
 {
-    g_autofree const char **logs = analysis_vector(options->against);
+    g_autofree const char **logs = options_values(options->against, LAYER_COMMAND_LINE);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     struct analysis *analysis = analysis_of(options, logs, error);
+
+    if (analysis)
+        publish_warnings(analysis->report);
     bool usable = analysis && (analysis->report->complete ||
                                fail(error, "an incomplete log cannot show that a rule is unused"));
 
@@ -29,8 +32,7 @@ static int merge(const struct options *options, GError **error)
 {
     struct supp_set *set = supp_set_new();
     g_autoptr(GString) out = g_string_new(NULL);
-    bool done = analysis_read_suppressions(set, (void *)options->operands,
-                                           (size_t)options->operand_count, error) &&
+    bool done = criteria_read_suppressions(set, (void *)options->operands, error) &&
                 (!options->against->len || prune(set, options, error));
 
     if (done) {

@@ -1,28 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/command.h"
 #include "cli/publish.h"
-#include "input/saved_run.h"
 #include "launch/launch.h"
-#include "supp/merge.h"
+#include "launch/signals.h"
+#include "store/saved_run.h"
 #include "util/diag.h"
 #include "util/directory.h"
-#include "util/outfile.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
-/* Of two runs given one directory, only the first creates the manifest. */
+/* Of two runs given one directory, only the first creates run.json. */
 static char *claim_directory(const char *path, GError **error)
 {
-    g_autofree char *manifest = g_build_filename(path, SAVED_MANIFEST, NULL);
+    g_autofree char *claim = g_build_filename(path, SAVED_RUN, NULL);
 
     if (g_mkdir_with_parents(path, 0777) != 0) {
         fail_errno(error, path);
         return NULL;
     }
     g_autoptr(GPtrArray) present = directory_list(path, "", "", NULL);
-    int fd = present->len ? -1 : open(manifest, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = present->len ? -1 : open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0) {
         close(fd);
         return g_canonicalize_filename(path, NULL);
@@ -34,68 +34,61 @@ static char *claim_directory(const char *path, GError **error)
     return NULL;
 }
 
-static bool save_text(const char *directory, const char *name, const GString *text, GError **error)
-{
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    return !text->len || outfile_write(path, text, error);
-}
-
-/* With these beside the logs, `vgcl report DIR` gives the same findings as the run. */
-static bool save_settings(const struct analysis *analysis, const char *directory, GError **error)
-{
-    g_autoptr(GString) rules = g_string_new(NULL);
-    g_autoptr(GString) suppressions = g_string_new(NULL);
-
-    rules_write_users(analysis->rules, rules);
-    supp_write_merged(analysis->suppressions, suppressions);
-    return save_text(directory, SAVED_RULES, rules, error) &&
-           save_text(directory, SAVED_SUPPRESSIONS, suppressions, error);
-}
-
-static int run_and_report(struct analysis *analysis, const struct launch *launch, GError **error)
+static int run_and_report(struct analysis *analysis, const struct launch *launch, struct run *run,
+                          int *signal, GError **error)
 {
     struct launch_result result;
 
-    if (launch->watched && !save_settings(analysis, launch->directory, error))
+    if (launch->watched && !criteria_keep(analysis->criteria, analysis->options, run, error))
         return STATUS_CANNOT_RUN;
-    if (!launch_run(launch, &result, error))
+    if (!launch_run(launch, run, &result, error))
         return result.status;
-    if (!analysis_triage(analysis, (const char *[]){launch->directory, NULL}, error))
-        return STATUS_CANNOT_RUN;
-    if (launch->valgrind && !analysis->report->complete && !launch->trace_children &&
-        result.status < STATUS_CANNOT_RUN)
-        report_note(analysis->report, "if the program calls exec, as a wrapper script does, "
-                                      "--trace-children follows it");
-    if (!publish_analysis(analysis, stderr, error))
+    *signal = result.signal;
+    if (!analysis_triage(analysis, (const char *[]){run->directory, NULL}, error) ||
+        (launch->watched &&
+         !criteria_keep_references(analysis->criteria, analysis->reference, run, error)) ||
+        !publish_analysis(analysis, stderr, error))
         return STATUS_CANNOT_RUN;
     return result.status ? result.status : publish_status(analysis->report, analysis->options);
 }
 
 static int run_in_directory(struct analysis *analysis, struct launch *launch, GError **error)
 {
-    const char *save = analysis->options->save;
+    const struct options *options = analysis->options;
     g_autofree char *directory =
-        save ? claim_directory(save, error) : directory_make_temporary(error);
+        options->save ? claim_directory(options->save, error) : directory_make_temporary(error);
+    int signal = 0;
 
     if (!directory)
-        return save ? STATUS_USAGE : STATUS_CANNOT_RUN;
-    launch->directory = directory;
-    launch->rules = analysis->rules;
-    int status = run_and_report(analysis, launch, error);
-    if (!save)
+        return options->save ? STATUS_USAGE : STATUS_CANNOT_RUN;
+    signals_set_temporary(options->save ? NULL : directory);
+    launch->rules = analysis->criteria->rules;
+    launch->trace_children =
+        options->trace_children ? options->trace_children == CHOICE_YES : launch_is_script(launch);
+
+    struct run *run = run_new(directory);
+    int status = run_and_report(analysis, launch, run, &signal, error);
+    run_free(run);
+    if (!options->save)
         directory_remove(directory);
+    signals_set_temporary(NULL);
+    /* A shell ends its loop only if the command died by the signal, whatever its status. */
+    if (signal == SIGINT && status == 128 + SIGINT)
+        signals_die_by(SIGINT);
     return status;
 }
 
 static int run(const struct options *options, GError **error)
 {
-    const char *valgrind = options->valgrind ? options->valgrind : "valgrind";
+    g_autofree const char **valgrind_options =
+        options_values(options->valgrind_options, LAYER_COMMAND_LINE);
     struct launch launch = {
         .argv = options->operands,
-        .valgrind = options->native ? NULL : valgrind,
-        .valgrind_options = options->valgrind_options,
+        .backend = options->native ? BACKEND_NATIVE : BACKEND_VALGRIND,
+        .valgrind = options->valgrind,
+        .valgrind_options = valgrind_options,
         .track = !options->no_track,
-        .trace_children = options->trace_children,
+        .wait_seconds = options->wait_seconds,
         .watched = options->save != NULL,
     };
 

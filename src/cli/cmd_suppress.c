@@ -14,7 +14,7 @@ static bool read_existing(const char *path, struct supp_set *existing, GString *
 
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    if (!analysis_read_suppressions(existing, &path, 1, error) ||
+    if (!criteria_read_suppressions(existing, (const char *[]){path, NULL}, error) ||
         !g_file_get_contents(path, &bytes, &length, error))
         return false;
     for (guint i = 0; i < existing->problems->len; i++) {
@@ -55,6 +55,8 @@ static int suppress(const struct options *options, GError **error)
     struct supp_set *existing = supp_set_new();
     int status = STATUS_USAGE;
 
+    if (analysis)
+        publish_warnings(analysis->report);
     if (analysis && write_rules(analysis, existing, error))
         status = analysis->report->complete ? STATUS_OK : STATUS_INCOMPLETE;
     supp_set_free(existing);

@@ -32,7 +32,7 @@ static int show_help(const struct command *command, GError **error)
     if (command) {
         g_string_printf(text, "Usage: vgcl %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name,
                         command->operands, command->description);
-        options_describe(command->id, text);
+        option_table_describe(command->id, text);
         return print(text, error);
     }
     g_string_assign(text, "Usage: vgcl COMMAND [OPTION...] [ARGUMENT...]\n\n"
@@ -41,7 +41,7 @@ static int show_help(const struct command *command, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_string_append_printf(text, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     g_string_append(text, "\nExit status: 0 nothing to fail on, 1 findings, 2 bad usage or input,\n"
-                          "3 no findings but an incomplete log.\n\n"
+                          "3 no findings, but something escaped a check.\n\n"
                           "Start with 'vgcl run -- ./app'. See also 'vgcl COMMAND --help',\n"
                           "'vgcl --version' and 'man vgcl'.\n");
     return print(text, error);
@@ -49,15 +49,20 @@ static int show_help(const struct command *command, GError **error)
 
 static int run_command(const struct command *command, int argc, char **argv, GError **error)
 {
-    struct options options;
-    int status = STATUS_USAGE;
+    g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(struct setting));
     g_autoptr(GError) misuse = NULL;
+    struct options options = {0};
+    int operands = argc;
+    int status = STATUS_USAGE;
 
-    options_init(&options);
-    if (options_parse(&options, command->id, argc, argv, &misuse) && options.help)
-        status = show_help(command, error);
-    else if (misuse)
+    if (settings_add_command_line(settings, command->id, argc, argv, &operands, &misuse))
+        options_resolve(&options, command->id, settings, &misuse);
+    options.operands = argv + operands;
+    options.operand_count = argc - operands;
+    if (misuse)
         fail(error, "%s; see 'vgcl %s --help'", misuse->message, command->name);
+    else if (options.help)
+        status = show_help(command, error);
     else if (options.operand_count < command->fewest_operands ||
              (command->most_operands >= 0 && options.operand_count > command->most_operands))
         fail(error, "usage: vgcl %s [OPTION...] %s", command->name, command->operands);

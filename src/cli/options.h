@@ -1,26 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Every command's options. One table drives the parser and the help. */
+/* What the settings come to, once their precedence is applied and their values are parsed. */
 #ifndef VGCL_CLI_OPTIONS_H
 #define VGCL_CLI_OPTIONS_H
 
+#include "cli/settings.h"
 #include "output/format.h"
 
 enum { STATUS_OK, STATUS_FINDINGS, STATUS_USAGE, STATUS_INCOMPLETE };
 
-/* Bits, so that an option can name the commands that take it. */
-enum command_id {
-    COMMAND_RUN = 1 << 0,
-    COMMAND_REPORT = 1 << 1,
-    COMMAND_SUPPRESS = 1 << 2,
-    COMMAND_MERGE = 1 << 3,
-    COMMAND_LINT = 1 << 4,
-    COMMAND_CALIBRATE = 1 << 5,
-    COMMAND_DIFF = 1 << 6,
-    COMMAND_PATHS = 1 << 7,
-};
+enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 
-/* Strings are the command line's, or interned. */
+/* Strings are interned. Lists are of struct setting, the strongest layer first. */
 struct options {
+    enum command_id command;
+    const GArray *settings; /* borrowed */
     char **operands;
     int operand_count;
     bool help;
@@ -29,28 +22,28 @@ struct options {
     const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
     unsigned show, fail_on, leak_kinds;
 
-    GPtrArray *rules; /* in order: "--user=...", "--vendor=..." or "--rules=..." */
-    GPtrArray *suppressions, *references, *against;
+    GArray *rules; /* --user, --vendor and --rules, in order */
+    GArray *suppressions, *references, *against;
     const char *baseline;
     bool no_calibration;
 
     const char *save, *valgrind, *platform;
-    GPtrArray *valgrind_options;
-    bool native, no_track, trace_children;
+    GArray *valgrind_options;
+    enum choice trace_children;
+    uint64_t wait_seconds;
+    bool native, no_track;
 
     bool clean, portable, append, flags;
     uint64_t callers;
     uint64_t iterations[2];
 };
 
-void options_init(struct options *options);
+/* Sets all but the operands. Call options_clear() whether or not it fails. */
+bool options_resolve(struct options *options, enum command_id command, const GArray *settings,
+                     GError **error);
 void options_clear(struct options *options);
 
-/* argv[0] is the command's name. */
-bool options_parse(struct options *options, enum command_id command, int argc, char **argv,
-                   GError **error);
-
-/* Appends a command's options, for its help. */
-void options_describe(enum command_id command, GString *out);
+/* A list's values from one layer, as a NULL-terminated vector for g_free(). */
+const char **options_values(const GArray *list, enum layer layer);
 
 #endif

@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool publish_check(const struct options *options, GError **error)
@@ -31,6 +32,21 @@ static bool wants_colour(const struct options *options, FILE *stream)
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
+void publish_warnings(const struct report *report)
+{
+    FOR_EACH(const char, warning, report->warnings)
+        diag("warning: %s", warning);
+}
+
+static bool goes_where_stderr_does(FILE *stream)
+{
+    struct stat own;
+    struct stat errors;
+
+    return fstat(fileno(stream), &own) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+           own.st_dev == errors.st_dev && own.st_ino == errors.st_ino;
+}
+
 bool publish_report(const struct report *report, const struct options *options, FILE *stream,
                     GError **error)
 {
@@ -50,6 +66,9 @@ bool publish_report(const struct report *report, const struct options *options, 
                                    strcmp(root, "/") == 0 ? "" : root};
     bool written = true;
 
+    /* The text report has them too, and once is enough for one terminal. */
+    if (options->output || outputs[0].writer != write_text || !goes_where_stderr_does(stream))
+        publish_warnings(report);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         if (i > 0 && !outputs[i].path)
             continue;

@@ -11,6 +11,9 @@
 /* Fails if some output file plainly cannot be written. */
 bool publish_check(const struct options *options, GError **error);
 
+/* Prints on stderr why the report is not complete. */
+void publish_warnings(const struct report *report);
+
 /* Writes every format asked for; the main one to `stream` unless there is a file. Tries them all.
  */
 bool publish_report(const struct report *report, const struct options *options, FILE *stream,

@@ -5,8 +5,10 @@
 
 #include "model/report.h"
 
-/* The findings must have their ids. Entries that no longer occur move from the baseline to the
- * report. */
-void accept_baseline(struct report *report, struct report *baseline);
+/*
+ * The findings must have their ids. Entries that no longer occur move from the baseline to the
+ * report. A key other than 0 limits it to the findings of runs with those settings.
+ */
+void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key);
 
 #endif

@@ -1,28 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 #include "launch/launch.h"
 
-#include "input/saved_run.h"
 #include "input/tracker/track_log.h"
-#include "launch/command.h"
+#include "launch/environment.h"
 #include "launch/supervise.h"
+#include "store/saved_run.h"
 #include "tracker/log_format.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"
-#include "util/text.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MOST_MESSAGE_LINES 12
+static const struct backend *const backends[] = {
+    [BACKEND_VALGRIND] = &backend_valgrind,
+    [BACKEND_NATIVE] = &backend_native,
+};
 
 int launch_check(const struct launch *launch, GError **error)
 {
+    const struct backend *backend = backends[launch->backend];
     const char *program = launch->argv[0];
     g_autofree char *found = g_find_program_in_path(program);
-    g_autofree char *valgrind = launch->valgrind ? g_find_program_in_path(launch->valgrind) : NULL;
 
     if (!found && strchr(program, '/') && access(program, F_OK) == 0) {
         fail(error, "%s: not an executable file", program);
@@ -33,134 +37,126 @@ int launch_check(const struct launch *launch, GError **error)
              access(program, X_OK) == 0 ? " in PATH; put ./ before it" : "");
         return STATUS_NOT_FOUND;
     }
-    if (launch->valgrind && !valgrind) {
-        fail(error,
-             "%s: not found; install the valgrind package, or use --valgrind=PATH or --native",
-             launch->valgrind);
-        return STATUS_CANNOT_RUN;
-    }
-    return 0;
+    return !backend->check || backend->check(launch, error) ? 0 : STATUS_CANNOT_RUN;
 }
 
-/* With XML on, Valgrind's text log has little but the reasons why it gave up. */
-static bool relay_failure(const char *directory)
+bool launch_is_script(const struct launch *launch)
 {
-    g_autofree char *path = g_build_filename(directory, SAVED_MESSAGES, NULL);
-    g_autofree char *text = NULL;
-    unsigned shown = 0;
+    g_autofree char *path = g_find_program_in_path(launch->argv[0]);
+    FILE *file = path ? fopen(path, "re") : NULL;
+    char magic[SELFMAG] = "";
 
-    if (!g_file_get_contents(path, &text, NULL, NULL))
+    if (!file)
         return false;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line && shown < MOST_MESSAGE_LINES; line++) {
-        bool fatal = strstr(*line, "valgrind: ") || strstr(*line, "FATAL: ") ||
-                     strstr(*line, "Valgrind's memory management: out of memory");
-        if (shown && g_str_has_prefix(*line, "host stacktrace:"))
-            break;
-        if ((shown || fatal) && **line) {
-            diag("%s", *line);
-            shown++;
-        }
-    }
-    return shown > 0;
+    /* Valgrind gives any other file to /bin/sh, with or without "#!". */
+    bool binary = fread(magic, 1, SELFMAG, file) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    fclose(file);
+    return !binary || (rules_match_object(launch->rules, path).traits & TRAIT_SHELL);
 }
 
-/* A child that Valgrind still runs may yet go wrong, after the report has been made. */
-static void note_running_children(const GPtrArray *logs, struct log *log)
+static void note_ending(int wait_status, struct process *program, struct launch_result *result)
 {
-    FOR_EACH(const char, path, logs) {
-        const char *digits = text_base_name(path) + strlen(SAVED_LOG_PREFIX);
-        uint64_t pid = text_read_number(&digits);
-        g_autofree char *link = g_strdup_printf("/proc/%" G_GUINT64_FORMAT "/exe", pid);
-        for (unsigned patience = 50;; patience--) {
-            g_autofree char *exe = g_file_read_link(link, NULL);
-            if (!exe || !g_str_has_prefix(text_base_name(exe), "memcheck-"))
-                break;
-            if (!patience) {
-                log_incomplete(log, "a child process was still running when the program ended");
-                return;
-            }
-            g_usleep(G_USEC_PER_SEC / 10);
-        }
+    if (WIFSIGNALED(wait_status)) {
+        const char *name = sigabbrev_np(WTERMSIG(wait_status));
+        result->signal = WTERMSIG(wait_status);
+        result->status = 128 + result->signal;
+        program->ending = ENDING_SIGNAL;
+        program->signal =
+            name ? intern_printf("SIG%s", name) : intern_printf("signal %d", result->signal);
+    } else {
+        program->ending = ENDING_EXIT;
+        program->status = result->status = WEXITSTATUS(wait_status);
     }
 }
 
-/* Symbolises the tracker's logs while the binaries are at hand, and saves them as the manifest. */
-static bool finish(const struct launch *launch, const struct supervision *run, bool cut_short,
-                   struct log *log, GError **error)
+/* Symbolises the tracker's logs while the binaries are at hand, and saves the result instead. */
+static bool finish(struct run *run, GError **error)
 {
-    GPtrArray *trackings = track_log_read(launch->directory, run->sampler->series);
-    g_autoptr(GPtrArray) tracker_logs = directory_list(launch->directory, "", TRACK_SUFFIX, NULL);
+    const struct process *program = run->witnessed->pdata[0];
+    g_autoptr(GPtrArray) tracker_logs = directory_list(run->directory, "", TRACK_SUFFIX, NULL);
+    GPtrArray *trackings = track_log_read(run->directory, run->series);
 
-    /* _exit() runs no destructor, but the supervisor saw how the main process ended. */
+    /* _exit() runs no destructor, but the supervisor saw how the program itself ended. */
     FOR_EACH(struct tracking, tracking, trackings)
-        if (tracking->pid == (uint64_t)run->pid)
-            tracking->exited = !cut_short;
-    log_add_trackings(log, trackings);
-    log->stopped = cut_short;
-    if (cut_short && !launch->valgrind)
-        log_incomplete(log, "the program was ended by signal %d (%s)", WTERMSIG(run->wait_status),
-                       g_strsignal(WTERMSIG(run->wait_status)));
-    if (!saved_run_write(launch->directory, log, NULL, error))
+        if (tracking->pid == run->pid)
+            tracking->exited =
+                program->ending == ENDING_EXIT && program->host_memory.gap != GAP_VALGRIND_FAILED;
+    run_add_trackings(run, trackings);
+    run->finished = true;
+    if (!saved_run_write(run, error))
         return false;
     FOR_EACH(const char, path, tracker_logs)
         unlink(path);
     return true;
 }
 
-static bool judge_valgrind(const struct launch *launch, const struct supervision *run,
-                           struct launch_result *result, struct log *log, GError **error)
+static char **make_arguments(const struct supervision *supervision)
 {
-    g_autoptr(GPtrArray) logs = directory_list(launch->directory, SAVED_LOG_PREFIX, "", NULL);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
 
-    result->valgrind_failed = result->status != 0 && relay_failure(launch->directory);
-    if (result->valgrind_failed)
-        result->status = STATUS_CANNOT_RUN;
-    note_running_children(logs, log);
-    if (logs->len || WIFSIGNALED(run->wait_status))
-        return true;
-    if (result->status != STATUS_NOT_EXECUTABLE && result->status != STATUS_NOT_FOUND)
-        result->status = STATUS_CANNOT_RUN;
-    return fail(error, "Valgrind could not start %s", launch->argv[0]);
+    if (supervision->backend->add_arguments)
+        supervision->backend->add_arguments(supervision->launch, supervision->run->directory, argv);
+    for (char **argument = supervision->launch->argv; *argument; argument++)
+        g_strv_builder_add(argv, *argument);
+    return g_strv_builder_end(argv);
 }
 
-static bool run_logged(const struct launch *launch, struct supervision *run,
-                       struct launch_result *result, struct log *log, GError **error)
+static bool run_program(struct supervision *supervision, struct launch_result *result,
+                        GError **error)
 {
-    g_auto(GStrv) argv = command_arguments(launch);
-    g_auto(GStrv) environment = command_environment(launch, error);
+    const struct launch *launch = supervision->launch;
+    const struct backend *backend = supervision->backend;
+    struct run *run = supervision->run;
+    g_auto(GStrv) argv = make_arguments(supervision);
+    g_auto(GStrv) environment =
+        environment_make(launch, run->directory, supervision->alarm.name, error);
 
-    if (!environment || !saved_run_write(launch->directory, log, run->sampler->series, error))
+    if (!environment || !saved_run_write(run, error) ||
+        (backend->watch &&
+         !backend->watch(launch, run->directory, &supervision->backend_fd, error)))
         return false;
-    int exec_errno = supervise(launch, argv, environment, run);
+    if (backend->adjust_environment)
+        environment = backend->adjust_environment(launch, environment);
+
+    int exec_errno = supervise(supervision, argv, environment);
     if (exec_errno) {
-        if (!launch->valgrind)
+        if (!backend->add_arguments)
             result->status = exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
         return fail(error, "%s: %s", argv[0], g_strerror(exec_errno));
     }
-    result->status = WIFSIGNALED(run->wait_status) ? 128 + WTERMSIG(run->wait_status)
-                                                   : WEXITSTATUS(run->wait_status);
-    if (launch->valgrind && !judge_valgrind(launch, run, result, log, error))
+    note_ending(supervision->wait_status, run->witnessed->pdata[0], result);
+    if (backend->conclude && !backend->conclude(run, result, error))
         return false;
-    if (finish(launch, run, WIFSIGNALED(run->wait_status) || result->valgrind_failed, log, error))
+    if (finish(run, error))
         return true;
     result->status = STATUS_CANNOT_RUN;
     return false;
 }
 
-bool launch_run(const struct launch *launch, struct launch_result *result, GError **error)
+bool launch_run(const struct launch *launch, struct run *run, struct launch_result *result,
+                GError **error)
 {
     g_autofree char *command = g_strjoinv(" ", launch->argv);
-    struct log *log = log_new();
-    struct supervision run = {.sampler = sampler_new(launch->directory, log)};
+    struct process *program = process_new(run, 0);
+    struct supervision supervision = {.launch = launch,
+                                      .backend = backends[launch->backend],
+                                      .run = run,
+                                      .alarm.fd = -1,
+                                      .backend_fd = -1};
 
     *result = (struct launch_result){.status = STATUS_CANNOT_RUN};
-    log->command = intern(command);
-    log->memcheck = launch->valgrind != NULL;
-    log->tracker = launch->track;
-    bool succeeded = run_logged(launch, &run, result, log, error);
-    command_clean_up(launch);
-    sampler_free(run.sampler);
-    log_free(log);
+    program->command = run->command = intern(command);
+    program->ending = ENDING_RUNNING;
+    g_ptr_array_add(run->witnessed, program);
+    run->memcheck = supervision.backend->memcheck;
+    run->tracker = launch->track;
+
+    bool succeeded = (!launch->track || alarm_open(&supervision.alarm, error)) &&
+                     run_program(&supervision, result, error);
+    environment_clean_up(run->directory);
+    if (supervision.alarm.fd >= 0)
+        close(supervision.alarm.fd);
+    if (supervision.backend_fd >= 0)
+        close(supervision.backend_fd);
     return succeeded;
 }

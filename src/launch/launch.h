@@ -3,36 +3,43 @@
 #ifndef VGCL_LAUNCH_LAUNCH_H
 #define VGCL_LAUNCH_LAUNCH_H
 
+#include "model/run.h"
 #include "owners/rules.h"
 
 /* As in the shell, and as env(1) and timeout(1) use them. */
 enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
+enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE };
+
 struct launch {
     char **argv;
-    const char *directory; /* absolute and empty */
-    const char *valgrind;  /* NULL to run natively */
-    const GPtrArray *valgrind_options;
+    enum backend_id backend;
+    const char *valgrind;
+    const char *const *valgrind_options; /* NULL-terminated */
     struct rules *rules;
-    const char
-        *kernel_cache; /* a directory that drivers should use instead of their own, or NULL */
+    const char *kernel_cache; /* a directory that drivers should use instead of theirs, or NULL */
+    uint64_t wait_seconds;    /* for children that outlive the program */
     bool track;
     bool trace_children;
     bool watched; /* someone may read the directory while the program runs */
 };
 
 struct launch_result {
-    int status;           /* the program's, with 128 added to a signal; or one of the above */
-    bool valgrind_failed; /* its messages have been printed */
+    int status; /* the program's, with 128 added to a signal; or one of the above */
+    int signal; /* the one that ended the program, or 0 */
 };
 
 /* Returns the status to exit with, and sets *error, if the program or Valgrind cannot be found. */
 int launch_check(const struct launch *launch, GError **error);
 
+/* Whether the program is a script or a shell, whose point is the programs that it starts. */
+bool launch_is_script(const struct launch *launch);
+
 /*
- * Fails if nothing was run, or the result could not be saved. Signals that would end vgcl stay
- * blocked afterwards, so that the report is written and temporary files are removed.
+ * Fills in the run and saves it in its directory, which is absolute and has no run yet. Fails if
+ * nothing was run, or the result could not be saved.
  */
-bool launch_run(const struct launch *launch, struct launch_result *result, GError **error);
+bool launch_run(const struct launch *launch, struct run *run, struct launch_result *result,
+                GError **error);
 
 #endif

@@ -12,20 +12,15 @@
 #define FIRST_INTERVAL 0.1
 #define MOST_SAMPLES 128
 
-struct sampler *sampler_new(const char *directory, struct log *log)
+struct sampler *sampler_new(struct run *run)
 {
-    struct sampler *sampler = g_new(struct sampler, 1);
-    *sampler = (struct sampler){
-        directory, log,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
-        FIRST_INTERVAL};
-    return sampler;
+    struct sampler sampler = {run, FIRST_INTERVAL};
+
+    return g_memdup2(&sampler, sizeof sampler);
 }
 
 void sampler_free(struct sampler *sampler)
 {
-    if (sampler)
-        g_hash_table_unref(sampler->series);
     g_free(sampler);
 }
 
@@ -47,11 +42,11 @@ static void sample_objects(struct sampler *sampler, const char *path, const stru
 
     for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));) {
         g_autofree char *name = track_file_counter_name(path, at);
-        GArray *samples = g_hash_table_lookup(sampler->series, name);
+        GArray *samples = g_hash_table_lookup(sampler->run->series, name);
         /* Most sites never have more than one object, and need no history. */
         if (!samples && counter->subject.measure == TRACK_LIVE && counter->count > 1) {
             samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
-            g_hash_table_insert(sampler->series, g_steal_pointer(&name), samples);
+            g_hash_table_insert(sampler->run->series, g_steal_pointer(&name), samples);
         }
         if (samples)
             g_array_append_vals(samples, &(struct sample){seconds, counter->count}, 1);
@@ -71,7 +66,7 @@ static void thin(G_GNUC_UNUSED void *name, void *array, G_GNUC_UNUSED void *data
 
 void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
 {
-    g_autoptr(GPtrArray) paths = directory_list(sampler->directory, "", TRACK_SUFFIX, NULL);
+    g_autoptr(GPtrArray) paths = directory_list(sampler->run->directory, "", TRACK_SUFFIX, NULL);
     struct sample resident = {seconds, resident_bytes((uint64_t)main_pid)};
 
     FOR_EACH(const char, path, paths) {
@@ -84,10 +79,10 @@ void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
         track_file_free(file);
     }
     if (resident.value)
-        g_array_append_val(sampler->log->samples, resident);
-    if (sampler->log->samples->len >= MOST_SAMPLES) {
-        thin(NULL, sampler->log->samples, NULL);
-        g_hash_table_foreach(sampler->series, thin, NULL);
+        g_array_append_val(sampler->run->resident, resident);
+    if (sampler->run->resident->len >= MOST_SAMPLES) {
+        thin(NULL, sampler->run->resident, NULL);
+        g_hash_table_foreach(sampler->run->series, thin, NULL);
         sampler->interval *= 2;
     }
 }

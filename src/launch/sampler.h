@@ -3,19 +3,17 @@
 #ifndef VGCL_LAUNCH_SAMPLER_H
 #define VGCL_LAUNCH_SAMPLER_H
 
-#include "model/log.h"
+#include "model/run.h"
 
 #include <sys/types.h>
 
 struct sampler {
-    const char *directory;
-    struct log *log;    /* gets the resident memory */
-    GHashTable *series; /* counter name -> GArray of struct sample */
-    double interval;    /* seconds; it doubles whenever the samples are thinned */
+    struct run *run; /* gets the samples */
+    double interval; /* seconds; it doubles whenever the samples are thinned */
 };
 
-/* The directory and the log are borrowed. */
-struct sampler *sampler_new(const char *directory, struct log *log);
+/* The run is borrowed. */
+struct sampler *sampler_new(struct run *run);
 void sampler_free(struct sampler *sampler);
 
 void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds);

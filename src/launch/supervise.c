@@ -1,58 +1,38 @@
 /* SPDX-License-Identifier: MIT */
 #include "launch/supervise.h"
 
-#include "input/saved_run.h"
+#include "launch/children.h"
+#include "launch/sampler.h"
+#include "launch/signals.h"
+#include "store/saved_run.h"
 #include "util/diag.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/inotify.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define FIRST_REMINDER 10.0
+#define SAVE_INTERVAL 0.5
+#define LONGEST_POLL 60.0
 
+/* Times are seconds since the start, and 0 means never. */
 struct watch {
-    const struct launch *launch;
-    struct supervision *run;
+    struct supervision *supervision;
+    struct sampler *sampler;
+    int signals;
+    pid_t program; /* 0 once it has ended */
     gint64 start;
-    double next_sample; /* seconds since the start, or 0 for never */
+    double next_sample;
     double next_reminder;
     double next_save;
-    unsigned logs_seen;
 };
 
-/* What the program should start with. Only the first run of several finds it untouched. */
-static struct {
-    bool saved;
-    sigset_t mask;
-    struct sigaction on_child;
-} inherited;
-
-static int take_over_signals(void)
-{
-    static const int handled[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP,
-                                  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
-    sigset_t set;
-
-    sigemptyset(&set);
-    for (size_t i = 0; i < G_N_ELEMENTS(handled); i++)
-        sigaddset(&set, handled[i]);
-    if (!inherited.saved) {
-        sigprocmask(SIG_BLOCK, &set, &inherited.mask);
-        /* If SIGCHLD were ignored, the child's status would be lost. */
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
-        inherited.saved = true;
-    }
-    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
+/* Not GLib's spawning, which resets ignored signals and hands a file it cannot execute to a shell.
+ */
 static int spawn(char **argv, char **environment, pid_t *pid)
 {
     g_autofree char *path = g_find_program_in_path(argv[0]);
@@ -64,8 +44,7 @@ static int spawn(char **argv, char **environment, pid_t *pid)
     *pid = fork();
     if (*pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        sigaction(SIGCHLD, &inherited.on_child, NULL);
-        sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+        signals_restore();
         execve(path ? path : argv[0], argv, environment);
         failure = errno;
         _exit(write(report[1], &failure, sizeof failure) < 0);
@@ -79,51 +58,25 @@ static int spawn(char **argv, char **environment, pid_t *pid)
     return failure;
 }
 
-static void pass_signals_on(int signals, pid_t child)
+static double elapsed(const struct watch *watch)
 {
-    struct signalfd_siginfo info;
-
-    while (read(signals, &info, sizeof info) == sizeof info) {
-        /* The terminal's keys signal the whole process group, so the child has those already. */
-        bool from_keyboard =
-            info.ssi_code == SI_KERNEL && (info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT);
-        if (info.ssi_signo != SIGCHLD && !from_keyboard && info.ssi_pid != (uint32_t)child)
-            kill(child, (int)info.ssi_signo);
-    }
-}
-
-/* After exec, Valgrind truncates the log of that pid. Renamed while open, the old one survives. */
-static void set_logs_aside(struct watch *watch, int events)
-{
-    _Alignas(struct inotify_event) char buffer[4096];
-    ssize_t length = read(events, buffer, sizeof buffer);
-
-    for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(buffer + at);
-        at += (ssize_t)(sizeof *event + event->len);
-        if (!event->len || !g_str_has_prefix(event->name, SAVED_LOG_PREFIX))
-            continue;
-        g_autofree char *old = g_build_filename(watch->launch->directory, event->name, NULL);
-        g_autofree char *new = g_strdup_printf("%.*s.%u.xml", (int)(strlen(old) - strlen(".xml")),
-                                               old, ++watch->logs_seen);
-        rename(old, new);
-    }
-}
-
-/* Does what is due, and returns the milliseconds until more is, or -1. */
-static int keep_time(struct watch *watch)
-{
-    struct sampler *sampler = watch->run->sampler;
     gint64 milliseconds = (g_get_monotonic_time() - watch->start) / 1000;
-    double now = (double)milliseconds / 1000;
+
+    return (double)milliseconds / 1000;
+}
+
+/* Does what is due, and returns the seconds until more is. */
+static double keep_time(struct watch *watch)
+{
+    double now = elapsed(watch);
 
     if (watch->next_sample && now >= watch->next_sample) {
-        sampler_take(sampler, watch->run->pid, now);
-        watch->next_sample = now + sampler->interval;
-        if (watch->launch->watched && now >= watch->next_save) {
-            saved_run_write(watch->launch->directory, sampler->log, sampler->series, NULL);
-            watch->next_save = now + 0.5;
-        }
+        sampler_take(watch->sampler, watch->program, now);
+        watch->next_sample = now + watch->sampler->interval;
+    }
+    if (watch->supervision->launch->watched && now >= watch->next_save) {
+        saved_run_write(watch->supervision->run, NULL);
+        watch->next_save = watch->next_sample ? now + SAVE_INTERVAL : G_MAXDOUBLE;
     }
     /* Whole lines, ever more seldom: a spinner would garble the program's own output. */
     if (watch->next_reminder && now >= watch->next_reminder) {
@@ -133,45 +86,103 @@ static int keep_time(struct watch *watch)
         watch->next_reminder = now + MIN(now, 3600);
     }
     double next = watch->next_sample ? watch->next_sample : watch->next_reminder;
-    return next ? (int)MIN((next - now) * 1000 + 1, 60000) : -1;
+    return next ? next - now : LONGEST_POLL;
 }
 
-static void wait_for_end(struct watch *watch, int signals, int events)
+static void reap(struct watch *watch)
 {
-    struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = events, .events = POLLIN}};
-    struct supervision *run = watch->run;
+    int status = 0;
 
-    while (waitpid(run->pid, &run->wait_status, WNOHANG) == 0) {
-        poll(sources, G_N_ELEMENTS(sources), keep_time(watch));
-        pass_signals_on(signals, run->pid);
-        if (sources[1].revents & POLLIN)
-            set_logs_aside(watch, events);
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid == watch->program && WIFSTOPPED(status)) {
+            signals_stop_with(pid, WSTOPSIG(status));
+        } else if (pid == watch->program) {
+            watch->supervision->wait_status = status;
+            watch->program = 0;
+        }
     }
 }
 
-int supervise(const struct launch *launch, char **argv, char **environment, struct supervision *run)
+/* Waits for something to happen and deals with it. Returns whether vgcl was asked to stop. */
+static bool attend(struct watch *watch, double seconds)
 {
-    bool remind = launch->valgrind && isatty(STDERR_FILENO);
-    struct watch watch = {
-        .launch = launch,
-        .run = run,
-        .start = g_get_monotonic_time(),
-        .next_sample = launch->valgrind ? 0 : run->sampler->interval,
-        .next_reminder = remind ? FIRST_REMINDER : 0,
-    };
-    int signals = take_over_signals();
-    int events = launch->valgrind && launch->trace_children ? inotify_init1(IN_CLOEXEC) : -1;
+    struct supervision *supervision = watch->supervision;
+    struct pollfd sources[] = {{.fd = supervision->backend_fd, .events = POLLIN},
+                               {.fd = supervision->alarm.fd, .events = POLLIN},
+                               {.fd = watch->signals, .events = POLLIN}};
 
-    if (events >= 0)
-        inotify_add_watch(events, launch->directory, IN_CREATE);
-    int failure = signals < 0 ? errno : 0;
-    if (remind)
-        diag("running %s under Valgrind", launch->argv[0]);
-    if (!failure && !(failure = spawn(argv, environment, &run->pid)))
-        wait_for_end(&watch, signals, events);
-    if (events >= 0)
-        close(events);
-    if (signals >= 0)
-        close(signals);
+    poll(sources, G_N_ELEMENTS(sources), (int)(CLAMP(seconds, 0, LONGEST_POLL) * 1000) + 1);
+    if (sources[0].revents & POLLIN)
+        supervision->backend->on_event(supervision->run->directory, sources[0].fd);
+    bool stop = signals_pass_on(watch->signals, watch->program);
+    reap(watch);
+    alarm_receive(&supervision->alarm, supervision->run);
+    return stop;
+}
+
+static gboolean is_in(void *pid, G_GNUC_UNUSED void *value, void *set)
+{
+    return g_hash_table_contains(set, pid);
+}
+
+static void note_survivor(void *key, G_GNUC_UNUSED void *value, void *data)
+{
+    struct run *run = data;
+    struct process *process = process_new(run, (uint64_t)GPOINTER_TO_INT(key));
+
+    process->command = child_command(GPOINTER_TO_INT(key));
+    process->ending = ENDING_RUNNING;
+    g_ptr_array_add(run->witnessed, process);
+}
+
+/* `strangers` were children before the run, as a shell's process substitutions are. */
+static void wait_for_orphans(struct watch *watch, GHashTable *strangers)
+{
+    double deadline = elapsed(watch) + (double)watch->supervision->launch->wait_seconds;
+
+    for (;;) {
+        g_autoptr(GHashTable) orphans = children_list();
+        g_hash_table_foreach_remove(orphans, is_in, strangers);
+        if (!g_hash_table_size(orphans))
+            return;
+        if (elapsed(watch) >= deadline) {
+            g_hash_table_foreach(orphans, note_survivor, watch->supervision->run);
+            return;
+        }
+        if (attend(watch, deadline - elapsed(watch)))
+            deadline = 0;
+    }
+}
+
+int supervise(struct supervision *supervision, char **argv, char **environment)
+{
+    bool slow = supervision->backend->slow;
+    struct watch watch = {
+        .supervision = supervision,
+        .signals = signals_begin_run(),
+        .start = g_get_monotonic_time(),
+        .next_reminder = slow && isatty(STDERR_FILENO) ? FIRST_REMINDER : 0,
+    };
+
+    if (watch.signals < 0)
+        return errno;
+    g_autoptr(GHashTable) strangers = children_list();
+    watch.sampler = sampler_new(supervision->run);
+    watch.next_sample = slow ? 0 : watch.sampler->interval;
+    if (watch.next_reminder)
+        diag("running %s under Valgrind", supervision->launch->argv[0]);
+    children_adopt_orphans();
+
+    int failure = spawn(argv, environment, &watch.program);
+    if (!failure) {
+        struct process *program = supervision->run->witnessed->pdata[0];
+        program->pid = supervision->run->pid = (uint64_t)watch.program;
+        while (watch.program)
+            attend(&watch, keep_time(&watch));
+        wait_for_orphans(&watch, strangers);
+        alarm_receive(&supervision->alarm, supervision->run);
+    }
+    sampler_free(watch.sampler);
+    signals_end_run(watch.signals);
     return failure;
 }

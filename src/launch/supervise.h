@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* Starts a process and stays with it: passes signals on, samples it, and shows that it is working.
- */
+/* Starts the program, and stays with it and its children until they have ended. */
 #ifndef VGCL_LAUNCH_SUPERVISE_H
 #define VGCL_LAUNCH_SUPERVISE_H
 
-#include "launch/launch.h"
-#include "launch/sampler.h"
+#include "launch/alarm.h"
+#include "launch/backend.h"
 
 struct supervision {
-    struct sampler *sampler;
-    pid_t pid;
+    const struct launch *launch;
+    const struct backend *backend;
+    struct run *run;
+    struct alarm alarm;
+    int backend_fd; /* or -1 */
     int wait_status;
 };
 
-/* Returns 0 once the process has ended, or the errno that kept it from starting. */
-int supervise(const struct launch *launch, char **argv, char **environment,
-              struct supervision *run);
+/*
+ * Sets the run's pid and samples, and adds the processes that outlive the program to its witnessed
+ * ones. Returns 0, or the errno that kept the program from starting.
+ */
+int supervise(struct supervision *supervision, char **argv, char **environment);
 
 #endif

@@ -17,6 +17,7 @@ struct finding *finding_new(void)
     g_array_set_clear_func(finding->evidence.contexts, context_clear);
     finding->evidence.retains = g_ptr_array_new();
     finding->evidence.records = g_ptr_array_new();
+    finding->evidence.objects = g_ptr_array_new();
     finding->growth.samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
     finding->held.sites = g_ptr_array_new();
     return finding;
@@ -30,6 +31,7 @@ void finding_free(struct finding *finding)
     g_array_unref(finding->evidence.contexts);
     g_ptr_array_unref(finding->evidence.retains);
     g_ptr_array_unref(finding->evidence.records);
+    g_ptr_array_unref(finding->evidence.objects);
     g_array_unref(finding->growth.samples);
     g_ptr_array_unref(finding->held.sites);
     g_free(finding);
@@ -49,6 +51,22 @@ bool finding_selected(const struct finding *finding, unsigned verdicts)
 bool finding_is_of_memory(const struct finding *finding)
 {
     return finding->object_type || finding->kind == KIND_LEAK;
+}
+
+uint64_t finding_settings_key(const struct finding *finding)
+{
+    uint64_t in_all = UINT64_MAX;
+    uint64_t in_any = 0;
+
+    FOR_EACH(const struct record, record, finding->evidence.records) {
+        in_all &= run_settings_key(record_process(record)->run);
+        in_any |= run_settings_key(record_process(record)->run);
+    }
+    FOR_EACH(const struct object_record, objects, finding->evidence.objects) {
+        in_all &= run_settings_key(objects->tracking->run);
+        in_any |= run_settings_key(objects->tracking->run);
+    }
+    return in_all == in_any ? in_all : 0;
 }
 
 int finding_order(gconstpointer left, gconstpointer right)

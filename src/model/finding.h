@@ -53,6 +53,7 @@ struct evidence {
     GArray *contexts;      /* of struct context */
     GPtrArray *retains;    /* of struct frame */
     GPtrArray *records;    /* of struct record; borrowed from the log */
+    GPtrArray *objects;    /* of struct object_record; likewise */
     uint64_t record_bytes; /* Memcheck's, where the finding's tally has the objects' sizes */
     bool crashed;          /* a crash followed from the fault */
 };
@@ -117,6 +118,9 @@ bool finding_selected(const struct finding *finding, unsigned verdicts);
 
 /* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
 bool finding_is_of_memory(const struct finding *finding);
+
+/* That of the runs which it comes from, or 0 if they differ in it. */
+uint64_t finding_settings_key(const struct finding *finding);
 
 /* Worst first, then by place; a total order on content. For g_ptr_array_sort(). */
 int finding_order(gconstpointer a, gconstpointer b);

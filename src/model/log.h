@@ -1,40 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* Everything that was read about one run, from any number of files and processes. */
+/* Everything that was read, from any number of files, runs and processes. */
 #ifndef VGCL_MODEL_LOG_H
 #define VGCL_MODEL_LOG_H
 
 #include "model/record.h"
-#include "model/tracking.h"
 
+/* Strings are interned. */
 struct log {
     GPtrArray *records;   /* of struct record, in an order that depends only on their content */
-    GPtrArray *trackings; /* of struct tracking */
-    GPtrArray *objects;   /* theirs, of struct object_record */
-    GArray *drivers;      /* of struct driver */
-    GArray *samples;      /* of struct sample: resident bytes */
-    GPtrArray *warnings;  /* interned: damage, and why the log is incomplete */
-    GPtrArray
-        *unwatched; /* interned: objects loaded by processes that the tracker saw no call of */
-    GPtrArray *saved_rules;        /* interned paths of files that saved runs carry */
-    GPtrArray *saved_suppressions; /* likewise */
-
-    const char *valgrind_version;
-    const char *command;
-    unsigned callers; /* Valgrind's --num-callers; 0 if the log does not say */
-    bool complete;
-    bool stopped;  /* a signal ended the program, or it still runs */
-    bool memcheck; /* some of the input is Memcheck's */
-    bool tracker;  /* the run asked for the tracker */
-    bool attached; /* the tracker saw OpenCL calls */
+    GPtrArray *processes; /* of struct process, likewise */
+    GPtrArray *runs;      /* of struct run */
+    GPtrArray *lists;     /* of struct process_list: those that the records point to */
+    GArray *drivers;      /* of struct driver: those that the tracker identified */
+    GPtrArray *damage;    /* what is wrong with the files, with their names and lines */
 };
 
 struct log *log_new(void);
 void log_free(struct log *log);
 
-/* Takes over an array of struct tracking. */
-void log_add_trackings(struct log *log, GPtrArray *trackings);
+/* Takes the run over. */
+void log_add_run(struct log *log, struct run *run);
 
-/* Adds a warning and makes the log incomplete. */
-void log_incomplete(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void log_note_damage(struct log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether any of it is Memcheck's. */
+bool log_has_memcheck(const struct log *log);
 
 #endif

@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/log_json.h"
 
+void texts_from_json(const json_t *array, GPtrArray *texts)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach(array, i, item)
+        if (json_is_string(item))
+            g_ptr_array_add(texts, (void *)intern(json_string_value(item)));
+}
+
 json_t *samples_to_json(const GArray *samples)
 {
     json_t *pairs = json_array();

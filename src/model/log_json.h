@@ -3,8 +3,11 @@
 #ifndef VGCL_MODEL_LOG_JSON_H
 #define VGCL_MODEL_LOG_JSON_H
 
-#include "model/log.h"
+#include "model/tracking.h"
 #include "util/json.h"
+
+/* Appends the strings of an array, interned. */
+void texts_from_json(const json_t *array, GPtrArray *texts);
 
 /* Of struct sample: [[seconds, value], ...]. */
 json_t *samples_to_json(const GArray *samples);

@@ -21,6 +21,11 @@ void record_free(struct record *record)
     g_free(record);
 }
 
+const struct process *record_process(const struct record *record)
+{
+    return record->processes->process;
+}
+
 guint record_hash(gconstpointer key)
 {
     const struct record *record = key;
@@ -50,7 +55,7 @@ int record_compare(const struct record *a, const struct record *b)
         ORDER_BY(COMPARE(a->details[i].role, b->details[i].role));
         ORDER_BY(stack_compare(a->details[i].stack, b->details[i].stack));
     }
-    return 0;
+    return COMPARE(a->circumstances, b->circumstances);
 }
 
 static bool choose_text(char **kept, char **other)

@@ -3,8 +3,8 @@
 #ifndef VGCL_MODEL_RECORD_H
 #define VGCL_MODEL_RECORD_H
 
-#include "model/frame.h"
 #include "model/kind.h"
+#include "model/process.h"
 
 /* Bits, so that a set of kinds is an unsigned. */
 enum leak_kind {
@@ -68,12 +68,17 @@ struct record {
     unsigned detail_count;
 
     struct tally tally;
-    bool only_in_forks;        /* no process but forked children has it */
-    const char *suppressed_by; /* the name of the user's suppression that matches it */
+    const struct process_list *processes; /* those that have it */
+    uint64_t circumstances;               /* which they all share */
+    bool only_in_forks;                   /* no process but forked children has it */
+    const char *suppressed_by;            /* the name of the user's suppression that matches it */
 };
 
 struct record *record_new(void);
 void record_free(struct record *record);
+
+/* One of its processes, which answers for all in what process_circumstances() covers. */
+const struct process *record_process(const struct record *record);
 
 /* Like records differ at most in their tallies and in the addresses that their texts quote. */
 guint record_hash(gconstpointer record);

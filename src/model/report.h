@@ -20,8 +20,10 @@ struct owner_total {
 struct report {
     const char *command;
     const char *valgrind_version;
-    GArray *drivers; /* of struct driver */
-    bool complete;
+    GArray *drivers;      /* of struct driver */
+    GPtrArray *processes; /* of struct process; borrowed from the log */
+    bool complete;        /* every check that was asked for covered every process */
+    bool narrowed;        /* the way that Valgrind was run left something out */
     bool tracked;
     bool memcheck;
     bool all_released; /* tracked, and no object is unreleased or live */

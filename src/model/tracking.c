@@ -47,12 +47,12 @@ struct object_record *tracking_add_objects(struct tracking *tracking)
     return record;
 }
 
-bool tracking_has_live_objects(const struct tracking *tracking)
+bool tracking_left_objects(const struct tracking *tracking)
 {
     FOR_EACH(const struct object_record, record, tracking->objects)
         if (record->state == OBJECT_ALIVE)
             return true;
-    return false;
+    return tracking->coverage.gap != GAP_NONE;
 }
 
 void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version)

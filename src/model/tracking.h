@@ -59,6 +59,7 @@ struct open_call {
 };
 
 struct tracking {
+    const struct run *run;
     const char *name; /* of its log, which Memcheck's log of the same process quotes */
     uint64_t pid;
     uint64_t parent_pid;
@@ -66,7 +67,7 @@ struct tracking {
     const char *command;
     bool under_valgrind;
     bool saw_calls;
-    bool exited;              /* it called exit(), or returned from main() */
+    bool exited;              /* it reached its end, so what is alive has leaked */
     struct coverage coverage; /* what the tracker knows that it missed */
 
     GPtrArray *objects;   /* of struct object_record */
@@ -81,7 +82,8 @@ void tracking_free(struct tracking *tracking);
 /* The tracking owns the result. */
 struct object_record *tracking_add_objects(struct tracking *tracking);
 
-bool tracking_has_live_objects(const struct tracking *tracking);
+/* Whether an object is alive, or may be for all that the tracker knows. */
+bool tracking_left_objects(const struct tracking *tracking);
 
 /* Keeps an array of struct driver sorted, with each object once. */
 void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version);

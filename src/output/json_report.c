@@ -156,6 +156,39 @@ static json_t *write_owners(const struct report *report)
     return owners;
 }
 
+static void set_coverage(json_t *object, const char *key, const char *reason_key,
+                         const struct coverage *coverage)
+{
+    set(object, key, json_boolean(!coverage->gap));
+    set(object, reason_key, json_text(coverage_reason(coverage)));
+}
+
+static json_t *write_processes(const struct report *report)
+{
+    json_t *processes = json_array();
+
+    FOR_EACH(const struct process, process, report->processes) {
+        json_t *object = json_object();
+        set(object, "command", json_text(process->command));
+        set(object, "pid", process->pid ? json_count(process->pid) : json_null());
+        set(object, "parent_pid",
+            process->parent_pid ? json_count(process->parent_pid) : json_null());
+        set(object, "forked", json_boolean(process->forked));
+        set(object, "ended", json_string(ending_name(process->ending)));
+        set(object, "status",
+            process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status));
+        set(object, "signal", json_text(process->signal));
+        set(object, "opencl", json_boolean(process->uses_opencl));
+        set_coverage(object, "host_memory", "host_memory_reason", &process->host_memory);
+        set_coverage(object, "objects", "objects_reason", &process->objects);
+        set(object, "escaped",
+            json_boolean(gap_escapes(process->host_memory.gap) ||
+                         gap_escapes(process->objects.gap)));
+        json_array_append_new(processes, object);
+    }
+    return processes;
+}
+
 json_t *json_report_summary(const struct report *report)
 {
     json_t *root = json_object();
@@ -172,6 +205,7 @@ json_t *json_report_summary(const struct report *report)
     set(root, "command", json_text(report->command));
     set(root, "valgrind", json_text(report->valgrind_version));
     set(root, "drivers", drivers_to_json(report->drivers));
+    set(root, "processes", write_processes(report));
     set(root, "warnings", json_texts(report->warnings));
     set(root, "notes", json_texts(report->notes));
     set(root, "records", json_count(report->records));

@@ -96,7 +96,7 @@ function findingView(finding) {
 
 function showHeader() {
   const total = (verdict) => findings.filter((f) => f.verdict === verdict && f.change !== "fixed").length;
-  const faults = total("user") ? `${counted(total("user"), "fault")} of yours` : "No fault of yours listed";
+  const faults = total("user") ? `${counted(total("user"), "fault")} of yours` : "No certain fault listed";
   const suspects = total("suspect") ? `, ${counted(total("suspect"), "suspect")}` : "";
   const changes = findings.some((finding) => finding.change) || summary.iterations;
   byId("title").textContent = document.title =

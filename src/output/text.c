@@ -72,6 +72,8 @@ static void write_notes(const struct report *report, GString *out)
                       : "");
     FOR_EACH(const char, note, report->notes)
         text_line(out, "note: %s", note);
+    FOR_EACH(const char, warning, report->warnings)
+        text_line(out, "warning: %s", warning);
 }
 
 static void write_diff_summary(const struct report *report, const GPtrArray *listed, GString *out)
@@ -101,16 +103,24 @@ static void write_diff_summary(const struct report *report, const GPtrArray *lis
 static void write_summary(const struct report *report, GString *out)
 {
     unsigned counts[VERDICT_COUNT] = {0};
+    bool accepted = false;
 
-    FOR_EACH(const struct finding, finding, report->findings)
+    FOR_EACH(const struct finding, finding, report->findings) {
         counts[finding->verdict] += finding->listed;
+        accepted |= finding->accepted;
+    }
     unsigned faults = counts[VERDICT_USER];
     unsigned suspects = counts[VERDICT_SUSPECT];
 
     if (faults)
         text_printf(out, "vgcl: %s fault%s of yours", text_count(faults).text, text_plural(faults));
+    else if (suspects)
+        g_string_append(out, "vgcl: no certain fault");
+    else if (accepted)
+        g_string_append(out, "vgcl: no new fault");
     else
-        g_string_append(out, "vgcl: no fault of yours");
+        g_string_append(out, report->complete && !report->narrowed ? "vgcl: no fault of yours"
+                                                                   : "vgcl: no fault found");
     if (suspects)
         text_printf(out, ", %s %s suspect%s", faults ? "and" : "but", text_count(suspects).text,
                     text_plural(suspects));

@@ -72,6 +72,8 @@ struct classifier *classifier_new(struct rules *rules, const struct log *log)
     classifier->unlisted_drivers = g_ptr_array_new();
     classifier->some_driver = intern("driver");
 
+    if (!log)
+        return classifier;
     for (guint i = 0; i < log->drivers->len; i++) {
         const char *object = g_array_index(log->drivers, struct driver, i).object;
         array_add_once(classifier->unlisted_drivers, object);

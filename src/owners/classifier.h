@@ -34,7 +34,8 @@ struct view {
 
 struct classifier;
 
-/* The rules are borrowed. The log tells which drivers are present, and adds unknown ones. */
+/* The rules are borrowed. The log, if there is one, tells which drivers are present, and adds
+ * unknown ones. */
 struct classifier *classifier_new(struct rules *rules, const struct log *log);
 void classifier_free(struct classifier *classifier);
 

@@ -117,7 +117,8 @@ bool rule_parse(const char *line, const char *origin, struct rule **rule, GError
     g_autofree char *copy = g_strdup(line);
     char *rest = text_trim(copy);
     const char *action = next_word(&rest);
-    struct rule parsed = {.origin = intern(origin), .fact = parse_fact(action)};
+    struct rule parsed = {
+        .line = intern(line), .origin = intern(origin), .fact = parse_fact(action)};
 
     *rule = NULL;
     if (!*action || *action == '#')

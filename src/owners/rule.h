@@ -59,6 +59,7 @@ enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };
 
 /* Either a pattern and what it gives, or a fact. Strings are interned. */
 struct rule {
+    const char *line;
     const char *origin;
 
     struct pattern *pattern;

@@ -18,9 +18,8 @@ struct matches {
 };
 
 struct rules {
-    GPtrArray *list;  /* of struct rule */
-    guint user_count; /* how many at its start are the user's */
-    GString *user_text;
+    GPtrArray *list;                  /* of struct rule */
+    guint user_count;                 /* how many at its start are the user's */
     GHashTable *matches[FIELD_COUNT]; /* interned string -> struct matches */
     gint64 user_microseconds;
     const struct rule *too_slow;
@@ -50,7 +49,6 @@ struct rules *rules_new(void)
     g_auto(GStrv) lines = g_strsplit(embedded_owners_rules, "\n", -1);
 
     rules->list = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
-    rules->user_text = g_string_new(NULL);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         rules->matches[field] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (char **line = lines; *line; line++)
@@ -63,7 +61,6 @@ void rules_free(struct rules *rules)
     if (!rules)
         return;
     g_ptr_array_unref(rules->list);
-    g_string_free(rules->user_text, TRUE);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         g_hash_table_unref(rules->matches[field]);
     g_free(rules);
@@ -75,10 +72,8 @@ bool rules_add_line(struct rules *rules, const char *line, const char *origin, G
 
     if (!rule_parse(line, origin, &rule, error))
         return false;
-    if (rule) {
+    if (rule)
         insert(rules, rules->user_count++, rule);
-        g_string_append_printf(rules->user_text, "%s\n", line);
-    }
     return true;
 }
 
@@ -102,6 +97,14 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
     return source_close(source, error);
 }
 
+void rules_add_users_of(struct rules *rules, const struct rules *other)
+{
+    for (guint i = 0; i < other->user_count; i++) {
+        const struct rule *rule = other->list->pdata[i];
+        rules_add_line(rules, rule->line, rule->origin, NULL);
+    }
+}
+
 void rules_add_driver(struct rules *rules, const char *object)
 {
     g_autoptr(GString) line = g_string_new("vendor object ^");
@@ -121,8 +124,10 @@ void rules_take_unknown_libraries_for_drivers(struct rules *rules)
 
 void rules_write_users(const struct rules *rules, GString *out)
 {
-    if (rules->user_text->len)
-        g_string_append_printf(out, "version %d\n%s", RULES_VERSION, rules->user_text->str);
+    if (rules->user_count)
+        g_string_append_printf(out, "version %d\n", RULES_VERSION);
+    for (guint i = 0; i < rules->user_count; i++)
+        g_string_append_printf(out, "%s\n", ((const struct rule *)rules->list->pdata[i])->line);
 }
 
 GPtrArray *rules_facts(const struct rules *rules, enum fact fact)

@@ -15,6 +15,7 @@ void rules_free(struct rules *rules);
 /* The user's rules go ahead of the built-in ones. Errors name the file and line, or `origin`. */
 bool rules_add_file(struct rules *rules, const char *path, GError **error);
 bool rules_add_line(struct rules *rules, const char *line, const char *origin, GError **error);
+void rules_add_users_of(struct rules *rules, const struct rules *other);
 
 /* Each makes objects a driver's if no other rule knows them: one by its path, or every library. */
 void rules_add_driver(struct rules *rules, const char *object);

@@ -4,23 +4,9 @@
 #include "model/log_json.h"
 #include "util/array.h"
 #include "util/diag.h"
-#include "util/source.h"
 #include "util/stored.h"
 
 #include <string.h>
-
-bool baseline_is_report(const char *path)
-{
-    struct source *source =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
-
-    if (!source)
-        return false;
-    const char *start = source->data + strspn(source->data, " \t\r\n");
-    bool json = *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
-    source_close(source, NULL);
-    return json;
-}
 
 static const char *text_of(const json_t *object, const char *key)
 {

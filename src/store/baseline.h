@@ -5,9 +5,6 @@
 
 #include "model/report.h"
 
-/* Whether the path is a regular file that starts like JSON. */
-bool baseline_is_report(const char *path);
-
 /* The findings come from "sites", and so have no stacks. Returns NULL with *error set. */
 struct report *baseline_read(const char *path, GError **error);
 

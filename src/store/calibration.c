@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "store/calibration.h"
 
+#include "store/reference_json.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"
@@ -35,22 +36,6 @@ static char *stamp_of(const char *object)
                            (intmax_t)status.st_mtime);
 }
 
-static json_t *write_signatures(const struct reference *reference)
-{
-    g_autoptr(GPtrArray) digits = g_ptr_array_new_with_free_func(g_free);
-    json_t *array = json_array();
-    GHashTableIter iterator;
-    void *key;
-
-    g_hash_table_iter_init(&iterator, reference->signatures);
-    while (g_hash_table_iter_next(&iterator, &key, NULL))
-        g_ptr_array_add(digits, g_strdup_printf("%016" G_GINT64_MODIFIER "x", *(guint64 *)key));
-    array_sort_texts(digits);
-    FOR_EACH(const char, signature, digits)
-        json_array_append_new(array, json_string(signature));
-    return array;
-}
-
 bool calibration_save(const struct driver *driver, const struct reference *reference,
                       const GPtrArray *objects, GError **error)
 {
@@ -66,9 +51,7 @@ bool calibration_save(const struct driver *driver, const struct reference *refer
     json_object_set_new(root, "stamp", json_text(stamp));
     json_object_set_new(root, "platform", json_text(driver->platform));
     json_object_set_new(root, "version", json_text(driver->version));
-    json_object_set_new(root, "vendors", json_texts(reference->vendors));
-    json_object_set_new(root, "objects", json_texts(objects));
-    json_object_set_new(root, "signatures", write_signatures(reference));
+    reference_to_json(reference, objects, root);
     return json_save(path, root, error);
 }
 
@@ -98,22 +81,6 @@ static bool is_same_version(const struct log *log, const json_t *profile, const 
     return stamp && g_strcmp0(stamp, json_get_text(profile, "stamp")) == 0;
 }
 
-static void apply(const json_t *profile, struct rules *rules, struct reference *reference)
-{
-    const json_t *item;
-    size_t i;
-
-    json_array_foreach(json_object_get(profile, "objects"), i, item)
-        if (json_is_string(item))
-            rules_add_driver(rules, json_string_value(item));
-    json_array_foreach(json_object_get(profile, "vendors"), i, item)
-        if (json_is_string(item))
-            array_add_once(reference->vendors, intern(json_string_value(item)));
-    json_array_foreach(json_object_get(profile, "signatures"), i, item)
-        if (json_is_string(item))
-            reference_add_signature(reference, g_ascii_strtoull(json_string_value(item), NULL, 16));
-}
-
 bool calibration_apply(const struct log *log, struct rules *rules, struct reference *reference,
                        GPtrArray *notes, GError **error)
 {
@@ -130,11 +97,11 @@ bool calibration_apply(const struct log *log, struct rules *rules, struct refere
         const char *version = json_get_text(profile, "version");
         if (!object || !platform || !version)
             return fail(error, "%s: the calibration does not say which driver it is for", path);
-        if (!log->memcheck || !log_has_object(log, object))
+        if (!log_has_memcheck(log) || !log_has_object(log, object))
             continue;
         bool same = is_same_version(log, profile, object);
         if (same)
-            apply(profile, rules, reference);
+            reference_from_json(profile, rules, reference);
         const char *note =
             same ? intern_printf("used the calibration of %s %s; --no-calibration turns it off",
                                  platform, version)

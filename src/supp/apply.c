@@ -42,10 +42,13 @@ const struct stack *supp_plain_stack(struct classifier *classifier, const struct
 
 unsigned supp_log_callers(const struct log *log)
 {
-    unsigned callers = DEFAULT_CALLERS;
+    unsigned callers = 0;
 
-    if (log->callers)
-        return log->callers;
+    FOR_EACH(const struct process, process, log->processes)
+        callers = MAX(callers, process->memcheck.callers);
+    if (callers)
+        return callers;
+    callers = DEFAULT_CALLERS;
     FOR_EACH(const struct record, record, log->records)
         while (stack_depth_within(record->stack->frames, record->stack->depth, callers) <
                record->stack->depth)
@@ -63,14 +66,17 @@ static const struct supp_rule *first_match(const struct supp_set *set, const str
     return NULL;
 }
 
-uint64_t supp_apply(const struct supp_set *set, struct log *log, struct classifier *classifier)
+uint64_t supp_apply(const struct supp_set *set, struct log *log, uint64_t settings_key,
+                    struct classifier *classifier)
 {
-    unsigned callers = supp_log_callers(log);
     uint64_t doubtful = 0;
 
     if (!set->rules->len)
         return 0;
+    unsigned callers = supp_log_callers(log);
     FOR_EACH(struct record, record, log->records) {
+        if (record->suppressed_by || run_settings_key(record_process(record)->run) != settings_key)
+            continue;
         const struct stack *stack = supp_plain_stack(classifier, record->stack);
         const struct supp_rule *rule = first_match(set, record, stack, callers, DOUBT_IS_MATCH);
         if (rule && !supp_matches(rule, record, stack, callers, DOUBT_IS_MISS)) {

@@ -15,8 +15,12 @@ const struct stack *supp_plain_stack(struct classifier *classifier, const struct
 /* The --num-callers that the log was made with, as far as it shows. */
 unsigned supp_log_callers(const struct log *log);
 
-/* Marks the records that a rule matches. Returns how many more might, if the log said more. */
-uint64_t supp_apply(const struct supp_set *set, struct log *log, struct classifier *classifier);
+/*
+ * Marks the records that a rule matches, of the runs with these settings. Returns how many more
+ * might, if the log said more.
+ */
+uint64_t supp_apply(const struct supp_set *set, struct log *log, uint64_t settings_key,
+                    struct classifier *classifier);
 
 /* Adds to `used` every rule that matches, may match, or is for what the log could not show. */
 void supp_find_used(const struct supp_set *set, const struct log *log,

@@ -10,9 +10,8 @@
 
 struct grouping {
     const struct triage *triage;
-    GHashTable *by_key;    /* text -> struct finding */
-    GHashTable *examples;  /* struct finding -> the struct judgement that it shows */
-    bool indirect_records; /* without them, a root's indirect bytes are counted nowhere else */
+    GHashTable *by_key;   /* text -> struct finding */
+    GHashTable *examples; /* struct finding -> the struct judgement that it shows */
 };
 
 static const char *class_of_fault(const struct record *record)
@@ -33,20 +32,20 @@ static const char *class_of_fault(const struct record *record)
     }
 }
 
-static bool is_only_counted(const struct triage *triage, const struct judgement *judgement)
+static bool is_only_counted(const struct judgement *judgement)
 {
     return judgement->verdict == VERDICT_USER && judgement->record->leak &&
-           !(judgement->record->leak & triage->leak_kinds);
+           !(judgement->record->leak & judgement->policy->leak_kinds);
 }
 
 /* What is not the user's gets classes of its own, so it cannot shift or take the user's ids. */
-static const char *class_of(const struct triage *triage, const struct judgement *judgement)
+static const char *class_of(const struct judgement *judgement)
 {
     const char *fault = class_of_fault(judgement->record);
 
     if (judgement->verdict > VERDICT_SUSPECT)
         return intern_printf("%s %s", verdict_name(judgement->verdict), fault);
-    return is_only_counted(triage, judgement) ? CLASS_KEPT : fault;
+    return is_only_counted(judgement) ? CLASS_KEPT : fault;
 }
 
 /* What tells a finding from others on its line or, where there is no line, anywhere. */
@@ -76,7 +75,7 @@ static struct finding *find_or_begin(struct grouping *grouping, struct judgement
 {
     const struct triage *triage = grouping->triage;
     struct finding *holder = holder_of(grouping, judgement);
-    const char *fault_class = class_of(triage, judgement);
+    const char *fault_class = class_of(judgement);
     const char *callee = callee_of(judgement);
     /* Without a line of the user's, faults are told apart by where they happen. */
     const struct frame *place = judgement->site;
@@ -94,7 +93,7 @@ static struct finding *find_or_begin(struct grouping *grouping, struct judgement
         finding->identity.fault_class = fault_class;
         finding->identity.callee = callee;
         finding->holder = holder;
-        finding->listed = !is_only_counted(triage, judgement);
+        finding->listed = !is_only_counted(judgement);
         g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), finding);
         g_ptr_array_add(triage->report->findings, finding);
     }
@@ -132,7 +131,8 @@ static void add_member(struct grouping *grouping, struct judgement *judgement)
     const struct judgement *example = g_hash_table_lookup(grouping->examples, finding);
     struct tally tally = record->tally;
 
-    if (!grouping->indirect_records)
+    /* Without records of their own, a root's indirect bytes are counted nowhere else. */
+    if (!record_process(record)->memcheck.lists_indirect_losses)
         tally.bytes += tally.indirect_bytes;
     g_ptr_array_add(finding->evidence.records, (void *)record);
     finding->evidence.record_bytes += tally.bytes;
@@ -166,8 +166,7 @@ static const char *summarise_leak(const struct finding *finding, const struct ju
                          example->view.role == ROLE_VENDOR ? " in the driver" : "");
 }
 
-static void describe(const struct triage *triage, struct finding *finding,
-                     const struct judgement *example)
+static void describe(struct finding *finding, const struct judgement *example)
 {
     const struct record *record = example->record;
 
@@ -188,10 +187,10 @@ static void describe(const struct triage *triage, struct finding *finding,
     /* All its blocks were another process's, or were freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
     g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(triage->classifier, record->stack);
+    finding->evidence.stack = classifier_own(example->policy->classifier, record->stack);
     for (unsigned i = 0; i < record->detail_count; i++)
         finding_add_context(finding, record->details[i].text,
-                            classifier_own(triage->classifier, record->details[i].stack));
+                            classifier_own(example->policy->classifier, record->details[i].stack));
 }
 
 static void add_crash(struct finding *finding, const struct record *crash)
@@ -225,14 +224,12 @@ void group_judgements(const struct triage *triage)
         .examples = g_hash_table_new(NULL, NULL),
     };
 
-    FOR_EACH(const struct record, record, triage->log->records)
-        grouping.indirect_records |= record->leak == LEAK_INDIRECT;
     FOR_EACH(struct judgement, judgement, triage->judgements)
         add_member(&grouping, judgement);
     FOR_EACH(struct finding, finding, triage->report->findings) {
         const struct judgement *example = g_hash_table_lookup(grouping.examples, finding);
         if (example)
-            describe(triage, finding, example);
+            describe(finding, example);
     }
     FOR_EACH(const struct judgement, judgement, triage->judgements) {
         if (!judgement->merges_with && !judgement->merges_into)
@@ -240,9 +237,9 @@ void group_judgements(const struct triage *triage)
         if (judgement->record->fault == FAULT_CRASH)
             add_crash(judgement->finding, judgement->record);
         else if (is_argument_check(judgement))
-            finding_add_context(judgement->finding,
-                                intern_printf("passed to %s", judgement->view.api),
-                                classifier_own(triage->classifier, judgement->record->stack));
+            finding_add_context(
+                judgement->finding, intern_printf("passed to %s", judgement->view.api),
+                classifier_own(judgement->policy->classifier, judgement->record->stack));
     }
     FOR_EACH(const struct finding, finding, triage->report->findings)
         if (finding->holder)

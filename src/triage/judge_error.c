@@ -17,8 +17,9 @@ struct memory_history {
     bool programs;               /* the memory is the program's */
 };
 
-static struct memory_history read_history(const struct triage *triage, const struct record *record)
+static struct memory_history read_history(const struct judgement *judgement)
 {
+    const struct record *record = judgement->record;
     static const enum detail_role weightiest_first[] = {DETAIL_HEAP_ORIGIN, DETAIL_STACK_ORIGIN,
                                                         DETAIL_FREED, DETAIL_ALLOCATED};
     struct memory_history history = {0};
@@ -27,7 +28,7 @@ static struct memory_history read_history(const struct triage *triage, const str
         const struct detail *detail = record_detail(record, weightiest_first[i]);
         if (!detail || !detail->stack)
             continue;
-        struct view view = classifier_view(triage->classifier, detail->stack);
+        struct view view = classifier_view(judgement->policy->classifier, detail->stack);
         bool programs = (view.role == ROLE_USER || view.role == ROLE_RUNTIME) &&
                         !(view.leaf_traits & TRAIT_INTERNAL);
         if (!history.detail || programs)
@@ -103,8 +104,7 @@ static bool is_in_kernel(const struct view *view)
     return view->role == ROLE_KERNEL || (!top->object && !top->name);
 }
 
-static void judge_in_driver(const struct triage *triage, struct judgement *judgement,
-                            const struct memory_history *history)
+static void judge_in_driver(struct judgement *judgement, const struct memory_history *history)
 {
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
@@ -123,7 +123,7 @@ static void judge_in_driver(const struct triage *triage, struct judgement *judge
             "check the kernel's indices against its buffers' sizes; Oclgrind names the line");
         return;
     }
-    if (reference_has(triage->reference, triage->classifier, record, view)) {
+    if (is_known_noise(judgement)) {
         judgement->reason = "A correct program shows the same error in this driver.";
     } else if (record->fault == FAULT_UNINIT) {
         judgement->unjudged = !is_origin(history) && !is_drivers_own_work(view);
@@ -187,11 +187,11 @@ static void judge_crash(struct judgement *judgement)
             "fix any other error first, then check the arguments of the call");
 }
 
-void judge_error(const struct triage *triage, struct judgement *judgement)
+void judge_error(struct judgement *judgement)
 {
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
-    struct memory_history history = read_history(triage, record);
+    struct memory_history history = read_history(judgement);
     bool internal = (view->leaf_traits & TRAIT_INTERNAL) && !history.programs &&
                     !record_detail(record, DETAIL_WILD_ADDRESS) &&
                     (history.detail || record->fault == FAULT_UNINIT);
@@ -212,7 +212,7 @@ void judge_error(const struct triage *triage, struct judgement *judgement)
     else if (view->role == ROLE_RUNTIME)
         judge_in_runtime(judgement, &history);
     else if (view->role != ROLE_SYSTEM)
-        judge_in_driver(triage, judgement, &history);
+        judge_in_driver(judgement, &history);
     else if (history.detail && history.view.role == ROLE_VENDOR &&
              is_drivers_own_work(&history.view))
         set_verdict(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.",

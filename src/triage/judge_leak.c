@@ -32,7 +32,7 @@ static void blame_user(struct judgement *judgement)
 
 /* Why a lost block in the driver cannot be an object that the program failed to release, or NULL.
  */
-static const char *why_no_object(const struct triage *triage, const struct judgement *judgement)
+static const char *why_no_object(const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
 
@@ -42,21 +42,21 @@ static const char *why_no_object(const struct triage *triage, const struct judge
         return "The driver's kernel compiler allocated this.";
     if (view->entry < 0 && !view->cut)
         return "One of the driver's own threads allocated this.";
-    if (reference_has(triage->reference, triage->classifier, judgement->record, view))
+    if (is_known_noise(judgement))
         return "A correct program leaves the same in this driver.";
     if (judgement->record->leak != LEAK_DEFINITE)
         return "The driver allocated this, and may still point to it.";
     if ((view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) ||
         (view->api && !(view->api_traits & TRAIT_CREATES)))
         return "The driver lost this, and it is not an OpenCL object.";
-    if (view->tracked && triage->report->all_released)
+    if (view->tracked && process_released_all(record_process(judgement->record)))
         return "The driver lost this, though the program released every object.";
     return NULL;
 }
 
-static void judge_in_driver(const struct triage *triage, struct judgement *judgement)
+static void judge_in_driver(struct judgement *judgement)
 {
-    const char *reason = why_no_object(triage, judgement);
+    const char *reason = why_no_object(judgement);
 
     if (reason)
         set_verdict(judgement, VERDICT_VENDOR, reason, NULL);
@@ -72,14 +72,14 @@ static void judge_in_driver(const struct triage *triage, struct judgement *judge
             "rerun Valgrind with --num-callers=50");
 }
 
-void judge_leak(const struct triage *triage, struct judgement *judgement)
+void judge_leak(struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
     bool definite = judgement->record->leak == LEAK_DEFINITE;
     bool internal = view->leaf_traits & TRAIT_INTERNAL;
 
     if (view->role == ROLE_VENDOR || view->role == ROLE_KERNEL)
-        judge_in_driver(triage, judgement);
+        judge_in_driver(judgement);
     else if (view->role == ROLE_USER && !internal)
         blame_user(judgement);
     else if (view->role == ROLE_RUNTIME && definite && view->entry >= 0 && !internal &&

@@ -1,6 +1,41 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/judgement.h"
 
+const struct policy *policy_for(const struct triage *triage, const struct run *run)
+{
+    uint64_t key = run_settings_key(run);
+
+    return g_hash_table_lookup(triage->policies, &key);
+}
+
+bool in_one_process(const struct judgement *a, const struct judgement *b)
+{
+    return process_lists_meet(a->record->processes, b->record->processes);
+}
+
+bool is_near_objects(const struct judgement *judgement, const struct object_group *group)
+{
+    for (const struct process_list *at = judgement->record->processes; at; at = at->rest) {
+        const void *key = process_shares_runs_objects(at->process) ? (const void *)at->process->run
+                                                                   : at->process->tracking;
+        if (g_hash_table_contains(group->origins, key))
+            return true;
+    }
+    return false;
+}
+
+bool is_forks_leftover(const struct judgement *judgement)
+{
+    if (!judgement->record->only_in_forks)
+        return false;
+    for (const struct process_list *at = judgement->record->processes; at; at = at->rest) {
+        const struct process *parent = at->process->parent;
+        if (parent ? !parent->uses_opencl : process_is_main(at->process))
+            return false;
+    }
+    return true;
+}
+
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
                  const char *advice)
 {
@@ -26,17 +61,17 @@ bool is_driver_leak(const struct judgement *judgement)
            (judgement->verdict == VERDICT_VENDOR || judgement->verdict == VERDICT_SUSPECT);
 }
 
-bool is_known_noise(const struct triage *triage, const struct judgement *judgement)
+bool is_known_noise(const struct judgement *judgement)
 {
-    return reference_has(triage->reference, triage->classifier, judgement->record,
-                         &judgement->view);
+    return reference_has(judgement->policy->reference, judgement->policy->classifier,
+                         judgement->record, &judgement->view);
 }
 
-bool belongs_to_context(const struct triage *triage, const struct judgement *judgement)
+bool belongs_to_context(const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
 
     return is_driver_leak(judgement) && (view->actor_traits & TRAIT_KEEPS_OBJECTS) &&
            !(view->actor_traits & TRAIT_STARTUP) && (!view->under_loader || view->tracked) &&
-           !judgement->record->only_in_forks && !is_known_noise(triage, judgement);
+           !is_forks_leftover(judgement) && !is_known_noise(judgement);
 }

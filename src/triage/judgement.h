@@ -3,7 +3,7 @@
 #ifndef VGCL_TRIAGE_JUDGEMENT_H
 #define VGCL_TRIAGE_JUDGEMENT_H
 
-#include "owners/reference.h"
+#include "triage/triage.h"
 
 /* Part of each finding's id, so these strings must not change. */
 #define CLASS_LEAK "leak"
@@ -16,6 +16,7 @@
 
 struct judgement {
     const struct record *record;
+    const struct policy *policy;
     struct view view; /* of the first stack */
 
     enum verdict verdict;
@@ -39,9 +40,7 @@ struct judgement {
 /* What all stages of one triage share. */
 struct triage {
     const struct log *log;
-    struct classifier *classifier;
-    const struct reference *reference; /* or NULL */
-    unsigned leak_kinds;
+    GHashTable *policies;
     struct report *report;
 
     GPtrArray *judgements; /* one for each of the log's records, in order */
@@ -53,11 +52,19 @@ struct triage {
 /* The tracker's records that make one finding. */
 struct object_group {
     struct finding *finding;
-    GPtrArray *records; /* of struct object_record */
+    const struct policy *policy; /* of the first record */
+    GHashTable *origins;         /* the records' trackings and runs, as a set */
+    GPtrArray *records;          /* of struct object_record */
 };
 
 /* Records are compared with every leak that may hold them, so only so many of those take part. */
 #define MOST_ROOTS 256
+
+const struct policy *policy_for(const struct triage *triage, const struct run *run);
+
+/* Whether some process has both. Only then can one explain the other. */
+bool in_one_process(const struct judgement *a, const struct judgement *b);
+bool is_near_objects(const struct judgement *judgement, const struct object_group *group);
 
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
                  const char *advice);
@@ -71,17 +78,20 @@ bool is_drivers_own_work(const struct view *view);
 /* Whether it is a driver's memory that nothing is yet known to hold. */
 bool is_driver_leak(const struct judgement *judgement);
 
+/* Whether it shows only because a fork lacks the threads of its parent's driver. */
+bool is_forks_leftover(const struct judgement *judgement);
+
 /* Whether a correct program left the same in this driver. */
-bool is_known_noise(const struct triage *triage, const struct judgement *judgement);
+bool is_known_noise(const struct judgement *judgement);
 
 /* Whether a driver that keeps its objects reachable would have freed it with the last context. */
-bool belongs_to_context(const struct triage *triage, const struct judgement *judgement);
+bool belongs_to_context(const struct judgement *judgement);
 
 /* The stages. triage.c gives their order, and the reasons for it. */
-void describe_run(const struct triage *triage);
+void describe_processes(const struct triage *triage);
 void objects_make_findings(struct triage *triage);
-void judge_error(const struct triage *triage, struct judgement *judgement);
-void judge_leak(const struct triage *triage, struct judgement *judgement);
+void judge_error(struct judgement *judgement);
+void judge_leak(struct judgement *judgement);
 void relate_errors(const struct triage *triage);
 void join_wrappers(const struct triage *triage);
 void hold_by_objects(const struct triage *triage);
@@ -89,6 +99,8 @@ void hold_by_context(const struct triage *triage);
 void suspect_beyond_reference(const struct triage *triage);
 void hold_by_roots(const struct triage *triage);
 void group_judgements(const struct triage *triage);
+void settle_coverage(const struct triage *triage);
+void summarise_input(const struct triage *triage);
 void note_what_logs_lack(const struct triage *triage);
 
 #endif

@@ -38,13 +38,14 @@ static bool is_made_within(const struct object_group *group, const struct judgem
 static bool is_inside_lost_block(const struct triage *triage, const struct object_group *group)
 {
     const struct object_record *objects = group->records->pdata[0];
-    struct view view = classifier_view_call(triage->classifier, objects->stack);
+    struct view view = classifier_view_call(group->policy->classifier, objects->stack);
     bool indirect = false;
 
     if (view.entry < 0 || view.site == objects->stack->frames[view.entry])
         return false;
     FOR_EACH(const struct judgement, judgement, triage->judgements) {
-        if (!is_driver_leak(judgement) || frame_place(judgement->site) != frame_place(view.site))
+        if (!is_driver_leak(judgement) || frame_place(judgement->site) != frame_place(view.site) ||
+            !is_near_objects(judgement, group))
             continue;
         if (judgement->record->leak == LEAK_DEFINITE && judgement->verdict == VERDICT_SUSPECT)
             return false;
@@ -60,6 +61,8 @@ static struct judgement *find_wrapper(const struct triage *triage, const struct 
     bool several = false;
 
     FOR_EACH(struct judgement, allocation, lost) {
+        if (!is_near_objects(allocation, group))
+            continue;
         if (is_made_within(group, allocation))
             return allocation;
         if (allocation->record->tally.indirect_bytes) {
@@ -80,6 +83,7 @@ static void join_wrapper(const struct triage *triage, struct object_group *group
         struct finding *first = wrapper->merges_into;
         finding_add_context(first, intern_printf("and %s, created", finding->summary),
                             g_array_copy(finding->evidence.stack));
+        g_ptr_array_extend(first->evidence.objects, group->records, NULL, NULL);
         group->finding = first;
         g_ptr_array_remove(triage->report->findings, finding);
         return;
@@ -90,11 +94,12 @@ static void join_wrapper(const struct triage *triage, struct object_group *group
     finding->advice = "delete the object that this line allocates";
     g_ptr_array_set_size(finding->evidence.retains, 0);
     finding_add_context(finding, "inside an object allocated",
-                        classifier_own(triage->classifier, wrapper->record->stack));
+                        classifier_own(wrapper->policy->classifier, wrapper->record->stack));
     uint64_t place = frame_place(wrapper->site);
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (judgement->verdict == VERDICT_USER && judgement->record->leak &&
-            (judgement->record->leak & triage->leak_kinds) && frame_place(judgement->site) == place)
+            (judgement->record->leak & judgement->policy->leak_kinds) &&
+            frame_place(judgement->site) == place)
             judgement->merges_into = finding;
 }
 
@@ -107,7 +112,7 @@ static void join_members(const struct triage *triage, const GPtrArray *lost)
         for (guint i = 0; i < MIN(lost->len, MOST_ROOTS); i++) {
             const struct judgement *object = lost->pdata[i];
             if (object->record->tally.indirect_bytes &&
-                runs_within(member->record->stack, object)) {
+                runs_within(member->record->stack, object) && in_one_process(member, object)) {
                 member->site = object->site;
                 member->view.callee = object->view.callee;
                 break;
@@ -121,7 +126,7 @@ void join_wrappers(const struct triage *triage)
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
 
     FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (is_lost_cxx_object(judgement) && (triage->leak_kinds & LEAK_DEFINITE))
+        if (is_lost_cxx_object(judgement) && (judgement->policy->leak_kinds & LEAK_DEFINITE))
             g_ptr_array_add(lost, judgement);
     join_members(triage, lost);
     FOR_EACH(struct object_group, group, triage->leaks) {

@@ -20,7 +20,8 @@ static struct judgement *find_root(const struct judgement *judgement, const GPtr
         struct judgement *root = roots->pdata[i];
         unsigned score = 1 + stack_shared_callers(judgement->record->stack, root->record->stack);
         if (score > best_score &&
-            (!best || root->record->tally.indirect_bytes >= judgement->record->tally.bytes)) {
+            (!best || root->record->tally.indirect_bytes >= judgement->record->tally.bytes) &&
+            in_one_process(judgement, root)) {
             best = root;
             best_score = score;
         }
@@ -52,11 +53,13 @@ static void hold_cycles(const GPtrArray *roots)
         if (is_suspect_root(root) && !is_too_small_for_an_object(root))
             g_ptr_array_add(objects, root);
     FOR_EACH(struct judgement, root, roots) {
-        if (!objects->len || !is_suspect_root(root) || !is_too_small_for_an_object(root))
+        if (is_suspect_root(root) && is_too_small_for_an_object(root))
+            root->held_by = find_root(root, objects);
+        else
             continue;
-        root->held_by = find_root(root, objects);
-        set_verdict(root, VERDICT_HELD,
-                    "This is no object, but part of one that a lost object points to.", NULL);
+        if (root->held_by)
+            set_verdict(root, VERDICT_HELD,
+                        "This is no object, but part of one that a lost object points to.", NULL);
     }
 }
 

@@ -117,7 +117,7 @@ static void describe_outcome(struct finding *finding, const struct object_record
     }
 }
 
-static struct finding *begin_finding(const struct triage *triage,
+static struct finding *begin_finding(struct classifier *classifier,
                                      const struct object_record *record, const struct view *view)
 {
     struct finding *finding = finding_new();
@@ -127,13 +127,11 @@ static struct finding *begin_finding(const struct triage *triage,
     finding->object_type = record->type;
     finding->site = view->site;
     g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(triage->classifier, record->stack);
+    finding->evidence.stack = classifier_own(classifier, record->stack);
     describe_outcome(finding, record);
     if (record->released) {
-        finding_add_context(finding, "last released",
-                            classifier_own(triage->classifier, record->released));
-        finding_add_context(finding, "created",
-                            classifier_own(triage->classifier, record->created));
+        finding_add_context(finding, "last released", classifier_own(classifier, record->released));
+        finding_add_context(finding, "created", classifier_own(classifier, record->created));
     }
     if (view->ignored && !record->released) {
         finding->verdict = VERDICT_SUPPRESSED;
@@ -154,11 +152,12 @@ static void add_retain(struct finding *finding, const struct frame *site)
     g_ptr_array_sort(finding->evidence.retains, frame_order);
 }
 
-static void add_record(const struct triage *triage, struct finding *finding,
+static void add_record(struct classifier *classifier, struct finding *finding,
                        const struct object_record *record)
 {
     struct trend trend = trend_of_objects(record->samples);
 
+    g_ptr_array_add(finding->evidence.objects, (void *)record);
     finding->tally.count += outcome_of(record) == OUTCOME_PILED_UP ? trend.peak : record->count;
     finding->tally.bytes += outcome_of(record) == OUTCOME_PILED_UP ? 0 : record->bytes;
     if (trend.per_minute > finding->growth.per_minute) {
@@ -169,7 +168,7 @@ static void add_record(const struct triage *triage, struct finding *finding,
     for (guint i = 0; i < record->retains->len; i++) {
         const struct stack *retain =
             g_array_index(record->retains, struct reference_count, i).stack;
-        add_retain(finding, classifier_view_call(triage->classifier, retain).site);
+        add_retain(finding, classifier_view_call(classifier, retain).site);
     }
     summarise(finding, outcome_of(record));
     if (outcome_of(record) == OUTCOME_UNRELEASED && finding->evidence.retains->len &&
@@ -182,13 +181,15 @@ static void object_group_free(void *data)
 {
     struct object_group *group = data;
     g_ptr_array_unref(group->records);
+    g_hash_table_unref(group->origins);
     g_free(group);
 }
 
 static void add_to_group(struct triage *triage, GHashTable *groups,
                          const struct object_record *record)
 {
-    struct view view = classifier_view_call(triage->classifier, record->stack);
+    const struct policy *policy = policy_for(triage, record->tracking->run);
+    struct view view = classifier_view_call(policy->classifier, record->stack);
     g_autofree char *key =
         g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", outcome_of(record), view.ignored,
                         record->uncertain, record->type, frame_place(view.site));
@@ -196,7 +197,8 @@ static void add_to_group(struct triage *triage, GHashTable *groups,
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group = (struct object_group){begin_finding(triage, record, &view), g_ptr_array_new()};
+        *group = (struct object_group){begin_finding(policy->classifier, record, &view), policy,
+                                       g_hash_table_new(NULL, NULL), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
         g_ptr_array_add(outcome_of(record) == OUTCOME_LIVE ? triage->report->live
                                                            : triage->report->findings,
@@ -207,7 +209,9 @@ static void add_to_group(struct triage *triage, GHashTable *groups,
                         group);
     }
     g_ptr_array_add(group->records, (void *)record);
-    add_record(triage, group->finding, record);
+    g_hash_table_add(group->origins, (void *)record->tracking);
+    g_hash_table_add(group->origins, (void *)record->tracking->run);
+    add_record(policy->classifier, group->finding, record);
 }
 
 static int by_record(gconstpointer left, gconstpointer right)
@@ -230,7 +234,9 @@ void objects_make_findings(struct triage *triage)
     triage->leaks = g_ptr_array_new_with_free_func(object_group_free);
     triage->misuses = g_ptr_array_new_with_free_func(object_group_free);
     triage->others = g_ptr_array_new_with_free_func(object_group_free);
-    g_ptr_array_extend(records, triage->log->objects, NULL, NULL);
+    FOR_EACH(const struct run, run, triage->log->runs)
+        FOR_EACH(const struct tracking, tracking, run->trackings)
+            g_ptr_array_extend(records, tracking->objects, NULL, NULL);
     g_ptr_array_sort(records, by_record);
 
     report->objects_flat = true;
@@ -240,6 +246,5 @@ void objects_make_findings(struct triage *triage)
         if (outcome_of(record) != OUTCOME_PILED_UP || rising)
             add_to_group(triage, groups, record);
     }
-    report->all_released = triage->log->attached && !triage->leaks->len && !report->live->len;
     g_ptr_array_sort(report->live, finding_order);
 }

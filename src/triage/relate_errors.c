@@ -11,17 +11,18 @@ static bool is_at(const struct frame *a, const struct frame *b)
     return a && b && frame_place(a) == frame_place(b);
 }
 
-static bool stems_from(const struct triage *triage, const struct judgement *judgement,
-                       const struct object_group *misuse)
+static bool stems_from(const struct judgement *judgement, const struct object_group *misuse)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
     const struct frame *freed_at =
-        freed && freed->stack ? classifier_view(triage->classifier, freed->stack).site : NULL;
+        freed && freed->stack ? classifier_view(judgement->policy->classifier, freed->stack).site
+                              : NULL;
 
     FOR_EACH(const struct object_record, objects, misuse->records) {
-        const struct frame *misused = classifier_view_call(triage->classifier, objects->stack).site;
+        const struct frame *misused =
+            classifier_view_call(misuse->policy->classifier, objects->stack).site;
         const struct frame *released =
-            classifier_view_call(triage->classifier, objects->released).site;
+            classifier_view_call(misuse->policy->classifier, objects->released).site;
         if (is_at(judgement->view.site, misused) || is_at(freed_at, misused) ||
             is_at(freed_at, released))
             return true;
@@ -35,7 +36,7 @@ static void join_misuse(const struct triage *triage, struct judgement *judgement
     if (judgement->view.role == ROLE_USER || judgement->record->fault == FAULT_UNINIT)
         return;
     FOR_EACH(const struct object_group, misuse, triage->misuses) {
-        if (stems_from(triage, judgement, misuse)) {
+        if (is_near_objects(judgement, misuse) && stems_from(judgement, misuse)) {
             judgement->merges_into = misuse->finding;
             judgement->verdict = misuse->finding->verdict;
             return;
@@ -66,13 +67,13 @@ static bool starts_overrun(const struct judgement *judgement)
 }
 
 /* Later ones land wherever they land: in a red zone, in free space, or ahead of another block. */
-static bool may_continue_overrun(const struct triage *triage, const struct judgement *judgement)
+static bool may_continue_overrun(const struct judgement *judgement)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
 
     return is_library_access(judgement) && !starts_overrun(judgement) &&
            !(freed && freed->stack && lies(judgement->record, POSITION_INSIDE) &&
-             classifier_view(triage->classifier, freed->stack).role == ROLE_USER);
+             classifier_view(judgement->policy->classifier, freed->stack).role == ROLE_USER);
 }
 
 /* Valgrind makes a record for each instruction of an unrolled loop. */
@@ -100,7 +101,8 @@ static void join_check(const struct triage *triage, struct judgement *check)
 {
     FOR_EACH(struct judgement, access, triage->judgements)
         if (is_library_access(access) && !is_argument_check(access) && !access->merges_with &&
-            access->verdict == check->verdict && is_at(access->site, check->site))
+            access->verdict == check->verdict && is_at(access->site, check->site) &&
+            in_one_process(access, check))
             check->merges_with = access;
 }
 
@@ -112,10 +114,10 @@ static void join_overruns(const struct triage *triage)
         if (starts_overrun(judgement))
             g_ptr_array_add(starts, judgement);
     FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (!starts->len || !may_continue_overrun(triage, judgement))
+        if (!starts->len || !may_continue_overrun(judgement))
             continue;
         FOR_EACH(struct judgement, start, starts) {
-            if (is_same_copy(start, judgement)) {
+            if (is_same_copy(start, judgement) && in_one_process(start, judgement)) {
                 judgement->merges_with = start;
                 judgement->verdict = start->verdict;
                 break;
@@ -131,7 +133,7 @@ static void join_access(const struct triage *triage, struct judgement *crash)
 {
     FOR_EACH(struct judgement, access, triage->judgements) {
         if (access->record->fault != FAULT_ACCESS || access->verdict == VERDICT_SUPPRESSED ||
-            access->record->stack != crash->record->stack)
+            access->record->stack != crash->record->stack || !in_one_process(access, crash))
             continue;
         if (access->verdict > VERDICT_SUSPECT)
             set_verdict(access, crash->verdict, crash->reason, crash->advice);

@@ -3,7 +3,7 @@
 #ifndef VGCL_TRIAGE_TREND_H
 #define VGCL_TRIAGE_TREND_H
 
-#include "model/log.h"
+#include "model/tracking.h"
 
 struct trend {
     double per_minute; /* 0 unless the value kept rising */

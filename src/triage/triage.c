@@ -4,21 +4,42 @@
 #include "triage/judgement.h"
 #include "util/array.h"
 
+/* A script's sort or gzip frees little before it exits. A wrong access is reported all the same. */
+static bool is_tools_own(const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    const struct frame *site = judgement->site;
+
+    if (judgement->verdict > VERDICT_SUSPECT || (!record->leak && record->fault != FAULT_UNINIT) ||
+        (site && (site->file || !(classifier_frame(judgement->policy->classifier, site).traits &
+                                  TRAIT_INSTALLED))))
+        return false;
+    for (const struct process_list *at = record->processes; at; at = at->rest)
+        if (!at->process->is_tool)
+            return false;
+    return true;
+}
+
 static void judge_records(const struct triage *triage)
 {
     FOR_EACH(const struct record, record, triage->log->records) {
         struct judgement *judgement = g_new0(struct judgement, 1);
         judgement->record = record;
-        judgement->view = classifier_view(triage->classifier, record->stack);
+        judgement->policy = policy_for(triage, record_process(record)->run);
+        judgement->view = classifier_view(judgement->policy->classifier, record->stack);
         judgement->site = judgement->view.site;
         if (record->suppressed_by)
             set_verdict(judgement, VERDICT_SUPPRESSED,
                         intern_printf("The suppression '%s' matches it.", record->suppressed_by),
                         NULL);
         else if (record->leak)
-            judge_leak(triage, judgement);
+            judge_leak(judgement);
         else
-            judge_error(triage, judgement);
+            judge_error(judgement);
+        if (is_tools_own(judgement))
+            set_verdict(judgement, VERDICT_SYSTEM,
+                        "An installed program without OpenCL did this, which yours only started.",
+                        NULL);
         g_ptr_array_add(triage->judgements, judgement);
     }
 }
@@ -34,33 +55,30 @@ static void relate_leaks(const struct triage *triage)
     /* The tracker knows which objects leaked. The next two can only guess that from the log. */
     if (triage->leaks->len)
         hold_by_objects(triage);
-    if (!triage->log->stopped)
-        hold_by_context(triage);
+    hold_by_context(triage);
     /* A reference may name the line within what the context was just found to hold. */
-    if (triage->reference && !triage->log->stopped)
-        suspect_beyond_reference(triage);
+    suspect_beyond_reference(triage);
     /* Last, as an indirect loss follows its root's verdict, which any pass above may change. */
     hold_by_roots(triage);
 }
 
-struct report *triage_log(const struct log *log, struct classifier *classifier,
-                          const struct triage_options *options)
+struct report *triage_log(struct log *log, GHashTable *policies)
 {
     struct triage triage = {
         .log = log,
-        .classifier = classifier,
-        .reference = options->reference,
-        .leak_kinds = options->leak_kinds,
+        .policies = policies,
         .report = report_new(),
         .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
-    describe_run(&triage);
+    describe_processes(&triage);
     objects_make_findings(&triage);
     judge_records(&triage);
     relate_errors(&triage);
     relate_leaks(&triage);
     group_judgements(&triage);
+    settle_coverage(&triage);
+    summarise_input(&triage);
     note_what_logs_lack(&triage);
 
     g_ptr_array_unref(triage.judgements);

@@ -5,13 +5,18 @@
 
 #include "owners/reference.h"
 
-struct triage_options {
-    unsigned leak_kinds;               /* of the user's own leaks, those that are findings */
-    const struct reference *reference; /* or NULL */
+/* What the user's settings bring to a verdict. */
+struct policy {
+    struct classifier *classifier;
+    struct reference *reference;
+    unsigned leak_kinds; /* of the user's own leaks, those that are findings */
 };
 
-/* The report has neither ids nor totals yet. It points into the log, so free it first. */
-struct report *triage_log(const struct log *log, struct classifier *classifier,
-                          const struct triage_options *options);
+/*
+ * `policies` maps the settings key of every process's run to a struct policy. Completes the
+ * processes' coverage. The report has neither ids nor totals yet. It points into the log, so free
+ * it first.
+ */
+struct report *triage_log(struct log *log, GHashTable *policies);
 
 #endif

@@ -30,6 +30,9 @@
 
 void array_sort_texts(GPtrArray *texts);
 
+/* Sorts interned texts, and drops repeats. */
+void array_sort_distinct(GPtrArray *texts);
+
 /* For short arrays: it searches them. */
 void array_add_once(GPtrArray *array, const void *element);
 

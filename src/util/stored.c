@@ -4,6 +4,21 @@
 #include "util/diag.h"
 #include "util/source.h"
 
+#include <string.h>
+
+bool stored_is_json(const char *path)
+{
+    struct source *source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
+
+    if (!source)
+        return false;
+    const char *start = source->data + strspn(source->data, " \t\r\n");
+    bool json = *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
+    source_close(source, NULL);
+    return json;
+}
+
 json_t *stored_load(const char *path, const char *what, const char *version_key, unsigned newest,
                     GError **error)
 {

@@ -5,6 +5,9 @@
 
 #include "util/json.h"
 
+/* Whether the path is a regular file that starts like JSON. */
+bool stored_is_json(const char *path);
+
 /*
  * Loads an object whose member `version_key` is from 1 to `newest`. `what` names the format in
  * messages. Returns NULL with *error set.

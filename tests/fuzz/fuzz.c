@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* libFuzzer targets for each reader and all that follows it. VGCL_FUZZ_TARGET chooses one. */
 #include "compare/identity.h"
+#include "input/join.h"
 #include "input/logs.h"
 #include "input/tracker/track_log.h"
 #include "output/format.h"
@@ -46,10 +47,13 @@ static void check_outputs(const struct report *report, struct classifier *classi
 static void check_triage(struct rules *rules, struct log *log)
 {
     struct classifier *classifier = classifier_new(rules, log);
-    struct report *report =
-        triage_log(log, classifier, &(struct triage_options){.leak_kinds = LEAK_ALL});
+    struct policy policy = {classifier, reference_new(), LEAK_ALL};
+    g_autoptr(GHashTable) policies = g_hash_table_new(g_int64_hash, g_int64_equal);
+    uint64_t no_settings = 0;
     uint64_t records = 0;
 
+    g_hash_table_insert(policies, &no_settings, &policy);
+    struct report *report = triage_log(log, policies);
     identity_assign(report);
     report_add_up(report);
     FOR_EACH(const struct record, record, log->records)
@@ -57,6 +61,7 @@ static void check_triage(struct rules *rules, struct log *log)
     g_assert_cmpuint(records, ==, report->records);
     check_outputs(report, classifier);
     report_free(report);
+    reference_free(policy.reference);
     classifier_free(classifier);
 }
 
@@ -71,10 +76,13 @@ static void fuzz_log(struct rules *rules)
 
 static void fuzz_tracker(struct rules *rules)
 {
-    g_autoptr(GHashTable) series = g_hash_table_new(g_str_hash, g_str_equal);
+    struct run *run = run_new(directory);
     struct log *log = log_new();
 
-    log_add_trackings(log, track_log_read(directory, series));
+    run->tracker = true;
+    run_add_trackings(run, track_log_read(directory, run->series));
+    log_add_run(log, run);
+    join_processes(log);
     check_triage(rules, log);
     log_free(log);
 }

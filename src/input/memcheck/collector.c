@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/memcheck/collector.h"
 
+#include "model/process_index.h"
 #include "util/array.h"
 #include "util/limits.h"
 
@@ -14,64 +15,71 @@ struct share {
 
 /* Processes that either all are forks or all are not. */
 struct family {
-    uint64_t parent_pid;
-    const char *command;
-    bool forked;
-    GHashTable *shares; /* struct record -> struct share */
+    struct process *member; /* any one */
+    GHashTable *shares;     /* struct record -> struct share */
 };
 
 struct collector {
     GMutex lock;
     struct log *log;
-    GHashTable *records;  /* the log's records, as a set */
-    GHashTable *families; /* "PARENT COMMAND" -> struct family */
-    GPtrArray *processes; /* of struct process_facts */
-    GHashTable *by_pid;   /* pid -> GSList of struct process_facts */
-    GHashTable *warned;   /* file -> number of warnings */
-    bool root_leaks;      /* a process that is no fork has leak records */
+    GHashTable *records;     /* the log's records, as a set */
+    GHashTable *families;    /* text -> struct family */
+    GHashTable *trackings;   /* "RUN NAME" -> struct tracking */
+    GHashTable *warned;      /* file -> number of warnings */
+    GPtrArray *maybe_forked; /* of struct process */
 };
 
 static void family_free(void *data)
 {
     struct family *family = data;
+
     g_hash_table_unref(family->shares);
     g_free(family);
+}
+
+static char *tracking_key(const struct run *run, const char *name)
+{
+    return g_strdup_printf("%p %p", (const void *)run, (const void *)name);
 }
 
 struct collector *collector_new(struct log *log)
 {
     struct collector *collector = g_new0(struct collector, 1);
+
     g_mutex_init(&collector->lock);
     collector->log = log;
     collector->records = g_hash_table_new(record_hash, record_alike);
     collector->families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_free);
-    collector->processes = g_ptr_array_new_with_free_func(g_free);
-    collector->by_pid =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_slist_free);
+    collector->trackings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     collector->warned = g_hash_table_new(NULL, NULL);
+    collector->maybe_forked = g_ptr_array_new();
+    FOR_EACH(const struct run, run, log->runs)
+        FOR_EACH(struct tracking, tracking, run->trackings)
+            if (tracking->name)
+                g_hash_table_insert(collector->trackings, tracking_key(run, tracking->name),
+                                    tracking);
     return collector;
 }
 
-static struct family *find_family(struct collector *collector, const struct process_facts *facts)
+static struct family *find_family(struct collector *collector, struct process *process,
+                                  bool maybe_forked)
 {
-    struct family wanted = {.forked = facts->forked};
-
-    if (facts->maybe_forked) {
-        wanted.parent_pid = facts->parent_pid;
-        wanted.command = facts->command;
-    }
-    g_autofree char *key = g_strdup_printf("%d %" G_GUINT64_FORMAT " %p", wanted.forked,
-                                           wanted.parent_pid, (const void *)wanted.command);
+    g_autofree char *key = g_strdup_printf("%d %" G_GUINT64_FORMAT " %p", process->forked,
+                                           maybe_forked ? process->parent_pid : 0,
+                                           maybe_forked ? (const void *)process->command : NULL);
     struct family *family = g_hash_table_lookup(collector->families, key);
+
     if (!family) {
-        family = g_memdup2(&wanted, sizeof wanted);
-        family->shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        family = g_new(struct family, 1);
+        *family = (struct family){process, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
         g_hash_table_insert(collector->families, g_steal_pointer(&key), family);
     }
     return family;
 }
 
-static void add_record(struct collector *collector, struct family *family, struct record *record)
+/* Takes the record over, and returns the log's record of that likeness. */
+static struct record *add_record(struct collector *collector, struct family *family,
+                                 struct record *record)
 {
     struct tally tally = record->tally;
     struct record *known = g_hash_table_lookup(collector->records, record);
@@ -86,6 +94,7 @@ static void add_record(struct collector *collector, struct family *family, struc
         g_ptr_array_add(collector->log->records, known);
         pool_charge(2 * sizeof *known);
     }
+
     struct share *share = g_hash_table_lookup(family->shares, known);
     if (!share) {
         share = g_new0(struct share, 1);
@@ -94,24 +103,46 @@ static void add_record(struct collector *collector, struct family *family, struc
     }
     tally_add(&share->tally, &tally);
     share->processes++;
+    return known;
+}
+
+/* `extended` maps each list to the one that also has this process, the last in the log. */
+static void add_to_list(struct log *log, struct record *record, struct process *process,
+                        GHashTable *extended)
+{
+    struct process_list *list = g_hash_table_lookup(extended, record->processes);
+
+    if (!list) {
+        list = g_new(struct process_list, 1);
+        *list = (struct process_list){process, record->processes, log->processes->len};
+        g_hash_table_insert(extended, (void *)record->processes, list);
+        g_ptr_array_add(log->lists, list);
+        pool_charge(2 * sizeof *list);
+    }
+    record->processes = list;
 }
 
 void collector_add(struct collector *collector, struct transcript *transcript)
 {
-    g_autoptr(GPtrArray) records = transcript_take_records(transcript);
-    struct process_facts *facts = g_memdup2(&transcript->facts, sizeof *facts);
-    transcript_free(transcript);
+    g_autoptr(GPtrArray) records = transcript_finish(transcript);
+    g_autoptr(GHashTable) extended = g_hash_table_new(NULL, NULL);
+    struct process *process = g_memdup2(&transcript->process, sizeof *process);
+    g_autofree char *key = tracking_key(process->run, transcript->tracker_log);
+
+    process->tracking = g_hash_table_lookup(collector->trackings, key);
+    uint64_t circumstances = process_circumstances(process);
 
     g_mutex_lock(&collector->lock);
-    struct family *family = find_family(collector, facts);
-    FOR_EACH(struct record, record, records)
-        add_record(collector, family, record);
-    g_ptr_array_add(collector->processes, facts);
-
-    GSList *namesakes = g_hash_table_lookup(collector->by_pid, &facts->pid);
-    g_hash_table_steal(collector->by_pid, &facts->pid);
-    g_hash_table_insert(collector->by_pid, &facts->pid, g_slist_prepend(namesakes, facts));
+    struct family *family = find_family(collector, process, transcript->maybe_forked);
+    g_ptr_array_add(collector->log->processes, process);
+    if (transcript->maybe_forked)
+        g_ptr_array_add(collector->maybe_forked, process);
+    FOR_EACH(struct record, record, records) {
+        record->circumstances = circumstances;
+        add_to_list(collector->log, add_record(collector, family, record), process, extended);
+    }
     g_mutex_unlock(&collector->lock);
+    transcript_free(transcript);
 }
 
 void collector_damage(struct collector *collector, struct source *source, const char *cause)
@@ -122,9 +153,9 @@ void collector_damage(struct collector *collector, struct source *source, const 
     guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(collector->warned, file));
     if (earlier <= MOST_WARNINGS_A_FILE) {
         g_hash_table_insert(collector->warned, file, GUINT_TO_POINTER(earlier + 1));
-        log_incomplete(collector->log, "%s:%" G_GUINT64_FORMAT ": %s", source->name,
-                       source_line_number(source),
-                       earlier < MOST_WARNINGS_A_FILE ? cause : "more damage, not listed");
+        log_note_damage(collector->log, "%s:%" G_GUINT64_FORMAT ": %s", source->name,
+                        source_line_number(source),
+                        earlier < MOST_WARNINGS_A_FILE ? cause : "more damage, not listed");
     }
     g_mutex_unlock(&collector->lock);
 }
@@ -136,25 +167,28 @@ bool collector_has_room(struct source *source)
                        LIMIT_DISTINCT_DATA / MEBIBYTE);
 }
 
-/* Whether a process with this pid was read, with this command or, for NULL, with any. */
-static bool was_read(const struct collector *collector, uint64_t pid, const char *command)
+/* In a text log of its own, a fork differs from an exec only in having its parent's command. */
+static void find_forks(const struct collector *collector)
 {
-    for (const GSList *p = g_hash_table_lookup(collector->by_pid, &pid); p && pid; p = p->next)
-        if (!command || ((const struct process_facts *)p->data)->command == command)
-            return true;
-    return false;
+    struct process_index *index = process_index_new(collector->log->processes);
+
+    FOR_EACH(struct process, process, collector->maybe_forked) {
+        const GPtrArray *parents = process_index_find(index, process->run, process->parent_pid);
+        FOR_EACH(const struct process, parent, parents)
+            process->forked |= process->command && parent->command == process->command;
+    }
+    process_index_free(index);
 }
 
-/* Whether the process went on as another program, under a Valgrind that followed it. */
-static bool was_followed(const struct collector *collector, const struct process_facts *facts)
+/* A fork's circumstances may differ from its parent's, but not its settings. */
+static gboolean inheritance_equal(gconstpointer left, gconstpointer right)
 {
-    for (const GSList *p = g_hash_table_lookup(collector->by_pid, &facts->pid); p; p = p->next) {
-        const struct process_facts *other = p->data;
-        if (other->finished && !other->forked && other->parent_pid == facts->parent_pid &&
-            other->command && facts->command && other->command != facts->command)
-            return true;
-    }
-    return false;
+    struct record a = *(const struct record *)left;
+    const struct record *b = right;
+
+    a.circumstances = b->circumstances;
+    return run_settings_key(record_process(&a)->run) == run_settings_key(record_process(b)->run) &&
+           record_alike(&a, b);
 }
 
 static uint64_t beyond(uint64_t value, uint64_t inherited)
@@ -162,78 +196,56 @@ static uint64_t beyond(uint64_t value, uint64_t inherited)
     return value > inherited ? value - inherited : 0;
 }
 
-/* Adds the shares of the families that are forks, or of those that are not. */
-static void add_shares(struct collector *collector, bool forks, GHashTable *inherited)
+/* Each fork is taken to have inherited what the average parent has. */
+static void subtract_inherited(struct share *forks, const struct share *parents)
 {
-    GHashTableIter families;
+    struct tally *own = &forks->tally;
+    const struct tally *all = &parents->tally;
+
+    own->count = beyond(own->count, all->count * forks->processes / parents->processes);
+    own->bytes = beyond(own->bytes, all->bytes * forks->processes / parents->processes);
+    own->indirect_bytes =
+        beyond(own->indirect_bytes, all->indirect_bytes * forks->processes / parents->processes);
+}
+
+/* `inherited` has the leaks of the families that are no forks, which therefore come first. */
+static void add_shares(const struct family *family, GHashTable *inherited)
+{
+    bool forks = family->member->forked;
     GHashTableIter shares;
     void *key;
     void *value;
 
-    g_hash_table_iter_init(&families, collector->families);
-    while (g_hash_table_iter_next(&families, NULL, &value)) {
-        const struct family *family = value;
-        if (forks != (family->forked || (family->command &&
-                                         was_read(collector, family->parent_pid, family->command))))
-            continue;
-        g_hash_table_iter_init(&shares, family->shares);
-        while (g_hash_table_iter_next(&shares, &key, &value)) {
-            struct record *record = key;
-            struct share *share = value;
-            struct share *root = g_hash_table_lookup(inherited, record);
-            if (!forks && record->leak) {
-                collector->root_leaks = true;
-                if (!root)
-                    g_hash_table_insert(inherited, record, root = g_new0(struct share, 1));
-                tally_add(&root->tally, &share->tally);
-                root->processes += share->processes;
-            } else if (root) {
-                struct tally *own = &share->tally;
-                const struct tally *all = &root->tally;
-                uint64_t copies = share->processes;
-                own->count = beyond(own->count, all->count * copies / root->processes);
-                own->bytes = beyond(own->bytes, all->bytes * copies / root->processes);
-                own->indirect_bytes =
-                    beyond(own->indirect_bytes, all->indirect_bytes * copies / root->processes);
-            }
-            record->only_in_forks = forks && !root && collector->root_leaks;
-            tally_add(&record->tally, &share->tally);
+    g_hash_table_iter_init(&shares, family->shares);
+    while (g_hash_table_iter_next(&shares, &key, &value)) {
+        struct record *record = key;
+        struct share *share = value;
+        struct share *parents = inherited ? g_hash_table_lookup(inherited, record) : NULL;
+        if (inherited && !forks && record->leak) {
+            if (!parents)
+                g_hash_table_insert(inherited, record, parents = g_new0(struct share, 1));
+            tally_add(&parents->tally, &share->tally);
+            parents->processes += share->processes;
+        } else if (parents) {
+            subtract_inherited(share, parents);
         }
+        record->only_in_forks = forks && !parents;
+        tally_add(&record->tally, &share->tally);
     }
 }
 
-static const char *first_of(const char *a, const char *b)
+static void add_up_families(const struct collector *collector)
 {
-    return !a || (b && g_strcmp0(b, a) < 0) ? b : a;
-}
+    g_autoptr(GList) families = g_hash_table_get_values(collector->families);
+    g_autoptr(GHashTable) inherited = NULL;
 
-static void judge_ending(struct collector *collector, const struct process_facts *facts)
-{
-    struct log *log = collector->log;
-    bool fork = facts->forked ? !facts->parent_pid || was_read(collector, facts->parent_pid, NULL)
-                              : facts->maybe_forked && facts->command &&
-                                    was_read(collector, facts->parent_pid, facts->command);
-
-    log->memcheck = true;
-    log->callers = MAX(log->callers, facts->callers);
-    log->valgrind_version = first_of(log->valgrind_version, facts->valgrind_version);
-    /* A fork that calls exec leaves its log open, and one that is killed was told to stop. */
-    if (fork)
-        return;
-    if (!was_read(collector, facts->parent_pid, NULL))
-        log->command = first_of(log->command, facts->command);
-    if (facts->signal) {
-        struct record probe = {0};
-        log->stopped = true;
-        if (!message_describe_signal(&probe, facts->signal))
-            log_incomplete(log, "the program was stopped by %s before its end", facts->signal);
-        g_free(probe.what);
-    }
-    if (!facts->finished && !was_followed(collector, facts))
-        log_incomplete(log,
-                       "%s:%" G_GUINT64_FORMAT ": the log stops early: it was cut, Valgrind "
-                       "failed, or the program was killed or called exec",
-                       facts->file, facts->last_line);
+    FOR_EACH(const struct process, process, collector->log->processes)
+        if (process->forked && !inherited)
+            inherited = g_hash_table_new_full(record_hash, inheritance_equal, NULL, g_free);
+    for (int forks = 0; forks < 2; forks++)
+        for (const GList *at = families; at; at = at->next)
+            if (((const struct family *)at->data)->member->forked == forks)
+                add_shares(at->data, inherited);
 }
 
 static int by_content(gconstpointer a, gconstpointer b)
@@ -241,33 +253,20 @@ static int by_content(gconstpointer a, gconstpointer b)
     return record_compare(SORTED(a), SORTED(b));
 }
 
-static void sort_warnings(GPtrArray *warnings)
-{
-    guint kept = 0;
-
-    array_sort_texts(warnings);
-    for (guint i = 0; i < warnings->len; i++)
-        if (!kept || warnings->pdata[kept - 1] != warnings->pdata[i])
-            warnings->pdata[kept++] = warnings->pdata[i];
-    g_ptr_array_set_size(warnings, (gint)kept);
-}
-
 void collector_finish(struct collector *collector)
 {
-    g_autoptr(GHashTable) inherited = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-
-    add_shares(collector, false, inherited);
-    add_shares(collector, true, inherited);
-    FOR_EACH(struct process_facts, facts, collector->processes)
-        judge_ending(collector, facts);
+    find_forks(collector);
+    add_up_families(collector);
     g_ptr_array_sort(collector->log->records, by_content);
-    sort_warnings(collector->log->warnings);
+    FOR_EACH(struct process, process, collector->log->processes)
+        if (g_hash_table_contains(collector->warned, process->memcheck.file))
+            coverage_note(&process->host_memory, GAP_DAMAGED_LOG, NULL);
 
     g_hash_table_unref(collector->records);
     g_hash_table_unref(collector->families);
-    g_hash_table_unref(collector->by_pid);
+    g_hash_table_unref(collector->trackings);
     g_hash_table_unref(collector->warned);
-    g_ptr_array_unref(collector->processes);
+    g_ptr_array_unref(collector->maybe_forked);
     g_mutex_clear(&collector->lock);
     g_free(collector);
 }

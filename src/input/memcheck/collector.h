@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Sums processes into one log, counting what a fork inherits once, and decides whether the log is
- * complete. Readers on several threads may share a collector.
+ * Sums the records of many processes into one log. Like records stay apart if their processes'
+ * circumstances differ, and what a fork inherits counts once. Readers on several threads may share
+ * a collector.
  */
 #ifndef VGCL_INPUT_MEMCHECK_COLLECTOR_H
 #define VGCL_INPUT_MEMCHECK_COLLECTOR_H
@@ -12,12 +13,13 @@
 
 struct collector;
 
+/* The log must have its runs already. */
 struct collector *collector_new(struct log *log);
 
-/* Takes the process over. */
+/* Takes the transcript over. */
 void collector_add(struct collector *collector, struct transcript *transcript);
 
-/* Warns about the place that a source has reached, and makes the log incomplete. */
+/* Notes damage at the place that a source has reached, which counts against its processes. */
 void collector_damage(struct collector *collector, struct source *source, const char *cause);
 
 /* Ends the source with an error if the input so far takes more memory than the limit. */
@@ -25,5 +27,12 @@ bool collector_has_room(struct source *source);
 
 /* Moves the result into the log and frees the collector. */
 void collector_finish(struct collector *collector);
+
+/* What a reader works on. */
+struct reading {
+    struct source *source;
+    struct collector *collector;
+    const struct run *run; /* that the file is part of, or NULL */
+};
 
 #endif

@@ -164,15 +164,41 @@ struct detail *message_add_detail(struct record *record, const char *text)
     return detail;
 }
 
+bool message_has_counts(const char *text)
+{
+    const char *blocks = strstr(text, " bytes in ");
+
+    return g_ascii_isdigit(*text) && blocks && g_ascii_isdigit(blocks[strlen(" bytes in ")]);
+}
+
+bool message_is_unknown_instruction(const char *text)
+{
+    return g_str_has_prefix(text, "valgrind: Unrecognised instruction");
+}
+
+const char *message_giving_up(const char *text)
+{
+    static const char *const openings[] = {
+        "valgrind: ", "Valgrind: ", "FATAL: ", "Valgrind's memory management: "};
+
+    if (g_str_has_prefix(text, "Valgrind: debuginfo reader"))
+        return "it cannot read the debug information; before 3.20 it cannot read Clang's DWARF 5, "
+               "so build with -gdwarf-4";
+    /* Valgrind goes on, and raises SIGILL in the program. */
+    if (message_is_unknown_instruction(text))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(openings); i++)
+        if (g_str_has_prefix(text, openings[i]))
+            return text + strlen(openings[i]) + strspn(text + strlen(openings[i]), " ");
+    return NULL;
+}
+
 bool message_describe_signal(struct record *record, const char *name)
 {
-    static const char *const crashes[] = {"SIGSEGV", "SIGBUS",  "SIGILL", "SIGFPE",
-                                          "SIGABRT", "SIGTRAP", "SIGSYS", NULL};
-
     record->kind = KIND_FATAL_SIGNAL;
     record->kind_name = intern(kind_name(record->kind));
     record->fault = FAULT_CRASH;
     record->what = g_strdup_printf("Crash by %s", name);
     record->tally = (struct tally){.count = 1};
-    return g_strv_contains(crashes, name);
+    return signal_is_crash(name);
 }

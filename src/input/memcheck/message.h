@@ -20,6 +20,13 @@ struct loss_position message_describe(struct record *record, const char *name, c
 /* Adds an explanation. Returns NULL if the record has no room for more. */
 struct detail *message_add_detail(struct record *record, const char *text);
 
+/* Whether a leak's first sentence gives its bytes and its blocks. */
+bool message_has_counts(const char *text);
+
+/* If Valgrind says in this line that it gives up, the reason; otherwise NULL. */
+const char *message_giving_up(const char *text);
+bool message_is_unknown_instruction(const char *text);
+
 /* Makes a record the crash by this signal. Returns false for a signal sent to stop the program. */
 bool message_describe_signal(struct record *record, const char *name);
 

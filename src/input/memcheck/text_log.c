@@ -3,6 +3,7 @@
 
 #include "input/memcheck/frame_cache.h"
 #include "input/memcheck/text_syntax.h"
+#include "input/memcheck/xml_log.h"
 #include "util/limits.h"
 #include "util/text.h"
 
@@ -14,6 +15,7 @@ struct stream {
     bool announced; /* it has a banner, so it should have a summary too */
     bool summarised;
     bool cut;
+    bool gave_up;
     bool substantial; /* it has said something that only Memcheck says */
 
     GString *sentence; /* the last line, which opens a record if a stack follows */
@@ -27,6 +29,7 @@ struct stream {
 struct reader {
     struct source *source;
     struct collector *collector;
+    const struct run *run;
     struct frame_cache *cache;
     GHashTable *streams; /* pid -> struct stream */
     bool line_ended;
@@ -83,9 +86,10 @@ static void begin_signal(struct stream *stream, const char *text)
     const char *open = strchr(text, '(');
     g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, ")")) : NULL;
 
-    stream->transcript->facts.signal = intern(name ? name : "a signal");
+    const char *signal = name ? name : "a signal";
     stream->record = record_new();
-    stream->stopping = !message_describe_signal(stream->record, stream->transcript->facts.signal);
+    stream->stopping = !message_describe_signal(stream->record, signal);
+    transcript_read_signal(stream->transcript, signal, !stream->stopping);
     stream->substantial = true;
 }
 
@@ -115,7 +119,7 @@ static void add_frame(struct reader *reader, struct stream *stream, char *text)
 
 static void end_stream(struct reader *reader, struct stream *stream)
 {
-    struct process_facts *facts = &stream->transcript->facts;
+    struct process *process = &stream->transcript->process;
 
     /* In a whole log an open record was cut. In a pasted fragment it is all there is. */
     stream->cut |= stream->record != NULL;
@@ -123,11 +127,12 @@ static void end_stream(struct reader *reader, struct stream *stream)
         g_clear_pointer(&stream->record, record_free);
     end_record(reader, stream);
 
-    facts->last_line = source_line_number(reader->source);
-    facts->forked = !stream->announced && reader->any_banner;
-    facts->maybe_forked = stream->announced && facts->parent_pid;
+    process->memcheck.last_line = source_line_number(reader->source);
+    process->forked = !stream->announced && reader->any_banner;
+    stream->transcript->maybe_forked = stream->announced && process->parent_pid;
     /* With -q there is neither banner nor summary. */
-    facts->finished |= !stream->announced && !stream->cut;
+    process->memcheck.finished |=
+        !stream->announced && !stream->cut && !(process->forked && process->memcheck.reached_exit);
     if (stream->substantial) {
         reader->found = true;
         collector_add(reader->collector, stream->transcript);
@@ -145,11 +150,11 @@ static struct stream *find_stream(struct reader *reader, uint64_t pid)
 
     if (!stream) {
         stream = g_new0(struct stream, 1);
-        stream->transcript = transcript_new(reader->source->name);
-        stream->transcript->facts.pid = pid;
+        stream->transcript = transcript_new(reader->run, reader->source->name);
+        stream->transcript->process.pid = pid;
         stream->sentence = g_string_new(NULL);
         stream->frames = g_ptr_array_new();
-        g_hash_table_insert(reader->streams, &stream->transcript->facts.pid, stream);
+        g_hash_table_insert(reader->streams, &stream->transcript->process.pid, stream);
     }
     return stream;
 }
@@ -157,7 +162,7 @@ static struct stream *find_stream(struct reader *reader, uint64_t pid)
 /* A second banner for one pid is an exec, or another run in a container. */
 static void begin_process(struct reader *reader, struct stream *stream)
 {
-    uint64_t pid = stream->transcript->facts.pid;
+    uint64_t pid = stream->transcript->process.pid;
 
     if (stream->substantial) {
         g_hash_table_remove(reader->streams, &pid);
@@ -178,6 +183,38 @@ static bool is_other_tool(const char *text)
     return false;
 }
 
+static void note_giving_up(struct reader *reader, struct stream *stream, const char *text)
+{
+    if (!stream->gave_up)
+        collector_damage(reader->collector, reader->source,
+                         intern_printf("Valgrind gave up: %s", message_giving_up(text)));
+    stream->gave_up = true;
+}
+
+static void read_summary(struct transcript *transcript, const char *text)
+{
+    static const struct {
+        const char *opening;
+        const char *before_count;
+    } lines[SUMMARY_COUNTS] = {
+        [SUMMARY_DEFINITE_BLOCKS] = {"definitely lost: ", " bytes in "},
+        [SUMMARY_POSSIBLE_BLOCKS] = {"possibly lost: ", " bytes in "},
+        [SUMMARY_ERROR_CONTEXTS] = {"ERROR SUMMARY: ", " from "},
+    };
+
+    for (enum summary_count which = 0; which < SUMMARY_COUNTS; which++) {
+        const char *count = g_str_has_prefix(text, lines[which].opening)
+                                ? strstr(text, lines[which].before_count)
+                                : NULL;
+        if (count) {
+            count += strlen(lines[which].before_count);
+            transcript_read_summary(transcript, which, text_read_number(&count));
+        }
+    }
+    if (g_str_has_prefix(text, "For a detailed leak analysis"))
+        coverage_note(&transcript->process.host_memory, GAP_NO_LEAK_CHECK, NULL);
+}
+
 /* Returns false if the line is none of those that Valgrind writes between records. */
 static bool read_status(struct reader *reader, struct stream *stream, const char *text)
 {
@@ -188,22 +225,23 @@ static bool read_status(struct reader *reader, struct stream *stream, const char
         begin_process(reader, stream);
         return true;
     }
+    read_summary(transcript, text);
     if (is_other_tool(text))
         source_fail(reader->source, "this is a log of %.*s; vgcl reads only Memcheck's",
                     (int)strcspn(text, ","), text);
     else if (g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting "))
         source_fail(reader->source, "this is a log of Helgrind or DRD; vgcl reads only Memcheck's");
-    else if (g_str_has_prefix(text, "FATAL: "))
-        collector_damage(reader->collector, reader->source, text);
+    else if (message_giving_up(text))
+        note_giving_up(reader, stream, text);
     else if (g_str_has_prefix(text, "More than ") && strstr(text, "not reporting any more"))
         collector_damage(reader->collector, reader->source,
                          "Valgrind stopped reporting errors; rerun with --error-limit=no");
     else if (g_str_has_prefix(text, "HEAP SUMMARY:"))
-        transcript->exiting = true;
+        transcript->process.memcheck.reached_exit = true;
     else if (g_str_has_prefix(text, "ERROR SUMMARY:"))
-        transcript->facts.finished = stream->summarised = true;
+        transcript->process.memcheck.finished = stream->summarised = true;
     else if (g_str_has_prefix(text, "LEAK SUMMARY:"))
-        transcript->facts.finished = stream->summarised;
+        transcript->process.memcheck.finished = stream->summarised;
     else
         return false;
     end_record(reader, stream);
@@ -221,9 +259,15 @@ static void read_sentence(struct reader *reader, struct stream *stream, const ch
         end_record(reader, stream);
     if (kind) {
         begin_record(stream, kind, text);
+        if (stream->record->leak && !message_has_counts(text)) {
+            stream->record->tally.count = MAX(stream->record->tally.count, 1);
+            if (stream->announced && reader->line_ended)
+                collector_damage(reader->collector, reader->source,
+                                 "a loss record without its counts");
+        }
         /* Before 3.5 the summary of errors came ahead of the leaks. */
         if (stream->record->leak && !stream->repeats)
-            stream->transcript->facts.finished = false;
+            stream->transcript->process.memcheck.finished = false;
     } else if (signal) {
         begin_signal(stream, text);
     } else if (reprint) {
@@ -320,11 +364,13 @@ static void undo_typography(GString *line)
     g_string_replace(line, "\u2019d", "'d", 0);
 }
 
-bool text_log_read(struct source *source, struct collector *collector)
+bool text_log_read(const struct reading *reading)
 {
+    struct source *source = reading->source;
     struct reader reader = {
         .source = source,
-        .collector = collector,
+        .collector = reading->collector,
+        .run = reading->run,
         .cache = frame_cache_new(),
         .streams = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
@@ -333,7 +379,7 @@ bool text_log_read(struct source *source, struct collector *collector)
 
     for (size_t length; collector_has_room(source) && (length = source_peek_line(source, raw));
          source_consume(source, length)) {
-        if (!reader.any_marker && strstr(raw->str, "<valgrindoutput"))
+        if (!reader.any_marker && xml_log_shows_in(raw->str, source))
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);

@@ -9,6 +9,6 @@
  * Returns whether it found any of Valgrind's output. Stops before a line that starts an XML log,
  * leaving it unconsumed. Failure is left in source->error.
  */
-bool text_log_read(struct source *source, struct collector *collector);
+bool text_log_read(const struct reading *reading);
 
 #endif

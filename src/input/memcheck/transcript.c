@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/memcheck/transcript.h"
 
+#include "tracker/log_format.h"
+#include "util/array.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -11,10 +13,11 @@ struct sighting {
     bool at_exit;
 };
 
-struct transcript *transcript_new(const char *file)
+struct transcript *transcript_new(const struct run *run, const char *file)
 {
     struct transcript *transcript = g_new0(struct transcript, 1);
-    transcript->facts.file = intern(file);
+    transcript->process =
+        (struct process){.run = run, .status = STATUS_UNKNOWN, .memcheck.file = intern(file)};
     transcript->records =
         g_hash_table_new_full(record_hash, record_alike, (GDestroyNotify)record_free, g_free);
     pool_charge(1024);
@@ -59,6 +62,7 @@ struct record *transcript_add(struct transcript *transcript, struct record *reco
 
     if (!record->stack)
         record->stack = stack_intern(NULL, 0);
+    transcript->printed[record->leak] += record->fault != FAULT_CRASH;
     if (record->leak)
         follow_numbering(transcript, position);
     if (g_hash_table_lookup_extended(transcript->records, record, &key, &value)) {
@@ -78,7 +82,8 @@ struct record *transcript_add(struct transcript *transcript, struct record *reco
         for (unsigned i = 0; i < record->detail_count; i++)
             pool_charge(sizeof(struct detail) + strlen(record->details[i].text));
     }
-    *(struct sighting *)value = (struct sighting){transcript->search, transcript->exiting};
+    *(struct sighting *)value =
+        (struct sighting){transcript->search, transcript->process.memcheck.reached_exit};
     return record;
 }
 
@@ -100,18 +105,84 @@ void transcript_read_banner(struct transcript *transcript, const char *line)
     const char *rest = strchr(line, ' ');
 
     if (g_str_has_prefix(line, "Command: ")) {
-        transcript->facts.command = intern(rest + 1);
+        transcript->process.command = intern(rest + 1);
     } else if (g_ascii_strncasecmp(line, "Using Valgrind-", strlen("Using Valgrind-")) == 0) {
         const char *version = line + strlen("Using Valgrind-");
         g_autofree char *number = g_strndup(version, strcspn(version, " ,-"));
-        transcript->facts.valgrind_version = intern(number);
+        transcript->process.memcheck.version = intern(number);
     } else if (g_str_has_prefix(line, "Parent PID: ")) {
         rest = line + strlen("Parent PID: ");
-        transcript->facts.parent_pid = text_read_number(&rest);
+        transcript->process.parent_pid = text_read_number(&rest);
     }
 }
 
-GPtrArray *transcript_take_records(struct transcript *transcript)
+void transcript_read_option(struct transcript *transcript, const char *option)
+{
+    struct process *process = &transcript->process;
+    const char *value = option + strcspn(option, "=");
+
+    if (g_str_has_prefix(option, "--num-callers=")) {
+        value++;
+        process->memcheck.callers = (unsigned)(text_read_number(&value) & 0xffff);
+    } else if (g_str_has_prefix(option, "--show-leak-kinds=") ||
+               strcmp(option, "--show-reachable=yes") == 0) {
+        transcript->hides_losses =
+            !strstr(value, "definite") && !strstr(value, "all") && !strstr(value, "yes");
+    }
+}
+
+void transcript_read_client_message(struct transcript *transcript, const char *text)
+{
+    if (g_str_has_prefix(text, TRACK_MARKER))
+        transcript->tracker_log = intern(text + strlen(TRACK_MARKER));
+}
+
+/* Nothing that is lost is found again, and forks that share a file each have a summary. */
+void transcript_read_summary(struct transcript *transcript, enum summary_count which,
+                             uint64_t count)
+{
+    transcript->summary[which] = MAX(transcript->summary[which], count);
+}
+
+void transcript_read_signal(struct transcript *transcript, const char *name, bool crash)
+{
+    transcript->process.signal = intern(name);
+    transcript->process.memcheck.crashed = crash;
+}
+
+static uint64_t excess(uint64_t counted, uint64_t listed)
+{
+    return counted > listed ? counted - listed : 0;
+}
+
+/* The summary counts definite and possible losses as errors and, on request, the other two. */
+static uint64_t count_unlisted_errors(const struct transcript *transcript)
+{
+    const uint64_t *printed = transcript->printed;
+    uint64_t rest = excess(transcript->summary[SUMMARY_ERROR_CONTEXTS],
+                           printed[LEAK_NONE] + printed[LEAK_DEFINITE] + printed[LEAK_POSSIBLE]);
+    bool explained = rest == printed[LEAK_INDIRECT] || rest == printed[LEAK_REACHABLE] ||
+                     rest == printed[LEAK_INDIRECT] + printed[LEAK_REACHABLE];
+
+    return explained ? 0 : rest;
+}
+
+static void compare_with_summaries(struct transcript *transcript, const GPtrArray *records)
+{
+    struct memcheck_log *log = &transcript->process.memcheck;
+    uint64_t blocks[LEAK_REACHABLE + 1] = {0};
+
+    FOR_EACH(const struct record, record, records)
+        blocks[record->leak] += record->tally.count;
+    log->unlisted_definite_blocks =
+        excess(transcript->summary[SUMMARY_DEFINITE_BLOCKS], blocks[LEAK_DEFINITE]);
+    log->unlisted_possible_blocks =
+        excess(transcript->summary[SUMMARY_POSSIBLE_BLOCKS], blocks[LEAK_POSSIBLE]);
+    log->unlisted_errors = MAX(log->unlisted_errors, count_unlisted_errors(transcript));
+    log->lists_indirect_losses = transcript->printed[LEAK_INDIRECT] > 0;
+}
+
+static GPtrArray *take_records(struct transcript *transcript)
 {
     GPtrArray *records = g_ptr_array_new();
     GHashTableIter iterator;
@@ -123,11 +194,26 @@ GPtrArray *transcript_take_records(struct transcript *transcript)
         struct record *record = key;
         g_autofree struct sighting *sighting = value;
         /* A block that the check at exit no longer lists was freed, which a lost one cannot be. */
-        if (record->leak > LEAK_DEFINITE && transcript->exiting && transcript->facts.finished &&
-            !sighting->at_exit)
+        if (record->leak > LEAK_DEFINITE && transcript->process.memcheck.reached_exit &&
+            transcript->process.memcheck.finished && !sighting->at_exit)
             record->tally = (struct tally){.records = record->tally.records};
         g_ptr_array_add(records, record);
         g_hash_table_iter_steal(&iterator);
     }
+    return records;
+}
+
+GPtrArray *transcript_finish(struct transcript *transcript)
+{
+    struct process *process = &transcript->process;
+    GPtrArray *records = take_records(transcript);
+
+    compare_with_summaries(transcript, records);
+    if (transcript->hides_losses)
+        coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
+    if (process->signal)
+        process->ending = ENDING_SIGNAL;
+    else if (process->memcheck.reached_exit || process->memcheck.finished)
+        process->ending = ENDING_EXIT;
     return records;
 }

@@ -1,48 +1,50 @@
 /* SPDX-License-Identifier: MIT */
-/* What a reader has seen of one process. Repeated leak checks are settled here. */
+/* What a reader has seen of one process. Repeated leak checks and summaries are settled here. */
 #ifndef VGCL_INPUT_MEMCHECK_TRANSCRIPT_H
 #define VGCL_INPUT_MEMCHECK_TRANSCRIPT_H
 
 #include "input/memcheck/message.h"
 
-/* What is worth keeping of a process once its records have been summed. Strings are interned. */
-struct process_facts {
-    const char *file;
-    uint64_t last_line;
-    uint64_t pid;
-    uint64_t parent_pid;
-    const char *command;
-    const char *valgrind_version;
-    unsigned callers;   /* 0 if the log does not say */
-    const char *signal; /* the one that ended it */
-    bool forked;        /* the log shows it to be a fork with no exec */
-    bool maybe_forked;  /* only its parent's log can tell */
-    bool finished;      /* its log runs to the end */
+enum summary_count {
+    SUMMARY_DEFINITE_BLOCKS,
+    SUMMARY_POSSIBLE_BLOCKS,
+    SUMMARY_ERROR_CONTEXTS,
+    SUMMARY_COUNTS
 };
 
 struct transcript {
-    struct process_facts facts;
-    bool exiting; /* leak records now come from the check at exit */
+    struct process process;
+    bool maybe_forked;       /* only its parent's log can tell */
+    const char *tracker_log; /* the name that the tracker printed; interned */
 
     GHashTable *records; /* struct record -> private state */
     struct loss_position position;
     unsigned search;
+    uint64_t printed[LEAK_REACHABLE + 1]; /* records, by their kind of leak */
+    uint64_t summary[SUMMARY_COUNTS];
+    bool hides_losses; /* its options keep definite ones from being listed */
 };
 
-struct transcript *transcript_new(const char *file);
+/* The run may be NULL. */
+struct transcript *transcript_new(const struct run *run, const char *file);
 void transcript_free(struct transcript *transcript);
 
-/* Takes the record over. Returns the process's record of that likeness, valid while it is. */
+/* Takes the record over. Returns the transcript's record of that likeness, valid while it is. */
 struct record *transcript_add(struct transcript *transcript, struct record *record,
                               struct loss_position position);
 
 /* For an error that Valgrind prints again with its count. Takes the record over. */
 void transcript_recount(struct transcript *transcript, struct record *record, uint64_t count);
 
-/* Takes note of a line of Valgrind's banner. */
+/* Each takes note of something that Valgrind wrote between records. */
 void transcript_read_banner(struct transcript *transcript, const char *line);
+void transcript_read_option(struct transcript *transcript, const char *option);
+void transcript_read_client_message(struct transcript *transcript, const char *text);
+void transcript_read_summary(struct transcript *transcript, enum summary_count which,
+                             uint64_t count);
+void transcript_read_signal(struct transcript *transcript, const char *name, bool crash);
 
-/* Hands over the records, in an array that does not free them. */
-GPtrArray *transcript_take_records(struct transcript *transcript);
+/* Completes the process, and hands over the records in an array that does not free them. */
+GPtrArray *transcript_finish(struct transcript *transcript);
 
 #endif

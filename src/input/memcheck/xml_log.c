@@ -3,6 +3,7 @@
 
 #include "input/memcheck/xml_record.h"
 #include "input/memcheck/xml_split.h"
+#include "tracker/log_format.h"
 #include "util/limits.h"
 #include "util/text.h"
 
@@ -10,7 +11,8 @@
 
 struct document {
     struct transcript *transcript;
-    GHashTable *errors; /* <unique> -> struct record, until its count is read */
+    GHashTable *errors; /* <unique> -> struct record; NULL once its count is read */
+    bool opened;        /* by its tag */
     bool running;       /* a fork's document has no RUNNING status */
     bool headed;
     bool ending; /* FINISHED was seen since the last closing tag */
@@ -19,6 +21,7 @@ struct document {
 struct reader {
     struct source *source;
     struct collector *collector;
+    const struct run *run;
     struct xml_parser *parser;
     struct xml_record_reader *records;
     GPtrArray *open;         /* of struct document: processes that share a descriptor nest */
@@ -31,9 +34,9 @@ static void hand_over(struct reader *reader, struct document *document)
 {
     if (!document)
         return;
-    document->transcript->facts.forked =
-        document->headed && !document->running && document->transcript->facts.parent_pid;
-    document->transcript->facts.last_line = source_line_number(reader->source);
+    document->transcript->process.forked =
+        document->headed && !document->running && document->transcript->process.parent_pid;
+    document->transcript->process.memcheck.last_line = source_line_number(reader->source);
     collector_add(reader->collector, document->transcript);
     g_hash_table_unref(document->errors);
     g_free(document);
@@ -44,7 +47,7 @@ static struct document *open_document(struct reader *reader)
     struct document *document = g_new0(struct document, 1);
 
     hand_over(reader, g_steal_pointer(&reader->closed));
-    document->transcript = transcript_new(reader->source->name);
+    document->transcript = transcript_new(reader->run, reader->source->name);
     document->errors = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_ptr_array_add(reader->open, document);
     reader->found = true;
@@ -55,7 +58,7 @@ static struct document *open_document(struct reader *reader)
 static struct document *current(struct reader *reader)
 {
     if (!reader->open->len && reader->closed) {
-        reader->closed->transcript->facts.finished = false;
+        reader->closed->transcript->process.memcheck.finished = false;
         g_ptr_array_add(reader->open, g_steal_pointer(&reader->closed));
     }
     return reader->open->len ? reader->open->pdata[reader->open->len - 1] : open_document(reader);
@@ -65,8 +68,11 @@ static void close_document(struct reader *reader)
 {
     struct document *document = current(reader);
 
-    document->transcript->facts.finished = document->ending || document->transcript->exiting;
+    document->transcript->process.memcheck.finished =
+        document->ending || document->transcript->process.memcheck.reached_exit;
     document->ending = false;
+    if (!document->opened)
+        collector_damage(reader->collector, reader->source, "the start of this log is missing");
     g_ptr_array_set_size(reader->open, (gint)reader->open->len - 1);
     hand_over(reader, reader->closed);
     reader->closed = document;
@@ -87,7 +93,9 @@ static bool read_record(struct reader *reader, size_t length)
         return false;
     struct document *document = current(reader);
     if (parsed.signal)
-        document->transcript->facts.signal = parsed.signal;
+        transcript_read_signal(document->transcript, parsed.signal, parsed.crash);
+    if (parsed.lacks_counts)
+        collector_damage(reader->collector, reader->source, "a loss record without its counts");
     if (parsed.signal && !parsed.crash) {
         record_free(parsed.record);
         return true;
@@ -101,6 +109,7 @@ static bool read_record(struct reader *reader, size_t length)
 static void read_counts(struct reader *reader)
 {
     GHashTable *errors = current(reader)->errors;
+    uint64_t *unlisted = &current(reader)->transcript->process.memcheck.unlisted_errors;
     uint64_t count = 0;
     uint64_t unique = 0;
     struct xml_field field;
@@ -114,22 +123,12 @@ static void read_counts(struct reader *reader)
             struct record *record = g_hash_table_lookup(errors, &unique);
             if (record && count)
                 record->tally.count += count - 1;
-            g_hash_table_remove(errors, &unique);
+            bool listed = g_hash_table_contains(errors, &unique);
+            if (listed)
+                g_hash_table_insert(errors, g_memdup2(&unique, sizeof unique), NULL);
+            *unlisted += !listed;
         }
     }
-}
-
-/* Valgrind's options come before the program's arguments. */
-static void read_argument(struct document *document, struct xml_field field)
-{
-    static const char option[] = "--num-callers=";
-    struct process_facts *facts = &document->transcript->facts;
-
-    if (!document->headed && g_str_has_prefix(field.text, option)) {
-        field.text += strlen(option);
-        facts->callers = (unsigned)(text_read_number(&field.text) & 0xffff);
-    }
-    document->headed |= strcmp(field.name, "vargv") == 0;
 }
 
 static void read_field(struct reader *reader, enum xml_element element, struct xml_field field)
@@ -140,15 +139,28 @@ static void read_field(struct reader *reader, enum xml_element element, struct x
     if (element == ELEMENT_PREAMBLE) {
         transcript_read_banner(transcript, field.text);
     } else if (element == ELEMENT_PID) {
-        transcript->facts.pid = text_read_number(&field.text);
+        transcript->process.pid = text_read_number(&field.text);
     } else if (element == ELEMENT_PARENT_PID) {
-        transcript->facts.parent_pid = text_read_number(&field.text);
+        transcript->process.parent_pid = text_read_number(&field.text);
     } else if (element == ELEMENT_ARGS) {
-        read_argument(document, field);
+        /* Valgrind's options come before the program's arguments. */
+        if (!document->headed)
+            transcript_read_option(transcript, field.text);
+        document->headed |= strcmp(field.name, "vargv") == 0;
+    } else if (element == ELEMENT_DEFINITELY_LOST || element == ELEMENT_POSSIBLY_LOST) {
+        if (strcmp(field.name, "blocks") == 0)
+            transcript_read_summary(transcript,
+                                    element == ELEMENT_DEFINITELY_LOST ? SUMMARY_DEFINITE_BLOCKS
+                                                                       : SUMMARY_POSSIBLE_BLOCKS,
+                                    text_read_number(&field.text));
+    } else if (element == ELEMENT_ERROR_CONTEXTS) {
+        transcript_read_summary(transcript, SUMMARY_ERROR_CONTEXTS, text_read_number(&field.text));
+    } else if (element == ELEMENT_CLIENT_MESSAGE) {
+        transcript_read_client_message(transcript, field.text);
     } else if (element == ELEMENT_STATUS) {
         document->running |= strcmp(field.text, "RUNNING") == 0;
         if (strcmp(field.text, "FINISHED") == 0)
-            document->ending = transcript->exiting = true;
+            document->ending = transcript->process.memcheck.reached_exit = true;
     } else if (g_ascii_strcasecmp(field.text, "memcheck") != 0) {
         source_fail(reader->source, "this is a log of %.40s; vgcl reads only Memcheck's",
                     field.text);
@@ -168,6 +180,11 @@ static bool read_element(struct reader *reader, const struct xml_piece *piece)
         /* Cut short, it would end with the next record's, and take that record along. */
         return !memmem(reader->source->data, piece->length, "<error>", 7);
     case ELEMENT_CLIENT_MESSAGE:
+        /* The program's own messages may hold anything. */
+        if (!reader->run ||
+            !memmem(reader->source->data, piece->length, TRACK_MARKER, strlen(TRACK_MARKER)))
+            return true;
+        break;
     case ELEMENT_USER_COMMENT:
         return true;
     default:
@@ -195,7 +212,7 @@ static size_t read_piece(struct reader *reader, const struct xml_piece *piece)
             note_damage(reader, "a gap of NUL bytes, where records may have been");
     } else if (piece->element == ELEMENT_DOCUMENT) {
         if (piece->shape == XML_START_ONLY)
-            open_document(reader);
+            open_document(reader)->opened = true;
         else
             close_document(reader);
     } else if (piece->shape == XML_WHOLE && read_element(reader, piece)) {
@@ -213,23 +230,45 @@ static void credit_ending_to_parent(struct reader *reader)
 {
     const struct document *last = reader->closed;
 
-    if (!last || last->running || !last->transcript->facts.finished)
+    if (!last || last->running || !last->transcript->process.memcheck.finished)
         return;
     for (guint i = 0; i < reader->open->len; i++) {
-        struct process_facts *facts =
-            &((struct document *)reader->open->pdata[i])->transcript->facts;
-        if (facts->pid == last->transcript->facts.parent_pid) {
-            facts->finished = true;
-            facts->signal = last->transcript->facts.signal;
+        struct transcript *parent = ((struct document *)reader->open->pdata[i])->transcript;
+        const struct process *ended = &last->transcript->process;
+        if (parent->process.pid == ended->parent_pid) {
+            parent->process.memcheck.finished = true;
+            transcript_read_signal(parent, ended->signal, ended->memcheck.crashed);
         }
     }
 }
 
-bool xml_log_read(struct source *source, struct collector *collector)
+bool xml_log_starts(const struct source *source)
 {
+    const char *start = source->data + strspn(source->data, " \t\r\n");
+    return g_str_has_prefix(start, "<?xml") || g_str_has_prefix(start, "<!DOCTYPE") ||
+           xml_is_tag(start, "valgrindoutput") || xml_is_tag(start, "error");
+}
+
+bool xml_log_shows_in(const char *line, const struct source *source)
+{
+    const size_t reach = 256;
+
+    if (!strchr(line, '<'))
+        return false;
+    /* Other formats have <error> too. */
+    return strstr(line, "<valgrindoutput") || strstr(line, "</valgrindoutput") ||
+           (strstr(line, "<error>") &&
+            memmem(source->data, MIN(source->length, strlen(line) + reach), "<unique>",
+                   strlen("<unique>")));
+}
+
+bool xml_log_read(const struct reading *reading)
+{
+    struct source *source = reading->source;
     struct reader reader = {
         .source = source,
-        .collector = collector,
+        .collector = reading->collector,
+        .run = reading->run,
         .parser = xml_parser_new(),
         .open = g_ptr_array_new(),
     };

@@ -6,6 +6,12 @@
 #include "input/memcheck/collector.h"
 
 /* Returns whether it found any of Valgrind's output. Failure is left in source->error. */
-bool xml_log_read(struct source *source, struct collector *collector);
+bool xml_log_read(const struct reading *reading);
+
+/* Whether a source begins like such a log. */
+bool xml_log_starts(const struct source *source);
+
+/* Whether the source's next line, given here, shows that such a log is under way. */
+bool xml_log_shows_in(const char *line, const struct source *source);
 
 #endif

@@ -210,12 +210,21 @@ static void describe(const struct xml_parser *parser, const char *what, struct x
         kind = message_kind(what);
     result->position = message_describe(result->record, kind ? kind : "Unknown", what);
     result->unique = unique ? g_ascii_strtoull(unique, NULL, 16) : 0;
-    const char *bytes = result->record->leak ? xml_find(parser, "leakedbytes") : NULL;
-    if (bytes) {
-        tally->indirect_bytes = MIN(tally->indirect_bytes, number_of(bytes));
-        tally->bytes = number_of(bytes) - tally->indirect_bytes;
-        tally->count = number_of(xml_find(parser, "leakedblocks"));
+    if (!result->record->leak)
+        return;
+
+    const char *bytes = xml_find(parser, "leakedbytes");
+    const char *blocks = xml_find(parser, "leakedblocks");
+    result->lacks_counts = !bytes || !g_ascii_isdigit(*bytes) || !blocks ||
+                           !g_ascii_isdigit(*blocks) ||
+                           (!number_of(blocks) && (number_of(bytes) || tally->count));
+    if (result->lacks_counts) {
+        tally->count = MAX(tally->count, 1);
+        return;
     }
+    tally->indirect_bytes = MIN(tally->indirect_bytes, number_of(bytes));
+    tally->bytes = number_of(bytes) - tally->indirect_bytes;
+    tally->count = number_of(blocks);
 }
 
 bool xml_record_read(struct xml_record_reader *reader, struct source *source, size_t length,

@@ -19,6 +19,7 @@ struct xml_record {
     uint64_t unique;
     const char *signal; /* interned; only for <fatal_signal> */
     bool crash;
+    bool lacks_counts; /* a leak, whose tally is therefore a guess */
 };
 
 /*

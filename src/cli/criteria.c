@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/criteria.h"
+
+#include "input/logs.h"
+#include "model/log_json.h"
+#include "store/baseline.h"
+#include "store/reference_json.h"
+#include "store/saved_run.h"
+#include "supp/merge.h"
+#include "supp/parse.h"
+#include "util/array.h"
+#include "util/outfile.h"
+#include "util/stored.h"
+
+bool criteria_read_suppressions(struct supp_set *set, const char *const *paths, GError **error)
+{
+    for (; *paths; paths++)
+        if (!supp_read_file(set, *paths, error))
+            return false;
+    return supp_set_check(set, error);
+}
+
+static bool read_rules(struct rules *rules, const GArray *list, enum layer layer, GError **error)
+{
+    for (guint i = 0; i < list->len; i++) {
+        const struct setting *setting = &g_array_index(list, struct setting, i);
+        /* --user and --vendor are named after the owners that they give. */
+        g_autofree char *line = g_strconcat(setting->option->name, " any ", setting->value, NULL);
+        if (setting->layer == layer &&
+            !(setting->option->type == OPTION_PATHS
+                  ? rules_add_file(rules, setting->value, error)
+                  : rules_add_line(rules, line, setting_text(setting), error)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_references(struct criteria *criteria, const char *const *paths, GError **error)
+{
+    for (; *paths; paths++) {
+        bool stored = stored_is_json(*paths);
+        void *read = stored ? (void *)reference_load(*paths, error)
+                            : (void *)logs_read((const char *[]){*paths, NULL}, error);
+        if (!read)
+            return false;
+        g_ptr_array_add(stored ? criteria->stored_references : criteria->reference_logs, read);
+    }
+    return true;
+}
+
+static void stored_free(void *root)
+{
+    json_decref(root);
+}
+
+struct criteria *criteria_read(const struct options *options, enum layer layer,
+                               const struct criteria *stronger, GError **error)
+{
+    struct criteria *criteria = g_new0(struct criteria, 1);
+    g_autofree const char **references = options_values(options->references, layer);
+    g_autofree const char **suppressions = options_values(options->suppressions, layer);
+    const char *baseline = stronger && stronger->baseline ? NULL : options->baseline;
+
+    criteria->rules = rules_new();
+    criteria->suppressions = supp_set_new();
+    criteria->reference_logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
+    criteria->stored_references = g_ptr_array_new_with_free_func(stored_free);
+    if (stronger)
+        rules_add_users_of(criteria->rules, stronger->rules);
+    if (!read_rules(criteria->rules, options->rules, layer, error) ||
+        !read_references(criteria, references, error) ||
+        (baseline && !(criteria->baseline = baseline_read(baseline, error))) ||
+        !criteria_read_suppressions(criteria->suppressions, suppressions, error))
+        g_clear_pointer(&criteria, criteria_free);
+    return criteria;
+}
+
+void criteria_free(struct criteria *criteria)
+{
+    if (!criteria)
+        return;
+    rules_free(criteria->rules);
+    supp_set_free(criteria->suppressions);
+    g_ptr_array_unref(criteria->reference_logs);
+    g_ptr_array_unref(criteria->stored_references);
+    report_free(criteria->baseline);
+    g_free(criteria);
+}
+
+static GPtrArray *reference_drivers(const struct criteria *criteria)
+{
+    GPtrArray *objects = g_ptr_array_new();
+
+    FOR_EACH(const struct log, log, criteria->reference_logs)
+        for (guint i = 0; i < log->drivers->len; i++)
+            g_ptr_array_add(objects, (void *)g_array_index(log->drivers, struct driver, i).object);
+    FOR_EACH(const json_t, stored, criteria->stored_references)
+        texts_from_json(json_object_get(stored, "objects"), objects);
+    return objects;
+}
+
+static bool has_references(const struct criteria *criteria)
+{
+    return criteria->reference_logs->len || criteria->stored_references->len;
+}
+
+void criteria_add_drivers(const struct criteria *criteria, struct rules *rules,
+                          struct reference *reference)
+{
+    g_autoptr(GPtrArray) objects = reference_drivers(criteria);
+
+    FOR_EACH(const json_t, stored, criteria->stored_references)
+        reference_from_json(stored, rules, reference);
+    FOR_EACH(const char, object, objects)
+        rules_add_driver(rules, object);
+    reference->thorough |= has_references(criteria);
+}
+
+void criteria_learn(const struct criteria *criteria, struct classifier *classifier,
+                    struct reference *reference)
+{
+    FOR_EACH(const struct log, log, criteria->reference_logs)
+        reference_learn(reference, classifier, log);
+}
+
+static bool keep_text(struct run *run, const char *option, const char *name, const GString *text,
+                      GError **error)
+{
+    g_autofree char *path = g_build_filename(run->directory, name, NULL);
+
+    if (!text->len)
+        return true;
+    g_ptr_array_add(run->settings, (void *)intern_printf("--%s=%s", option, name));
+    return outfile_write(path, text, error);
+}
+
+bool criteria_keep(const struct criteria *criteria, const struct options *options, struct run *run,
+                   GError **error)
+{
+    g_autoptr(GString) rules = g_string_new(NULL);
+    g_autoptr(GString) suppressions = g_string_new(NULL);
+    g_autoptr(GString) baseline = g_string_new(NULL);
+
+    for (guint i = 0; i < options->settings->len; i++) {
+        const struct setting *setting = &g_array_index(options->settings, struct setting, i);
+        if (option_is_kept(setting->option) && setting->option->type != OPTION_PATH &&
+            setting->option->type != OPTION_PATHS)
+            g_ptr_array_add(run->settings, (void *)setting_text(setting));
+    }
+    rules_write_users(criteria->rules, rules);
+    supp_write_merged(criteria->suppressions, suppressions);
+    /* Not a copy of the file, which may have been a pipe. */
+    if (criteria->baseline)
+        write_json(criteria->baseline, &(struct output_options){0}, baseline);
+    return keep_text(run, "rules", SAVED_RULES, rules, error) &&
+           keep_text(run, "suppressions", SAVED_SUPPRESSIONS, suppressions, error) &&
+           keep_text(run, "baseline", SAVED_BASELINE, baseline, error);
+}
+
+bool criteria_keep_references(const struct criteria *criteria, const struct reference *learnt,
+                              struct run *run, GError **error)
+{
+    g_autoptr(GPtrArray) objects = reference_drivers(criteria);
+    g_autofree char *path = g_build_filename(run->directory, SAVED_REFERENCE, NULL);
+
+    if (!has_references(criteria))
+        return true;
+    g_ptr_array_add(run->settings, (void *)intern("--reference=" SAVED_REFERENCE));
+    return reference_save(path, learnt, objects, error) && saved_run_write(run, error);
+}

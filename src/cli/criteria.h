@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The files that one layer of settings names: rules, suppressions, references and a baseline. */
+#ifndef VGCL_CLI_CRITERIA_H
+#define VGCL_CLI_CRITERIA_H
+
+#include "cli/options.h"
+#include "owners/reference.h"
+#include "supp/set.h"
+
+struct criteria {
+    struct rules *rules;
+    struct supp_set *suppressions;
+    GPtrArray *reference_logs;    /* of struct log */
+    GPtrArray *stored_references; /* of json_t */
+    struct report *baseline;      /* or NULL */
+};
+
+/* `stronger` may be NULL. Its rules come first, and its baseline replaces this layer's. */
+struct criteria *criteria_read(const struct options *options, enum layer layer,
+                               const struct criteria *stronger, GError **error);
+void criteria_free(struct criteria *criteria);
+
+/* Adds what the references know. The rules need theirs before a classifier is made of them. */
+void criteria_add_drivers(const struct criteria *criteria, struct rules *rules,
+                          struct reference *reference);
+void criteria_learn(const struct criteria *criteria, struct classifier *classifier,
+                    struct reference *reference);
+
+/*
+ * These write them into a run's directory and its settings, so that `vgcl report` gives the same
+ * findings. References are kept as what was learnt from them, and so only once the run is triaged.
+ */
+bool criteria_keep(const struct criteria *criteria, const struct options *options, struct run *run,
+                   GError **error);
+bool criteria_keep_references(const struct criteria *criteria, const struct reference *learnt,
+                              struct run *run, GError **error);
+
+/* Reads a NULL-terminated list, failing on what Valgrind would refuse and cannot be mended. */
+bool criteria_read_suppressions(struct supp_set *set, const char *const *paths, GError **error);
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/option_table.h"
+
+#include "cli/options.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#define REPORTING (COMMAND_RUN | COMMAND_REPORT)
+#define FORMATTING (REPORTING | COMMAND_DIFF)
+#define CLASSIFYING (FORMATTING | COMMAND_SUPPRESS | COMMAND_LINT)
+#define LAUNCHING (COMMAND_RUN | COMMAND_CALIBRATE)
+#define WRITING (FORMATTING | COMMAND_SUPPRESS | COMMAND_MERGE | COMMAND_CALIBRATE)
+#define AT(member) offsetof(struct options, member)
+
+const struct option_spec option_table[] = {
+    /* clang-format off */
+    {"native", NULL, COMMAND_RUN, OPTION_FLAG, AT(native), "no Valgrind: track OpenCL objects only, fast"},
+    {"no-track", NULL, COMMAND_RUN, OPTION_FLAG, AT(no_track), "do not load the object tracker"},
+    {"trace-children", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(trace_children), "also check programs that it executes (for a script)"},
+    {"wait", "SECONDS", COMMAND_RUN, OPTION_SECONDS, AT(wait_seconds), "wait this long for children that outlive it (5)"},
+    {"save", "DIR", COMMAND_RUN, OPTION_OUTPUT, AT(save), "keep the run in a new or empty DIR"},
+    {"platform", "NAME", COMMAND_CALIBRATE, OPTION_TEXT, AT(platform), "only platforms with this number or NAME in theirs"},
+    {"valgrind", "PATH", LAUNCHING, OPTION_TEXT, AT(valgrind), "the Valgrind to use"},
+    {"valgrind-option", "OPT", LAUNCHING, OPTION_LIST, AT(valgrind_options), "pass OPT to Valgrind"},
+    {"iterations", "A,B", COMMAND_DIFF, OPTION_ITERATIONS, AT(iterations), "OLD ran A iterations and NEW ran B"},
+    {"vendor-report", "FILE", COMMAND_DIFF, OPTION_OUTPUT, AT(vendor_report), "write the driver's growth up for its maker"},
+    {"clean", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(clean), "the program is correct, so suspects are noise too"},
+    {"portable", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(portable), "write no rule that names the program's functions"},
+    {"append", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(append), "add to the -o file only what it lacks"},
+    {"prune", "LOG", COMMAND_MERGE, OPTION_PATHS, AT(against), "drop rules that match nothing in any LOG"},
+    {"against", "LOG", COMMAND_LINT, OPTION_PATHS, AT(against), "also find rules that are dead or hide a fault in LOG"},
+    {"num-callers", "N", COMMAND_LINT, OPTION_CALLERS, AT(callers), "the depth that you run Valgrind with (12)"},
+    {"flags", NULL, COMMAND_PATHS, OPTION_FLAG, AT(flags), "print each as --suppressions=PATH"},
+    {"output", "FILE", WRITING, OPTION_OUTPUT, AT(output), "write to FILE"},
+    {"format", "FORMAT", FORMATTING, OPTION_FORMAT, AT(format), "text (the default), json, sarif, junit or html"},
+    {"json", "FILE", FORMATTING, OPTION_OUTPUT, AT(json), "also write JSON to FILE"},
+    {"sarif", "FILE", FORMATTING, OPTION_OUTPUT, AT(sarif), "also write SARIF to FILE"},
+    {"junit", "FILE", FORMATTING, OPTION_OUTPUT, AT(junit), "also write JUnit XML to FILE"},
+    {"html", "FILE", FORMATTING, OPTION_OUTPUT, AT(html), "also write an HTML page to FILE"},
+    {"source-root", "DIR", FORMATTING, OPTION_PATH, AT(source_root), "write paths relative to DIR (.)"},
+    {"color", "WHEN", FORMATTING, OPTION_COLOR, AT(color), "auto (the default), always or never"},
+    {"show", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(show), "findings to list, or all (user,suspect)"},
+    {"fail-on", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(fail_on), "findings that fail, or none (user,suspect)"},
+    {"leak-kinds", "KINDS", FORMATTING | COMMAND_LINT, OPTION_LEAK_KINDS, AT(leak_kinds), "your leaks to report, or all (all but reachable)"},
+    {"suppressions", "FILE", REPORTING, OPTION_PATHS, AT(suppressions), "apply a .supp file as Valgrind would"},
+    {"baseline", "JSON", REPORTING, OPTION_PATH, AT(baseline), "accept the findings of an earlier JSON report"},
+    {"gen-suppressions", "FILE", REPORTING, OPTION_OUTPUT, AT(gen_suppressions), "also write what 'vgcl suppress' would"},
+    {"reference", "LOG", CLASSIFYING, OPTION_PATHS, AT(references), "a correct program's log from the same driver"},
+    {"no-calibration", NULL, CLASSIFYING, OPTION_FLAG, AT(no_calibration), "do not use a saved calibration"},
+    {"user", "REGEX", CLASSIFYING, OPTION_LIST, AT(rules), "frames that match are yours"},
+    {"vendor", "REGEX", CLASSIFYING, OPTION_LIST, AT(rules), "frames that match are a driver's"},
+    {"rules", "FILE", CLASSIFYING, OPTION_PATHS, AT(rules), "read ownership and ignore rules from FILE"},
+    {"help", NULL, ~0U, OPTION_FLAG, AT(help), "show this help"},
+    {NULL, NULL, 0, OPTION_FLAG, 0, NULL},
+    /* clang-format on */
+};
+
+const struct option_spec *option_find(const char *name)
+{
+    for (const struct option_spec *option = option_table; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return option;
+    return NULL;
+}
+
+bool option_is_kept(const struct option_spec *option)
+{
+    static const char *const kept[] = {"leak-kinds", "no-calibration", "rules", "suppressions",
+                                       "baseline",   "reference",      NULL};
+
+    return g_strv_contains(kept, option->name);
+}
+
+void option_table_describe(enum command_id command, GString *out)
+{
+    for (const struct option_spec *option = option_table; option->name; option++) {
+        const char *brief = option == option_find("output") ? "-o, "
+                            : option == option_find("help") ? "-h, "
+                                                            : "";
+        g_autoptr(GString) usage = g_string_new(NULL);
+        g_string_printf(usage, "%s--%s", brief, option->name);
+        if (option->argument)
+            g_string_append_printf(usage, option->type == OPTION_CHOICE ? "[=%s]" : "=%s",
+                                   option->argument);
+        if (option->commands & command)
+            g_string_append_printf(out, "  %-25s %s\n", usage->str, option->help);
+    }
+}

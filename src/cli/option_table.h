@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* Every command's options. One table drives the parser, the help and what a saved run keeps. */
+#ifndef VGCL_CLI_OPTION_TABLE_H
+#define VGCL_CLI_OPTION_TABLE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Bits, so that an option can name the commands that take it. */
+enum command_id {
+    COMMAND_RUN = 1 << 0,
+    COMMAND_REPORT = 1 << 1,
+    COMMAND_SUPPRESS = 1 << 2,
+    COMMAND_MERGE = 1 << 3,
+    COMMAND_LINT = 1 << 4,
+    COMMAND_CALIBRATE = 1 << 5,
+    COMMAND_DIFF = 1 << 6,
+    COMMAND_PATHS = 1 << 7,
+};
+
+enum option_type {
+    OPTION_FLAG,
+    OPTION_CHOICE, /* a flag that may also be turned off */
+    OPTION_TEXT,
+    OPTION_PATH,
+    OPTION_OUTPUT, /* a path, in which `run` expands %p and %q{VAR} */
+    OPTION_LIST,
+    OPTION_PATHS,
+    OPTION_FORMAT,
+    OPTION_COLOR,
+    OPTION_VERDICTS,
+    OPTION_LEAK_KINDS,
+    OPTION_CALLERS,
+    OPTION_SECONDS,
+    OPTION_ITERATIONS,
+};
+
+struct option_spec {
+    const char *name;
+    const char *argument; /* NULL for a flag */
+    unsigned commands;
+    enum option_type type;
+    size_t offset; /* in struct options */
+    const char *help;
+};
+
+/* Its last entry has no name. */
+extern const struct option_spec option_table[];
+
+/* NULL if there is no option of this name. */
+const struct option_spec *option_find(const char *name);
+
+/* Whether it decides a run's findings, so that a saved run keeps it. */
+bool option_is_kept(const struct option_spec *option);
+
+/* Appends a command's options, for its help. */
+void option_table_describe(enum command_id command, GString *out);
+
+#endif

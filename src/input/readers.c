@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/readers.h"
+
+#include "input/memcheck/text_log.h"
+#include "input/memcheck/xml_log.h"
+#include "util/diag.h"
+#include "util/pattern.h"
+
+static bool may_be_text(const struct source *source)
+{
+    return !xml_log_starts(source);
+}
+
+/* Each in turn gets what those before it left, since a log may follow other output. */
+static const struct reader {
+    bool (*wants)(const struct source *source); /* NULL for anything */
+    bool (*read)(const struct reading *reading);
+} readers[] = {
+    {may_be_text, text_log_read},
+    {NULL, xml_log_read},
+};
+
+/* Why a file in which no reader found anything must all the same have been a log, or NULL. */
+static const char *why_a_lost_log(const struct input_file *file, struct source *source)
+{
+    const size_t shortest_start = 64;
+
+    /* A process killed at its start leaves a log that is empty or barely begun. */
+    if (!source_need(source, shortest_start) &&
+        (source->length ? xml_log_starts(source)
+                        : !file->named && pattern_found("\\.xml(\\.gz)?$", file->path)))
+        return "the log stops before it has begun";
+    if (source->length && !*source->data && !file->named &&
+        pattern_found("\\.(xml|log)(\\.gz)?$", file->path))
+        return "the log has been overwritten with NUL bytes";
+    return file->run ? "not a Memcheck log any more" : NULL;
+}
+
+void readers_read(struct input_file *file, struct collector *collector)
+{
+    struct source *source = source_open(file->path, &file->error);
+    const struct reading reading = {source, collector, file->run};
+
+    if (!source)
+        return;
+    const char *loss = why_a_lost_log(file, source);
+    if (file->named && !source->length && !source->cut)
+        fail(&source->error, "%s: the log is empty; did Valgrind run, and without -q?",
+             source->name);
+    for (const struct reader *reader = readers; reader < readers + G_N_ELEMENTS(readers); reader++)
+        if (source->length && !source->error && (!reader->wants || reader->wants(source)))
+            file->found |= reader->read(&reading);
+
+    if (source->cut && (file->found || file->named || loss))
+        loss = "the gzip data is cut short or corrupt";
+    else if (file->found)
+        loss = NULL;
+    if (loss)
+        collector_damage(collector, source, loss);
+    file->found |= loss != NULL;
+    if (file->named && !file->found)
+        fail(&source->error, "%s: not a Memcheck log, in XML or in text", source->name);
+    source_close(source, &file->error);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The table of readers, and the reading of one file. */
+#ifndef VGCL_INPUT_READERS_H
+#define VGCL_INPUT_READERS_H
+
+#include "input/memcheck/collector.h"
+
+struct input_file {
+    char *path;
+    bool named;            /* by the user, rather than found in a directory */
+    const struct run *run; /* or NULL */
+
+    bool found; /* it is a log, or the remains of one */
+    GError *error;
+};
+
+/* Sets `found` and `error`. A file that was not named need not be a log. */
+void readers_read(struct input_file *file, struct collector *collector);
+
+#endif

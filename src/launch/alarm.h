@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The socket on which a tracker says that it cannot write its log. */
+#ifndef VGCL_LAUNCH_ALARM_H
+#define VGCL_LAUNCH_ALARM_H
+
+#include "model/run.h"
+
+struct alarm {
+    int fd;
+    char name[64]; /* in the abstract namespace, which needs no permission and leaves no file */
+};
+
+/* Returns false with *error set. */
+bool alarm_open(struct alarm *alarm, GError **error);
+
+/* Adds a witnessed process to the run for each message that is waiting. */
+void alarm_receive(const struct alarm *alarm, struct run *run);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+#include "launch/environment.h"
+
+#include "tracker/log_format.h"
+#include "util/array.h"
+#include "util/diag.h"
+#include "util/install.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define TRACKER_LINK "libvgcl-track.so"
+
+char **environment_append(char **environment, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(environment, name);
+    g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
+
+    return g_environ_setenv(environment, name, joined, TRUE);
+}
+
+/* LD_PRELOAD has no way to quote its separators. */
+static char *loadable_tracker(const char *directory, GError **error)
+{
+    g_autofree char *path = install_find_tracker(error);
+
+    if (!path || !strpbrk(path, ": "))
+        return g_steal_pointer(&path);
+    g_autofree char *link = g_build_filename(directory, TRACKER_LINK, NULL);
+    if (!strpbrk(link, ": ") && symlink(path, link) == 0)
+        return g_steal_pointer(&link);
+    fail(error, "%s: cannot be preloaded, as its path and the run's have a space or a colon", path);
+    return NULL;
+}
+
+char **environment_make(const struct launch *launch, const char *directory, const char *alarm,
+                        GError **error)
+{
+    g_autofree char *tracker = launch->track ? loadable_tracker(directory, error) : NULL;
+    g_autoptr(GPtrArray) caches = rules_facts(launch->rules, FACT_KERNEL_CACHE);
+
+    if (launch->track && !tracker)
+        return NULL;
+    char **environment = g_get_environ();
+    FOR_EACH(const char, name, caches)
+        if (launch->kernel_cache)
+            environment = g_environ_setenv(environment, name, launch->kernel_cache, TRUE);
+    if (!tracker)
+        return environment;
+    environment = g_environ_setenv(environment, TRACK_DIRECTORY_VARIABLE, directory, TRUE);
+    environment = g_environ_setenv(environment, TRACK_ALARM_VARIABLE, alarm, TRUE);
+    /* Last: the user's preloads see calls first, and the last layer is next to the program. */
+    environment = environment_append(environment, "OPENCL_LAYERS", tracker);
+    return environment_append(environment, "LD_PRELOAD", tracker);
+}
+
+void environment_clean_up(const char *directory)
+{
+    g_autofree char *link = g_build_filename(directory, TRACKER_LINK, NULL);
+
+    unlink(link);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The program's environment. Vectors are for g_strfreev(). */
+#ifndef VGCL_LAUNCH_ENVIRONMENT_H
+#define VGCL_LAUNCH_ENVIRONMENT_H
+
+#include "launch/launch.h"
+
+/* `alarm` names the socket of alarm.h. Returns NULL with *error set if the tracker cannot load. */
+char **environment_make(const struct launch *launch, const char *directory, const char *alarm,
+                        GError **error);
+
+/* Takes an environment over, and adds to the end of a list with colons in it. */
+char **environment_append(char **environment, const char *name, const char *value);
+
+/* Removes what environment_make() may have put in the directory. */
+void environment_clean_up(const char *directory);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* With XML on, Valgrind's text log has little but the reasons why it gave up. */
+#ifndef VGCL_LAUNCH_VALGRIND_MESSAGES_H
+#define VGCL_LAUNCH_VALGRIND_MESSAGES_H
+
+#include "model/run.h"
+
+/*
+ * Gathers the messages of all processes into one file. If Valgrind gave up on any, prints why,
+ * notes that in the run, and returns true.
+ */
+bool valgrind_messages_relay(struct run *run, bool program_failed);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* What was learnt from a correct program, as a calibration and a saved run hold it. */
+#ifndef VGCL_STORE_REFERENCE_JSON_H
+#define VGCL_STORE_REFERENCE_JSON_H
+
+#include "owners/reference.h"
+#include "util/json.h"
+
+/* Sets members of `root`. `objects` are the paths of libraries that are part of the driver. */
+void reference_to_json(const struct reference *reference, const GPtrArray *objects, json_t *root);
+
+/* Adds those members to the reference, and the objects to the rules. */
+void reference_from_json(const json_t *root, struct rules *rules, struct reference *reference);
+
+/* The same as a file of its own. reference_load() returns NULL with *error set. */
+bool reference_save(const char *path, const struct reference *reference, const GPtrArray *objects,
+                    GError **error);
+json_t *reference_load(const char *path, GError **error);
+
+#endif

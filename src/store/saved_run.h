@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* A run's directory: Memcheck's logs, and run.json with all else. vgcl-formats(5) describes it. */
+#ifndef VGCL_STORE_SAVED_RUN_H
+#define VGCL_STORE_SAVED_RUN_H
+
+#include "model/log.h"
+
+#define SAVED_RUN "run.json"
+#define SAVED_MANIFEST "run.manifest"
+#define SAVED_LOG_PREFIX "memcheck."
+#define SAVED_MESSAGES "valgrind.txt"
+#define SAVED_RULES "owners.rules"
+#define SAVED_SUPPRESSIONS "suppressions.supp"
+#define SAVED_BASELINE "baseline.json"
+#define SAVED_REFERENCE "reference.json"
+
+bool saved_run_is(const char *directory);
+
+/* Whether a directory that is no saved run has files that only a saved run has. */
+bool saved_run_left_traces(const char *directory);
+
+/*
+ * Reads run.json, and notes in the log which files are not as the run left them. Returns NULL with
+ * *error set.
+ */
+struct run *saved_run_read(const char *directory, struct log *log, GError **error);
+
+/* Writes run.json and, once the run has finished, the manifest. */
+bool saved_run_write(const struct run *run, GError **error);
+
+/* The path of a run's file, gzipped since or not, for g_free(); NULL if it is missing. */
+char *saved_run_find(const char *directory, const char *name);
+
+#endif

@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: MIT */
+#include "store/tracking_json.h"
+
+#include "model/log_json.h"
+#include "util/array.h"
+#include "util/diag.h"
+
+static const char *const state_names[OBJECT_STATE_COUNT] = {
+    [OBJECT_ALIVE] = "alive",
+    [OBJECT_RELEASED] = "released",
+    [OBJECT_OVER_RELEASED] = "over-released",
+    [OBJECT_USED_AFTER_RELEASE] = "used-after-release",
+};
+
+json_t *coverage_to_json(const struct coverage *coverage)
+{
+    if (!coverage->gap)
+        return json_null();
+    return json_pack("{ssso}", "gap", gap_name(coverage->gap), "detail",
+                     json_text(coverage->detail));
+}
+
+struct coverage coverage_from_json(const json_t *value)
+{
+    enum gap gap = json_is_object(value) ? gap_parse(json_get_text(value, "gap")) : GAP_NONE;
+
+    return (struct coverage){gap == GAP_COUNT ? GAP_TRACKER_LOG_DAMAGED : gap,
+                             intern(json_get_text(value, "detail"))};
+}
+
+/* ---- Writing. Each frame is written once, and a stack is a list of their positions. */
+
+struct frame_table {
+    GHashTable *positions; /* struct frame -> its position, plus 1 */
+    json_t *frames;
+};
+
+static json_t *write_frame(const struct frame *frame)
+{
+    json_t *object =
+        json_pack("{sosososososi}", "ip", json_count(frame->ip), "object", json_text(frame->object),
+                  "name", json_text(frame->name), "dir", json_text(frame->dir), "file",
+                  json_text(frame->file), "line", (int)frame->line);
+
+    if (frame->offset)
+        json_object_set_new(object, "offset", json_count(frame->offset));
+    if (frame->build_id)
+        json_object_set_new(object, "build_id", json_text(frame->build_id));
+    if (frame->script)
+        json_object_set_new(object, "script", json_true());
+    return object;
+}
+
+static json_t *write_stack(struct frame_table *table, const struct stack *stack)
+{
+    json_t *positions = stack ? json_array() : json_null();
+
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        const struct frame *frame = stack->frames[i];
+        gsize position = GPOINTER_TO_SIZE(g_hash_table_lookup(table->positions, frame));
+        if (!position) {
+            json_array_append_new(table->frames, write_frame(frame));
+            position = json_array_size(table->frames);
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            g_hash_table_insert(table->positions, (void *)frame, GSIZE_TO_POINTER(position));
+        }
+        json_array_append_new(positions, json_count(position - 1));
+    }
+    return positions;
+}
+
+static json_t *write_reference_counts(struct frame_table *table, const GArray *counts)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < counts->len; i++) {
+        const struct reference_count *count = &g_array_index(counts, struct reference_count, i);
+        json_array_append_new(array, json_pack("{soso}", "calls", json_count(count->calls), "stack",
+                                               write_stack(table, count->stack)));
+    }
+    return array;
+}
+
+static json_t *write_objects(struct frame_table *table, const struct object_record *record)
+{
+    json_t *item = json_pack("{sssosososo}", "state", state_names[record->state], "type",
+                             json_text(record->type), "api", json_text(record->api), "count",
+                             json_count(record->count), "bytes", json_count(record->bytes));
+
+    json_object_set_new(item, "stack", write_stack(table, record->stack));
+    if (record->released) {
+        json_object_set_new(item, "created", write_stack(table, record->created));
+        json_object_set_new(item, "released", write_stack(table, record->released));
+        json_object_set_new(item, "uncertain", json_boolean(record->uncertain));
+    }
+    if (record->retains->len) {
+        json_object_set_new(item, "retains", write_reference_counts(table, record->retains));
+        json_object_set_new(item, "releases", write_reference_counts(table, record->releases));
+    }
+    if (record->samples->len)
+        json_object_set_new(item, "samples", samples_to_json(record->samples));
+    return item;
+}
+
+static json_t *write_tracking(struct frame_table *table, const struct tracking *tracking)
+{
+    json_t *objects = json_array();
+    json_t *open_calls = json_array();
+    json_t *item = json_pack(
+        "{sososososo}", "name", json_text(tracking->name), "pid", json_count(tracking->pid),
+        "parent_pid", json_count(tracking->parent_pid), "started", json_count(tracking->started),
+        "command", json_text(tracking->command));
+
+    FOR_EACH(const struct object_record, record, tracking->objects)
+        json_array_append_new(objects, write_objects(table, record));
+    for (guint i = 0; i < tracking->open_calls->len; i++) {
+        const struct open_call *call = &g_array_index(tracking->open_calls, struct open_call, i);
+        json_array_append_new(open_calls, json_pack("{soso}", "api", json_text(call->api), "stack",
+                                                    write_stack(table, call->stack)));
+    }
+    json_object_set_new(item, "under_valgrind", json_boolean(tracking->under_valgrind));
+    json_object_set_new(item, "saw_calls", json_boolean(tracking->saw_calls));
+    json_object_set_new(item, "exited", json_boolean(tracking->exited));
+    json_object_set_new(item, "missed", coverage_to_json(&tracking->coverage));
+    json_object_set_new(item, "drivers", drivers_to_json(tracking->drivers));
+    json_object_set_new(item, "libraries", json_texts(tracking->libraries));
+    json_object_set_new(item, "objects", objects);
+    json_object_set_new(item, "open_calls", open_calls);
+    return item;
+}
+
+void trackings_to_json(const GPtrArray *trackings, json_t *root)
+{
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    struct frame_table table = {positions, json_array()};
+    json_t *tracked = json_array();
+
+    FOR_EACH(const struct tracking, tracking, trackings)
+        json_array_append_new(tracked, write_tracking(&table, tracking));
+    json_object_set_new(root, "tracked", tracked);
+    json_object_set_new(root, "frames", table.frames);
+}
+
+/* ---- Reading */
+
+static const struct frame *read_frame(const json_t *item)
+{
+    return frame_intern(&(struct frame){
+        .ip = json_get_count(item, "ip"),
+        .object = json_get_text(item, "object"),
+        .name = json_get_text(item, "name"),
+        .dir = json_get_text(item, "dir"),
+        .file = json_get_text(item, "file"),
+        .build_id = json_get_text(item, "build_id"),
+        .offset = json_get_count(item, "offset"),
+        .line = (unsigned)json_get_count(item, "line") & G_MAXINT,
+        .script = json_get_flag(item, "script"),
+    });
+}
+
+/* `table` has the frames by position. Version 1 has none, and spells each frame out. */
+static const struct stack *read_stack(const GPtrArray *table, const json_t *array)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach(array, i, item) {
+        uint64_t position = (uint64_t)json_integer_value(item);
+        g_ptr_array_add(frames, table && position < table->len ? table->pdata[position]
+                                                               : (void *)read_frame(item));
+    }
+    return stack_intern((void *)frames->pdata, frames->len);
+}
+
+static void read_reference_counts(const GPtrArray *table, const json_t *array, GArray *counts)
+{
+    const json_t *item;
+    size_t i;
+
+    json_array_foreach(array, i, item) {
+        struct reference_count count = {
+            read_stack(table, table ? json_object_get(item, "stack") : item),
+            json_get_count(item, "calls")};
+        g_array_append_val(counts, count);
+    }
+}
+
+static bool read_objects(const GPtrArray *table, const json_t *item, const char *state_name,
+                         struct tracking *tracking)
+{
+    enum object_state state = OBJECT_ALIVE;
+
+    while (state < OBJECT_STATE_COUNT && g_strcmp0(state_names[state], state_name) != 0)
+        state++;
+    if (state == OBJECT_STATE_COUNT || !json_get_text(item, "type") ||
+        !json_get_text(item, "api") || (state != OBJECT_RELEASED && !json_get_count(item, "count")))
+        return false;
+
+    struct object_record *record = tracking_add_objects(tracking);
+    record->state = state;
+    record->type = intern(json_get_text(item, "type"));
+    record->api = intern(json_get_text(item, "api"));
+    record->count = json_get_count(item, "count");
+    record->bytes = json_get_count(item, "bytes");
+    record->uncertain = json_get_flag(item, "uncertain");
+    record->stack = read_stack(table, json_object_get(item, "stack"));
+    if (state >= OBJECT_OVER_RELEASED) {
+        record->created = read_stack(table, json_object_get(item, "created"));
+        record->released = read_stack(table, json_object_get(item, "released"));
+    }
+    read_reference_counts(table, json_object_get(item, "retains"), record->retains);
+    read_reference_counts(table, json_object_get(item, "releases"), record->releases);
+    samples_from_json(json_object_get(item, "samples"), record->samples);
+    return true;
+}
+
+static bool read_tracking(const GPtrArray *table, const json_t *object, struct tracking *tracking)
+{
+    const json_t *item;
+    size_t i;
+
+    tracking->name = intern(json_get_text(object, "name"));
+    tracking->pid = json_get_count(object, "pid");
+    tracking->parent_pid = json_get_count(object, "parent_pid");
+    tracking->started = json_get_count(object, "started");
+    tracking->command = intern(json_get_text(object, "command"));
+    tracking->under_valgrind = json_get_flag(object, "under_valgrind");
+    tracking->saw_calls = json_get_flag(object, "saw_calls");
+    tracking->exited = json_get_flag(object, "exited");
+    tracking->coverage = coverage_from_json(json_object_get(object, "missed"));
+    drivers_from_json(json_object_get(object, "drivers"), tracking->drivers);
+    texts_from_json(json_object_get(object, "libraries"), tracking->libraries);
+    json_array_foreach(json_object_get(object, "open_calls"), i, item) {
+        struct open_call call = {intern(json_get_text(item, "api")),
+                                 read_stack(table, json_object_get(item, "stack"))};
+        if (call.api)
+            g_array_append_val(tracking->open_calls, call);
+    }
+    json_array_foreach(json_object_get(object, "objects"), i, item)
+        if (!read_objects(table, item, json_get_text(item, "state"), tracking))
+            return false;
+    return json_is_array(json_object_get(object, "objects"));
+}
+
+static GPtrArray *new_trackings(size_t count)
+{
+    GPtrArray *trackings = g_ptr_array_new_with_free_func((GDestroyNotify)tracking_free);
+
+    while (count--)
+        g_ptr_array_add(trackings, tracking_new());
+    return trackings;
+}
+
+bool trackings_from_json(const json_t *root, const char *path, struct run *run, GError **error)
+{
+    const json_t *tracked = json_object_get(root, "tracked");
+    g_autoptr(GPtrArray) trackings = new_trackings(json_array_size(tracked));
+    g_autoptr(GPtrArray) table = g_ptr_array_new();
+    const json_t *item;
+    size_t i;
+
+    if (!json_is_array(tracked))
+        return fail(error, "%s: the list \"tracked\" is missing", path);
+    json_array_foreach(json_object_get(root, "frames"), i, item)
+        g_ptr_array_add(table, (void *)read_frame(item));
+    json_array_foreach(tracked, i, item)
+        if (!read_tracking(table, item, trackings->pdata[i]))
+            return fail(error,
+                        "%s: entry %zu of \"tracked\" lacks its objects, or one's state, type, api "
+                        "or count",
+                        path, i + 1);
+    run_add_trackings(run, g_steal_pointer(&trackings));
+    return true;
+}
+
+/* All its objects are in one list, which tells only whether their processes reached their ends. */
+bool trackings_from_version_1(const json_t *root, const char *path, struct run *run, GError **error)
+{
+    g_autoptr(GPtrArray) trackings = new_trackings(2);
+    struct tracking *exited = trackings->pdata[0];
+    struct tracking *stopped = trackings->pdata[1];
+    const json_t *item;
+    size_t i;
+
+    if (!json_is_array(json_object_get(root, "objects")))
+        return fail(error, "%s: the list of objects is missing", path);
+    json_array_foreach(json_object_get(root, "objects"), i, item) {
+        const char *state = json_get_text(item, "state");
+        bool live = g_strcmp0(state, "live") == 0;
+        if (live || g_strcmp0(state, "unreleased") == 0)
+            state = state_names[OBJECT_ALIVE];
+        if (!read_objects(NULL, item, state, live ? stopped : exited))
+            return fail(error, "%s: object %zu has no valid state, type, api or count", path,
+                        i + 1);
+    }
+    exited->exited = true;
+    exited->saw_calls = stopped->saw_calls = json_get_flag(root, "attached");
+    drivers_from_json(json_object_get(root, "drivers"), exited->drivers);
+    texts_from_json(json_object_get(root, "unwatched"), exited->libraries);
+    if (!stopped->objects->len)
+        g_ptr_array_remove(trackings, stopped);
+    run->tracked_as_one = true;
+    run_add_trackings(run, g_steal_pointer(&trackings));
+    return true;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells which processes used OpenCL, and which are only tools that the program started. */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+
+#include <string.h>
+
+/* Deeper chains of forks come only from logs whose pids form a cycle. */
+#define MOST_GENERATIONS 64
+
+static bool is_driver(struct ownership ownership)
+{
+    return ownership.role == ROLE_VENDOR && !ownership.loader;
+}
+
+static bool has_drivers_frame(struct classifier *classifier, const struct stack *stack)
+{
+    for (unsigned i = 0; stack && i < stack->depth; i++)
+        if (is_driver(classifier_frame(classifier, stack->frames[i])))
+            return true;
+    return false;
+}
+
+static bool shows_a_driver(struct classifier *classifier, const struct record *record)
+{
+    for (unsigned i = 0; i < record->detail_count; i++)
+        if (has_drivers_frame(classifier, record->details[i].stack))
+            return true;
+    return has_drivers_frame(classifier, record->stack);
+}
+
+static void mark_by_records(const struct triage *triage)
+{
+    g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH(const struct record, record, triage->log->records) {
+        const struct process_list *at = record->processes;
+        if (g_hash_table_contains(marked, at) ||
+            !shows_a_driver(policy_for(triage, at->process->run)->classifier, record))
+            continue;
+        for (; at && g_hash_table_add(marked, (void *)at); at = at->rest)
+            at->process->uses_opencl = true;
+    }
+}
+
+static bool tracker_saw_opencl(struct classifier *classifier, const struct tracking *tracking)
+{
+    FOR_EACH(const char, library, tracking->libraries)
+        if (is_driver(rules_match_object(classifier_rules(classifier), library)))
+            return true;
+    return tracking->saw_calls;
+}
+
+static bool is_tool(struct classifier *classifier, const struct process *process)
+{
+    for (unsigned i = 0;
+         i < MOST_GENERATIONS && process->forked && process->parent && !process->uses_opencl; i++)
+        process = process->parent;
+    if (!process->run || process->forked || process->uses_opencl || !process->command ||
+        process_is_main(process))
+        return false;
+    g_autofree char *program = g_strndup(process->command, strcspn(process->command, " "));
+    return rules_match_object(classifier_rules(classifier), program).traits & TRAIT_INSTALLED;
+}
+
+void describe_processes(const struct triage *triage)
+{
+    mark_by_records(triage);
+    FOR_EACH(struct process, process, triage->log->processes)
+        if (process->tracking)
+            process->uses_opencl |=
+                tracker_saw_opencl(policy_for(triage, process->run)->classifier, process->tracking);
+    FOR_EACH(struct process, process, triage->log->processes)
+        process->is_tool = is_tool(policy_for(triage, process->run)->classifier, process);
+}
