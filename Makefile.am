@@ -61,6 +61,8 @@ libvgcl_a_SOURCES = \
 	src/input/memcheck/xml_split.h \
 	src/input/tracker/symbolize.c src/input/tracker/symbolize.h src/input/tracker/track_file.c \
 	src/input/tracker/track_file.h src/input/tracker/track_log.c src/input/tracker/track_log.h \
+	src/input/tracker/track_stacks.c src/input/tracker/track_stacks.h \
+	src/model/object_type.c src/model/object_type.h \
 	src/supp/apply.c src/supp/apply.h src/supp/cover.c src/supp/cover.h src/supp/generalise.c \
 	src/supp/generalise.h src/supp/line_index.c src/supp/line_index.h src/supp/lint.c \
 	src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c src/supp/merge.h \
@@ -98,17 +100,41 @@ install_dirs.h: FORCE
 src/util/install.$(OBJEXT): install_dirs.h
 FORCE:
 
+# The unit tests link to the first part.
+TRACKER_CORE = \
+	src/tracker/base/base.h src/tracker/base/index.c src/tracker/base/index.h \
+	src/tracker/base/key.h src/tracker/base/lock.c src/tracker/base/lock.h \
+	src/tracker/base/memory.c src/tracker/base/memory.h src/tracker/base/table.c \
+	src/tracker/base/table.h src/tracker/log/file.c src/tracker/log/file.h \
+	src/tracker/log/log.c src/tracker/log/log.h src/tracker/log/thread.c \
+	src/tracker/log/thread.h src/tracker/checks/objects.c src/tracker/checks/objects.h
+TRACKER_REST = \
+	src/tracker/api/binding.c src/tracker/api/binding.h src/tracker/api/call.c \
+	src/tracker/api/call.h src/tracker/api/entry_point.c src/tracker/api/entry_point.h \
+	src/tracker/api/entry_points.def src/tracker/api/process.c src/tracker/api/process.h \
+	src/tracker/api/signature.h src/tracker/api/track.c src/tracker/api/track.h \
+	src/tracker/attach/children.c src/tracker/attach/children.h src/tracker/attach/dlsym.c \
+	src/tracker/attach/dlsym.h src/tracker/attach/exec.c src/tracker/attach/layer.c \
+	src/tracker/attach/loader.c src/tracker/attach/loader.h src/tracker/attach/preload.c \
+	src/tracker/checks/ask.c src/tracker/checks/ask.h src/tracker/checks/callbacks.c \
+	src/tracker/checks/check.h src/tracker/checks/creations.c src/tracker/checks/drivers.c \
+	src/tracker/checks/extensions.c src/tracker/checks/host_memory.h \
+	src/tracker/checks/mappings.c src/tracker/checks/queries.c \
+	src/tracker/checks/references.c src/tracker/stack/code.c src/tracker/stack/code.h \
+	src/tracker/stack/frame_rule.c src/tracker/stack/frame_rule.h src/tracker/stack/julia.c \
+	src/tracker/stack/julia.h src/tracker/stack/library.c src/tracker/stack/library.h \
+	src/tracker/stack/module.c src/tracker/stack/module.h src/tracker/stack/python.c \
+	src/tracker/stack/python.h src/tracker/stack/stack.c src/tracker/stack/stack.h \
+	src/tracker/log_format.h
+
 pkglib_LTLIBRARIES = libvgcl-track.la
-libvgcl_track_la_SOURCES = \
-	src/tracker/attach.c src/tracker/attach.h src/tracker/backtrace.c \
-	src/tracker/backtrace.h src/tracker/calls.c src/tracker/calls.h \
-	src/tracker/entry_points.c src/tracker/entry_points.def src/tracker/ledger.c \
-	src/tracker/ledger.h src/tracker/log_format.h src/tracker/objects.c \
-	src/tracker/objects.h src/tracker/signatures.h src/tracker/table.c src/tracker/table.h
-libvgcl_track_la_CPPFLAGS = $(OPENCL_CPPFLAGS)
-libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -pthread
-libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now \
-	-export-symbols-regex '^cl[A-Z]'
+libvgcl_track_la_SOURCES = $(TRACKER_CORE) $(TRACKER_REST)
+libvgcl_track_la_CPPFLAGS = $(OPENCL_CPPFLAGS) $(LIBDW_CFLAGS)
+# Valgrind 3.19 gives up on a program that loads clang's DWARF 5.
+libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -fasynchronous-unwind-tables -gdwarf-4 \
+	-pthread
+# Binding a symbol lazily takes more stack than a fibre may have.
+libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now
 libvgcl_track_la_LIBADD = -ldl
 
 pkglibexec_PROGRAMS = vgcl-workload
@@ -128,7 +154,8 @@ dist_doc_DATA = README.md docs/architecture.md docs/measurements.md docs/leaky.c
 
 check_PROGRAMS = vgcl-unit
 vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \
-	tests/unit/test_table.c tests/unit/test_text.c tests/unit/test_triage.c src/tracker/table.c
+	tests/unit/test_table.c tests/unit/test_text.c tests/unit/test_triage.c \
+	tests/unit/test_objects.c $(TRACKER_CORE)
 vgcl_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 vgcl_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

@@ -74,19 +74,15 @@ def test_repeated_stacks_are_told_apart(track):
     assert [f["function"] for f in finding["stack"][:3]] == ["singleton", "second_caller", "alternate"]
 
 
-def test_dlopen_of_the_loader():
-    assert [f["object_type"] for f in analyse("run", "--native", *DLOPEN).findings] == ["cl_context"]
+@pytest.mark.parametrize("prefix", [[], NO_LAYERS], ids=["layer", "no-layer"])
+def test_dlopen_of_the_loader(prefix):
+    assert [f["object_type"] for f in analyse("run", "--native", *prefix, *DLOPEN).findings] == ["cl_context"]
 
 
-def test_interpreters_call_is_the_site():
+def test_functions_from_the_global_scope():
     script = DLOPEN[-1].replace("c.CDLL('libOpenCL.so.1')", "c.CDLL(None)")
     result = analyse("run", "--native", *NO_LAYERS, *DLOPEN[:-1], script)
-    assert result.findings[0]["site"] and "frames of python]" in result.text
-
-
-def test_says_when_it_cannot_attach():
-    result = analyse("run", "--native", *NO_LAYERS, *DLOPEN)
-    assert (result.status, result.json["tracked"]) == (3, False) and "could not attach" in result.text
+    assert result.brief == [("user", "UnreleasedObject", 1)]
 
 
 def test_users_layers_and_preloads_stay():
@@ -120,19 +116,62 @@ def test_log_does_not_grow_with_calls(program, tmp_path):
     assert log_after(10) == log_after(200000)
 
 
-def declared(header):
-    text = execute("cc", "-E", "-DCL_TARGET_OPENCL_VERSION=300", "-include", header, "-xc", "/dev/null").stdout
-    return set(re.findall(r"\b(cl[A-Z]\w+)\s*\(", text))
+HANDLES = {"cl_context": "CONTEXT", "cl_command_queue": "QUEUE", "cl_mem": "MEM", "cl_sampler": "SAMPLER",
+           "cl_program": "PROGRAM", "cl_kernel": "KERNEL", "cl_event": "EVENT", "cl_device_id": "DEVICE",
+           "cl_command_buffer_khr": "COMMAND_BUFFER", "cl_semaphore_khr": "SEMAPHORE",
+           "cl_accelerator_intel": "ACCELERATOR"}
 
 
-def test_table_covers_the_headers():
-    table = set(re.findall(r"(?m)^\w+\([^,]+,\s+(cl\w+)", (TOP / "src/tracker/entry_points.def").read_text()))
-    usm = {name for name in declared("CL/cl_ext.h") if re.search(r"(MemAlloc|Free|EnqueueMem\w+)INTEL$", name)}
-    # The first returns nothing, so it is written out. The others make no object.
-    elsewhere = {"clSVMFree", "clUnloadCompiler", "clGetSupportedGLTextureFormatsINTEL"}
-    assert usm and (declared("CL/cl_gl.h") | usm) - table == elsewhere
+def preprocessed(source, *flags):
+    return execute("cc", "-E", "-P", "-DCL_TARGET_OPENCL_VERSION=300", *flags, "-xc", "-", input=source).stdout
 
 
-def test_exports_only_entry_points():
-    names = [row.split()[-1] for row in execute("nm", "-D", "--defined-only", TRACKER).stdout.splitlines()]
-    assert "clInitLayer" in names and [name for name in names if not re.match("cl[A-Z]", name)] == []
+def prototypes():
+    """Each function of the installed headers: the declarations of its result and its parameters."""
+    text = preprocessed("#include <CL/cl_ext.h>\n#include <CL/cl_gl.h>\n#include <CL/cl_egl.h>\n")
+    text = re.sub(r"\(\s*\*\s*\w+\s*\)\s*\([^()]*\)", "*callback", re.sub(r"__attribute__\s*\(\(.*?\)\)", "", text))
+    return {name: [result, *parameters.split(",")]
+            for result, name, parameters in re.findall(r"extern\s+([\w\s*]+?)\s*\b(cl[A-Z]\w+)\s*\(([^()]*)\)", text)}
+
+
+def table():
+    """Each function of the tracker's table: (C type, role, object type) for the same."""
+    text = preprocessed('#include "tracker/api/signature.h"\n#define CALL(name, ...) @name __VA_ARGS__\n'
+                        '#include "tracker/api/entry_points.def"\n', f"-I{TOP}/src")
+    return {row.split()[0]: re.findall(r"\((\w+), ROLE_(\w+), TYPE_(\w+)\)", row) for row in text.split("@")[1:]}
+
+
+def test_table_agrees_with_the_headers():
+    ours, theirs = table(), prototypes()
+    without_handles = "clUnloadCompiler|clLogMessages|clIcd|clGetICDLoaderInfo"
+    assert len(theirs) > 150 and [name for name in theirs.keys() - ours.keys() if not re.match(without_handles, name)] == []
+    for name in ours.keys() & theirs.keys():
+        if re.match("clCommand|clUpdateMutable", name):  # these have two forms
+            assert len(ours[name]) - len(theirs[name]) in (0, 1, 2), name
+            continue
+        assert len(ours[name]) == len(theirs[name]), name
+        for (c_type, role, object_type), declaration in zip(ours[name], theirs[name]):
+            handle = next((HANDLES[word] for word in re.findall(r"\w+", declaration) if word in HANDLES), None)
+            if handle and not re.match("clGetDeviceIDs|clCancelCommands", name):
+                assert object_type == handle, (name, declaration)
+            if re.search(r"\*|\bsize_t\b", declaration):
+                assert c_type == "uintptr_t", (name, declaration)
+            elif re.search(r"_flags|\bcl_ulong\b|\bcl_device_type\b", declaration):
+                assert c_type == "uint64_t", (name, declaration)
+            assert (role == "STATUS_OUT") == ("errcode_ret" in declaration), (name, declaration)
+
+
+def symbols(which):
+    return {row.split()[-1].split("@")[0] for row in execute("nm", "-D", which, TRACKER).stdout.splitlines()}
+
+
+def test_exports_only_what_it_replaces():
+    names = symbols("--defined-only")
+    assert {"clInitLayer", "clInitLayerWithProperties"} <= names
+    assert [name for name in names if not re.match("cl[A-Z]|f?exec|posix_spawn|(dlsym|system|popen)$", name)] == []
+
+
+def test_needs_only_libc_and_never_allocates():
+    needed = re.findall(r"NEEDED.*\[(\w+)", execute("readelf", "-d", TRACKER).stdout)
+    assert "libc" in needed and set(needed) <= {"libc", "libdl", "libpthread", "libgcc_s", "ld"}
+    assert not symbols("--undefined-only") & {"malloc", "calloc", "realloc", "strdup", "realpath", "fopen"}

@@ -59,10 +59,9 @@ static const struct {
                                "it fetched an extension function that may make objects and that "
                                "the tracker does not know",
                                "--no-track checks the rest"},
-    [GAP_LOADER_REOPENED] =
-        {"loader-reopened",
-         "the tracker was dropped when the OpenCL loader was closed and opened again",
-         "keep the loader open"},
+    [GAP_TRACKER_INTERRUPTED] = {"tracker-interrupted",
+                                 "a signal handler broke into the tracker, which then missed calls",
+                                 "have the handler set a flag, and act on it outside"},
 };
 
 bool gap_escapes(enum gap gap)

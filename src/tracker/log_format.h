@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The file in which the tracker keeps its counts, one for each process.
+ * All that the tracker and vgcl share: the file in which each process keeps its counts.
  *
  * It is mapped into the program and updated in place, so it is current when the program is killed,
  * can be read while it runs, and grows with the call stacks rather than with the calls. It is a
  * series of chunks. The first starts with the header; entries follow, never crossing a chunk's
- * end, until one of size 0. Entries refer to earlier ones by their offset in the file, and 0 means
- * none. Numbers are in the machine's byte order: a finished run is converted to JSON.
+ * end, until one of size 0. An entry is a struct track_entry and then its type's structure, and
+ * refers to earlier ones by their offset in the file. Numbers are in the machine's byte order: a
+ * finished run is converted to JSON.
  */
 #ifndef VGCL_TRACKER_LOG_FORMAT_H
 #define VGCL_TRACKER_LOG_FORMAT_H
 
+#include "model/object_type.h"
+
 #include <stdint.h>
+#include <time.h>
 
 #define TRACK_DIRECTORY_VARIABLE "VGCL_TRACK_DIR"
 /* Under Valgrind a process prints this and its log's name, so that the two logs can be joined. */
@@ -23,18 +27,23 @@
 #define TRACK_ALARM_VARIABLE "VGCL_TRACK_ALARM"
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 2
+#define TRACK_VERSION 3
 #define TRACK_CHUNK_SIZE (256U << 10)
-#define TRACK_MAX_CHUNKS 400
-#define TRACK_MAX_DEPTH 64
+#define TRACK_MAX_CHUNKS 4096
+#define TRACK_MAX_DEPTH 128
+
+/* The function of a script frame that stands for all that an interpreter would not tell. */
+#define TRACK_UNTOLD(language) "(a " language " script; the interpreter did not tell where)"
+
+/* An entry's offset; 0 for none. */
+typedef uint32_t log_id;
 
 enum track_flag {
     TRACK_ATTACHED = 1, /* it saw an OpenCL call */
     TRACK_EXITED = 2,
-    TRACK_OVERFLOWED = 4, /* out of memory or disk, so counts are missing */
-    TRACK_BLIND = 8,      /* the program fetched an unknown extension that may create objects */
+    TRACK_OVERFLOWED = 4,  /* out of memory, disk or wrappers, so counts are missing */
+    TRACK_INTERRUPTED = 8, /* a signal handler kept a call from being counted */
     TRACK_UNDER_VALGRIND = 16,
-    TRACK_LOADER_REOPENED = 32,
 };
 
 struct track_header {
@@ -43,9 +52,8 @@ struct track_header {
     uint32_t flags;
     uint64_t pid;
     uint64_t parent_pid;
-    uint64_t started;    /* CLOCK_MONOTONIC, in nanoseconds */
-    char command[1024];  /* the arguments, with spaces between them */
-    char extension[128]; /* for TRACK_BLIND */
+    uint64_t started;   /* CLOCK_MONOTONIC, in nanoseconds */
+    char command[1024]; /* the arguments, with spaces between them */
 };
 
 struct track_alarm {
@@ -54,7 +62,18 @@ struct track_alarm {
     char command[1024];
 };
 
-enum track_entry_type { TRACK_MODULE = 1, TRACK_SITE, TRACK_COUNTER, TRACK_DRIVER };
+enum track_entry_type {
+    TRACK_TEXT = 1, /* a string */
+    TRACK_MODULE,
+    TRACK_NATIVE_FRAME,
+    TRACK_SCRIPT_FRAME,
+    TRACK_STACK,
+    TRACK_COUNTER,
+    TRACK_THREAD,
+    TRACK_DRIVER,
+    TRACK_LOADER,
+    TRACK_ENTRY_TYPES,
+};
 
 struct track_entry {
     uint32_t size; /* with this head, a multiple of 8; written last */
@@ -62,64 +81,80 @@ struct track_entry {
 };
 
 struct track_module {
-    struct track_entry entry;
-    uint64_t file_size; /* these two tell whether the file has been rebuilt since */
-    int64_t modified;
     uint64_t bias;
-    char path[];
+    uint64_t file_size; /* with no build id, these two tell whether the file has been replaced */
+    uint64_t modified;
+    log_id path;
+    uint32_t build_id_size;
+    uint8_t build_id[64];
 };
 
-struct track_site {
-    struct track_entry entry;
-    char api[48];
-    struct track_frame {
-        uint64_t pc;
-        uint64_t module;
-    } frames[];
+struct track_native_frame {
+    uint64_t address;
+    log_id module;
+    uint32_t unused;
 };
 
-enum track_object_type {
-    TRACK_NO_OBJECT,
-    TRACK_CONTEXT,
-    TRACK_QUEUE,
-    TRACK_MEM,
-    TRACK_SAMPLER,
-    TRACK_PROGRAM,
-    TRACK_KERNEL,
-    TRACK_EVENT,
-    TRACK_DEVICE,
-    TRACK_SVM,
-    TRACK_USM,
-    TRACK_MAPPING,
-    TRACK_OBJECT_TYPES,
+struct track_script_frame {
+    log_id file;
+    log_id function;
+    uint32_t line;
+    log_id inlined_in;
+};
+
+/* Its frames' ids follow, innermost first. */
+struct track_stack {
+    log_id api;
+    uint32_t depth;
 };
 
 enum track_measure {
-    TRACK_LIVE,     /* live objects created at `site` */
-    TRACK_RETAINED, /* live objects created at `created` and retained at `site` */
+    TRACK_LIVE,     /* objects that `stack` created */
+    TRACK_RETAINS,  /* calls by `stack` on the live objects that `created` created */
+    TRACK_RELEASES, /* likewise */
+
+    /* Diagnostics: how often `stack` made this mistake. */
     TRACK_OVER_RELEASED,
     TRACK_USED_AFTER_RELEASE,
+    TRACK_UNKNOWN_EXTENSION, /* `detail` is its name */
     TRACK_MEASURES,
 };
 
 struct track_counter {
-    struct track_entry entry;
     struct track_subject {
-        uint16_t measure;
-        uint16_t object_type;
-        uint32_t site;
-        uint32_t created;
-        uint32_t released;
+        uint32_t measure;
+        uint32_t object_type;
+        log_id stack;
+        log_id created;
+        log_id released;
+        log_id detail; /* a text */
     } subject;
     uint64_t count;
     uint64_t bytes;
 };
 
-struct track_driver {
-    struct track_entry entry;
-    uint64_t module;
-    char platform[128];
-    char version[128];
+struct track_thread {
+    log_id open_call; /* the stack of the call that it is in */
+    log_id next_idle; /* for the tracker, which reuses the entries of threads that have ended */
 };
+
+struct track_driver {
+    log_id module;
+    log_id platform;
+    log_id version;
+};
+
+/* A library that has done one of the things that a loader does. */
+struct track_loader {
+    log_id module;
+    uint32_t deed;
+};
+
+enum track_deed { TRACK_OPENED_DRIVER, TRACK_WATCHED };
+
+static inline uint64_t track_nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The tracker's hash table. */
-#include "tracker/table.h"
+#include "tracker/base/table.h"
 #include "unit.h"
 
 #include <glib.h>
@@ -15,18 +15,18 @@ TEST(agrees_with_a_model_and_shrinks)
 
     for (int step = 0; step < 40 * KEYS; step++) {
         uint64_t value = (uint64_t)g_rand_int_range(chance, 0, KEYS);
-        uint64_t *slot = table_find(&table, table_key(0, value));
+        uint64_t *slot = table_find(&table, key_of(value));
         assert_int_equal(slot && slot[1] == value, present[value]);
         if (slot)
             table_remove(&table, slot);
         else
-            ((uint64_t *)table_insert(&table, table_key(0, value)))[1] = value;
+            ((uint64_t *)table_insert(&table, key_of(value)))[1] = value;
         present[value] = !slot;
     }
     size_t full = table.capacity;
     for (uint64_t value = 0; value < KEYS; value++)
         if (present[value])
-            table_remove(&table, table_find(&table, table_key(0, value)));
+            table_remove(&table, table_find(&table, key_of(value)));
     assert_int_equal(table.used, 0);
     assert_true(table.capacity < full / 8);
     table_clear(&table);

@@ -11,7 +11,6 @@
 
 struct symbolizer {
     GHashTable *sessions; /* interned path -> Dwfl with that one module, or NULL */
-    GHashTable *known;    /* frame with only an object and address -> its stack of frames */
 };
 
 static void end_session(void *session)
@@ -26,7 +25,6 @@ struct symbolizer *symbolizer_new(void)
     /* libdw would ask these servers about every stripped library. */
     g_unsetenv("DEBUGINFOD_URLS");
     symbolizer->sessions = g_hash_table_new_full(NULL, NULL, NULL, end_session);
-    symbolizer->known = g_hash_table_new(NULL, NULL);
     return symbolizer;
 }
 
@@ -35,7 +33,6 @@ void symbolizer_free(struct symbolizer *symbolizer)
     if (!symbolizer)
         return;
     g_hash_table_unref(symbolizer->sessions);
-    g_hash_table_unref(symbolizer->known);
     g_free(symbolizer);
 }
 
@@ -55,6 +52,52 @@ static Dwfl *session_for(struct symbolizer *symbolizer, const char *object)
     }
     g_hash_table_insert(symbolizer->sessions, (void *)object, session);
     return session;
+}
+
+static int take_module(Dwfl_Module *module, G_GNUC_UNUSED void **data,
+                       G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr start, void *found)
+{
+    *(Dwfl_Module **)found = module;
+    return DWARF_CB_ABORT;
+}
+
+static Dwfl_Module *module_for(struct symbolizer *symbolizer, const char *object)
+{
+    Dwfl *session = session_for(symbolizer, object);
+    Dwfl_Module *module = NULL;
+
+    if (session)
+        dwfl_getmodules(session, take_module, &module, 0);
+    return module;
+}
+
+const char *build_id_text(const unsigned char *bytes, size_t size)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return size ? intern(text->str) : NULL;
+}
+
+const char *symbolizer_build_id(struct symbolizer *symbolizer, const char *object)
+{
+    Dwfl_Module *module = module_for(symbolizer, object);
+    const unsigned char *bytes = NULL;
+    GElf_Addr address;
+    int size = module ? dwfl_module_build_id(module, &bytes, &address) : 0;
+
+    return size > 0 ? build_id_text(bytes, (size_t)size) : NULL;
+}
+
+/* With split DWARF, the unit in the object has the lines, and one in a .dwo file has the rest. */
+static Dwarf_Die full_unit(Dwarf_Die *unit)
+{
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+
+    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
 static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
@@ -126,6 +169,10 @@ static void add_frame(GPtrArray *frames, struct frame frame, Dwarf_Die *unit, co
             frame.dir = path;
         }
     }
+    if (frame.file && frame.line) {
+        frame.offset = 0;
+        frame.build_id = NULL;
+    }
     g_ptr_array_add(frames, (void *)frame_intern(&frame));
 }
 
@@ -136,12 +183,13 @@ static void describe(Dwfl_Module *module, Dwarf_Addr address, struct frame frame
     Dwarf_Die *unit = find_unit(module, address, &bias);
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     const char *source = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    Dwarf_Die full = unit ? full_unit(unit) : (Dwarf_Die){0};
     Dwarf_Files *files = NULL;
     int number = 0;
 
-    if (line && dwarf_lineno(line, &number) == 0 && dwarf_getsrcfiles(unit, &files, NULL) == 0 &&
-        !find_inlined(unit, address - bias, false, 0, calls))
-        find_inlined(unit, address - bias, true, 0, calls);
+    if (line && dwarf_lineno(line, &number) == 0 && dwarf_getsrcfiles(&full, &files, NULL) == 0 &&
+        !find_inlined(&full, address - bias, false, 0, calls))
+        find_inlined(&full, address - bias, true, 0, calls);
     frame.line = (unsigned)number;
     for (guint i = 0; i < calls->len; i++) {
         Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
@@ -159,23 +207,12 @@ static void describe(Dwfl_Module *module, Dwarf_Addr address, struct frame frame
     add_frame(frames, frame, unit, source);
 }
 
-void symbolize(struct symbolizer *symbolizer, const char *object, uint64_t bias, uint64_t ip,
-               GPtrArray *frames)
+void symbolize(struct symbolizer *symbolizer, const struct frame *bare, GPtrArray *frames)
 {
-    const struct frame *bare = frame_intern(&(struct frame){.ip = ip, .object = object});
-    const struct stack *known = g_hash_table_lookup(symbolizer->known, bare);
+    Dwfl_Module *module = module_for(symbolizer, bare->object);
 
-    if (!known) {
-        g_autoptr(GPtrArray) found = g_ptr_array_new();
-        Dwfl *session = session_for(symbolizer, bare->object);
-        Dwfl_Module *module = session ? dwfl_addrmodule(session, ip - bias) : NULL;
-        if (module)
-            describe(module, ip - bias, *bare, found);
-        else
-            g_ptr_array_add(found, (void *)bare);
-        known = stack_intern((void *)found->pdata, found->len);
-        g_hash_table_insert(symbolizer->known, (void *)bare, (void *)known);
-    }
-    for (unsigned i = 0; i < known->depth; i++)
-        g_ptr_array_add(frames, (void *)known->frames[i]);
+    if (module)
+        describe(module, bare->offset, *bare, frames);
+    else
+        g_ptr_array_add(frames, (void *)frame_intern(bare));
 }

@@ -10,11 +10,14 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(void);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* Both give hexadecimal, interned, or NULL if there is no build id. `object` is interned. */
+const char *build_id_text(const unsigned char *bytes, size_t size);
+const char *symbolizer_build_id(struct symbolizer *symbolizer, const char *object);
+
 /*
- * Appends the frames at `ip`, inlined ones first. `object` was loaded with `bias` added to its
- * addresses. If it cannot be read, the one frame has only its object and address.
+ * Appends the frames at the offset in the interned object of `bare`, inlined ones first. Those with
+ * no line keep its offset and build id. If the object cannot be read, that frame is the only one.
  */
-void symbolize(struct symbolizer *symbolizer, const char *object, uint64_t bias, uint64_t ip,
-               GPtrArray *frames);
+void symbolize(struct symbolizer *symbolizer, const struct frame *bare, GPtrArray *frames);
 
 #endif

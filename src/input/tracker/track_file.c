@@ -45,35 +45,38 @@ static const struct track_entry *any_entry(const struct track_file *file, uint64
     return fits && entry->size % 8 == 0 ? entry : NULL;
 }
 
-static bool is_terminated(const char *text, size_t room)
-{
-    return memchr(text, '\0', room) != NULL;
-}
-
 static bool is_valid(const struct track_entry *entry)
 {
-    const struct track_module *module = (const void *)entry;
-    const struct track_site *site = (const void *)entry;
-    const struct track_counter *counter = (const void *)entry;
-    const struct track_driver *driver = (const void *)entry;
+    static const size_t least[TRACK_ENTRY_TYPES] = {
+        [TRACK_MODULE] = sizeof(struct track_module),
+        [TRACK_NATIVE_FRAME] = sizeof(struct track_native_frame),
+        [TRACK_SCRIPT_FRAME] = sizeof(struct track_script_frame),
+        [TRACK_STACK] = sizeof(struct track_stack),
+        [TRACK_COUNTER] = sizeof(struct track_counter),
+        [TRACK_THREAD] = sizeof(struct track_thread),
+        [TRACK_DRIVER] = sizeof(struct track_driver),
+        [TRACK_LOADER] = sizeof(struct track_loader),
+    };
+    size_t size = entry->size - sizeof *entry;
+    const void *content = entry + 1;
+    const struct track_module *module = content;
+    const struct track_stack *stack = content;
+    const struct track_counter *counter = content;
 
-    switch (entry->type) {
-    case TRACK_MODULE:
-        return entry->size > sizeof *module &&
-               is_terminated(module->path, entry->size - sizeof *module);
-    case TRACK_SITE:
-        return entry->size >= sizeof *site && is_terminated(site->api, sizeof site->api) &&
-               entry->size <= sizeof *site + TRACK_MAX_DEPTH * sizeof *site->frames;
-    case TRACK_COUNTER:
-        return entry->size >= sizeof *counter && counter->subject.measure < TRACK_MEASURES &&
-               counter->subject.object_type > 0 &&
-               counter->subject.object_type < TRACK_OBJECT_TYPES;
-    case TRACK_DRIVER:
-        return entry->size >= sizeof *driver &&
-               is_terminated(driver->platform, sizeof driver->platform) &&
-               is_terminated(driver->version, sizeof driver->version);
-    default:
+    if (size < least[entry->type])
         return false;
+    switch (entry->type) {
+    case TRACK_TEXT:
+        return memchr(content, '\0', size) != NULL;
+    case TRACK_MODULE:
+        return module->build_id_size <= sizeof module->build_id;
+    case TRACK_STACK:
+        return stack->depth <= MIN(TRACK_MAX_DEPTH, (size - sizeof *stack) / sizeof(log_id));
+    case TRACK_COUNTER:
+        return counter->subject.measure < TRACK_MEASURES &&
+               counter->subject.object_type < TYPE_COUNT;
+    default:
+        return true;
     }
 }
 
@@ -81,7 +84,12 @@ const void *track_file_entry(const struct track_file *file, uint64_t offset,
                              enum track_entry_type type)
 {
     const struct track_entry *entry = any_entry(file, offset);
-    return entry && entry->type == type && is_valid(entry) ? entry : NULL;
+    return entry && entry->type == type && is_valid(entry) ? entry + 1 : NULL;
+}
+
+const char *track_file_text(const struct track_file *file, log_id id)
+{
+    return track_file_entry(file, id, TRACK_TEXT);
 }
 
 const void *track_file_next(const struct track_file *file, uint64_t *offset,
@@ -97,8 +105,9 @@ const void *track_file_next(const struct track_file *file, uint64_t *offset,
             *offset += TRACK_CHUNK_SIZE - *offset % TRACK_CHUNK_SIZE;
         if (*offset >= file->size)
             return NULL;
-        if ((entry = track_file_entry(file, *offset, type)))
-            return entry;
+        const void *content = track_file_entry(file, *offset, type);
+        if (content)
+            return content;
     }
 }
 

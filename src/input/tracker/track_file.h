@@ -19,9 +19,10 @@ struct track_file {
 struct track_file *track_file_load(const char *path, GError **error);
 void track_file_free(struct track_file *file);
 
-/* The entry of this type at an offset, or NULL if there is no valid one. */
+/* The content of the entry of this type at an offset, or NULL if there is no valid one. */
 const void *track_file_entry(const struct track_file *file, uint64_t offset,
                              enum track_entry_type type);
+const char *track_file_text(const struct track_file *file, log_id id);
 
 /* The next entry of this type after *offset, which starts at 0 and is updated. NULL at the end. */
 const void *track_file_next(const struct track_file *file, uint64_t *offset,

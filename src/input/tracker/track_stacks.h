@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the stacks of one tracker log into the model's. */
+#ifndef VGCL_INPUT_TRACKER_TRACK_STACKS_H
+#define VGCL_INPUT_TRACKER_TRACK_STACKS_H
+
+#include "input/tracker/symbolize.h"
+#include "input/tracker/track_file.h"
+
+struct track_stacks;
+
+/* Both arguments are borrowed. */
+struct track_stacks *track_stacks_new(const struct track_file *file, struct symbolizer *symbolizer);
+void track_stacks_free(struct track_stacks *stacks);
+
+/* An empty stack if the log has no valid one there. */
+const struct stack *track_stacks_get(struct track_stacks *stacks, log_id id);
+
+/* The OpenCL function that the stack calls, interned. */
+const char *track_stacks_api(const struct track_stacks *stacks, log_id id);
+
+#endif

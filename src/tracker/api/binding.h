@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a call goes after the tracker. A process may have several loaders, and many drivers. */
+#ifndef VGCL_TRACKER_API_BINDING_H
+#define VGCL_TRACKER_API_BINDING_H
+
+#include "tracker/api/entry_point.h"
+
+typedef void (*any_function)(void);
+
+/* What the tracker asks on its own account. */
+enum question { ASK_CONTEXT, ASK_DEVICE, ASK_PLATFORM, ASK_MEM, ASK_EXTENSION, QUESTIONS };
+
+extern const enum entry_id question_entries[QUESTIONS];
+
+/* The functions through which one loader answers. Any may be NULL. */
+struct loader {
+    any_function functions[QUESTIONS];
+};
+
+struct binding {
+    any_function target;
+    struct loader loader;
+};
+
+/*
+ * A function that tracks a call and passes it on as the binding says. If the tracker has no more of
+ * those, the log says so, and the result is the target itself.
+ */
+any_function binding_wrap(enum entry_id id, const struct binding *binding);
+
+#endif

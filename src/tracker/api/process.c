@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/api/process.h"
+
+#include "tracker/base/lock.h"
+#include "tracker/base/memory.h"
+#include "tracker/checks/check.h"
+#include "tracker/checks/objects.h"
+#include "tracker/log/thread.h"
+#include "tracker/stack/code.h"
+#include "tracker/stack/module.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <valgrind/valgrind.h>
+
+struct process_state process;
+
+static pthread_once_t configured = PTHREAD_ONCE_INIT;
+static bool tracked;
+static bool started;
+static bool exiting;
+
+/*
+ * Nothing is locked before a fork, which a signal handler may make in the middle of a call. The
+ * child lets go of what it inherits instead. That call may yet go on, so its tables stay for now.
+ */
+static void after_fork(void)
+{
+    int program_errno = errno;
+
+    main_lock_after_fork();
+    memory_after_fork();
+    callbacks_after_fork();
+    log_forget();
+    code_forget();
+    thread_forget();
+    process.attached = started = false;
+    process.forks++;
+    errno = program_errno;
+}
+
+static void configure(void)
+{
+    process.under_valgrind = RUNNING_ON_VALGRIND;
+    tracked = log_file_configure();
+    if (tracked)
+        pthread_atfork(NULL, NULL, after_fork);
+}
+
+bool process_is_tracked(void)
+{
+    pthread_once(&configured, configure);
+    return tracked;
+}
+
+/* Before the program can change its environment. Another constructor may call OpenCL sooner. */
+__attribute__((constructor)) static void on_load(void)
+{
+    process_is_tracked();
+}
+
+bool process_start(void)
+{
+    int program_errno = errno;
+
+    if (!__atomic_load_n(&started, __ATOMIC_ACQUIRE) && process_is_tracked()) {
+        main_lock();
+        if (!started) {
+            objects_reset();
+            mappings_reset();
+            log_file_open();
+            if (exiting)
+                log_flag(TRACK_EXITED);
+            __atomic_store_n(&started, true, __ATOMIC_RELEASE);
+        }
+        main_unlock();
+    }
+    errno = program_errno;
+    return log_file_header() != NULL;
+}
+
+bool process_attach(void)
+{
+    if (!process_start())
+        return false;
+    log_flag(TRACK_ATTACHED);
+    __atomic_store_n(&process.attached, true, __ATOMIC_RELEASE);
+    return true;
+}
+
+static bool is_opencl(const struct library *library, const void *unused)
+{
+    (void)unused;
+    return !library_is_tracker(library) &&
+           (library_symbol(library, "clGetExtensionFunctionAddress", NULL) ||
+            library_symbol(library, "clIcdGetPlatformIDsKHR", NULL));
+}
+
+static bool add_to_log(const struct library *library, const void *unused)
+{
+    (void)unused;
+    module_of(library);
+    return false;
+}
+
+/* If calls went past the tracker altogether, vgcl can still tell from the list that a driver ran.
+ */
+static void list_libraries(void)
+{
+    main_lock();
+    if (library_search(is_opencl, NULL, NULL) && process_start())
+        library_search(add_to_log, NULL, NULL);
+    main_unlock();
+}
+
+/* The log stays mapped, so releases made by later destructors still count. */
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    /* A forked child has its parent's libraries, and the linker's lock may be held for ever. */
+    if (tracked && !process.attached && !process.forks)
+        list_libraries();
+    exiting = true;
+    log_flag(TRACK_EXITED);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The words of entry_points.def, and how to turn a line of it into C. Each word stands for
+ * (C type, role, object type). Only a parameter's width matters to the tracker, so it needs no
+ * header that knows the newest extensions.
+ */
+#ifndef VGCL_TRACKER_API_SIGNATURE_H
+#define VGCL_TRACKER_API_SIGNATURE_H
+
+#include "tracker/api/entry_point.h"
+
+/* clang-format off */
+#define INT                 (uint32_t, ROLE_PLAIN, TYPE_NONE)
+#define LONG                (uint64_t, ROLE_PLAIN, TYPE_NONE)
+#define WORD                (uintptr_t, ROLE_PLAIN, TYPE_NONE)
+#define NOTHING             (int32_t, ROLE_PLAIN, TYPE_NONE) /* a result that nobody reads */
+#define STATUS              (int32_t, ROLE_STATUS, TYPE_NONE)
+#define STATUS_OUT          (uintptr_t, ROLE_STATUS_OUT, TYPE_NONE)
+#define COUNT               (uint32_t, ROLE_COUNT, TYPE_NONE)
+#define COUNT_OUT           (uintptr_t, ROLE_COUNT_OUT, TYPE_NONE)
+#define IN(type)            (uintptr_t, ROLE_HANDLE, TYPE_##type)
+#define LIST(type)          (uintptr_t, ROLE_HANDLES, TYPE_##type)
+#define WAIT_LIST           COUNT, (uintptr_t, ROLE_WAIT_LIST, TYPE_EVENT)
+#define ARGUMENT            (uintptr_t, ROLE_ARGUMENT, TYPE_NONE)
+#define RETAINED(type)      (uintptr_t, ROLE_RETAINED, TYPE_##type)
+#define RELEASED(type)      (uintptr_t, ROLE_RELEASED, TYPE_##type)
+#define RELEASED_LIST(type) (uintptr_t, ROLE_RELEASED_LIST, TYPE_##type)
+#define NEW(type)           (uintptr_t, ROLE_NEW, TYPE_##type)
+#define NEW_OUT(type)       (uintptr_t, ROLE_NEW_OUT, TYPE_##type)
+#define NEW_LIST(type)      (uintptr_t, ROLE_NEW_LIST, TYPE_##type)
+#define EVENTS              WAIT_LIST, NEW_OUT(EVENT)
+#define MAPPED_BUFFER       (uintptr_t, ROLE_MAPPED_BUFFER, TYPE_MEM)
+#define MAPPED              (uintptr_t, ROLE_MAPPED, TYPE_MAPPING)
+#define UNMAPPED            (uintptr_t, ROLE_UNMAPPED, TYPE_MAPPING)
+#define BLOCKING            (uint32_t, ROLE_BLOCKING, TYPE_NONE)
+#define SIZE                (uintptr_t, ROLE_SIZE, TYPE_NONE)
+#define HOST_SOURCE         (uintptr_t, ROLE_HOST_SOURCE, TYPE_NONE)
+#define HOST_DESTINATION    (uintptr_t, ROLE_HOST_DESTINATION, TYPE_NONE)
+#define PROPERTY            (uint32_t, ROLE_PROPERTY, TYPE_NONE)
+#define ANSWER              WORD, (uintptr_t, ROLE_ANSWER, TYPE_NONE), WORD
+#define CALLBACK(type)      (uintptr_t, ROLE_CALLBACK, TYPE_##type), WORD
+#define FREE_CALLBACK       (uintptr_t, ROLE_FREE_CALLBACK, TYPE_NONE), WORD
+#define FUNCTION_NAME       (uintptr_t, ROLE_FUNCTION_NAME, TYPE_NONE)
+#define FUNCTION            (uintptr_t, ROLE_FUNCTION, TYPE_NONE)
+
+#define HOW_MANY(...) PICK(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+#define JOIN_EXPANDED(a, b) a##b
+
+/* Applies f(word, n) to each word, with between() between them. They are numbered from the last. */
+#define EACH(f, between, ...) JOIN(EACH_, HOW_MANY(__VA_ARGS__))(f, between, __VA_ARGS__)
+#define EACH_1(f, b, word) f(word, 1)
+#define EACH_2(f, b, word, ...) f(word, 2) b() EACH_1(f, b, __VA_ARGS__)
+#define EACH_3(f, b, word, ...) f(word, 3) b() EACH_2(f, b, __VA_ARGS__)
+#define EACH_4(f, b, word, ...) f(word, 4) b() EACH_3(f, b, __VA_ARGS__)
+#define EACH_5(f, b, word, ...) f(word, 5) b() EACH_4(f, b, __VA_ARGS__)
+#define EACH_6(f, b, word, ...) f(word, 6) b() EACH_5(f, b, __VA_ARGS__)
+#define EACH_7(f, b, word, ...) f(word, 7) b() EACH_6(f, b, __VA_ARGS__)
+#define EACH_8(f, b, word, ...) f(word, 8) b() EACH_7(f, b, __VA_ARGS__)
+#define EACH_9(f, b, word, ...) f(word, 9) b() EACH_8(f, b, __VA_ARGS__)
+#define EACH_10(f, b, word, ...) f(word, 10) b() EACH_9(f, b, __VA_ARGS__)
+#define EACH_11(f, b, word, ...) f(word, 11) b() EACH_10(f, b, __VA_ARGS__)
+#define EACH_12(f, b, word, ...) f(word, 12) b() EACH_11(f, b, __VA_ARGS__)
+#define EACH_13(f, b, word, ...) f(word, 13) b() EACH_12(f, b, __VA_ARGS__)
+#define EACH_14(f, b, word, ...) f(word, 14) b() EACH_13(f, b, __VA_ARGS__)
+#define EACH_15(f, b, word, ...) f(word, 15) b() EACH_14(f, b, __VA_ARGS__)
+#define EACH_16(f, b, word, ...) f(word, 16) b() EACH_15(f, b, __VA_ARGS__)
+#define COMMA() ,
+#define OR() |
+
+#define PICK_C_TYPE(c_type, role, type) c_type
+#define PICK_ROLE_BIT(c_type, role, type) ROLE_BIT(role)
+#define PICK_DESCRIPTION(c_type, role, type) {role, type}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define C_TYPE(word) PICK_C_TYPE word
+#define AS_PARAMETER(word, n) PICK_C_TYPE word a##n
+#define AS_NAME(word, n) a##n
+#define AS_STORED(word, n) (PICK_C_TYPE word)arguments[LENGTH(arguments) - n]
+#define AS_ROLE_BIT(word, n) PICK_ROLE_BIT word
+#define AS_DESCRIPTION(word, n) PICK_DESCRIPTION word
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define PARAMETERS(...)   EACH(AS_PARAMETER, COMMA, __VA_ARGS__)
+#define NAMES(...)        EACH(AS_NAME, COMMA, __VA_ARGS__)
+#define STORED(...)       EACH(AS_STORED, COMMA, __VA_ARGS__) /* from an array, `arguments` */
+#define ROLE_BITS(...)    (EACH(AS_ROLE_BIT, OR, __VA_ARGS__))
+#define DESCRIPTIONS(...) EACH(AS_DESCRIPTION, COMMA, __VA_ARGS__)
+/* clang-format on */
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/api/track.h"
+
+#include "tracker/api/call.h"
+#include "tracker/checks/host_memory.h"
+
+#define CALL(name, returned, ...)                                                             \
+    __attribute__((noinline)) C_TYPE(returned)                                                \
+        track_##name(PARAMETERS(__VA_ARGS__), const struct binding *binding)                  \
+    {                                                                                         \
+        typedef C_TYPE(returned) function(PARAMETERS(__VA_ARGS__));                           \
+        uint64_t arguments[] = {NAMES(__VA_ARGS__)};                                          \
+        struct call call;                                                                     \
+                                                                                              \
+        if (!call_begin(&call, ENTRY_##name, binding, arguments, __builtin_frame_address(0))) \
+            return ((function *)binding->target)(STORED(__VA_ARGS__));                        \
+        call.result = (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));           \
+        call_end(&call);                                                                      \
+        host_memory_check(&call, ROLE_BITS(__VA_ARGS__));                                     \
+        return (C_TYPE(returned))call.result;                                                 \
+    }
+#include "tracker/api/entry_points.def"

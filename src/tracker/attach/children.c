@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/attach/children.h"
+
+#include "tracker/log_format.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DIRECTORY, PRELOAD, ALARM, LAYERS, SANITIZER, VARIABLES };
+
+static char directory[PATH_MAX];
+static char alarm_name[128];
+static char tracker[PATH_MAX];
+static char sanitizer_option[] = "verify_asan_link_order=0";
+
+static const struct variable {
+    const char *name;
+    const char *value;
+    bool is_list; /* with colons, to which the value is added */
+} variables[VARIABLES] = {
+    [DIRECTORY] = {TRACK_DIRECTORY_VARIABLE, directory, false},
+    [PRELOAD] = {"LD_PRELOAD", tracker, true},
+    [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, false},
+    [LAYERS] = {"OPENCL_LAYERS", tracker, true},
+    [SANITIZER] = {"ASAN_OPTIONS", sanitizer_option, true},
+};
+
+static char *layer_list;
+static size_t layer_list_length;
+
+static void keep(char *copy, size_t size, const char *value)
+{
+    if (value && strlen(value) < size)
+        memcpy(copy, value, strlen(value) + 1);
+}
+
+__attribute__((constructor)) static void remember_variables(void)
+{
+    Dl_info self;
+
+    keep(directory, sizeof directory, secure_getenv(TRACK_DIRECTORY_VARIABLE));
+    keep(alarm_name, sizeof alarm_name, secure_getenv(TRACK_ALARM_VARIABLE));
+    keep(tracker, sizeof tracker, dladdr(tracker, &self) ? self.dli_fname : NULL);
+    layer_list = getenv(variables[LAYERS].name);
+    layer_list_length = layer_list ? strlen(layer_list) : 0;
+}
+
+void children_mend_layer_list(void)
+{
+    if (getenv(variables[LAYERS].name) != layer_list)
+        return;
+    for (size_t i = 0; i < layer_list_length; i++)
+        if (!layer_list[i])
+            layer_list[i] = ':';
+}
+
+static const char *value_in(const char *setting, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(setting, name, length) == 0 && setting[length] == '=' ? setting + length + 1
+                                                                         : NULL;
+}
+
+static const char *look_up(char *const *environment, const char *name)
+{
+    const char *value = NULL;
+
+    while (environment && *environment && !value)
+        value = value_in(*environment++, name);
+    return value;
+}
+
+/*
+ * A child that has the log's directory has been given some thought: it may be under a vgcl of its
+ * own, or be meant to have no layers. It only must not lose the library altogether.
+ */
+static bool is_missing(char *const *environment, const struct variable *variable)
+{
+    const char *value = look_up(environment, variable->name);
+    const char *childs_directory = look_up(environment, TRACK_DIRECTORY_VARIABLE);
+
+    if (!*directory || !*variable->value)
+        return false;
+    if (childs_directory &&
+        (strcmp(childs_directory, directory) != 0 || (variable == &variables[LAYERS] && !value)))
+        return false;
+    return !value || (variable->is_list && !strstr(value, variable->value));
+}
+
+static size_t setting_size(char *const *environment, const struct variable *variable)
+{
+    const char *old = look_up(environment, variable->name);
+
+    if (!is_missing(environment, variable))
+        return 0;
+    return strlen(variable->name) + (old ? strlen(old) : 0) + strlen(variable->value) + sizeof "=:";
+}
+
+static size_t settings_size(char *const *environment)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < VARIABLES; i++)
+        size += setting_size(environment, &variables[i]);
+    return size;
+}
+
+static size_t pointers_needed(char *const *environment)
+{
+    size_t count = 0;
+
+    while (environment && environment[count])
+        count++;
+    return count + VARIABLES + 1;
+}
+
+size_t children_room(char *const *environment)
+{
+    size_t size = settings_size(environment);
+    return size ? pointers_needed(environment) + size / sizeof(char *) + 1 : 0;
+}
+
+/* Returns the end of the setting, where its terminator is. */
+static char *put_setting(char *out, char *const *environment, const struct variable *variable)
+{
+    const char *old = look_up(environment, variable->name);
+
+    out = stpcpy(stpcpy(out, variable->name), "=");
+    if (old && *old)
+        out = stpcpy(stpcpy(out, old), ":");
+    return stpcpy(out, variable->value);
+}
+
+static bool is_replaced(char *const *environment, const char *setting)
+{
+    for (size_t i = 0; i < VARIABLES; i++)
+        if (value_in(setting, variables[i].name))
+            return is_missing(environment, &variables[i]);
+    return false;
+}
+
+char *const *children_environment(char *const *environment, char **room)
+{
+    char *text = (char *)(room + pointers_needed(environment));
+    char **out = room;
+
+    for (char *const *setting = environment; setting && *setting; setting++)
+        if (!is_replaced(environment, *setting))
+            *out++ = *setting;
+    for (size_t i = 0; i < VARIABLES; i++)
+        if (is_missing(environment, &variables[i])) {
+            *out++ = text;
+            text = put_setting(text, environment, &variables[i]) + 1;
+        }
+    *out = NULL;
+    return room;
+}
+
+/* Every character of a setting may be a quote, which takes four. */
+size_t children_command_size(const char *command)
+{
+    size_t size = command ? settings_size(environ) : 0;
+    return size ? 5 * size + VARIABLES * sizeof "export ''; " + strlen(command) + 1 : 0;
+}
+
+const char *children_command(const char *command, char *room)
+{
+    char *setting = room;
+    char *start = room + settings_size(environ);
+    char *out = start;
+
+    for (size_t i = 0; i < VARIABLES; i++) {
+        if (!is_missing(environ, &variables[i]))
+            continue;
+        put_setting(setting, environ, &variables[i]);
+        out = stpcpy(out, "export '");
+        for (const char *c = setting; *c; c++)
+            out = *c == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, c, 1);
+        out = stpcpy(out, "'; ");
+    }
+    stpcpy(out, command);
+    return start;
+}

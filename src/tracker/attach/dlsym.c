@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/* A program that opens a loader never uses the preloaded functions, and NVIDIA's has no layers. */
+#include "tracker/attach/dlsym.h"
+
+#include "tracker/api/call.h"
+#include "tracker/api/process.h"
+#include "tracker/attach/loader.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* What RTLD_NEXT and RTLD_DEFAULT find depends on the return address, so that must not change. */
+#ifdef __clang__
+#define WITH_TAIL_CALLS
+#define TAIL_CALL __attribute__((musttail))
+#else
+#define WITH_TAIL_CALLS __attribute__((optimize("O2", "optimize-sibling-calls")))
+#define TAIL_CALL
+#endif
+
+typedef void *look_up_function(void *handle, const char *name);
+
+static bool follows_tracker_with_dlsym(const struct library *library, const void *past_tracker)
+{
+    bool past = *(const bool *)past_tracker;
+
+    *(bool *)past_tracker |= library_is_tracker(library);
+    return past && library_symbol(library, "dlsym", NULL);
+}
+
+static bool has_dlsym(const struct library *library, const void *unused)
+{
+    (void)unused;
+    return !library_is_tracker(library) && library_symbol(library, "dlsym", NULL);
+}
+
+/* A sanitizer's runtime calls this before any constructor, while it cannot serve calls itself. */
+static look_up_function *real_dlsym(void)
+{
+    static look_up_function *real;
+    look_up_function *function = __atomic_load_n(&real, __ATOMIC_RELAXED);
+    struct library library;
+    bool past_tracker = false;
+
+    if (!function && (library_search(follows_tracker_with_dlsym, &past_tracker, &library) ||
+                      library_search(has_dlsym, NULL, &library))) {
+        function = (look_up_function *)as_pointer(library_symbol(&library, "dlsym", NULL));
+        __atomic_store_n(&real, function, __ATOMIC_RELAXED);
+    }
+    return function;
+}
+
+void *dlsym_next(const char *name)
+{
+    void *symbol = real_dlsym()(RTLD_NEXT, name);
+
+    __asm__ volatile("" ::: "memory"); /* no tail call: "next" counts from here */
+    return symbol;
+}
+
+/* A loader starts by asking each driver for some of these. */
+static bool is_loaders_question(const char *name)
+{
+    return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 || strcmp(name, "clGetPlatformInfo") == 0 ||
+           strcmp(name, "clGetExtensionFunctionAddress") == 0;
+}
+
+static void *wrap(const struct library *library, const char *name, void *symbol, uintptr_t caller)
+{
+    enum entry_id id = entry_point_named(name);
+    /* Some drivers export all of OpenCL, and programs open them in place of a loader. */
+    bool has_api = library_symbol(library, "clCreateContext", NULL);
+    bool is_driver = !has_api || library_symbol(library, "clIcdGetPlatformIDsKHR", NULL);
+
+    if (is_driver && is_loaders_question(name)) {
+        if (call_is_open())
+            return symbol;
+        loader_note(caller, TRACK_OPENED_DRIVER);
+        if (!has_api)
+            return symbol;
+    } else if (id < ENTRY_COUNT) {
+        loader_note(caller, TRACK_WATCHED);
+        loader_note((uintptr_t)symbol, TRACK_WATCHED);
+    }
+    struct binding binding = loader_bind(library, (uintptr_t)symbol);
+    return id < ENTRY_COUNT ? as_pointer((uintptr_t)binding_wrap(id, &binding)) : symbol;
+}
+
+__attribute__((noinline)) static void *look_up_opencl(void *handle, const char *name,
+                                                      const void *caller)
+{
+    void *symbol = real_dlsym()(handle, name);
+    struct library library;
+
+    if (!symbol || !process_is_tracked() || !library_at((uintptr_t)symbol, &library) ||
+        library_is_tracker(&library))
+        return symbol;
+    return wrap(&library, name, symbol, (uintptr_t)caller);
+}
+
+EXPORTED WITH_TAIL_CALLS void *dlsym(void *restrict handle, const char *restrict name)
+{
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && name[0] == 'c' && name[1] == 'l' &&
+        name[2] >= 'A' && name[2] <= 'Z')
+        return look_up_opencl(handle, name, __builtin_return_address(0));
+    TAIL_CALL return real_dlsym()(handle, name);
+}

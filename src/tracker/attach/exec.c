@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+/* The C library's ways to start a program. Each calls the kernel itself, so each is replaced. */
+#include "tracker/attach/children.h"
+#include "tracker/attach/dlsym.h"
+
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define EACH_REPLACED(f) \
+    f(execve) f(execvpe) f(fexecve) f(posix_spawn) f(posix_spawnp) f(system) f(popen)
+
+#define DECLARE(name) static __typeof__(&name) real_##name;
+EACH_REPLACED(DECLARE)
+
+/* Ahead of time, since dlsym() is not safe after vfork(). */
+__attribute__((constructor)) static void find_real_functions(void)
+{
+#define FIND(name) real_##name = (__typeof__(&name))dlsym_next(#name);
+    EACH_REPLACED(FIND)
+}
+
+#define REAL(name) (real_##name ? real_##name : (find_real_functions(), real_##name))
+
+/* Declares the room, and makes the variable point to what the child should have. */
+#define MEND_ENVIRONMENT(environment)          \
+    size_t words = children_room(environment); \
+    char *room[words + 1];                     \
+    (environment) = words ? children_environment(environment, room) : (environment)
+
+#define MEND_COMMAND(command)                     \
+    size_t size = children_command_size(command); \
+    char room[size + 1];                          \
+    (command) = size ? children_command(command, room) : (command)
+
+static int start_by_path(const char *path, char *const *argv, char *const *envp)
+{
+    MEND_ENVIRONMENT(envp);
+    return REAL(execve)(path, argv, envp);
+}
+
+static int start_by_name(const char *file, char *const *argv, char *const *envp)
+{
+    MEND_ENVIRONMENT(envp);
+    return REAL(execvpe)(file, argv, envp);
+}
+
+static int start_with_list(__typeof__(&start_by_path) start, const char *file, const char *first,
+                           va_list rest, bool has_environment)
+{
+    size_t count = 1;
+    va_list copy;
+
+    va_copy(copy, rest);
+    for (const char *argument = first; argument; argument = va_arg(copy, char *))
+        count++;
+    va_end(copy);
+
+    char *argv[count];
+    argv[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        argv[i] = va_arg(rest, char *);
+    return start(file, argv, has_environment ? va_arg(rest, char **) : environ);
+}
+
+EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
+{
+    return start_by_path(path, argv, envp);
+}
+
+EXPORTED int execv(const char *path, char *const argv[])
+{
+    return start_by_path(path, argv, environ);
+}
+
+EXPORTED int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+    return start_by_name(file, argv, envp);
+}
+
+EXPORTED int execvp(const char *file, char *const argv[])
+{
+    return start_by_name(file, argv, environ);
+}
+
+#define WITH_LIST(name, start, has_environment)                                \
+    EXPORTED int name(const char *file, const char *arg, ...)                  \
+    {                                                                          \
+        va_list rest;                                                          \
+        va_start(rest, arg);                                                   \
+        int result = start_with_list(start, file, arg, rest, has_environment); \
+        va_end(rest);                                                          \
+        return result;                                                         \
+    }
+WITH_LIST(execl, start_by_path, false)
+WITH_LIST(execle, start_by_path, true)
+WITH_LIST(execlp, start_by_name, false)
+
+EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
+{
+    MEND_ENVIRONMENT(envp);
+    return REAL(fexecve)(fd, argv, envp);
+}
+
+/* Old C libraries lack it, and it is no more than the system call. */
+EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+    MEND_ENVIRONMENT(envp);
+    return (int)syscall(SYS_execveat, fd, path, argv, envp, flags);
+}
+
+EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+                         const posix_spawnattr_t *attributes, char *const argv[],
+                         char *const envp[])
+{
+    MEND_ENVIRONMENT(envp);
+    return REAL(posix_spawn)(pid, path, actions, attributes, argv, envp);
+}
+
+EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+                          const posix_spawnattr_t *attributes, char *const argv[],
+                          char *const envp[])
+{
+    MEND_ENVIRONMENT(envp);
+    return REAL(posix_spawnp)(pid, file, actions, attributes, argv, envp);
+}
+
+EXPORTED int system(const char *command)
+{
+    MEND_COMMAND(command);
+    return REAL(system)(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *modes)
+{
+    MEND_COMMAND(command);
+    return REAL(popen)(command, modes);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the ways of attaching share. There are three, and a call may pass more than one:
+ *
+ *   preload.c  exports OpenCL's functions, for programs that link to a loader;
+ *   dlsym.c    hands out wrappers, for programs that open one;
+ *   layer.c    is a layer, for those that do neither, as with a static loader.
+ */
+#ifndef VGCL_TRACKER_ATTACH_LOADER_H
+#define VGCL_TRACKER_ATTACH_LOADER_H
+
+#include "tracker/api/binding.h"
+#include "tracker/log_format.h"
+#include "tracker/stack/library.h"
+
+/* A binding to one of this library's functions. */
+struct binding loader_bind(const struct library *library, uintptr_t function);
+
+/*
+ * Notes what the library with this address has done. One that opens a driver and is not watched
+ * makes calls that the tracker does not see.
+ */
+void loader_note(uintptr_t address, enum track_deed deed);
+
+#endif

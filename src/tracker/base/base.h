@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What every part of the tracker needs. */
+#ifndef VGCL_TRACKER_BASE_BASE_H
+#define VGCL_TRACKER_BASE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Not the general model, which would allocate in each thread. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+static inline void *as_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+#endif

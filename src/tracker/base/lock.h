@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Programs call exit(), fork() and siglongjmp() from signal handlers, so no lock here may count on
+ * being given back by code that a signal has interrupted.
+ */
+#ifndef VGCL_TRACKER_BASE_LOCK_H
+#define VGCL_TRACKER_BASE_LOCK_H
+
+#include "tracker/base/base.h"
+
+/*
+ * The main lock, for work that is done once for each new stack, library or thread. It nests. Its
+ * holder takes no signal and cannot be cancelled, which costs two system calls.
+ */
+void main_lock(void);
+void main_unlock(void);
+void main_lock_after_fork(void);
+
+/* A lock for work that every call does. Zero it to initialise. Take it before the main lock. */
+struct quick_lock {
+    const void *holder;
+    bool abandoned;
+};
+
+bool quick_lock_wait(struct quick_lock *lock);
+
+extern PER_THREAD char quick_lock_identity;
+
+static inline bool quick_lock_try(struct quick_lock *lock)
+{
+    const void *nobody = NULL;
+    return __atomic_compare_exchange_n(&lock->holder, &nobody, &quick_lock_identity, false,
+                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+/* Fails if this thread was interrupted while it held the lock, or another has held it for seconds.
+ */
+static inline bool quick_lock(struct quick_lock *lock)
+{
+    return quick_lock_try(lock) || quick_lock_wait(lock);
+}
+
+static inline void quick_unlock(struct quick_lock *lock)
+{
+    __atomic_store_n(&lock->abandoned, false, __ATOMIC_RELAXED);
+    __atomic_store_n(&lock->holder, NULL, __ATOMIC_RELEASE);
+}
+
+#endif

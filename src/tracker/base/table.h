@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* A hash table of fixed-size slots, which shrinks again. Its user does the locking. */
+#ifndef VGCL_TRACKER_BASE_TABLE_H
+#define VGCL_TRACKER_BASE_TABLE_H
+
+#include "tracker/base/key.h"
+
+/* Every slot starts with its uint64_t key. Set `slot_size` and zero the rest to initialise. */
+struct table {
+    size_t slot_size;
+    size_t capacity;
+    size_t used;
+    char *slots;
+};
+
+void *table_find(const struct table *table, uint64_t key);
+
+/* Finds the slot or adds a zeroed one; NULL if memory is out. Slots move when the table changes. */
+void *table_insert(struct table *table, uint64_t key);
+void table_remove(struct table *table, void *slot);
+void table_clear(struct table *table);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* A check hears of each call that has one of its roles. To add one, list it in api/call.c too. */
+#ifndef VGCL_TRACKER_CHECKS_CHECK_H
+#define VGCL_TRACKER_CHECKS_CHECK_H
+
+#include "tracker/api/call.h"
+
+struct check {
+    uint32_t roles;
+
+    /* Any may be NULL. None may wait for the program, or hold a lock while it asks the driver. */
+    void (*begin)(struct call *call);
+    void (*commit)(struct call *call);
+    void (*abort)(struct call *call);
+};
+
+extern const struct check callbacks_check, references_check, creations_check, mappings_check,
+    queries_check, drivers_check, extensions_check;
+
+/* Whether a callback has been given the object that this call makes, and has counted it. */
+bool callbacks_have_created(struct call *call);
+void callbacks_after_fork(void);
+
+/* Lets go of all that is known, without looking at it. */
+void mappings_reset(void);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Adds entries to the log and finds them again, from any thread. A function that has no room
+ * returns 0, and the log then says that it overflowed.
+ */
+#ifndef VGCL_TRACKER_LOG_LOG_H
+#define VGCL_TRACKER_LOG_LOG_H
+
+#include "tracker/base/index.h"
+#include "tracker/log/file.h"
+
+extern struct index log_index;
+
+void log_flag(enum track_flag flag);
+
+log_id log_append(enum track_entry_type type, const void *content, size_t size);
+
+/* The same, unless an entry with this content has been interned. Padding must be zero. */
+log_id log_intern(enum track_entry_type type, const void *content, size_t size);
+log_id log_text(const char *text);
+
+/* Lets log_find() find an entry by a key, which starts from key_of() its type. Returns `id`. */
+log_id log_name(uint64_t key, log_id id);
+
+static inline log_id log_find(uint64_t key)
+{
+    return (log_id)index_find(&log_index, key);
+}
+
+static inline void *log_content(log_id id)
+{
+    return log_file_at(id) + 1;
+}
+
+/* Finds or adds the counter. */
+log_id log_counter(struct track_subject subject);
+
+/* Does nothing for counter 0. */
+static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
+{
+    if (!id)
+        return;
+    struct track_counter *counter = log_content(id);
+    __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
+    if (bytes_each)
+        __atomic_fetch_add(&counter->bytes, (uint64_t)count * bytes_each, __ATOMIC_RELAXED);
+}
+
+/* In a forked child. */
+void log_forget(void);
+
+#endif

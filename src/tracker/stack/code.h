@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known of each instruction that has been seen in a stack. */
+#ifndef VGCL_TRACKER_STACK_CODE_H
+#define VGCL_TRACKER_STACK_CODE_H
+
+#include "tracker/base/index.h"
+#include "tracker/log/log.h"
+#include "tracker/stack/frame_rule.h"
+#include "tracker/stack/python.h"
+
+struct code {
+    struct frame_rule rule;
+    log_id frame;         /* 0 for the tracker's own code */
+    uintptr_t generation; /* of the libraries, when this was last found true; 0 for always */
+    enum python_part python;
+};
+
+extern struct index code_index;
+
+const struct code *code_learn(uintptr_t address);
+
+/*
+ * NULL if there is no room, which the log then says. Start *generation at 0 for each stack: it
+ * saves asking the dynamic linker for every frame.
+ */
+static inline const struct code *code_at(uintptr_t address, uintptr_t *generation)
+{
+    const struct code *code = as_pointer(index_find(&code_index, key_of(address)));
+    uintptr_t checked = code ? __atomic_load_n(&code->generation, __ATOMIC_RELAXED) : 0;
+
+    if (checked && !*generation)
+        *generation = library_generation();
+    return code && (!checked || checked == *generation) ? code : code_learn(address);
+}
+
+/* In a forked child. */
+void code_forget(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How to get from a function's frame to its caller's, boiled down from the call frame information
+ * so that a step costs two loads. It is exact, also where a frame's size varies.
+ */
+#ifndef VGCL_TRACKER_STACK_FRAME_RULE_H
+#define VGCL_TRACKER_STACK_FRAME_RULE_H
+
+#include "tracker/base/base.h"
+
+enum frame_kind {
+    FRAME_OUTERMOST, /* or there is no information */
+    FRAME_FROM_STACK_POINTER,
+    FRAME_FROM_FRAME_POINTER,
+    FRAME_COMPLEX, /* only the compiler's unwinder can step over it */
+};
+
+struct frame_rule {
+    enum frame_kind kind;
+    int32_t top;                 /* from that register to the caller's stack pointer */
+    int32_t saved_frame_pointer; /* from the top; 0 if the register has kept its value */
+};
+
+/* Rules are for x86-64. On other processors every frame is complex. */
+#if defined(__x86_64__) && defined(__LP64__)
+#define FRAME_RULES_APPLY true
+#else
+#define FRAME_RULES_APPLY false
+#endif
+
+/* The rule that is in force at this instruction. */
+struct frame_rule frame_rule_at(uintptr_t address);
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/stack/julia.h"
+
+#include "tracker/base/lock.h"
+#include "tracker/stack/library.h"
+
+#include <stdlib.h>
+
+/* The versions of Julia 1 whose jl_frame_t is known to look like this. */
+#define OLDEST 6
+#define NEWEST 12
+
+struct julia_frame {
+    char *function;
+    char *file;
+    int line;
+    void *method;
+    int from_c;
+    int inlined;
+};
+
+/* Unlike jl_lookup_code_address(), this cannot start the garbage collector and its finalizers. */
+typedef int look_up_function(struct julia_frame **frames, uintptr_t address, int skip_c,
+                             int skip_inlined);
+
+static bool is_julia(const struct library *library, const void *unused)
+{
+    (void)unused;
+    return library_symbol(library, "jl_ver_minor", NULL) != 0;
+}
+
+/* NULL if this Julia, or this thread, cannot be asked. */
+static look_up_function *look_up_in(const struct library *julia)
+{
+    int (*major)(void) = as_pointer(library_symbol(julia, "jl_ver_major", NULL));
+    int (*minor)(void) = as_pointer(library_symbol(julia, "jl_ver_minor", NULL));
+    void *(*task)(void) = as_pointer(library_symbol(julia, "jl_get_pgcstack", NULL));
+
+    if (!major || !minor || major() != 1 || minor() < OLDEST || minor() > NEWEST || !task ||
+        !task())
+        return NULL;
+    return as_pointer(library_symbol(julia, "jl_getFunctionInfo", NULL));
+}
+
+static log_id ask(look_up_function *look_up, uintptr_t address)
+{
+    struct julia_frame *frames = NULL;
+    log_id outer = 0;
+
+    for (int i = look_up(&frames, address, true, false); i-- > 0;) {
+        const struct julia_frame *told = &frames[i];
+        if (!told->from_c && told->function && told->file) {
+            struct track_script_frame frame = {log_text(told->file), log_text(told->function),
+                                               told->line > 0 ? (uint32_t)told->line : 0, outer};
+            outer = log_intern(TRACK_SCRIPT_FRAME, &frame, sizeof frame);
+        }
+        free(told->function);
+        free(told->file);
+    }
+    free(frames);
+    return outer;
+}
+
+log_id julia_frame_at(uintptr_t address)
+{
+    struct library julia;
+
+    main_lock();
+    bool present = library_search(is_julia, NULL, &julia);
+    bool generated = present && !library_at(address, NULL);
+    main_unlock();
+    if (!present)
+        return 0;
+
+    look_up_function *look_up = look_up_in(&julia);
+    if (look_up || !generated)
+        return look_up ? ask(look_up, address) : 0;
+    struct track_script_frame unknown = {.function = log_text(TRACK_UNTOLD("Julia"))};
+    return log_intern(TRACK_SCRIPT_FRAME, &unknown, sizeof unknown);
+}

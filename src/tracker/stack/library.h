@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* The executable and the shared libraries as they lie in memory. Nothing here calls dlopen(). */
+#ifndef VGCL_TRACKER_STACK_LIBRARY_H
+#define VGCL_TRACKER_STACK_LIBRARY_H
+
+#include "tracker/base/base.h"
+
+#include <link.h>
+
+/* Valid for as long as the library stays loaded. */
+struct library {
+    const char *name; /* as it was opened; empty for the executable */
+    uintptr_t bias;
+    const ElfW(Phdr) * segments;
+    unsigned segment_count;
+};
+
+typedef bool library_test(const struct library *library, const void *data);
+
+/* Finds the first library, in the order of loading, that passes the test. `found` may be NULL. */
+bool library_search(library_test *test, const void *data, struct library *found);
+bool library_at(uintptr_t address, struct library *found);
+
+bool library_contains(const struct library *library, uintptr_t address);
+bool library_is_tracker(const struct library *library);
+
+/* Whether it names the other among the libraries that it needs. */
+bool library_needs(const struct library *library, const struct library *other);
+
+/* Whether it came with the executable, and so can never be unloaded. */
+bool library_is_permanent(const struct library *library);
+
+/* The address of a symbol that the library itself exports, or 0. `size` may be NULL. */
+uintptr_t library_symbol(const struct library *library, const char *name, size_t *size);
+
+/* Returns the length of the build id, which is 0 if there is none. */
+size_t library_build_id(const struct library *library, const unsigned char **id);
+
+/* A number, never 0, that changes whenever a library is loaded or unloaded. */
+uintptr_t library_generation(void);
+
+#endif

@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: MIT */
+/* The tracker's state machine, seen through the counters of a real log. */
+#include "input/tracker/track_file.h"
+#include "tracker/base/lock.h"
+#include "tracker/checks/objects.h"
+#include "unit.h"
+#include "util/directory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Any numbers will do for stacks. */
+enum { CREATE = 8, RETAIN = 16, RELEASE = 24, USE = 32, OTHER = 40 };
+
+static const struct handle buffer = {TYPE_MEM, 0x1000};
+static const struct handle context = {TYPE_CONTEXT, 0x2000};
+static const struct handle queue = {TYPE_QUEUE, 0x3000};
+static const struct handle event = {TYPE_EVENT, 0x4000};
+
+static int open_log(void **directory)
+{
+    *directory = directory_make_temporary(NULL);
+    setenv(TRACK_DIRECTORY_VARIABLE, *directory, 1);
+    log_file_configure();
+    log_file_open();
+    objects_reset();
+    return log_file_header() == NULL;
+}
+
+static int remove_log(void **directory)
+{
+    log_forget();
+    directory_remove(*directory);
+    g_free(*directory);
+    return 0;
+}
+
+/* The sum of the counters of this measure and stack, as vgcl reads them from the file. */
+static uint64_t counted(void **directory, enum track_measure measure, log_id stack)
+{
+    g_autoptr(GPtrArray) paths = directory_list(*directory, "", TRACK_SUFFIX, NULL);
+    struct track_file *file = track_file_load(paths->pdata[0], NULL);
+    const struct track_counter *counter;
+    uint64_t sum = 0;
+
+    for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));)
+        if (counter->subject.measure == measure && counter->subject.stack == stack)
+            sum += counter->count;
+    track_file_free(file);
+    return sum;
+}
+
+#define EXPECT(measure, stack, count) assert_int_equal(counted(state, measure, stack), count)
+
+static void release(struct handle handle)
+{
+    if (objects_release(handle, RELEASE))
+        objects_confirm_release(handle);
+}
+
+TEST(calls_are_tallied_only_while_the_object_lives)
+{
+    objects_create(buffer, 64, CREATE);
+    objects_retain(buffer, RETAIN);
+    objects_retain(buffer, RETAIN);
+    release(buffer);
+    EXPECT(TRACK_RETAINS, RETAIN, 2);
+    EXPECT(TRACK_RELEASES, RELEASE, 1);
+    release(buffer);
+    EXPECT(TRACK_LIVE, CREATE, 1);
+    release(buffer);
+    EXPECT(TRACK_LIVE, CREATE, 0);
+    EXPECT(TRACK_RETAINS, RETAIN, 0);
+    EXPECT(TRACK_RELEASES, RELEASE, 0);
+}
+
+TEST(a_release_that_fails_changes_no_count)
+{
+    objects_create(buffer, 64, CREATE);
+    objects_retain(buffer, RETAIN);
+    for (uint64_t released = 0; released < 2; released++) {
+        objects_release(buffer, OTHER);
+        objects_undo_release(buffer, OTHER);
+        EXPECT(TRACK_LIVE, CREATE, 1);
+        EXPECT(TRACK_RETAINS, RETAIN, 1);
+        EXPECT(TRACK_RELEASES, OTHER, 0);
+        EXPECT(TRACK_RELEASES, RELEASE, released);
+        release(buffer);
+    }
+    EXPECT(TRACK_LIVE, CREATE, 0);
+    EXPECT(TRACK_OVER_RELEASED, RELEASE, 0);
+}
+
+TEST(a_refused_over_release_is_one_mistake_and_revives_nothing)
+{
+    objects_create(buffer, 64, CREATE);
+    release(buffer);
+    objects_release(buffer, RELEASE);
+    objects_undo_release(buffer, RELEASE);
+    objects_use(buffer, USE);
+    EXPECT(TRACK_OVER_RELEASED, RELEASE, 1);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 0);
+    EXPECT(TRACK_LIVE, CREATE, 0);
+}
+
+TEST(a_value_may_be_reused_before_its_release_returns)
+{
+    objects_create(buffer, 64, CREATE);
+    objects_retain(buffer, RETAIN);
+    release(buffer);
+    assert_true(objects_release(buffer, RELEASE));
+    objects_create(buffer, 64, OTHER);
+    objects_retain(buffer, OTHER);
+    objects_confirm_release(buffer);
+    EXPECT(TRACK_RETAINS, RETAIN, 0);
+    EXPECT(TRACK_RETAINS, OTHER, 1);
+    EXPECT(TRACK_LIVE, OTHER, 1);
+}
+
+TEST(a_query_excuses_use_for_as_long_as_its_subject_lives)
+{
+    objects_create(context, 0, CREATE);
+    objects_create(queue, 0, CREATE);
+    objects_create(event, 0, CREATE);
+    release(context);
+    release(queue);
+    objects_borrow(queue, event);
+    objects_borrow(context, queue);
+    objects_use(context, USE);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 0);
+    release(event);
+    objects_use(context, USE);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 1);
+}
+
+TEST(short_lived_subjects_do_not_end_an_older_excuse)
+{
+    objects_create(context, 0, CREATE);
+    objects_create(queue, 0, CREATE);
+    release(context);
+    objects_borrow(context, queue);
+    for (int i = 0; i < 3; i++) {
+        objects_create(buffer, 64, CREATE);
+        objects_borrow(context, buffer);
+        release(buffer);
+    }
+    objects_use(context, USE);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 0);
+}
+
+TEST(a_query_before_the_last_release_excuses_nothing)
+{
+    objects_create(context, 0, CREATE);
+    objects_create(queue, 0, CREATE);
+    objects_borrow(context, queue);
+    release(context);
+    objects_use(context, USE);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 1);
+}
+
+TEST(a_callback_excuses_use_only_while_it_runs)
+{
+    objects_create(event, 0, CREATE);
+    release(event);
+    objects_enter_callback(event);
+    objects_use(event, OTHER);
+    objects_leave_callback(event);
+    objects_use(event, USE);
+    EXPECT(TRACK_USED_AFTER_RELEASE, OTHER, 0);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 1);
+}
+
+TEST(an_object_made_out_of_sight_is_never_misused)
+{
+    objects_retain(buffer, RETAIN);
+    EXPECT(TRACK_LIVE, RETAIN, 1);
+    release(buffer);
+    objects_use(buffer, USE);
+    release(buffer);
+    EXPECT(TRACK_LIVE, RETAIN, 0);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 0);
+    EXPECT(TRACK_OVER_RELEASED, RELEASE, 0);
+}
+
+TEST(only_recent_releases_are_remembered_however_often_a_value_is_reused)
+{
+    objects_create(context, 0, CREATE);
+    objects_create(queue, 0, CREATE);
+    release(context);
+    for (uintptr_t i = 0; i < 200000; i++) {
+        objects_create((struct handle){TYPE_MEM, 0x10000 + i % 1000}, 0, CREATE);
+        release((struct handle){TYPE_MEM, 0x10000 + i % 1000});
+    }
+    objects_use(context, USE);
+    release(queue);
+    for (uintptr_t i = 0; i < 200000; i++) {
+        objects_create((struct handle){TYPE_MEM, 0x10000 + i}, 0, CREATE);
+        release((struct handle){TYPE_MEM, 0x10000 + i});
+    }
+    objects_use(queue, OTHER);
+    EXPECT(TRACK_USED_AFTER_RELEASE, USE, 1);
+    EXPECT(TRACK_USED_AFTER_RELEASE, OTHER, 0);
+}
+
+static void *retain_from_many_stacks(void *unused)
+{
+    for (log_id i = 0; i < 5000; i++) {
+        objects_retain(context, RETAIN);
+        objects_release(context, OTHER + i);
+    }
+    return unused;
+}
+
+TEST(threads_lose_no_count_as_the_log_grows)
+{
+    pthread_t threads[4];
+
+    objects_create(context, 0, CREATE);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, retain_from_many_stacks, NULL), 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+    EXPECT(TRACK_RETAINS, RETAIN, 5000 * LENGTH(threads));
+    EXPECT(TRACK_RELEASES, OTHER + 4999, LENGTH(threads));
+    assert_int_equal(log_file_header()->flags & (TRACK_OVERFLOWED | TRACK_INTERRUPTED), 0);
+}
+
+TEST(a_thread_does_not_wait_for_its_own_lock)
+{
+    struct quick_lock lock = {0};
+
+    assert_true(quick_lock(&lock));
+    assert_false(quick_lock(&lock));
+    quick_unlock(&lock);
+    assert_true(quick_lock(&lock));
+}
+
+#define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, open_log, remove_log)
+
+int run_objects_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_LOG(calls_are_tallied_only_while_the_object_lives),
+        WITH_LOG(a_release_that_fails_changes_no_count),
+        WITH_LOG(a_refused_over_release_is_one_mistake_and_revives_nothing),
+        WITH_LOG(a_value_may_be_reused_before_its_release_returns),
+        WITH_LOG(a_query_excuses_use_for_as_long_as_its_subject_lives),
+        WITH_LOG(short_lived_subjects_do_not_end_an_older_excuse),
+        WITH_LOG(a_query_before_the_last_release_excuses_nothing),
+        WITH_LOG(a_callback_excuses_use_only_while_it_runs),
+        WITH_LOG(an_object_made_out_of_sight_is_never_misused),
+        WITH_LOG(only_recent_releases_are_remembered_however_often_a_value_is_reused),
+        WITH_LOG(threads_lose_no_count_as_the_log_grows),
+        cmocka_unit_test(a_thread_does_not_wait_for_its_own_lock),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
