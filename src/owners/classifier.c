@@ -207,17 +207,30 @@ const struct ownership *classifier_resolve(struct classifier *classifier, const 
     return resolved;
 }
 
+static int first_script_frame(const struct stack *stack)
+{
+    for (unsigned i = 0; i < stack->depth; i++)
+        if (stack->frames[i]->script)
+            return (int)i;
+    return -1;
+}
+
 static int find_site(const struct view *view, const struct ownership *owners)
 {
-    int fallback = view->entry;
+    int script = first_script_frame(view->stack);
+    int fallback = script < 0 ? view->entry : script;
     bool improved = false;
 
     for (int i = view->entry; i >= 0 && i < (int)view->stack->depth; i++) {
         if (owners[i].role != ROLE_USER || (owners[i].traits & TRAIT_WRAPPER))
             continue;
         const struct frame *frame = view->stack->frames[i];
-        if (improved ? frame->file != NULL : !is_installed_library(frame, owners[i].traits))
+        /* A script's line is of more use than a module that has none. */
+        if (improved || i < script ? frame->file != NULL
+                                   : !is_installed_library(frame, owners[i].traits))
             return i;
+        if (i < script)
+            continue;
         if (!improved)
             fallback = i;
         improved = true;
@@ -265,6 +278,17 @@ static void find_actor(struct view *view, const struct ownership *owners)
     }
 }
 
+/* A runtime calls OpenCL for a program that it does not show, and its own source is not at fault.
+ */
+static const struct frame *without_source(const struct frame *frame)
+{
+    struct frame bare = *frame;
+
+    bare.dir = bare.file = NULL;
+    bare.line = 0;
+    return frame_intern(&bare);
+}
+
 static struct view view_of(struct classifier *classifier, const struct stack *stack, bool of_call)
 {
     const struct ownership *owners = classifier_resolve(classifier, stack);
@@ -281,6 +305,8 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
 
     int site = find_site(&view, owners);
     view.site = site < 0 ? NULL : stack->frames[site];
+    if (of_call && site >= 0 && owners[site].role == ROLE_RUNTIME)
+        view.site = without_source(view.site);
     for (int i = 0; i < (int)stack->depth; i++) {
         view.cut &= !(owners[i].traits & TRAIT_ROOT);
         /* Files and objects count only up to the site, or main's would cover everything. */

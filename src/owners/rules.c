@@ -192,7 +192,7 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
 {
     g_autofree char *path = frame_path(frame);
     const char *texts[FIELD_COUNT] = {frame->object, frame->function, intern(path)};
-    bool bare = !frame->object;
+    bool bare = !frame->object && !frame->script;
     guint first = G_MAXUINT;
     unsigned traits = 0;
 
@@ -200,7 +200,9 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
         if (!texts[field])
             continue;
         const struct matches *matches = match_text(rules, field, texts[field], bare);
-        first = MIN(first, matches->first_owner[bare]);
+        /* A script's function may be called anything, without being the system's. */
+        if (!frame->script || field != FIELD_FUNCTION)
+            first = MIN(first, matches->first_owner[bare]);
         traits |= matches->traits[bare];
     }
     struct ownership ownership = {0};
