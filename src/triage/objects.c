@@ -2,6 +2,7 @@
 /* Findings from what the tracker saw. */
 #include "triage/judgement.h"
 
+#include "model/object_type.h"
 #include "triage/trend.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -32,37 +33,14 @@ static enum outcome outcome_of(const struct object_record *record)
     }
 }
 
-static const struct object_type {
-    const char *name;
-    const char *noun;
-    const char *release;
-} types[] = {
-    {"cl_context", "cl_context object", "clReleaseContext"},
-    {"cl_command_queue", "cl_command_queue object", "clReleaseCommandQueue"},
-    {"cl_mem", "cl_mem object", "clReleaseMemObject"},
-    {"cl_sampler", "cl_sampler object", "clReleaseSampler"},
-    {"cl_program", "cl_program object", "clReleaseProgram"},
-    {"cl_kernel", "cl_kernel object", "clReleaseKernel"},
-    {"cl_event", "cl_event object", "clReleaseEvent"},
-    {"cl_device_id", "sub-device", "clReleaseDevice"},
-    {"svm", "SVM block", "clSVMFree"},
-    {"usm", "USM block", "clMemFreeINTEL"},
-    {"mapping", "mapped region", "clEnqueueUnmapMemObject or clEnqueueSVMUnmap"},
-    {NULL, "OpenCL object", "its release function"},
-};
-
-static const struct object_type *type_of(const char *name)
+static const struct object_words *type_of(const char *name)
 {
-    const struct object_type *type = types;
-
-    while (type->name && strcmp(type->name, name) != 0)
-        type++;
-    return type;
+    return object_type_words(object_type_named(name));
 }
 
 static bool is_mapping(const struct finding *finding)
 {
-    return strcmp(finding->object_type, "mapping") == 0;
+    return object_type_named(finding->object_type) == TYPE_MAPPING;
 }
 
 static void summarise(struct finding *finding, enum outcome outcome)
