@@ -35,11 +35,12 @@ libvgcl_a_SOURCES = \
 	src/util/text.h \
 	src/model/coverage.c src/model/coverage.h src/model/finding.c src/model/finding.h \
 	src/model/frame.c src/model/frame.h src/model/kind.c src/model/kind.h src/model/log.c \
-	src/model/log.h src/model/log_json.c src/model/log_json.h src/model/process.c \
-	src/model/process.h src/model/process_index.c src/model/process_index.h src/model/record.c \
-	src/model/record.h src/model/report.c src/model/report.h src/model/run.c src/model/run.h \
-	src/model/source_line.c src/model/source_line.h src/model/symbol.c src/model/symbol.h \
-	src/model/tracking.c src/model/tracking.h \
+	src/model/log.h src/model/log_json.c src/model/log_json.h src/model/object_type.c \
+	src/model/object_type.h src/model/process.c src/model/process.h src/model/process_index.c \
+	src/model/process_index.h src/model/record.c src/model/record.h src/model/report.c \
+	src/model/report.h src/model/run.c src/model/run.h src/model/source_line.c \
+	src/model/source_line.h src/model/symbol.c src/model/symbol.h src/model/tracking.c \
+	src/model/tracking.h \
 	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
 	src/owners/reference.h src/owners/rule.c src/owners/rule.h src/owners/rules.c \
 	src/owners/rules.h \
@@ -62,7 +63,6 @@ libvgcl_a_SOURCES = \
 	src/input/tracker/symbolize.c src/input/tracker/symbolize.h src/input/tracker/track_file.c \
 	src/input/tracker/track_file.h src/input/tracker/track_log.c src/input/tracker/track_log.h \
 	src/input/tracker/track_stacks.c src/input/tracker/track_stacks.h \
-	src/model/object_type.c src/model/object_type.h \
 	src/supp/apply.c src/supp/apply.h src/supp/cover.c src/supp/cover.h src/supp/generalise.c \
 	src/supp/generalise.h src/supp/line_index.c src/supp/line_index.h src/supp/lint.c \
 	src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c src/supp/merge.h \

@@ -50,9 +50,14 @@ def test_shipped_file_leaves_each_fault_visible(planted, fault):
 def test_id_is_the_same_without_the_tracker(planted, planted_run):
     untracked = analyse("run", "--no-track", planted, "buffer")
     [tracked] = analyse("report", planted_run("buffer")).findings
-    # Which block of the context Memcheck lists as a further root depends on addresses.
-    [finding] = [f for f in untracked.findings if f["site"]["line"] != marked("planted.c", "context")]
+    [finding] = untracked.findings
     assert not untracked.json["tracked"] and (finding["verdict"], finding["id"]) == ("suspect", tracked["id"])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_heap_layout_does_not_change_the_finding(program, seed):
+    result = analyse("run", "--no-track", "--valgrind-option=--freelist-vol=0", program("layout.c"), seed)
+    assert result.lines == [marked("layout.c", "buffer")], result.text
 
 
 def test_tracked_growth_is_one_finding(planted_run):

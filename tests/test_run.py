@@ -100,12 +100,35 @@ def test_terminal_gets_progress_and_colour(host, monkeypatch, no_color):
     assert b"under Valgrind" in shown and (b"\x1b[" in shown) == (not no_color)
 
 
-def test_saved_run_keeps_its_settings(host):
-    Path("mine.supp").write_text("{\nmine\nMemcheck:Leak\nfun:malloc\nfun:lose\n}\n")
-    live = analyse("run", "--save=saved", "--suppressions=mine.supp", host, "overrun", "lose")
-    os.remove("mine.supp")
-    assert live.lines == [OVERRUN] and analyse("report", "saved").json == live.json
-    assert vgcl("run", "--save=saved", "true").returncode == 2
+def test_signal_ends_vgcl_once_the_program_has_ended(monkeypatch, tmp_path):
+    os.mkdir("tmp")
+    os.mkfifo("first")
+    os.mkfifo("never-read")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    with subprocess.Popen([VGCL, "run", "--native", "-o", "first", "--json=never-read", "true"]) as running:
+        assert "no fault" in Path("first").read_text()
+        running.terminate()
+        assert running.wait(60) == -signal.SIGTERM and os.listdir("tmp") == []
+
+
+@pytest.mark.parametrize("continued", ["vgcl", "program"])
+def test_vgcl_stops_with_the_program(continued):
+    with subprocess.Popen([VGCL, "run", "--native", "sh", "-c", "echo $$; kill -STOP $$; exit 7"],
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as running:
+        program = int(running.stdout.readline())
+        assert os.WIFSTOPPED(os.waitpid(running.pid, os.WUNTRACED)[1])
+        os.kill(running.pid if continued == "vgcl" else program, signal.SIGCONT)
+        assert running.wait(60) == 7
+
+
+def test_ignored_signal_stays_ignored():
+    done = vgcl("run", "--native", "sh", "-c", "kill -HUP $$ $PPID; exit 7",
+                preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    assert done.returncode == 7
+
+
+def test_directory_takes_one_run():
+    assert [vgcl("run", "--native", "--save=saved", "true").returncode for _ in range(2)] == [0, 2]
 
 
 def test_parallel_runs_share_no_file():

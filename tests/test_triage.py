@@ -35,12 +35,12 @@ def test_plain_log_says_that_objects_were_not_tracked(nvidia):
     ("kernel-overrun", "suspect", None),
     ("driver-with-line-numbers", "suspect", 31),
     ("library-above-opencl", "user", None),
-    ("nvidia-start-up", "vendor", 0),
-    ("rocm-broken-unwind", "vendor", 0),
+    ("nvidia-start-up", "vendor", 18),
+    ("rocm-broken-unwind", "vendor", None),
 ])
 def test_fragments(name, verdict, line):
     [(seen_verdict, _, seen_line)] = analyse("report", "--show=all", DATA / f"{name}.log").brief
-    assert seen_verdict == verdict and line in (seen_line, 0)
+    assert (seen_verdict, seen_line) == (verdict, line)
 
 
 @pytest.mark.parametrize("library, vendor", [
@@ -169,3 +169,11 @@ def test_inner_block_of_a_lost_cycle(size, with_buffer, lines):
     context = leak(POCL, frame("main", line=3), size=size, indirect=2000)
     buffer = leak(POCL, frame("main", line=5), size=416, indirect=4096)
     assert sorted(analyse("report", write("log", context, buffer * with_buffer)).lines) == lines
+
+
+@pytest.mark.parametrize("with_buffer, lines", [(True, [5]), (False, [3])])
+def test_inner_object_of_a_lost_cycle(with_buffer, lines):
+    context = leak(POCL, frame("main", line=3), size=224, kind="IndirectlyLost")
+    inner_queue = leak(POCL, POCL, frame("main", line=3), size=224, indirect=2000)
+    buffer = leak(POCL, frame("main", line=5), size=416, indirect=4096)
+    assert analyse("report", write("log", context, inner_queue, buffer * with_buffer)).lines == lines

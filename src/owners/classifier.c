@@ -177,8 +177,10 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
     } else if (own->role == ROLE_HELPER) {
         inherit(caller, own);
     } else if (own->role == ROLE_SHARED) {
-        *own = (struct ownership){by_driver ? ROLE_VENDOR : ROLE_USER, own->traits,
-                                  caller->ownership.name, caller->ownership.loader};
+        *own = (struct ownership){.role = by_driver ? ROLE_VENDOR : ROLE_USER,
+                                  .traits = own->traits,
+                                  .name = caller->ownership.name,
+                                  .loader = caller->ownership.loader};
     } else if (own->role == ROLE_NONE && (frame->object || frame->name || frame->file)) {
         if (is_callers_code(frame, own->traits, caller) ||
             is_callers_dependency(frame, own->traits, caller))

@@ -43,6 +43,7 @@ struct ownership {
     enum role role;
     unsigned traits;
     const char *name; /* of the vendor or runtime; interned */
+    bool by_user;     /* the owner comes from a rule of the user's */
     bool loader;      /* a vendor that only leads to drivers */
 };
 

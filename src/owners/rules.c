@@ -209,6 +209,7 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
     if (first != G_MAXUINT)
         ownership = ((struct rule *)rules->list->pdata[first - 1])->gives;
     ownership.traits = traits;
+    ownership.by_user = first <= rules->user_count;
     return ownership;
 }
 

@@ -41,24 +41,38 @@ static bool is_too_small_for_an_object(const struct judgement *judgement)
     return judgement->record->tally.bytes <= judgement->record->tally.count * sizeof(uint64_t);
 }
 
+/* A creating call allocates its object first, and the object's parts in functions further in. */
+static bool is_part_of_an_object(const struct triage *triage, const struct judgement *root)
+{
+    if (is_too_small_for_an_object(root))
+        return true;
+    FOR_EACH(const struct judgement, object, triage->judgements)
+        if (object->site == root->site && object->record->leak == LEAK_INDIRECT &&
+            is_driver_leak(object) && object->view.actor_depth < root->view.actor_depth &&
+            !is_too_small_for_an_object(object) &&
+            object->record->tally.bytes <= root->record->tally.indirect_bytes &&
+            in_one_process(object, root))
+            return true;
+    return false;
+}
+
 /*
  * Of a lost cycle, such as a context and its inner queue, Memcheck calls the block with the lowest
- * address definitely lost, even if a lost object points into the cycle.
+ * address definitely lost. A lost object that points to that very block takes the cycle in, and
+ * one that points to another of its blocks does not. This makes the second case like the first.
  */
-static void hold_cycles(const GPtrArray *roots)
+static void hold_cycles(const struct triage *triage, const GPtrArray *roots)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
 
     FOR_EACH(struct judgement, root, roots)
-        if (is_suspect_root(root) && !is_too_small_for_an_object(root))
-            g_ptr_array_add(objects, root);
-    FOR_EACH(struct judgement, root, roots) {
-        if (is_suspect_root(root) && is_too_small_for_an_object(root))
-            root->held_by = find_root(root, objects);
-        else
-            continue;
-        if (root->held_by)
-            set_verdict(root, VERDICT_HELD,
+        if (is_suspect_root(root) && objects->len + parts->len < MOST_ROOTS)
+            g_ptr_array_add(is_part_of_an_object(triage, root) ? parts : objects, root);
+    FOR_EACH(struct judgement, part, parts) {
+        part->held_by = find_root(part, objects);
+        if (part->held_by)
+            set_verdict(part, VERDICT_HELD,
                         "This is no object, but part of one that a lost object points to.", NULL);
     }
 }
@@ -71,7 +85,7 @@ void hold_by_roots(const struct triage *triage)
         if (judgement->record->tally.indirect_bytes)
             g_ptr_array_add(roots, judgement);
     g_ptr_array_sort(roots, by_indirect_bytes);
-    hold_cycles(roots);
+    hold_cycles(triage, roots);
 
     FOR_EACH(struct judgement, judgement, triage->judgements) {
         if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)

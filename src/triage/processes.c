@@ -14,11 +14,18 @@ static bool is_driver(struct ownership ownership)
     return ownership.role == ROLE_VENDOR && !ownership.loader;
 }
 
+/* Users also call a library a vendor's just to quieten it, so theirs count only under OpenCL. */
 static bool has_drivers_frame(struct classifier *classifier, const struct stack *stack)
 {
-    for (unsigned i = 0; stack && i < stack->depth; i++)
-        if (is_driver(classifier_frame(classifier, stack->frames[i])))
+    bool users_vendor = false;
+
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        struct ownership own = classifier_frame(classifier, stack->frames[i]);
+        if ((is_driver(own) && !own.by_user) ||
+            (users_vendor && (own.loader || (own.traits & TRAIT_API))))
             return true;
+        users_vendor |= is_driver(own);
+    }
     return false;
 }
 

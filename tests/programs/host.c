@@ -75,6 +75,15 @@ static void fail_in_child(void)
     wait(NULL);
 }
 
+static void lose_in_child(void)
+{
+    if (fork() == 0) {
+        lose();
+        exit(0);
+    }
+    wait(NULL);
+}
+
 static void leak_check(void)
 {
     VALGRIND_DO_LEAK_CHECK;
@@ -114,10 +123,19 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"overrun", overrun},     {"lose", lose},           {"list", lose_list},
-        {"keep", keep},           {"thread", thread},       {"fork", fork_and_wait},
-        {"child", fail_in_child}, {"check", leak_check},    {"crash", crash},
-        {"hang", hang},           {"openmp", parallel_sum}, {"openmp-lose", parallel_lose},
+        {"overrun", overrun},
+        {"lose", lose},
+        {"list", lose_list},
+        {"keep", keep},
+        {"thread", thread},
+        {"fork", fork_and_wait},
+        {"child", fail_in_child},
+        {"check", leak_check},
+        {"crash", crash},
+        {"hang", hang},
+        {"openmp", parallel_sum},
+        {"openmp-lose", parallel_lose},
+        {"child-lose", lose_in_child},
     };
 
     for (int i = 1; i < argc; i++) {

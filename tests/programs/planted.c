@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <valgrind/valgrind.h>
 
 #define COUNT 1024
 #define BYTES (COUNT * sizeof(int))
@@ -98,9 +96,6 @@ int main(int argc, char **argv)
         free(unset);
     }
 
-    /* A driver's thread may still be tidying up the last command, which changes what is lost. */
-    if (RUNNING_ON_VALGRIND)
-        usleep(200000);
     if (!planted("malloc"))
         free(host);
     host = NULL;
