@@ -15,7 +15,8 @@ struct finding *finding_new(void)
     finding->evidence.stack = g_array_new(FALSE, FALSE, sizeof(struct owned_frame));
     finding->evidence.contexts = g_array_new(FALSE, FALSE, sizeof(struct context));
     g_array_set_clear_func(finding->evidence.contexts, context_clear);
-    finding->evidence.retains = g_ptr_array_new();
+    finding->references.retains = g_ptr_array_new();
+    finding->references.unmatched = g_ptr_array_new();
     finding->evidence.records = g_ptr_array_new();
     finding->evidence.objects = g_ptr_array_new();
     finding->growth.samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
@@ -29,7 +30,8 @@ void finding_free(struct finding *finding)
         return;
     g_array_unref(finding->evidence.stack);
     g_array_unref(finding->evidence.contexts);
-    g_ptr_array_unref(finding->evidence.retains);
+    g_ptr_array_unref(finding->references.retains);
+    g_ptr_array_unref(finding->references.unmatched);
     g_ptr_array_unref(finding->evidence.records);
     g_ptr_array_unref(finding->evidence.objects);
     g_array_unref(finding->growth.samples);
@@ -43,6 +45,14 @@ void finding_add_context(struct finding *finding, const char *text, GArray *stac
     g_array_append_val(finding->evidence.contexts, context);
 }
 
+void finding_add_crash(struct finding *finding, const char *signal)
+{
+    if (!finding->evidence.crashed)
+        finding->summary =
+            intern_printf("%s, then a crash by %s", finding->summary, signal ? signal : "a signal");
+    finding->evidence.crashed = true;
+}
+
 bool finding_selected(const struct finding *finding, unsigned verdicts)
 {
     return finding->listed && (verdicts & VERDICT_BIT(finding->verdict));
@@ -51,6 +61,15 @@ bool finding_selected(const struct finding *finding, unsigned verdicts)
 bool finding_is_of_memory(const struct finding *finding)
 {
     return finding->object_type || finding->kind == KIND_LEAK;
+}
+
+const struct frame *finding_lead(const struct finding *finding)
+{
+    const struct references *references = &finding->references;
+    bool sure =
+        references->unmatched->len && !references->doubtful && !references->creation_unmatched;
+
+    return sure ? references->unmatched->pdata[0] : finding->site;
 }
 
 uint64_t finding_settings_key(const struct finding *finding)

@@ -49,13 +49,22 @@ struct identity {
 
 /* What the user is shown as proof. */
 struct evidence {
-    GArray *stack;         /* of struct owned_frame */
-    GArray *contexts;      /* of struct context */
-    GPtrArray *retains;    /* of struct frame */
+    GArray *stack;    /* of struct owned_frame */
+    GArray *contexts; /* of struct context */
+
     GPtrArray *records;    /* of struct record; borrowed from the log */
     GPtrArray *objects;    /* of struct object_record; likewise */
     uint64_t record_bytes; /* Memcheck's, where the finding's tally has the objects' sizes */
     bool crashed;          /* a crash followed from the fault */
+};
+
+/* The references to objects that are still alive. */
+struct references {
+    GPtrArray *retains;   /* of struct frame */
+    GPtrArray *unmatched; /* those of them that no release balances */
+    bool doubtful;        /* only some of those are unmatched, and nothing tells which */
+    bool creation_unmatched;
+    bool uncounted; /* a run of version 1 does not say how often each was called */
 };
 
 /* The driver memory that a finding keeps alive. */
@@ -102,6 +111,7 @@ struct finding {
 
     struct identity identity;
     struct evidence evidence;
+    struct references references;
     struct held_memory held;
     struct growth growth;
     struct comparison diff;
@@ -113,11 +123,18 @@ void finding_free(struct finding *finding);
 /* Takes the stack over. */
 void finding_add_context(struct finding *finding, const char *text, GArray *stack);
 
+/* Says, once, that a crash followed from the fault. */
+void finding_add_crash(struct finding *finding, const char *signal);
+
 /* Whether it is the user's to look at under these verdict bits. */
 bool finding_selected(const struct finding *finding, unsigned verdicts);
 
 /* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
 bool finding_is_of_memory(const struct finding *finding);
+
+/* The line that a report leads with: an unmatched retain if that is the whole fault, or the site.
+ */
+const struct frame *finding_lead(const struct finding *finding);
 
 /* That of the runs which it comes from, or 0 if they differ in it. */
 uint64_t finding_settings_key(const struct finding *finding);

@@ -217,6 +217,9 @@ char *frame_location(const struct frame *frame)
 {
     if (frame && frame->file && frame->line)
         return g_strdup_printf("%s:%u", frame->file, frame->line);
+    if (frame && frame->object && frame->offset)
+        return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", text_base_name(frame->object),
+                               frame->offset);
     if (frame && (frame->file || frame->object))
         return g_strdup(text_base_name(frame->file ? frame->file : frame->object));
     return g_strdup("(unknown)");

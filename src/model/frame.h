@@ -59,7 +59,8 @@ uint64_t frame_place(const struct frame *frame);
 /* The source file with its directory, for g_free(); NULL if the frame has no file. */
 char *frame_path(const struct frame *frame);
 
-/* "file:line" or, failing that, the object's name, for g_free(). The frame may be NULL. */
+/* "file:line" or, failing that, the object's name and any offset, for g_free(). The frame may be
+ * NULL. */
 char *frame_location(const struct frame *frame);
 
 /* How many frames Valgrind would show with --num-callers=`callers`: inlined ones are free. */

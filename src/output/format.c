@@ -71,6 +71,21 @@ static const char *unit_of(const struct finding *finding)
     return finding->object_type ? "object" : "block";
 }
 
+GPtrArray *format_retains(const struct finding *finding, const char **label)
+{
+    const struct references *references = &finding->references;
+    GPtrArray *shown = g_ptr_array_new();
+
+    *label = references->uncounted  ? "retained"
+             : references->doubtful ? "one of several retains that may lack a release"
+                                    : "retained without a release";
+    const GPtrArray *retains = references->uncounted ? references->retains : references->unmatched;
+    FOR_EACH(struct frame, retain, retains)
+        if (retain != finding_lead(finding) || retain == finding->site)
+            g_ptr_array_add(shown, retain);
+    return shown;
+}
+
 char *format_headline(const struct report *report, const struct finding *finding)
 {
     const struct tally *before = &finding->diff.before;
@@ -78,7 +93,9 @@ char *format_headline(const struct report *report, const struct finding *finding
     const char *whose = finding->verdict == VERDICT_USER ? "your" : finding->vendor;
 
     if (!report->is_diff || finding->diff.change != CHANGE_GROWN)
-        return g_strdup(finding->summary);
+        return g_strconcat(
+            finding_lead(finding) != finding->site ? "no release balances this retain: " : "",
+            finding->summary, NULL);
     g_autofree char *subject = finding->object_type
                                    ? g_strdup(finding->object_type)
                                    : g_strdup_printf("%s memory", whose ? whose : "system");

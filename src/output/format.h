@@ -43,6 +43,10 @@ struct id_text format_id(uint64_t id);
 void write_text_finding(const struct report *report, const struct finding *finding,
                         const struct output_options *options, GString *out);
 
+/* The retains worth showing beside the line that it leads with, in a new array, and what to call
+ * each. */
+GPtrArray *format_retains(const struct finding *finding, const char **label);
+
 /* The finding's first line, after its place and label. For g_free(). */
 char *format_headline(const struct report *report, const struct finding *finding);
 

@@ -28,8 +28,13 @@ static void append_findings(GString *out, const struct report *report, const GPt
     g_string_append_c(out, '[');
     FOR_EACH(const struct finding, finding, findings) {
         g_autoptr(json_t) object = json_report_finding(report, finding);
-        g_autofree char *source = source_line(finding->site);
+        g_autofree char *source = source_line(finding_lead(finding));
+        const char *label = NULL;
+        g_autoptr(GPtrArray) retains = format_retains(finding, &label);
         g_autofree char *headline = format_headline(report, finding);
+        json_object_set_new(object, "lead", json_report_frame(finding_lead(finding)));
+        json_object_set_new(object, "retains", json_report_frames(retains));
+        json_object_set_new(object, "retain_label", json_text(label));
         json_object_set_new(object, "source", json_text(source));
         json_object_set_new(object, "summary", json_text(headline));
         g_string_append(out, separator);

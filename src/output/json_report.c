@@ -14,7 +14,7 @@ static json_t *write_id(uint64_t id)
     return json_string(format_id(id).text);
 }
 
-static json_t *write_frame(const struct frame *frame)
+json_t *json_report_frame(const struct frame *frame)
 {
     if (!frame)
         return json_null();
@@ -25,15 +25,28 @@ static json_t *write_frame(const struct frame *frame)
     set(object, "object", json_text(frame->object));
     if (frame->dir)
         set(object, "dir", json_text(frame->dir));
+    if (frame->offset)
+        set(object, "offset", json_sprintf("0x%" G_GINT64_MODIFIER "x", frame->offset));
+    if (frame->build_id)
+        set(object, "build_id", json_text(frame->build_id));
     return object;
+}
+
+json_t *json_report_frames(const GPtrArray *frames)
+{
+    json_t *array = json_array();
+
+    FOR_EACH(const struct frame, frame, frames)
+        json_array_append_new(array, json_report_frame(frame));
+    return array;
 }
 
 /* A frame that also has itself as "site", so it reads like a frame or like a finding. */
 static json_t *write_retain(const struct frame *frame)
 {
-    json_t *object = write_frame(frame);
+    json_t *object = json_report_frame(frame);
 
-    set(object, "site", write_frame(frame));
+    set(object, "site", json_report_frame(frame));
     return object;
 }
 
@@ -43,7 +56,7 @@ static json_t *write_stack(const GArray *stack)
 
     for (guint i = 0; i < stack->len; i++) {
         const struct owned_frame *owned = &g_array_index(stack, struct owned_frame, i);
-        json_t *frame = write_frame(owned->frame);
+        json_t *frame = json_report_frame(owned->frame);
         set(frame, "owner", json_string(owner_name(owned->owner)));
         if (owned->vendor)
             set(frame, "vendor", json_text(owned->vendor));
@@ -76,7 +89,7 @@ static json_t *write_core(const struct finding *finding)
     set(object, "vendor", json_text(finding->vendor));
     set(object, "api", json_text(finding->api));
     set(object, "object_type", json_text(finding->object_type));
-    set(object, "site", write_frame(finding->site));
+    set(object, "site", json_report_frame(finding->site));
     set(object, "count", json_count(finding->tally.count));
     set(object, "bytes", json_count(finding->tally.bytes));
     set(object, "records", json_count(finding->tally.records));
@@ -119,8 +132,9 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     json_t *retains = json_array();
     json_t *related = json_array();
 
-    FOR_EACH(const struct frame, retain, finding->evidence.retains)
+    FOR_EACH(const struct frame, retain, finding->references.retains)
         json_array_append_new(retains, write_retain(retain));
+
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);
@@ -132,6 +146,9 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     set(object, "stack", write_stack(finding->evidence.stack));
     set(object, "related", related);
     set(object, "retains", retains);
+    set(object, "unmatched", json_report_frames(finding->references.unmatched));
+    if (finding->references.doubtful)
+        set(object, "unmatched_doubtful", json_true());
     set(object, "held", write_tally(&finding->held.tally));
     if (finding->growth.per_minute > 0) {
         set(object, "objects_per_minute", json_real(finding->growth.per_minute));

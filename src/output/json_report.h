@@ -7,6 +7,8 @@
 #include "util/json.h"
 
 /* Each returns a new reference. */
+json_t *json_report_frame(const struct frame *frame);
+json_t *json_report_frames(const GPtrArray *frames);
 json_t *json_report_summary(const struct report *report);
 json_t *json_report_finding(const struct report *report, const struct finding *finding);
 

@@ -4,7 +4,7 @@
 
 /**
  * @typedef {{function: ?string, file: ?string, line: ?number, object: ?string,
- *            owner?: string, vendor?: string}} Frame
+ *            offset?: string, owner?: string, vendor?: string}} Frame
  * @typedef {Object<string, any>} Finding See report.schema.json.
  */
 
@@ -49,7 +49,8 @@ function size(bytes) {
 /** @param {?Frame} frame @returns {string} */
 function place(frame) {
   if (frame?.file) return frame.line ? `${frame.file}:${frame.line}` : frame.file;
-  return frame?.object?.split("/").pop() ?? "unknown place";
+  if (!frame?.object) return "unknown place";
+  return frame.object.split("/").pop() + (frame.offset ? `+${frame.offset}` : "");
 }
 
 /** @param {Frame} frame @returns {HTMLElement} */
@@ -77,11 +78,11 @@ function stackView(frames) {
 function findingView(finding) {
   const label = finding.change ? `${finding.change}, ${finding.label}` : finding.label;
   const view = make("article", finding.label,
-    make("h3", "", make("span", "verdict", label), `${place(finding.site)}: ${finding.summary}`));
+    make("h3", "", make("span", "verdict", label), `${place(finding.lead)}: ${finding.summary}`));
   const say = (text) => view.append(make("p", "", text));
 
-  if (finding.source) view.append(make("pre", "", `${finding.site.line} | ${finding.source}`));
-  for (const retain of finding.retains) say(`Retained in ${retain.function ?? "???"} (${place(retain)})`);
+  if (finding.source) view.append(make("pre", "", `${finding.lead.line} | ${finding.source}`));
+  for (const retain of finding.retains) say(`${finding.retain_label}: ${retain.function ?? "???"} (${place(retain)})`);
   if (finding.api) view.append(make("p", "", "In ", make("code", "", finding.api)));
   view.append(stackView(finding.stack));
   for (const related of finding.related) {

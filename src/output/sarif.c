@@ -74,6 +74,30 @@ static json_int_t rule_index(json_t *rules, const struct finding *finding)
     return (json_int_t)index;
 }
 
+static void add_related(json_t *related, const struct frame *frame, const char *label,
+                        const struct output_options *options)
+{
+    json_t *place = location(frame, options);
+
+    json_object_set_new(place, "id", json_count(json_array_size(related)));
+    json_object_set_new(place, "message", message(label));
+    json_array_append_new(related, place);
+}
+
+static json_t *related_locations(const struct finding *finding,
+                                 const struct output_options *options)
+{
+    const char *label = NULL;
+    g_autoptr(GPtrArray) retains = format_retains(finding, &label);
+    json_t *related = json_array();
+
+    FOR_EACH(const struct frame, retain, retains)
+        add_related(related, retain, label, options);
+    if (finding_lead(finding) != finding->site)
+        add_related(related, finding->site, "created here", options);
+    return related;
+}
+
 static json_t *result(const struct report *report, const struct finding *finding, json_t *rules,
                       const struct output_options *options)
 {
@@ -85,7 +109,7 @@ static json_t *result(const struct report *report, const struct finding *finding
         "%s. %s%s%s%s", headline, finding->reason, finding->advice ? " To fix it, " : "",
         finding->advice ? finding->advice : "", finding->advice ? "." : "");
     json_t *stacks = json_array();
-    json_t *related = json_array();
+    json_t *related = related_locations(finding, options);
 
     add_stack(stacks, finding->summary, finding->evidence.stack, options);
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
@@ -93,17 +117,10 @@ static json_t *result(const struct report *report, const struct finding *finding
             &g_array_index(finding->evidence.contexts, struct context, i);
         add_stack(stacks, context->text, context->stack, options);
     }
-    FOR_EACH(const struct frame, retain, finding->evidence.retains) {
-        json_t *place = location(retain, options);
-        json_object_set_new(place, "id", json_count(json_array_size(related)));
-        json_object_set_new(place, "message", message("retained here"));
-        json_array_append_new(related, place);
-    }
-
     json_t *object = json_pack(
         "{sosIsssos[o]s{ss}sosos{ss}}", "ruleId", json_text(finding->kind_name), "ruleIndex",
         rule_index(rules, finding), "level", levels[finding->verdict], "message", message(text),
-        "locations", location(finding->site, options), "partialFingerprints",
+        "locations", location(finding_lead(finding), options), "partialFingerprints",
         "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->identity.id).text, "stacks", stacks,
         "relatedLocations", related, "properties", "verdict", verdict_name(finding->verdict));
     if (finding->diff.change)

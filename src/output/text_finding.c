@@ -9,6 +9,7 @@
 #define INDENT "      "
 #define MOST_STACK_LINES 10
 #define MOST_HELD_SITES 8
+#define MOST_RETAINS 10
 #define LONGEST_NAME 160
 
 static void write_frame(GString *out, const struct frame *frame)
@@ -78,16 +79,17 @@ static void write_heading(const struct report *report, const struct finding *fin
     static const char *const labels[] = {"error",  "warning", "held",
                                          "vendor", "system",  "suppressed"};
     static const char *const colours[] = {"31", "35", "36", "36", "36", "36"};
-    g_autofree char *path = format_source_path(finding->site, options);
-    g_autofree char *location = frame_location(finding->site);
+    const struct frame *lead = finding_lead(finding);
+    g_autofree char *path = format_source_path(lead, options);
+    g_autofree char *location = frame_location(lead);
     g_autofree char *headline = format_headline(report, finding);
     const char *label =
         report->is_diff ? change_name(finding->diff.change) : labels[finding->verdict];
     bool fixed = finding->diff.change == CHANGE_FIXED;
 
     g_string_append(out, options->colour ? "\033[1m" : "");
-    if (path && finding->site->line && (*path != '/' || g_file_test(path, G_FILE_TEST_EXISTS)))
-        text_printf(out, "%s:%u: ", path, finding->site->line);
+    if (path && lead->line && (*path != '/' || g_file_test(path, G_FILE_TEST_EXISTS)))
+        text_printf(out, "%s:%u: ", path, lead->line);
     else
         text_printf(out, "%s: ", location);
     if (options->colour)
@@ -100,9 +102,9 @@ static void write_heading(const struct report *report, const struct finding *fin
         text_printf(out, " (%s times)", text_count(finding->tally.count).text);
     g_string_append_c(out, '\n');
 
-    g_autofree char *source = fixed ? NULL : source_line(finding->site);
+    g_autofree char *source = fixed ? NULL : source_line(lead);
     if (source)
-        text_line(out, "%5u | %s", finding->site->line, source);
+        text_line(out, "%5u | %s", lead->line, source);
 }
 
 static void write_held(const struct finding *finding, GString *out)
@@ -146,14 +148,25 @@ static void write_growth(const struct report *report, const struct finding *find
     }
 }
 
+static void write_retains(const struct finding *finding, GString *out)
+{
+    const char *label = NULL;
+    g_autoptr(GPtrArray) retains = format_retains(finding, &label);
+
+    for (guint i = 0; i < MIN(retains->len, MOST_RETAINS); i++) {
+        text_printf(out, INDENT "%s: ", label);
+        write_frame(out, retains->pdata[i]);
+    }
+    if (retains->len > MOST_RETAINS)
+        text_line(out, INDENT "and %u more, which the JSON report lists",
+                  retains->len - MOST_RETAINS);
+}
+
 static void write_stacks(const struct finding *finding, GString *out)
 {
     bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
 
-    FOR_EACH(const struct frame, retain, finding->evidence.retains) {
-        g_string_append(out, INDENT "retained in ");
-        write_frame(out, retain);
-    }
+    write_retains(finding, out);
     if (finding->api)
         text_line(out, INDENT "%s %s", finding->object_type && !misuse ? "created by" : "in",
                   finding->api);

@@ -77,6 +77,16 @@ static void settle_host_memory(struct process *process, unsigned leak_kinds,
     note_unlisted(process, leak_kinds);
 }
 
+/* Only its parent knows whether such a process crashed there. */
+static const char *last_call(const struct tracking *tracking)
+{
+    if (!tracking->open_calls->len)
+        return NULL;
+    const struct open_call *call = &g_array_index(tracking->open_calls, struct open_call, 0);
+    g_autofree char *location = frame_location(call->stack->depth ? call->stack->frames[0] : NULL);
+    return intern_printf("it ended during %s at %s", call->api, location);
+}
+
 static void settle_objects(struct process *process, const struct surroundings *around)
 {
     const struct run *run = process->run;
@@ -94,7 +104,7 @@ static void settle_objects(struct process *process, const struct surroundings *a
         coverage_note(&process->objects, GAP_NOT_ATTACHED, NULL);
     if (g_hash_table_contains(around->with_live_objects, tracking))
         coverage_note(&process->objects, process->signal ? GAP_STOPPED : GAP_ENDED_ABRUPTLY,
-                      process->signal);
+                      process->signal ? process->signal : last_call(tracking));
 }
 
 /* What keeps both checks from reaching the process's end. */

@@ -195,10 +195,7 @@ static void describe(struct finding *finding, const struct judgement *example)
 
 static void add_crash(struct finding *finding, const struct record *crash)
 {
-    if (finding->evidence.crashed)
-        return;
-    finding->evidence.crashed = true;
-    finding->summary = intern_printf("%s, then a c%s", finding->summary, crash->what + 1);
+    finding_add_crash(finding, record_process(crash)->signal);
     if (!finding->object_type) {
         finding->kind = crash->kind;
         finding->kind_name = crash->kind_name;

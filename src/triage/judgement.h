@@ -90,6 +90,7 @@ bool belongs_to_context(const struct judgement *judgement);
 /* The stages. triage.c gives their order, and the reasons for it. */
 void describe_processes(const struct triage *triage);
 void objects_make_findings(struct triage *triage);
+void find_native_crashes(const struct triage *triage);
 void judge_error(struct judgement *judgement);
 void judge_leak(struct judgement *judgement);
 void relate_errors(const struct triage *triage);

@@ -92,7 +92,8 @@ static void join_wrapper(const struct triage *triage, struct object_group *group
     finding->identity.callee = intern("operator");
     finding->reason = "A C++ object that holds the handle was never deleted.";
     finding->advice = "delete the object that this line allocates";
-    g_ptr_array_set_size(finding->evidence.retains, 0);
+    g_ptr_array_set_size(finding->references.retains, 0);
+    g_ptr_array_set_size(finding->references.unmatched, 0);
     finding_add_context(finding, "inside an object allocated",
                         classifier_own(wrapper->policy->classifier, wrapper->record->stack));
     uint64_t place = frame_place(wrapper->site);

@@ -3,6 +3,7 @@
 #include "triage/judgement.h"
 
 #include "model/object_type.h"
+#include "triage/balance.h"
 #include "triage/trend.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -120,16 +121,6 @@ static struct finding *begin_finding(struct classifier *classifier,
     return finding;
 }
 
-static void add_retain(struct finding *finding, const struct frame *site)
-{
-    FOR_EACH(const struct frame, known, finding->evidence.retains)
-        if (frame_place(known) == frame_place(site))
-            return;
-    if (site)
-        g_ptr_array_add(finding->evidence.retains, (void *)site);
-    g_ptr_array_sort(finding->evidence.retains, frame_order);
-}
-
 static void add_record(struct classifier *classifier, struct finding *finding,
                        const struct object_record *record)
 {
@@ -143,16 +134,45 @@ static void add_record(struct classifier *classifier, struct finding *finding,
         g_array_append_vals(finding->growth.samples, record->samples->data, record->samples->len);
     }
     finding->growth.per_minute += trend.per_minute;
-    for (guint i = 0; i < record->retains->len; i++) {
-        const struct stack *retain =
-            g_array_index(record->retains, struct reference_count, i).stack;
-        add_retain(finding, classifier_view_call(classifier, retain).site);
+    if (record->state == OBJECT_ALIVE)
+        balance_references(classifier, record, &finding->references);
+}
+
+static void keep_distinct_lines(GPtrArray *frames)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    guint kept = 0;
+
+    g_ptr_array_sort(frames, frame_order);
+    for (guint i = 0; i < frames->len; i++) {
+        uint64_t place = frame_place(frames->pdata[i]);
+        if (g_hash_table_add(seen, g_memdup2(&place, sizeof place)))
+            frames->pdata[kept++] = frames->pdata[i];
     }
-    summarise(finding, outcome_of(record));
-    if (outcome_of(record) == OUTCOME_UNRELEASED && finding->evidence.retains->len &&
-        finding->advice)
-        finding->advice = intern_printf("call %s once for the creation and once for each retain",
-                                        type_of(record->type)->release);
+    g_ptr_array_set_size(frames, (gint)kept);
+}
+
+static void conclude(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *data)
+{
+    const struct object_group *group = value;
+    const struct object_record *first = group->records->pdata[0];
+    struct finding *finding = group->finding;
+    struct references *references = &finding->references;
+    const char *release = type_of(first->type)->release;
+
+    summarise(finding, outcome_of(first));
+    /* A process that was stopped may have been about to release any of them. */
+    if (outcome_of(first) != OUTCOME_UNRELEASED)
+        g_ptr_array_set_size(references->unmatched, 0);
+    keep_distinct_lines(references->retains);
+    keep_distinct_lines(references->unmatched);
+    if (outcome_of(first) != OUTCOME_UNRELEASED || !finding->advice)
+        return;
+    if (references->unmatched->len && !references->creation_unmatched)
+        finding->advice = intern_printf("call %s for the retain too, or remove it", release);
+    else if (references->unmatched->len || references->uncounted)
+        finding->advice =
+            intern_printf("call %s once for the creation and once for each retain", release);
 }
 
 static void object_group_free(void *data)
@@ -224,5 +244,6 @@ void objects_make_findings(struct triage *triage)
         if (outcome_of(record) != OUTCOME_PILED_UP || rising)
             add_to_group(triage, groups, record);
     }
+    g_hash_table_foreach(groups, conclude, NULL);
     g_ptr_array_sort(report->live, finding_order);
 }

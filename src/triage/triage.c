@@ -73,6 +73,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
 
     describe_processes(&triage);
     objects_make_findings(&triage);
+    find_native_crashes(&triage);
     judge_records(&triage);
     relate_errors(&triage);
     relate_leaks(&triage);

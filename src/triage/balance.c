@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A creation or a retain is a credit, and a release a debit. Code mostly gives back what it took in
+ * the same function, so they are cancelled from the leaves of the call tree to its root, and what a
+ * function leaves over goes to its caller. The credits that reach the root are the leak.
+ */
+#include "triage/balance.h"
+
+#include "util/array.h"
+
+/* Beyond this, the outermost frames of a stack are left out. */
+#define DEEPEST_PATH 256
+
+/* Keeps the sums of a damaged file from overflowing. */
+#define MOST_CALLS (UINT64_C(1) << 40)
+
+/* Calls from one stack or, once some have been cancelled, from one of several. */
+struct calls {
+    uint64_t count;
+    bool debit;
+    bool creation;      /* this credit may be the creation's */
+    bool wrapped;       /* made by bindings, not by the user's own line */
+    bool doubtful;      /* not all of `retains` can be unmatched */
+    GPtrArray *retains; /* of struct frame: those that this credit may be */
+    GArray *path;       /* of frame_place() values, from the outermost frame to the user's line */
+};
+
+static void calls_free(void *data)
+{
+    struct calls *calls = data;
+
+    g_ptr_array_unref(calls->retains);
+    g_array_unref(calls->path);
+    g_free(calls);
+}
+
+static struct calls *add_calls(GPtrArray *all, struct classifier *classifier,
+                               const struct stack *stack, uint64_t count, const struct frame **site)
+{
+    struct view view = classifier_view_call(classifier, stack);
+    struct calls *calls = g_new0(struct calls, 1);
+    unsigned innermost = 0;
+
+    while (view.site && stack->frames[innermost] != view.site)
+        innermost++;
+    calls->count = MIN(count, MOST_CALLS);
+    calls->wrapped = view.site && (int)innermost != view.entry;
+    calls->retains = g_ptr_array_new();
+    calls->path = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (unsigned i = MIN(stack->depth, innermost + DEEPEST_PATH); i-- > innermost;) {
+        uint64_t place = frame_place(stack->frames[i]);
+        g_array_append_val(calls->path, place);
+    }
+    g_ptr_array_add(all, calls);
+    *site = view.site;
+    return calls;
+}
+
+static uint64_t step_of(const struct calls *calls, guint depth)
+{
+    return depth < calls->path->len ? g_array_index(calls->path, uint64_t, depth) : 0;
+}
+
+static int by_path(gconstpointer left, gconstpointer right)
+{
+    const struct calls *a = SORTED(left);
+    const struct calls *b = SORTED(right);
+
+    for (guint i = 0; i < MAX(a->path->len, b->path->len); i++)
+        ORDER_BY(COMPARE(step_of(a, i), step_of(b, i)));
+    return 0;
+}
+
+static uint64_t total(const GPtrArray *some, bool debits)
+{
+    uint64_t sum = 0;
+
+    FOR_EACH(const struct calls, calls, some)
+        sum += calls->debit == debits ? calls->count : 0;
+    return sum;
+}
+
+/* Takes up to `amount` from the credits or the debits, in order. */
+static void take(const GPtrArray *some, bool debits, uint64_t amount)
+{
+    FOR_EACH(struct calls, calls, some) {
+        uint64_t taken = calls->debit == debits ? MIN(amount, calls->count) : 0;
+        calls->count -= taken;
+        amount -= taken;
+    }
+}
+
+/* Nothing tells which credits the debits cancel, so one credit stands for all that may be left. */
+static void keep_one_for_all(const GPtrArray *some, uint64_t left, bool creation)
+{
+    struct calls *kept = NULL;
+    bool one_fits = false;
+
+    FOR_EACH(const struct calls, calls, some)
+        one_fits |= !calls->debit && calls->count == left;
+    FOR_EACH(struct calls, calls, some) {
+        bool candidate = !calls->debit && calls->count && (!one_fits || calls->count == left);
+        calls->count = 0;
+        if (candidate && kept)
+            g_ptr_array_extend(kept->retains, calls->retains, NULL, NULL);
+        else if (candidate)
+            kept = calls;
+    }
+    g_assert(kept);
+    kept->count = left;
+    kept->creation = creation;
+    kept->doubtful = true;
+}
+
+static void cancel(const GPtrArray *some)
+{
+    uint64_t credits = total(some, false);
+    uint64_t debits = total(some, true);
+    uint64_t left = credits - MIN(credits, debits);
+    bool creation = false;
+
+    if (!left) {
+        take(some, false, credits);
+        take(some, true, credits);
+        return;
+    }
+    if (!debits)
+        return;
+    /* Every program means to release what it creates, so a retain is the likelier oversight. */
+    FOR_EACH(struct calls, calls, some) {
+        uint64_t taken = calls->creation ? MIN(debits, calls->count) : 0;
+        creation |= calls->creation;
+        calls->count -= taken;
+        debits -= taken;
+    }
+    if (debits) {
+        keep_one_for_all(some, left, creation);
+        return;
+    }
+    take(some, true, UINT64_MAX);
+    /* It may yet be the creation that is left, if a caller has a release for it. */
+    FOR_EACH(struct calls, calls, some)
+        calls->creation |= creation && calls->count == left;
+}
+
+static int by_count(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const struct calls *)SORTED(a))->count,
+                   ((const struct calls *)SORTED(b))->count);
+}
+
+/* A retain and a release that ran equally often most likely belong together. */
+static void cancel_alike_first(GPtrArray *some)
+{
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
+
+    g_ptr_array_sort(some, by_count);
+    for (guint i = 0; i < some->len; i++) {
+        g_ptr_array_add(alike, some->pdata[i]);
+        if (i + 1 == some->len || by_count(&some->pdata[i], &some->pdata[i + 1])) {
+            cancel(alike);
+            g_ptr_array_set_size(alike, 0);
+        }
+    }
+    cancel(some);
+}
+
+/* Within one function, calls that are made in the same way are cancelled first. */
+enum round { ROUND_OWN_WRAPPED, ROUND_CALLEES, ROUND_OWN, ROUND_ALL, ROUND_COUNT };
+
+static bool takes_part(const struct calls *calls, enum round round, guint depth)
+{
+    bool own = calls->path->len <= depth + 1;
+
+    switch (round) {
+    case ROUND_OWN_WRAPPED:
+        return own && calls->wrapped;
+    case ROUND_CALLEES:
+        return !own;
+    case ROUND_OWN:
+        return own || calls->creation;
+    default:
+        return true;
+    }
+}
+
+/* The calls are in order of path, and share its first `depth` steps. */
+static void settle(struct calls **calls, guint count, guint depth)
+{
+    g_autoptr(GPtrArray) some = g_ptr_array_new();
+
+    for (guint first = 0, end = 0; first < count; first = end) {
+        while (end < count && step_of(calls[end], depth) == step_of(calls[first], depth))
+            end++;
+        if (end - first > 1 && step_of(calls[first], depth))
+            settle(calls + first, end - first, depth + 1);
+    }
+    for (enum round round = 0; round < ROUND_COUNT; round++) {
+        g_ptr_array_set_size(some, 0);
+        for (guint i = 0; i < count; i++)
+            if (calls[i]->count && takes_part(calls[i], round, depth))
+                g_ptr_array_add(some, calls[i]);
+        cancel_alike_first(some);
+    }
+}
+
+static bool has_several_lines(const GPtrArray *frames)
+{
+    FOR_EACH(const struct frame, frame, frames)
+        if (frame_place(frame) != frame_place(frames->pdata[0]))
+            return true;
+    return false;
+}
+
+void balance_references(struct classifier *classifier, const struct object_record *record,
+                        struct references *references)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(calls_free);
+    const struct frame *site = NULL;
+
+    if (!record->retains->len) {
+        references->creation_unmatched = true;
+        return;
+    }
+    add_calls(all, classifier, record->stack, record->count, &site)->creation = true;
+    for (guint i = 0; i < record->retains->len; i++) {
+        const struct reference_count *retain =
+            &g_array_index(record->retains, struct reference_count, i);
+        struct calls *calls = add_calls(all, classifier, retain->stack, retain->calls, &site);
+        references->uncounted |= !retain->calls;
+        if (site) {
+            g_ptr_array_add(calls->retains, (void *)site);
+            g_ptr_array_add(references->retains, (void *)site);
+        }
+    }
+    for (guint i = 0; i < record->releases->len; i++) {
+        const struct reference_count *release =
+            &g_array_index(record->releases, struct reference_count, i);
+        add_calls(all, classifier, release->stack, release->calls, &site)->debit = true;
+    }
+    if (references->uncounted)
+        return;
+    g_ptr_array_sort(all, by_path);
+    settle((struct calls **)all->pdata, all->len, 0);
+    FOR_EACH(const struct calls, calls, all) {
+        if (calls->debit || !calls->count)
+            continue;
+        g_ptr_array_extend(references->unmatched, calls->retains, NULL, NULL);
+        references->creation_unmatched |= !calls->retains->len;
+        references->doubtful |= calls->doubtful && has_several_lines(calls->retains);
+    }
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Balances the retains of leaked objects against their releases, over the call tree. */
+#ifndef VGCL_TRIAGE_BALANCE_H
+#define VGCL_TRIAGE_BALANCE_H
+
+#include "owners/classifier.h"
+
+/*
+ * Adds what is left over to `unmatched`, and the line of every retain to `retains`, each perhaps
+ * more than once. A record whose calls were not counted adds only to the latter.
+ */
+void balance_references(struct classifier *classifier, const struct object_record *record,
+                        struct references *references);
+
+#endif

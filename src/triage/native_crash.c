@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* Makes a finding of a crash that no Memcheck log shows, from the calls that the tracker saw open.
+ */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+
+static int by_stack(gconstpointer a, gconstpointer b)
+{
+    return stack_compare(((const struct open_call *)a)->stack,
+                         ((const struct open_call *)b)->stack);
+}
+
+/* After one release too many, the driver may trip over the handle in any later call or thread. */
+static struct finding *find_misuse(const struct triage *triage, const struct tracking *tracking)
+{
+    FOR_EACH(const struct object_group, misuse, triage->misuses)
+        if (g_hash_table_contains(misuse->origins, tracking))
+            return misuse->finding;
+    return NULL;
+}
+
+static struct finding *begin_finding(const struct process *process, struct classifier *classifier,
+                                     const GArray *calls)
+{
+    const struct open_call *first = calls->len ? &g_array_index(calls, struct open_call, 0) : NULL;
+    struct finding *finding = finding_new();
+
+    finding->verdict = VERDICT_SUSPECT;
+    finding->kind = KIND_FATAL_SIGNAL;
+    finding->kind_name = kind_name(finding->kind);
+    finding->identity.fault_class = CLASS_CRASH;
+    finding->summary = intern_printf("Crash by %s%s%s", process->signal, first ? " in " : "",
+                                     first ? first->api : "");
+    finding->reason =
+        first ? "The program crashed during this call, perhaps on something that it was given."
+              : "The program crashed while no OpenCL call was in progress.";
+    finding->advice = first ? "check the call's handles and pointers, or run without --native to "
+                              "see the faulting access"
+                            : "run without --native to see where";
+    if (!first)
+        return finding;
+    finding->api = first->api;
+    finding->site = classifier_view_call(classifier, first->stack).site;
+    g_array_unref(finding->evidence.stack);
+    finding->evidence.stack = classifier_own(classifier, first->stack);
+    for (guint i = 1; i < calls->len; i++) {
+        const struct open_call *other = &g_array_index(calls, struct open_call, i);
+        if (other->stack != other[-1].stack)
+            finding_add_context(finding,
+                                intern_printf("or in %s, which another thread was in", other->api),
+                                classifier_own(classifier, other->stack));
+    }
+    return finding;
+}
+
+/* `known` maps a place to its finding, since ranks crash alike. */
+static void add_crash(const struct triage *triage, const struct process *process, GHashTable *known)
+{
+    struct classifier *classifier = policy_for(triage, process->run)->classifier;
+    g_autoptr(GArray) calls = process->tracking
+                                  ? g_array_copy(process->tracking->open_calls)
+                                  : g_array_new(FALSE, FALSE, sizeof(struct open_call));
+    struct finding *misuse = find_misuse(triage, process->tracking);
+
+    if (misuse) {
+        finding_add_crash(misuse, process->signal);
+        return;
+    }
+    g_array_sort(calls, by_stack);
+    uint64_t place =
+        calls->len ? frame_place(classifier_view_call(
+                                     classifier, g_array_index(calls, struct open_call, 0).stack)
+                                     .site)
+                   : 0;
+    struct finding *finding = g_hash_table_lookup(known, &place);
+    if (!finding) {
+        finding = begin_finding(process, classifier, calls);
+        g_hash_table_insert(known, g_memdup2(&place, sizeof place), finding);
+        g_ptr_array_add(triage->report->findings, finding);
+    }
+    finding->tally.count++;
+}
+
+void find_native_crashes(const struct triage *triage)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+
+    FOR_EACH(const struct process, process, triage->log->processes)
+        if (!process->memcheck.file && process->run && !process->run->memcheck &&
+            signal_is_crash(process->signal))
+            add_crash(triage, process, known);
+}
