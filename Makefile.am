@@ -108,7 +108,7 @@ TRACKER_CORE = \
 	src/tracker/base/memory.c src/tracker/base/memory.h src/tracker/base/table.c \
 	src/tracker/base/table.h src/tracker/log/file.c src/tracker/log/file.h \
 	src/tracker/log/log.c src/tracker/log/log.h src/tracker/log/thread.c \
-	src/tracker/log/thread.h src/tracker/checks/objects.c src/tracker/checks/objects.h
+	src/tracker/log/thread.h src/tracker/stack/recent.h src/tracker/checks/objects.c src/tracker/checks/objects.h
 TRACKER_REST = \
 	src/tracker/api/binding.c src/tracker/api/binding.h src/tracker/api/call.c \
 	src/tracker/api/call.h src/tracker/api/entry_point.c src/tracker/api/entry_point.h \

@@ -143,8 +143,8 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
 {
     if (frame->object || !caller->frame || caller->ownership.role == ROLE_USER)
         return false;
-    if (traits & TRAIT_WRAPPER)
-        return true;
+    if ((traits & TRAIT_WRAPPER) || frame->script)
+        return traits & TRAIT_WRAPPER;
     /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
     return !caller->ownership.loader && is_close(frame, caller->frame) &&
            (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&

@@ -135,7 +135,6 @@ struct track_counter {
 
 struct track_thread {
     log_id open_call; /* the stack of the call that it is in */
-    log_id next_idle; /* for the tracker, which reuses the entries of threads that have ended */
 };
 
 struct track_driver {

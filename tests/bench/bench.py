@@ -73,9 +73,11 @@ def report() -> None:
 def native() -> None:
     bare = [built("planted"), "none", 20000]
     compare("run --native / bare, planted none 20000", [VGCL, "run", "--native", *bare], bare, 11)
-    bare = [built("handles"), "churn", 500000]
-    extra = compare("run --native / bare, only creates and releases", [VGCL, "run", "--native", *bare], bare, 3)
-    print(f"cost of a call that creates or releases: {extra:.2f} microseconds")
+    bare = [built("handles"), "churn", 4000000]
+    extra = compare("run --native / bare, only creates and releases", [VGCL, "run", "--native", *bare], bare, 7)
+    print(f"cost of a call that creates or releases: {extra / 8:.3f} microseconds")
+    bare = [built("handles"), "crowd", 250000]
+    compare("the same on sixteen threads", [VGCL, "run", "--native", *bare], bare, 7)
 
 
 def run() -> None:

@@ -154,6 +154,22 @@ static void threads(void)
         pthread_join(workers[i], NULL);
 }
 
+static void *only_churn(void *unused)
+{
+    churn();
+    return unused;
+}
+
+static void crowd(void)
+{
+    pthread_t workers[16];
+
+    for (int i = 0; i < 16; i++)
+        REQUIRE(pthread_create(&workers[i], NULL, only_churn, NULL) == 0);
+    for (int i = 0; i < 16; i++)
+        pthread_join(workers[i], NULL);
+}
+
 static void forked(void)
 {
     cl_mem mem = NEW_BUFFER();
@@ -244,6 +260,7 @@ int main(int argc, char **argv)
         {"released-in-callback", released_in_callback},
         {"churn", churn},
         {"threads", threads},
+        {"crowd", crowd},
         {"forked", forked},
         {"singleton", singleton},
         {"alternate", alternate},

@@ -153,6 +153,7 @@ TEST(a_query_before_the_last_release_excuses_nothing)
     objects_create(context, 0, CREATE);
     objects_create(queue, 0, CREATE);
     objects_borrow(context, queue);
+    objects_use(context, OTHER);
     release(context);
     objects_use(context, USE);
     EXPECT(TRACK_USED_AFTER_RELEASE, USE, 1);

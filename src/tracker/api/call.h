@@ -10,11 +10,12 @@
 struct call_mark {
     const struct entry_point *entry;
     any_function target;
-    uint64_t first_argument; /* as a key */
+    uint64_t first_argument; /* flipped, so that it keeps no lost block reachable */
 };
 
 struct call {
     const struct entry_point *entry;
+    const uint8_t *positions; /* for call_position() */
     const struct binding *binding;
     uint64_t *arguments; /* a check may change them as the call begins */
     log_id stack;
@@ -31,8 +32,11 @@ struct call {
     struct callback *callback;
 
     /* For call.c. */
+    const struct plan *plan;
+    int *error_number;
     unsigned forks;
     struct call_mark outer;
+    log_id *open_call;
     log_id outer_stack;
 };
 
@@ -57,11 +61,7 @@ void call_resume(const struct call *saved);
 /* The position of the first parameter with this role; entry->count if there is none. */
 static inline unsigned call_position(const struct call *call, enum role role)
 {
-    unsigned i = call->entry->roles & ROLE_BIT(role) ? 0 : call->entry->count;
-
-    while (i < call->entry->count && call->entry->parameters[i].role != role)
-        i++;
-    return i;
+    return call->positions[role];
 }
 
 /* That parameter's argument, or 0. */

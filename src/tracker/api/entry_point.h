@@ -45,6 +45,7 @@ enum role {
 
     ROLE_FUNCTION_NAME,
     ROLE_FUNCTION,
+    ROLES,
 };
 
 #define ROLE_BIT(role) (UINT32_C(1) << (role))
@@ -68,7 +69,7 @@ enum entry_id {
     ENTRY_COUNT,
 };
 
-extern const struct entry_point entry_points[ENTRY_COUNT];
+extern INTERNAL const struct entry_point entry_points[ENTRY_COUNT];
 
 /* ENTRY_COUNT if the table does not have it. */
 enum entry_id entry_point_named(const char *name);

@@ -5,7 +5,7 @@
 
 #include "tracker/base/base.h"
 
-extern struct process_state {
+extern INTERNAL struct process_state {
     bool attached; /* it has seen a call since it started, or was forked */
     bool under_valgrind;
     unsigned forks; /* between the executable's start and this process */

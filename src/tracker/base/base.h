@@ -12,6 +12,9 @@
 /* Not the general model, which would allocate in each thread. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
+/* Said of a variable that another file defines, this saves an indirection. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 static inline void *as_pointer(uint64_t address)

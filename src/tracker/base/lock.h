@@ -24,7 +24,7 @@ struct quick_lock {
 
 bool quick_lock_wait(struct quick_lock *lock);
 
-extern PER_THREAD char quick_lock_identity;
+extern INTERNAL PER_THREAD char quick_lock_identity;
 
 static inline bool quick_lock_try(struct quick_lock *lock)
 {

@@ -64,6 +64,18 @@ static struct shard {
 
 static uint64_t rings[1 << SHARD_BITS][REMEMBERED];
 
+/*
+ * Nearly every call names a context or a queue, and threads share those. So each thread notes the
+ * last that it found alive, which holds until any of them ends.
+ */
+static alignas(64) unsigned shared_endings;
+static PER_THREAD uint64_t last_found_alive;
+
+static bool is_widely_shared(enum object_type type)
+{
+    return type == TYPE_CONTEXT || type == TYPE_QUEUE;
+}
+
 /* Handles of all types share the driver's heap, so a new one displaces any that had its value. */
 static uint64_t key_for(struct handle handle)
 {
@@ -140,7 +152,7 @@ static void drop_tallies(struct shard *shard, struct object *object)
 
 static void drop_history(struct shard *shard, struct object *object)
 {
-    struct holders *holders = table_find(&shard->holders, object->key);
+    struct holders *holders = shard->holders.used ? table_find(&shard->holders, object->key) : NULL;
 
     if (holders)
         table_remove(&shard->holders, holders);
@@ -248,11 +260,15 @@ static bool is_usable(struct identity identity, unsigned chain)
 
 void objects_use(struct handle handle, log_id stack)
 {
+    uint64_t sighting =
+        key_add(key_for(handle), __atomic_load_n(&shared_endings, __ATOMIC_ACQUIRE));
     struct shard *shard;
-    struct object *object = lock_object(handle, &shard);
+    struct object *object = sighting == last_found_alive ? NULL : lock_object(handle, &shard);
 
     if (!object)
         return;
+    if (object->references && is_widely_shared(handle.type))
+        last_found_alive = sighting;
     struct identity identity = {object->key, object->serial};
     bool doubtful = needs_holder(object) && !object->reported;
     quick_unlock(&shard->lock);
@@ -300,6 +316,8 @@ bool objects_release(struct handle handle, log_id stack)
         add_to_tally(shard, object, TRACK_RELEASES, stack, 1);
     } else {
         log_count(object->live, -1, object->bytes);
+        if (is_widely_shared(handle.type))
+            __atomic_fetch_add(&shared_endings, 1, __ATOMIC_RELEASE);
         object->released = stack;
         must_confirm = object->first_tally != 0;
         remember(shard, object);
@@ -416,6 +434,7 @@ void objects_leave_callback(struct handle handle)
 
 void objects_reset(void)
 {
+    shared_endings++;
     for (size_t i = 0; i < LENGTH(shards); i++) {
         if (shards[i].next_in_ring)
             memset(rings[i], 0, sizeof rings[i]);

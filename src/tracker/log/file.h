@@ -6,7 +6,7 @@
 #include "tracker/base/base.h"
 #include "tracker/log_format.h"
 
-extern char *log_chunks[TRACK_MAX_CHUNKS];
+extern INTERNAL char *log_chunks[TRACK_MAX_CHUNKS];
 
 /* Reads the environment. Returns false if vgcl did not ask for tracking. */
 bool log_file_configure(void);

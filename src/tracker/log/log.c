@@ -48,20 +48,24 @@ log_id log_name(uint64_t key, log_id id)
     return id;
 }
 
-static inline log_id intern_padded(enum track_entry_type type, const void *content, size_t size,
-                                   size_t zeros)
+static log_id add_once(uint64_t key, enum track_entry_type type, const void *content, size_t size,
+                       size_t zeros)
 {
-    uint64_t key = key_add_bytes(key_of(TRACK_ENTRY_TYPES + type), content, size);
-    log_id id = log_find(key);
-
-    if (id)
-        return id;
     main_lock();
-    id = log_find(key);
+    log_id id = log_find(key);
     if (!id)
         id = log_name(key, append_padded(type, content, size, zeros));
     main_unlock();
     return id;
+}
+
+static log_id intern_padded(enum track_entry_type type, const void *content, size_t size,
+                            size_t zeros)
+{
+    uint64_t key = key_add_bytes(key_of(TRACK_ENTRY_TYPES + type), content, size);
+    log_id id = log_find(key);
+
+    return id ? id : add_once(key, type, content, size, zeros);
 }
 
 log_id log_intern(enum track_entry_type type, const void *content, size_t size)
@@ -76,8 +80,16 @@ log_id log_text(const char *text)
 
 log_id log_counter(struct track_subject subject)
 {
-    return intern_padded(TRACK_COUNTER, &subject, sizeof subject,
-                         sizeof(struct track_counter) - sizeof subject);
+    uint64_t key = key_add(key_of(TRACK_COUNTER), (uint64_t)subject.created << 32 | subject.stack);
+
+    key = key_add(key,
+                  (uint64_t)subject.released << 32 | subject.measure << 16 | subject.object_type);
+    if (subject.detail)
+        key = key_add(key, subject.detail);
+    log_id id = log_find(key);
+    return id ? id
+              : add_once(key, TRACK_COUNTER, &(struct track_counter){.subject = subject},
+                         sizeof(struct track_counter), 0);
 }
 
 void log_forget(void)

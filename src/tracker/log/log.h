@@ -9,7 +9,7 @@
 #include "tracker/base/index.h"
 #include "tracker/log/file.h"
 
-extern struct index log_index;
+extern INTERNAL struct index log_index;
 
 void log_flag(enum track_flag flag);
 

@@ -15,13 +15,13 @@ struct code {
     enum python_part python;
 };
 
-extern struct index code_index;
+extern INTERNAL struct index code_index;
 
 const struct code *code_learn(uintptr_t address);
 
 /*
- * NULL if there is no room, which the log then says. Start *generation at 0 for each stack: it
- * saves asking the dynamic linker for every frame.
+ * NULL if there is no room, which the log then says. Start *generation at 0 for each stack. It
+ * is set once a frame is in a library that can be unloaded.
  */
 static inline const struct code *code_at(uintptr_t address, uintptr_t *generation)
 {
@@ -30,7 +30,12 @@ static inline const struct code *code_at(uintptr_t address, uintptr_t *generatio
 
     if (checked && !*generation)
         *generation = library_generation();
-    return code && (!checked || checked == *generation) ? code : code_learn(address);
+    if (code && (!checked || checked == *generation))
+        return code;
+    code = code_learn(address);
+    if (code && !*generation)
+        *generation = __atomic_load_n(&code->generation, __ATOMIC_RELAXED);
+    return code;
 }
 
 /* In a forked child. */

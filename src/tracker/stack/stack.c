@@ -4,13 +4,15 @@
 #include "tracker/base/lock.h"
 #include "tracker/stack/code.h"
 
-#include <string.h>
+#include <stdatomic.h>
 #include <unwind.h>
 
 /* A larger frame means that the registers did not come from a call. */
 #define LARGEST_FRAME (1U << 30)
 
 struct walk {
+    const void *frame;
+    struct recent_walk *record; /* or NULL */
     uintptr_t generation;
     enum python_part python; /* the furthest that the stack has led into the interpreter */
     unsigned depth;
@@ -36,32 +38,41 @@ static inline const struct code *visit(struct walk *walk, uintptr_t address)
     return walk->depth < TRACK_MAX_DEPTH ? code : NULL;
 }
 
-/* Returns false if it meets a frame that has no simple rule. */
-static bool walk_by_rules(struct walk *walk, const uintptr_t *frame)
+static uintptr_t read_word(struct walk *walk, uintptr_t address)
 {
-    uintptr_t frame_pointer = frame[0];
-    uintptr_t return_address = frame[1];
-    uintptr_t stack_pointer = (uintptr_t)(frame + 2);
+    const uintptr_t *word = as_pointer(address);
 
-    for (const struct code *code; return_address && (code = visit(walk, return_address - 1));) {
-        const struct frame_rule *rule = &code->rule;
-        if (rule->kind == FRAME_COMPLEX)
+    if (walk->record)
+        recent_note(walk->record, walk->frame, word);
+    return *word;
+}
+
+/* Returns false if it meets a frame that has no simple rule. */
+static bool walk_by_rules(struct walk *walk)
+{
+    /* The frame pointer is read only where it is one. Other code may keep anything in it. */
+    uintptr_t saved_frame_pointer = (uintptr_t)walk->frame;
+    uintptr_t stack_pointer = saved_frame_pointer + 2 * sizeof(uintptr_t);
+
+    for (;;) {
+        uintptr_t return_address = read_word(walk, stack_pointer - sizeof(uintptr_t));
+        const struct code *code = return_address ? visit(walk, return_address - 1) : NULL;
+        if (!code || code->rule.kind == FRAME_OUTERMOST)
+            return true;
+        if (code->rule.kind == FRAME_COMPLEX)
             return false;
-        if (rule->kind == FRAME_OUTERMOST)
-            break;
 
-        uintptr_t top = (rule->kind == FRAME_FROM_FRAME_POINTER ? frame_pointer : stack_pointer) +
-                        (uintptr_t)(intptr_t)rule->top;
+        uintptr_t top = code->rule.kind == FRAME_FROM_STACK_POINTER
+                            ? stack_pointer
+                            : read_word(walk, saved_frame_pointer);
+        top += (uintptr_t)(intptr_t)code->rule.top;
         /* The stack has been switched here, or else it ends in a stray value. */
         if (top - stack_pointer - 1 > LARGEST_FRAME)
-            break;
-        const char *saved = as_pointer(top);
-        if (rule->saved_frame_pointer)
-            memcpy(&frame_pointer, saved + rule->saved_frame_pointer, sizeof frame_pointer);
-        memcpy(&return_address, saved - sizeof return_address, sizeof return_address);
+            return true;
+        if (code->rule.saved_frame_pointer)
+            saved_frame_pointer = top + (uintptr_t)(intptr_t)code->rule.saved_frame_pointer;
         stack_pointer = top;
     }
-    return true;
 }
 
 static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *walk)
@@ -86,14 +97,32 @@ static log_id add_stack(uint64_t key, const char *api, struct walk *walk)
     return id;
 }
 
-log_id stack_take(const char *api, const void *frame)
+static log_id find_or_add_stack(const char *api, struct walk *walk)
+{
+    uint64_t key = key_add(key_of(TRACK_STACK), (uintptr_t)api);
+
+    for (unsigned i = 0; i < walk->depth; i++)
+        key = key_add(key, walk->entry.frames[i]);
+    log_id known = log_find(key);
+    return known ? known : add_stack(key, api, walk);
+}
+
+/* Leaves the record, if there is one, valid for `start` or for nothing. */
+__attribute__((noinline)) static log_id walk_afresh(const char *api, const void *frame,
+                                                    struct recent_walk *record, uint64_t start)
 {
     struct walk walk;
 
+    walk.frame = frame;
+    walk.record = record;
     walk.generation = 0;
     walk.python = PYTHON_NONE;
     walk.depth = 0;
-    if (!FRAME_RULES_APPLY || !walk_by_rules(&walk, frame)) {
+    if (record)
+        record->start = record->count = 0;
+
+    bool by_rules = FRAME_RULES_APPLY && walk_by_rules(&walk);
+    if (!by_rules) {
         walk.depth = 0;
         _Unwind_Backtrace(visit_context, &walk);
     }
@@ -101,9 +130,32 @@ log_id stack_take(const char *api, const void *frame)
         walk.depth += python_frames(walk.entry.frames + walk.depth, TRACK_MAX_DEPTH - walk.depth,
                                     walk.python);
 
-    uint64_t key = key_add(key_of(TRACK_STACK), (uintptr_t)api);
-    for (unsigned i = 0; i < walk.depth; i++)
-        key = key_add(key, walk.entry.frames[i]);
-    log_id known = log_find(key);
-    return known ? known : add_stack(key, api, &walk);
+    log_id stack = find_or_add_stack(api, &walk);
+    if (record && by_rules && walk.python == PYTHON_NONE && record->count <= MOST_READINGS) {
+        record->start = start;
+        record->generation = walk.generation;
+        record->stack = stack;
+    }
+    return stack;
+}
+
+log_id stack_take(const char *api, const void *frame, struct recent_walks *recent)
+{
+    if (!FRAME_RULES_APPLY || recent->in_use)
+        return walk_afresh(api, frame, NULL, 0);
+
+    uint64_t start = key_add(key_of((uintptr_t)api), (uintptr_t)frame);
+    uintptr_t return_address = ((const uintptr_t *)frame)[1];
+    struct recent_walk *record = &recent->walks[key_add(start, return_address) % RECENT_WALKS];
+
+    recent->in_use = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    /* The rules that the walk followed went with any library that has been unloaded since. */
+    bool holds = record->start == start &&
+                 (!record->generation || record->generation == library_generation()) &&
+                 recent_holds(record, frame);
+    log_id stack = holds ? record->stack : walk_afresh(api, frame, record, start);
+    atomic_signal_fence(memory_order_seq_cst);
+    recent->in_use = false;
+    return stack;
 }
