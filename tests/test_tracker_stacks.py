@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: MIT
+"""The tracker names the right line, in any language, or none.
+
+JULIA names a julia, and OTHER_PYTHONS names more interpreters, with colons between them.
+"""
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import PROGRAMS, analyse, compile_program, marked
+
+PLUGIN = ("-DPLUGIN", "-shared", "-fPIC")
+PLUGIN_LINE = marked("opener.c", "plugin")
+
+
+def native(*argv):
+    return analyse("run", "--native", *argv)
+
+
+def functions(finding):
+    return [frame["function"] for frame in finding["stack"]]
+
+
+def script_line(source, mark):
+    lines = (PROGRAMS / source).read_text(encoding="utf-8").splitlines()
+    return next(n for n, line in enumerate(lines, 1) if line.endswith(f"# {mark}"))
+
+
+@pytest.mark.parametrize("flags", [[], ["-O2"], ["-O2", "-mincoming-stack-boundary=3"]])
+def test_caller_above_a_variable_array(program, flags):
+    if "-mincoming-stack-boundary=3" in flags and os.uname().machine != "x86_64":
+        pytest.skip("realigning the stack is for x86")
+    Path("rules").write_text("ignore function ^keeper$\n")
+    [finding] = native("--rules=rules", program("contract.c", *flags), "variable-array").findings
+    assert finding["count"] == 4 and functions(finding)[1:3] == ["loser", "variable_array"]
+
+
+def test_stack_leads_out_of_a_signal_handler(program):
+    [finding] = native(program("awkward.c"), "leak-in-handler").findings
+    assert finding["site"]["line"] == marked("awkward.c", "handler") and "leak_in_handler" in functions(finding)
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_plugin_where_another_was(program, build_id):
+    good, evil = (shutil.copy(program("opener.c", *PLUGIN, f"-Wl,--build-id={build_id}"), f"./{name}.so")
+                  for name in ("good", "evil"))
+    [finding] = native(program("opener.c"), "open:libOpenCL.so.1", "create", "release",
+                       f"open:{good}", "make", "release", "close", f"open:{evil}", "make").findings
+    assert (Path(finding["site"]["object"]).name, finding["site"]["line"]) == ("evil.so", PLUGIN_LINE)
+
+
+def test_chdir_after_a_relative_dlopen(program):
+    plugin = shutil.copy(program("opener.c", *PLUGIN), "./plugin.so")
+    assert native(program("opener.c"), f"open:{plugin}", "chdir:/", "make").lines == [PLUGIN_LINE]
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+@pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
+def test_replaced_library_lends_no_names(program, build_id, order):
+    flags = (*PLUGIN, f"-Wl,--build-id={build_id}")
+    shutil.copy2(program("opener.c", *flags), "plugin.so")
+    shutil.copy2(program("opener.c", *flags, "-Dmake=fake"), "other.so")
+    steps = ["shell:mv other.so plugin.so", "make"][::order]
+    [finding] = native(program("opener.c"), "open:./plugin.so", *steps).findings
+    assert finding["stack"][0]["object"].endswith("/plugin.so") and functions(finding)[0] is None
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_split_dwarf(version):
+    binary = compile_program(PROGRAMS / "bindings.cpp", Path("split").resolve(), "-O2", "-gsplit-dwarf", f"-gdwarf-{version}")
+    assert list(Path().glob("*.dwo")) and native(binary, "detached").lines == [marked("bindings.cpp", "detached")]
+
+
+@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("OTHER_PYTHONS", "").split(":")])
+def test_python(python):
+    result = native(python or pytest.skip("OTHER_PYTHONS is not set"), PROGRAMS / "script.py")
+    assert sorted((f["site"]["line"], f["site"]["function"], f["count"]) for f in result.findings) == [
+        (script_line("script.py", "read"), "read", 20), (script_line("script.py", "generator"), "größe", 20)]
+    assert all(("main", script_line("script.py", "loop")) in [(frame["function"], frame["line"]) for frame in f["stack"]]
+               for f in result.findings)
+
+
+def test_interpreter_that_will_not_tell(program):
+    [finding] = native(program("awkward.c", "-rdynamic", "-DLIKE_PYTHON"), "in-interpreter").findings
+    assert "did not tell" in finding["site"]["function"] and finding["site"]["file"] is None
+
+
+def test_julia():
+    julia = os.environ.get("JULIA") or pytest.skip("JULIA is not set")
+    [finding] = native(julia, "--startup-file=no", PROGRAMS / "script.jl").findings
+    assert (finding["site"]["line"], finding["count"]) == (script_line("script.jl", "create"), 5)
+    assert [(frame["file"].rpartition("/")[2], frame["line"]) for frame in finding["retains"]] == [
+        ("script.jl", script_line("script.jl", "retain"))]
