@@ -93,3 +93,13 @@ def test_julia():
     assert (finding["site"]["line"], finding["count"]) == (script_line("script.jl", "create"), 5)
     assert [(frame["file"].rpartition("/")[2], frame["line"]) for frame in finding["retains"]] == [
         ("script.jl", script_line("script.jl", "retain"))]
+
+
+def test_julia_statement_that_is_interpreted():
+    julia = os.environ.get("JULIA") or pytest.skip("JULIA is not set")
+    binding = Path("packages/OpenCL/slug/binding.jl")
+    binding.parent.mkdir(parents=True)
+    binding.write_text((PROGRAMS / "script.jl").read_text().partition("foreach")[0])
+    Path("main.jl").write_text(f'include("{binding}")\ncreate()\n\ncreate()\n')
+    result = native(julia, "--startup-file=no", "main.jl")
+    assert sorted((Path(f["site"]["file"]).name, f["site"]["line"]) for f in result.findings) == [("main.jl", 2), ("main.jl", 4)]

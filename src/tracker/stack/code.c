@@ -17,6 +17,7 @@ static void describe_in_library(const struct library *library, uintptr_t address
     if (own)
         return;
     code->python = python_part_at(library, address);
+    code->runs_top_level = julia_runs_top_level(library, address);
     code->frame =
         log_intern(TRACK_NATIVE_FRAME, &(struct track_native_frame){address, module_of(library), 0},
                    sizeof(struct track_native_frame));
@@ -64,8 +65,10 @@ const struct code *code_learn(uintptr_t address)
         if (code.rule.kind != FRAME_OUTERMOST)
             code.rule.kind = FRAME_COMPLEX;
     }
-    if (in_julia)
+    if (in_julia) {
         code.frame = in_julia;
+        code.is_top_level = julia_is_top_level(in_julia);
+    }
     const struct code *stored = store(address, &code);
     main_unlock();
     return stored;

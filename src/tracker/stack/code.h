@@ -13,6 +13,8 @@ struct code {
     log_id frame;         /* 0 for the tracker's own code */
     uintptr_t generation; /* of the libraries, when this was last found true; 0 for always */
     enum python_part python;
+    bool runs_top_level; /* of a Julia file */
+    bool is_top_level;
 };
 
 extern INTERNAL struct index code_index;

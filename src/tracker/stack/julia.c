@@ -2,13 +2,14 @@
 #include "tracker/stack/julia.h"
 
 #include "tracker/base/lock.h"
-#include "tracker/stack/library.h"
 
 #include <stdlib.h>
 
 /* The versions of Julia 1 whose jl_frame_t is known to look like this. */
 #define OLDEST 6
 #define NEWEST 12
+
+#define TOP_LEVEL "top-level scope"
 
 struct julia_frame {
     char *function;
@@ -22,6 +23,9 @@ struct julia_frame {
 /* Unlike jl_lookup_code_address(), this cannot start the garbage collector and its finalizers. */
 typedef int look_up_function(struct julia_frame **frames, uintptr_t address, int skip_c,
                              int skip_inlined);
+
+static const char *const *top_level_file;
+static const int *top_level_line;
 
 static bool is_julia(const struct library *library, const void *unused)
 {
@@ -77,4 +81,36 @@ log_id julia_frame_at(uintptr_t address)
         return look_up ? ask(look_up, address) : 0;
     struct track_script_frame unknown = {.function = log_text(TRACK_UNTOLD("Julia"))};
     return log_intern(TRACK_SCRIPT_FRAME, &unknown, sizeof unknown);
+}
+
+bool julia_runs_top_level(const struct library *library, uintptr_t address)
+{
+    size_t size = 0;
+    uintptr_t function = library_symbol(library, "ijl_toplevel_eval_in", &size);
+
+    if (!function)
+        function = library_symbol(library, "jl_toplevel_eval_in", &size);
+    if (address - function >= size)
+        return false;
+    top_level_file = as_pointer(library_symbol(library, "jl_filename", NULL));
+    top_level_line = as_pointer(library_symbol(library, "jl_lineno", NULL));
+    return true;
+}
+
+log_id julia_top_level_frame(void)
+{
+    if (!top_level_file || !top_level_line || !*top_level_file || *top_level_line <= 0)
+        return 0;
+    struct track_script_frame frame = {log_text(*top_level_file), log_text(TOP_LEVEL),
+                                       (uint32_t)*top_level_line, 0};
+    return log_intern(TRACK_SCRIPT_FRAME, &frame, sizeof frame);
+}
+
+bool julia_is_top_level(log_id frame)
+{
+    const struct track_script_frame *outermost = log_content(frame);
+
+    while (outermost->inlined_in)
+        outermost = log_content(outermost->inlined_in);
+    return outermost->function == log_text(TOP_LEVEL);
 }

@@ -3,6 +3,7 @@
 
 #include "tracker/base/lock.h"
 #include "tracker/stack/code.h"
+#include "tracker/stack/julia.h"
 
 #include <stdatomic.h>
 #include <unwind.h>
@@ -15,6 +16,8 @@ struct walk {
     struct recent_walk *record; /* or NULL */
     uintptr_t generation;
     enum python_part python; /* the furthest that the stack has led into the interpreter */
+    bool has_top_level;
+    bool repeatable; /* nothing but the words that it read went into it */
     unsigned depth;
     struct {
         struct track_stack head;
@@ -33,8 +36,14 @@ static inline const struct code *visit(struct walk *walk, uintptr_t address)
         walk->python = code->python;
     if (code->python == PYTHON_EVALUATOR)
         return NULL;
-    if (code->frame)
-        walk->entry.frames[walk->depth++] = code->frame;
+    log_id frame = code->frame;
+    if (code->runs_top_level && !walk->has_top_level) {
+        frame = julia_top_level_frame();
+        walk->repeatable = false;
+    }
+    walk->has_top_level |= code->runs_top_level || code->is_top_level;
+    if (frame)
+        walk->entry.frames[walk->depth++] = frame;
     return walk->depth < TRACK_MAX_DEPTH ? code : NULL;
 }
 
@@ -117,12 +126,14 @@ __attribute__((noinline)) static log_id walk_afresh(const char *api, const void 
     walk.record = record;
     walk.generation = 0;
     walk.python = PYTHON_NONE;
+    walk.has_top_level = false;
+    walk.repeatable = true;
     walk.depth = 0;
     if (record)
         record->start = record->count = 0;
 
-    bool by_rules = FRAME_RULES_APPLY && walk_by_rules(&walk);
-    if (!by_rules) {
+    if (!FRAME_RULES_APPLY || !walk_by_rules(&walk)) {
+        walk.repeatable = walk.has_top_level = false;
         walk.depth = 0;
         _Unwind_Backtrace(visit_context, &walk);
     }
@@ -131,7 +142,7 @@ __attribute__((noinline)) static log_id walk_afresh(const char *api, const void 
                                     walk.python);
 
     log_id stack = find_or_add_stack(api, &walk);
-    if (record && by_rules && walk.python == PYTHON_NONE && record->count <= MOST_READINGS) {
+    if (record && walk.repeatable && walk.python == PYTHON_NONE && record->count <= MOST_READINGS) {
         record->start = start;
         record->generation = walk.generation;
         record->stack = stack;
