@@ -112,3 +112,19 @@ def test_log_does_not_grow_with_threads(program, tmp_path):
 def test_process_without_opencl_leaves_no_log(tmp_path):
     done = execute("env", f"LD_PRELOAD={TRACKER}", f"VGCL_TRACK_DIR={tmp_path}", "sh", "-c", "env -i true && ls")
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_program_with_a_sanitizer(program, sanitizer, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+    binary = program("awkward.c", f"-fsanitize={sanitizer}")
+    if execute(binary, "leak").returncode:
+        pytest.skip("that sanitizer does not work here")
+    assert native(binary, "leak").lines == [marked("awkward.c", "leak")]
+
+
+def test_fault_in_a_replaced_function_is_still_the_programs():
+    Path("starter.c").write_text("#include <stdlib.h>\n#include <unistd.h>\n"
+                                 'int main(void) { return !execl("/absent", malloc(1), NULL); }\n')
+    result = analyse("run", compile_program(Path("starter.c"), Path("starter").resolve()))
+    assert ("user", "SyscallParam", 3) in result.brief

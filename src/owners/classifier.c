@@ -270,6 +270,9 @@ static void find_actor(struct view *view, const struct ownership *owners)
         if (owners[i].role == ROLE_SYSTEM) {
             view->leaf_traits |= owners[i].traits;
             view->callee = view->stack->frames[i]->function;
+        } else if (owners[i].role == ROLE_TRACKER && view->callee &&
+                   !(owners[i].traits & TRAIT_API)) {
+            continue; /* it only passes on the program's call of popen() or the like */
         } else if (owners[i].role != ROLE_NONE) {
             view->actor = i;
             view->role = is_driver(owners[i].role) ? ROLE_VENDOR : owners[i].role;

@@ -173,7 +173,7 @@ static __attribute__((noinline)) void loser(int size)
 {
     volatile char name[256] = {0};
 
-    name[0] = with_scratch(size) != NULL;
+    name[0] = with_scratch(size) ? 'y' : 'n';
 }
 
 /* For one of the sizes, the two callers' calls are at the same depth in the stack. */
@@ -191,10 +191,10 @@ static void descend(long path, int depth)
 {
     if (depth == 0)
         CHECK(clReleaseEvent(clCreateUserEvent(context, NULL)));
-    else if (path & 1) /* NOLINT(bugprone-branch-clone): each has its own return address */
-        descend(path >> 1, depth - 1);
+    else if (path % 2)
+        descend((path - 1) / 2, depth - 1);
     else
-        descend(path >> 1, depth - 1);
+        descend(path / 2, depth - 1);
 }
 
 static void many_stacks(void)

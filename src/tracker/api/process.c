@@ -21,13 +21,15 @@ static bool started;
 static bool exiting;
 
 /*
- * Nothing is locked before a fork, which a signal handler may make in the middle of a call. The
- * child lets go of what it inherits instead. That call may yet go on, so its tables stay for now.
+ * The tables are not locked for a fork, which a signal handler may make in the middle of a call.
+ * The child lets go of what it inherits instead. That call may yet go on, so its tables stay for
+ * now.
  */
-static void after_fork(void)
+static void after_fork_in_child(void)
 {
     int program_errno = errno;
 
+    library_after_fork(true);
     main_lock_after_fork();
     memory_after_fork();
     callbacks_after_fork();
@@ -39,12 +41,17 @@ static void after_fork(void)
     errno = program_errno;
 }
 
+static void after_fork_in_parent(void)
+{
+    library_after_fork(false);
+}
+
 static void configure(void)
 {
     process.under_valgrind = RUNNING_ON_VALGRIND;
     tracked = log_file_configure();
     if (tracked)
-        pthread_atfork(NULL, NULL, after_fork);
+        pthread_atfork(library_before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 bool process_is_tracked(void)
@@ -116,7 +123,7 @@ static void list_libraries(void)
 /* The log stays mapped, so releases made by later destructors still count. */
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
-    /* A forked child has its parent's libraries, and the linker's lock may be held for ever. */
+    /* A forked child has only inherited its libraries. */
     if (tracked && !process.attached && !process.forks)
         list_libraries();
     exiting = true;

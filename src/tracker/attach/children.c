@@ -50,7 +50,7 @@ __attribute__((constructor)) static void remember_variables(void)
 
 void children_mend_layer_list(void)
 {
-    if (getenv(variables[LAYERS].name) != layer_list)
+    if (!layer_list || getenv(variables[LAYERS].name) != layer_list)
         return;
     for (size_t i = 0; i < layer_list_length; i++)
         if (!layer_list[i])

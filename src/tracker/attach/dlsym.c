@@ -5,6 +5,7 @@
 #include "tracker/api/call.h"
 #include "tracker/api/process.h"
 #include "tracker/attach/loader.h"
+#include "tracker/checks/check.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -20,31 +21,17 @@
 
 typedef void *look_up_function(void *handle, const char *name);
 
-static bool follows_tracker_with_dlsym(const struct library *library, const void *past_tracker)
-{
-    bool past = *(const bool *)past_tracker;
-
-    *(bool *)past_tracker |= library_is_tracker(library);
-    return past && library_symbol(library, "dlsym", NULL);
-}
-
-static bool has_dlsym(const struct library *library, const void *unused)
-{
-    (void)unused;
-    return !library_is_tracker(library) && library_symbol(library, "dlsym", NULL);
-}
-
-/* A sanitizer's runtime calls this before any constructor, while it cannot serve calls itself. */
+/* A sanitizer calls this as it starts, when even its strcmp() does not work yet. */
 static look_up_function *real_dlsym(void)
 {
+    /* Before 2.34, the version is that of each processor's first C library. */
+    static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.0",
+                                           "GLIBC_2.2",  "GLIBC_2.3",   "GLIBC_2.4",  "GLIBC_2.27"};
     static look_up_function *real;
     look_up_function *function = __atomic_load_n(&real, __ATOMIC_RELAXED);
-    struct library library;
-    bool past_tracker = false;
 
-    if (!function && (library_search(follows_tracker_with_dlsym, &past_tracker, &library) ||
-                      library_search(has_dlsym, NULL, &library))) {
-        function = (look_up_function *)as_pointer(library_symbol(&library, "dlsym", NULL));
+    for (size_t i = 0; !function && i < LENGTH(versions); i++) {
+        function = (look_up_function *)dlvsym(RTLD_NEXT, "dlsym", versions[i]);
         __atomic_store_n(&real, function, __ATOMIC_RELAXED);
     }
     return function;
@@ -81,6 +68,8 @@ static void *wrap(const struct library *library, const char *name, void *symbol,
     } else if (id < ENTRY_COUNT) {
         loader_note(caller, TRACK_WATCHED);
         loader_note((uintptr_t)symbol, TRACK_WATCHED);
+    } else if (has_api && process_start()) {
+        extensions_note_unknown(name, 0);
     }
     struct binding binding = loader_bind(library, (uintptr_t)symbol);
     return id < ENTRY_COUNT ? as_pointer((uintptr_t)binding_wrap(id, &binding)) : symbol;

@@ -13,13 +13,13 @@
 #define EACH_REPLACED(f) \
     f(execve) f(execvpe) f(fexecve) f(posix_spawn) f(posix_spawnp) f(system) f(popen)
 
-#define DECLARE(name) static __typeof__(&name) real_##name;
+#define DECLARE(name) static __typeof__(&(name)) real_##name;
 EACH_REPLACED(DECLARE)
 
 /* Ahead of time, since dlsym() is not safe after vfork(). */
 __attribute__((constructor)) static void find_real_functions(void)
 {
-#define FIND(name) real_##name = (__typeof__(&name))dlsym_next(#name);
+#define FIND(name) real_##name = (__typeof__(&(name)))dlsym_next(#name);
     EACH_REPLACED(FIND)
 }
 

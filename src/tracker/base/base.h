@@ -15,7 +15,7 @@
 /* Said of a variable that another file defines, this saves an indirection. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define LENGTH(array) (sizeof(array) / sizeof *(array)) /* NOLINT(bugprone-sizeof-expression) */
 
 static inline void *as_pointer(uint64_t address)
 {

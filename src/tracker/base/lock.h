@@ -16,7 +16,7 @@ void main_lock(void);
 void main_unlock(void);
 void main_lock_after_fork(void);
 
-/* A lock for work that every call does. Zero it to initialise. Take it before the main lock. */
+/* A lock for work that every call does. Zero it to initialise. */
 struct quick_lock {
     const void *holder;
     bool abandoned;

@@ -21,6 +21,9 @@ extern const struct check callbacks_check, references_check, creations_check, ma
 bool callbacks_have_created(struct call *call);
 void callbacks_after_fork(void);
 
+/* The program has fetched a function that the table does not have. */
+void extensions_note_unknown(const char *name, log_id stack);
+
 /* Lets go of all that is known, without looking at it. */
 void mappings_reset(void);
 

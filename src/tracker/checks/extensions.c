@@ -16,6 +16,15 @@ static bool is_harmless(const char *name)
     return false;
 }
 
+void extensions_note_unknown(const char *name, log_id stack)
+{
+    if (!is_harmless(name))
+        log_count(log_counter((struct track_subject){.measure = TRACK_UNKNOWN_EXTENSION,
+                                                     .stack = stack,
+                                                     .detail = log_text(name)}),
+                  1, 0);
+}
+
 static void commit(struct call *call)
 {
     const char *name = as_pointer(call_argument(call, ROLE_FUNCTION_NAME));
@@ -24,11 +33,8 @@ static void commit(struct call *call)
 
     if (id < ENTRY_COUNT)
         call->result = (uintptr_t)binding_wrap(id, &binding);
-    else if (name && !is_harmless(name))
-        log_count(log_counter((struct track_subject){.measure = TRACK_UNKNOWN_EXTENSION,
-                                                     .stack = call->stack,
-                                                     .detail = log_text(name)}),
-                  1, 0);
+    else if (name)
+        extensions_note_unknown(name, call->stack);
 }
 
 const struct check extensions_check = {

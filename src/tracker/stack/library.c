@@ -1,8 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/stack/library.h"
 
-#include <signal.h>
+#include "tracker/base/lock.h"
+
 #include <string.h>
+
+/* Held around the dynamic linker's own lock, which would stay locked in a forked child. */
+static struct quick_lock listing;
+static PER_THREAD bool held_for_fork;
+
+void library_before_fork(void)
+{
+    held_for_fork = quick_lock(&listing);
+}
+
+void library_after_fork(bool in_child)
+{
+    if (held_for_fork || in_child)
+        quick_unlock(&listing);
+}
 
 struct search {
     library_test *test;
@@ -25,7 +41,12 @@ static int try_library(struct dl_phdr_info *info, size_t size, void *data)
 
 bool library_search(library_test *test, const void *data, struct library *found)
 {
-    return dl_iterate_phdr(try_library, &(struct search){test, data, found}) != 0;
+    bool locked = quick_lock(&listing); /* a test may search too */
+    bool passed = dl_iterate_phdr(try_library, &(struct search){test, data, found}) != 0;
+
+    if (locked)
+        quick_unlock(&listing);
+    return passed;
 }
 
 bool library_contains(const struct library *library, uintptr_t address)
@@ -223,15 +244,15 @@ static int read_generation(struct dl_phdr_info *info, size_t size, void *generat
 
 uintptr_t library_generation(void)
 {
-    static PER_THREAD volatile sig_atomic_t asking;
-    static PER_THREAD uintptr_t generation = 1;
+    static uintptr_t latest = 1;
+    uintptr_t generation = __atomic_load_n(&latest, __ATOMIC_RELAXED);
 
     /* A signal handler must not wait for the dynamic linker's lock, which it may have interrupted.
      */
-    if (!asking) {
-        asking = true;
+    if (quick_lock(&listing)) {
         dl_iterate_phdr(read_generation, &generation);
-        asking = false;
+        __atomic_store_n(&latest, generation, __ATOMIC_RELAXED);
+        quick_unlock(&listing);
     }
     return generation;
 }

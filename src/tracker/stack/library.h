@@ -39,4 +39,7 @@ size_t library_build_id(const struct library *library, const unsigned char **id)
 /* A number, never 0, that changes whenever a library is loaded or unloaded. */
 uintptr_t library_generation(void);
 
+void library_before_fork(void);
+void library_after_fork(bool in_child);
+
 #endif
