@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, analyse, compile_program, marked
+from support import PROGRAMS, analyse, compile_program, execute, marked
 
 PLUGIN = ("-DPLUGIN", "-shared", "-fPIC")
 PLUGIN_LINE = marked("opener.c", "plugin")
@@ -67,10 +67,24 @@ def test_replaced_library_lends_no_names(program, build_id, order):
     assert finding["stack"][0]["object"].endswith("/plugin.so") and functions(finding)[0] is None
 
 
+def test_stripped_frame_suits_addr2line(program):
+    whole = program("awkward.c")
+    execute("strip", "-o", "stripped", whole)
+    site = native("./stripped", "leak").findings[0]["site"]
+    offset = site["offset"]
+    assert f"awkward.c:{marked('awkward.c', 'leak')}" in execute("addr2line", "-e", whole, offset).stdout
+    assert f"Build ID: {site['build_id']}\n" in execute("readelf", "-n", whole).stdout
+
+
 @pytest.mark.parametrize("version", [4, 5])
 def test_split_dwarf(version):
     binary = compile_program(PROGRAMS / "bindings.cpp", Path("split").resolve(), "-O2", "-gsplit-dwarf", f"-gdwarf-{version}")
     assert list(Path().glob("*.dwo")) and native(binary, "detached").lines == [marked("bindings.cpp", "detached")]
+
+
+def test_crash_names_the_open_call(program):
+    [finding] = native(program("awkward.c"), "crash").findings
+    assert (finding["api"], finding["site"]["line"]) == ("clFinish", marked("awkward.c", "crash"))
 
 
 @pytest.mark.parametrize("python", [sys.executable, *os.environ.get("OTHER_PYTHONS", "").split(":")])

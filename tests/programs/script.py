@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: MIT
-"""Two leaks through one helper's worth of native frames. Any Python 3 runs it, with no binding."""
+"""Two leaks with the same native stack. Any Python 3 runs it, with no binding."""
 import ctypes
 import threading
 
 cl = ctypes.CDLL("libOpenCL.so.1")
-cl.clCreateContextFromType.restype = cl.clCreateUserEvent.restype = ctypes.c_void_p
-context = ctypes.c_void_p(cl.clCreateContextFromType(None, ctypes.c_uint64(0xFFFFFFFF), None, None, None))
+cl.clCreateContext.restype = cl.clCreateUserEvent.restype = ctypes.c_void_p
+platform, device = ctypes.c_void_p(), ctypes.c_void_p()
+assert cl.clGetPlatformIDs(1, ctypes.byref(platform), None) == 0
+assert cl.clGetDeviceIDs(platform, ctypes.c_uint64(0xFFFFFFFF), 1, ctypes.byref(device), None) == 0
+context = ctypes.c_void_p(cl.clCreateContext(None, 1, ctypes.byref(device), None, None, None))
 
 
 def read():
