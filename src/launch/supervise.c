@@ -70,23 +70,23 @@ static double keep_time(struct watch *watch)
 {
     double now = elapsed(watch);
 
-    if (watch->next_sample && now >= watch->next_sample) {
+    if (watch->next_sample > 0 && now >= watch->next_sample) {
         sampler_take(watch->sampler, watch->program, now);
         watch->next_sample = now + watch->sampler->interval;
     }
     if (watch->supervision->launch->watched && now >= watch->next_save) {
         saved_run_write(watch->supervision->run, NULL);
-        watch->next_save = watch->next_sample ? now + SAVE_INTERVAL : G_MAXDOUBLE;
+        watch->next_save = watch->next_sample > 0 ? now + SAVE_INTERVAL : G_MAXDOUBLE;
     }
     /* Whole lines, ever more seldom: a spinner would garble the program's own output. */
-    if (watch->next_reminder && now >= watch->next_reminder) {
+    if (watch->next_reminder > 0 && now >= watch->next_reminder) {
         diag("still running after %.0f s%s", now,
              watch->next_reminder > FIRST_REMINDER ? ""
                                                    : "; a first kernel build takes about a minute");
         watch->next_reminder = now + MIN(now, 3600);
     }
-    double next = watch->next_sample ? watch->next_sample : watch->next_reminder;
-    return next ? next - now : LONGEST_POLL;
+    double next = watch->next_sample > 0 ? watch->next_sample : watch->next_reminder;
+    return next > 0 ? next - now : LONGEST_POLL;
 }
 
 static void reap(struct watch *watch)
@@ -169,7 +169,7 @@ int supervise(struct supervision *supervision, char **argv, char **environment)
     g_autoptr(GHashTable) strangers = children_list();
     watch.sampler = sampler_new(supervision->run);
     watch.next_sample = slow ? 0 : watch.sampler->interval;
-    if (watch.next_reminder)
+    if (watch.next_reminder > 0)
         diag("running %s under Valgrind", supervision->launch->argv[0]);
     children_adopt_orphans();
 

@@ -141,7 +141,7 @@ const struct stack *stack_intern(const struct frame *const *members, unsigned de
 
 bool frame_lacks_symbol(const struct frame *frame)
 {
-    return frame->name && !g_atomic_pointer_get(&frame->symbol);
+    return frame->name && !g_atomic_pointer_get(&((struct frame *)frame)->symbol);
 }
 
 void frame_learn_symbol(const struct frame *frame, const char *symbol)
