@@ -30,8 +30,9 @@ static uint64_t resident_bytes(uint64_t pid)
     g_autofree char *text = NULL;
     const char *field = g_file_get_contents(path, &text, NULL, NULL) ? strchr(text, ' ') : NULL;
 
-    if (!field++)
+    if (!field)
         return 0;
+    field++;
     return text_read_number(&field) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
