@@ -10,7 +10,7 @@ OPENCL_CPPFLAGS = $(BASE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=3
 
 AM_CPPFLAGS = $(BASE_CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -DXXH_INLINE_ALL \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(EXPAT_CFLAGS) $(PCRE2_CFLAGS) \
-	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS)
+	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS) $(OPENCL_CFLAGS)
 AM_CFLAGS = $(WARNINGS) $(SANITIZE)
 SYSTEM_LIBS = $(GLIB_LIBS) $(EXPAT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) \
 	$(LIBDW_LIBS) -lstdc++
@@ -39,8 +39,8 @@ libvgcl_a_SOURCES = \
 	src/model/object_type.h src/model/process.c src/model/process.h src/model/process_index.c \
 	src/model/process_index.h src/model/record.c src/model/record.h src/model/report.c \
 	src/model/report.h src/model/run.c src/model/run.h src/model/source_line.c \
-	src/model/source_line.h src/model/symbol.c src/model/symbol.h src/model/tracking.c \
-	src/model/tracking.h \
+	src/model/source_line.h src/model/status.c src/model/status.h src/model/symbol.c \
+	src/model/symbol.h src/model/tracking.c src/model/tracking.h \
 	src/owners/classifier.c src/owners/classifier.h src/owners/reference.c \
 	src/owners/reference.h src/owners/rule.c src/owners/rule.h src/owners/rules.c \
 	src/owners/rules.h \
@@ -68,8 +68,8 @@ libvgcl_a_SOURCES = \
 	src/supp/lint.h src/supp/match.c src/supp/match.h src/supp/merge.c src/supp/merge.h \
 	src/supp/parse.c src/supp/parse.h src/supp/portable.c src/supp/portable.h src/supp/set.c \
 	src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
-	src/triage/balance.c src/triage/balance.h src/triage/coverage.c src/triage/group.c \
-	src/triage/judge_error.c src/triage/judge_leak.c src/triage/judgement.c \
+	src/triage/balance.c src/triage/balance.h src/triage/coverage.c src/triage/diagnostics.c \
+	src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c src/triage/judgement.c \
 	src/triage/judgement.h src/triage/kept_memory.c src/triage/leaked_objects.c \
 	src/triage/leaked_wrappers.c src/triage/lost_roots.c src/triage/native_crash.c \
 	src/triage/notes.c src/triage/objects.c src/triage/processes.c src/triage/relate_errors.c \
@@ -126,6 +126,7 @@ TRACKER_REST = \
 	src/tracker/stack/julia.h src/tracker/stack/library.c src/tracker/stack/library.h \
 	src/tracker/stack/module.c src/tracker/stack/module.h src/tracker/stack/python.c \
 	src/tracker/stack/python.h src/tracker/stack/stack.c src/tracker/stack/stack.h \
+	src/tracker/checks/failures.c src/tracker/checks/kernels.c src/tracker/checks/kernels.h \
 	src/tracker/log_format.h
 
 pkglib_LTLIBRARIES = libvgcl-track.la

@@ -88,12 +88,16 @@ static int run(const struct options *options, GError **error)
         .valgrind = options->valgrind,
         .valgrind_options = valgrind_options,
         .track = !options->no_track,
+        .guard = options->guard,
+        .in_flight = options->in_flight != CHOICE_NO,
+        .origins = options->origins,
         .wait_seconds = options->wait_seconds,
         .watched = options->save != NULL,
     };
 
-    if (options->native && options->no_track) {
-        fail(error, "--native with --no-track would check nothing");
+    if (options->no_track && (options->native || options->guard)) {
+        fail(error, options->native ? "--native with --no-track would check nothing"
+                                    : "--guard needs the tracker, so not --no-track");
         return STATUS_USAGE;
     }
     int status = launch_check(&launch, error);

@@ -17,6 +17,9 @@ const struct option_spec option_table[] = {
     /* clang-format off */
     {"native", NULL, COMMAND_RUN, OPTION_FLAG, AT(native), "no Valgrind: track OpenCL objects only, fast"},
     {"no-track", NULL, COMMAND_RUN, OPTION_FLAG, AT(no_track), "do not load the object tracker"},
+    {"guard", NULL, COMMAND_RUN, OPTION_FLAG, AT(guard), "put margins around buffers, to find a kernel's overruns"},
+    {"origins", NULL, COMMAND_RUN, OPTION_FLAG, AT(origins), "show where uninitialised values come from; slower"},
+    {"in-flight", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(in_flight), "watch host memory that a transfer still has (yes)"},
     {"trace-children", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(trace_children), "also check programs that it executes (for a script)"},
     {"wait", "SECONDS", COMMAND_RUN, OPTION_SECONDS, AT(wait_seconds), "wait this long for children that outlive it (5)"},
     {"save", "DIR", COMMAND_RUN, OPTION_OUTPUT, AT(save), "keep the run in a new or empty DIR"},

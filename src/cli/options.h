@@ -29,9 +29,9 @@ struct options {
 
     const char *save, *valgrind, *platform;
     GArray *valgrind_options;
-    enum choice trace_children;
+    enum choice trace_children, in_flight;
     uint64_t wait_seconds;
-    bool native, no_track;
+    bool native, no_track, guard, origins;
 
     bool clean, portable, append, flags;
     uint64_t callers;

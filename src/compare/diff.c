@@ -144,8 +144,7 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
     if (!record)
         return finding->verdict <= VERDICT_HELD;
     /* A finding shows its largest record, which may be a one-time cost. */
-    g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(classifier, record->stack);
+    finding_set_stack(finding, classifier_own(classifier, record->stack));
     finding->api = classifier_view(classifier, record->stack).api;
     return true;
 }

@@ -49,6 +49,9 @@ char **environment_make(const struct launch *launch, const char *directory, cons
         return environment;
     environment = g_environ_setenv(environment, TRACK_DIRECTORY_VARIABLE, directory, TRUE);
     environment = g_environ_setenv(environment, TRACK_ALARM_VARIABLE, alarm, TRUE);
+    g_autofree char *checks = g_strdup_printf("%s,%s", launch->guard ? TRACK_GUARD : "",
+                                              launch->in_flight ? "" : TRACK_NO_IN_FLIGHT);
+    environment = g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, checks, TRUE);
     /* Last: the user's preloads see calls first, and the last layer is next to the program. */
     environment = environment_append(environment, "OPENCL_LAYERS", tracker);
     return environment_append(environment, "LD_PRELOAD", tracker);

@@ -20,6 +20,9 @@ struct launch {
     const char *kernel_cache; /* a directory that drivers should use instead of theirs, or NULL */
     uint64_t wait_seconds;    /* for children that outlive the program */
     bool track;
+    bool guard;
+    bool in_flight;
+    bool origins;
     bool trace_children;
     bool watched; /* someone may read the directory while the program runs */
 };

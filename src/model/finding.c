@@ -19,6 +19,7 @@ struct finding *finding_new(void)
     finding->references.unmatched = g_ptr_array_new();
     finding->evidence.records = g_ptr_array_new();
     finding->evidence.objects = g_ptr_array_new();
+    finding->evidence.trackings = g_ptr_array_new();
     finding->growth.samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
     finding->held.sites = g_ptr_array_new();
     return finding;
@@ -34,6 +35,7 @@ void finding_free(struct finding *finding)
     g_ptr_array_unref(finding->references.unmatched);
     g_ptr_array_unref(finding->evidence.records);
     g_ptr_array_unref(finding->evidence.objects);
+    g_ptr_array_unref(finding->evidence.trackings);
     g_array_unref(finding->growth.samples);
     g_ptr_array_unref(finding->held.sites);
     g_free(finding);
@@ -51,6 +53,18 @@ void finding_add_crash(struct finding *finding, const char *signal)
         finding->summary =
             intern_printf("%s, then a crash by %s", finding->summary, signal ? signal : "a signal");
     finding->evidence.crashed = true;
+}
+
+void finding_set_kind(struct finding *finding, enum kind kind)
+{
+    finding->kind = kind;
+    finding->kind_name = kind_name(kind);
+}
+
+void finding_set_stack(struct finding *finding, GArray *stack)
+{
+    g_array_unref(finding->evidence.stack);
+    finding->evidence.stack = stack;
 }
 
 bool finding_selected(const struct finding *finding, unsigned verdicts)
@@ -84,6 +98,10 @@ uint64_t finding_settings_key(const struct finding *finding)
     FOR_EACH(const struct object_record, objects, finding->evidence.objects) {
         in_all &= run_settings_key(objects->tracking->run);
         in_any |= run_settings_key(objects->tracking->run);
+    }
+    FOR_EACH(const struct tracking, tracking, finding->evidence.trackings) {
+        in_all &= run_settings_key(tracking->run);
+        in_any |= run_settings_key(tracking->run);
     }
     return in_all == in_any ? in_all : 0;
 }

@@ -54,6 +54,7 @@ struct evidence {
 
     GPtrArray *records;    /* of struct record; borrowed from the log */
     GPtrArray *objects;    /* of struct object_record; likewise */
+    GPtrArray *trackings;  /* those whose diagnostics or open calls it comes from; likewise */
     uint64_t record_bytes; /* Memcheck's, where the finding's tally has the objects' sizes */
     bool crashed;          /* a crash followed from the fault */
 };
@@ -101,10 +102,11 @@ struct finding {
     const char *kind_name;
     const char *summary;
     const char *reason;
-    const char *advice; /* this and the next four may be NULL */
+    const char *advice; /* this and the next five may be NULL */
     const char *vendor;
     const char *api;
     const char *object_type;
+    const char *kernel;
     const struct frame *site; /* the line to fix */
     struct tally tally;
     struct finding *holder; /* of a held finding */
@@ -120,7 +122,11 @@ struct finding {
 struct finding *finding_new(void);
 void finding_free(struct finding *finding);
 
-/* Takes the stack over. */
+/* For a kind that has only one name. */
+void finding_set_kind(struct finding *finding, enum kind kind);
+
+/* Each takes the stack over. */
+void finding_set_stack(struct finding *finding, GArray *stack);
 void finding_add_context(struct finding *finding, const char *text, GArray *stack);
 
 /* Says, once, that a crash followed from the fault. */

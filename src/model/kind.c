@@ -36,6 +36,13 @@ static const struct {
          "An OpenCL object was released more often than it was created and retained."},
     [KIND_USE_AFTER_RELEASE] = {"UseAfterRelease",
                                 "An OpenCL handle was used after its last release."},
+    [KIND_HOST_MEMORY_IN_USE] = {"HostMemoryInUse",
+                                 "Host memory was touched or freed while OpenCL could still use "
+                                 "it. Wait for the command first."},
+    [KIND_USE_AFTER_UNMAP] = {"UseAfterUnmap", "A mapped region was used after its unmap."},
+    [KIND_KERNEL_OVERRUN] = {"KernelOverrun",
+                             "A kernel wrote outside a buffer. Check its indices against the "
+                             "buffer's size, and the global work size."},
 };
 
 enum kind kind_parse(const char *name)

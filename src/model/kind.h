@@ -19,6 +19,9 @@ enum kind {
     KIND_OBJECT_GROWTH,
     KIND_OVER_RELEASE,
     KIND_USE_AFTER_RELEASE,
+    KIND_HOST_MEMORY_IN_USE,
+    KIND_USE_AFTER_UNMAP,
+    KIND_KERNEL_OVERRUN,
 };
 
 /* For readers. Several names, such as those of leaks, may have one kind. */

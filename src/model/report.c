@@ -13,6 +13,7 @@ struct report *report_new(void)
     report->owners = g_array_new(FALSE, FALSE, sizeof(struct owner_total));
     report->warnings = g_ptr_array_new();
     report->notes = g_ptr_array_new();
+    report->failed_calls = g_array_new(FALSE, FALSE, sizeof(struct failed_call));
     report->processes = g_ptr_array_new();
     report->resident = g_array_new(FALSE, FALSE, sizeof(struct sample));
     return report;
@@ -29,6 +30,7 @@ void report_free(struct report *report)
     g_array_unref(report->owners);
     g_ptr_array_unref(report->warnings);
     g_ptr_array_unref(report->notes);
+    g_array_unref(report->failed_calls);
     g_ptr_array_unref(report->processes);
     g_array_unref(report->resident);
     g_free(report);

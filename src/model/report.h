@@ -17,6 +17,14 @@ struct owner_total {
     struct tally tally;
 };
 
+/* The calls from one line that failed with one status. */
+struct failed_call {
+    const char *api;
+    const char *status;
+    const struct frame *site; /* or NULL */
+    uint64_t count;
+};
+
 struct report {
     const char *command;
     const char *valgrind_version;
@@ -28,9 +36,10 @@ struct report {
     bool memcheck;
     bool all_released; /* tracked, and no object is unreleased or live */
 
-    GPtrArray *findings; /* of every verdict, worst first */
-    GPtrArray *live;     /* of struct finding: objects alive when the program stopped */
-    GPtrArray *gone;     /* of struct finding: baseline entries that no longer occur */
+    GPtrArray *findings;  /* of every verdict, worst first */
+    GPtrArray *live;      /* of struct finding: objects alive when the program stopped */
+    GPtrArray *gone;      /* of struct finding: baseline entries that no longer occur */
+    GArray *failed_calls; /* of struct failed_call */
     uint64_t records;
     struct tally totals[VERDICT_COUNT];
     GArray *owners;      /* of struct owner_total */

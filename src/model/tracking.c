@@ -18,6 +18,7 @@ struct tracking *tracking_new(void)
     struct tracking *tracking = g_new0(struct tracking, 1);
 
     tracking->objects = g_ptr_array_new_with_free_func(object_record_free);
+    tracking->diagnostics = g_array_new(FALSE, FALSE, sizeof(struct diagnostic));
     tracking->open_calls = g_array_new(FALSE, FALSE, sizeof(struct open_call));
     tracking->drivers = g_array_new(FALSE, FALSE, sizeof(struct driver));
     tracking->libraries = g_ptr_array_new();
@@ -29,6 +30,7 @@ void tracking_free(struct tracking *tracking)
     if (!tracking)
         return;
     g_ptr_array_unref(tracking->objects);
+    g_array_unref(tracking->diagnostics);
     g_array_unref(tracking->open_calls);
     g_array_unref(tracking->drivers);
     g_ptr_array_unref(tracking->libraries);

@@ -141,6 +141,7 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
         json_array_append_new(related, json_pack("{soso}", "text", json_text(context->text),
                                                  "stack", write_stack(context->stack)));
     }
+    set(object, "kernel", json_text(finding->kernel));
     set(object, "reason", json_text(finding->reason));
     set(object, "advice", json_text(finding->advice));
     set(object, "stack", write_stack(finding->evidence.stack));
@@ -206,6 +207,21 @@ static json_t *write_processes(const struct report *report)
     return processes;
 }
 
+static json_t *write_failed_calls(const struct report *report)
+{
+    json_t *calls = json_array();
+
+    for (guint i = 0; i < report->failed_calls->len; i++) {
+        const struct failed_call *call =
+            &g_array_index(report->failed_calls, struct failed_call, i);
+        json_array_append_new(calls, json_pack("{sosososo}", "api", json_text(call->api), "status",
+                                               json_text(call->status), "site",
+                                               json_report_frame(call->site), "count",
+                                               json_count(call->count)));
+    }
+    return calls;
+}
+
 json_t *json_report_summary(const struct report *report)
 {
     json_t *root = json_object();
@@ -223,6 +239,7 @@ json_t *json_report_summary(const struct report *report)
     set(root, "valgrind", json_text(report->valgrind_version));
     set(root, "drivers", drivers_to_json(report->drivers));
     set(root, "processes", write_processes(report));
+    set(root, "failed_calls", write_failed_calls(report));
     set(root, "warnings", json_texts(report->warnings));
     set(root, "notes", json_texts(report->notes));
     set(root, "records", json_count(report->records));

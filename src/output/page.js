@@ -107,7 +107,9 @@ function showHeader() {
   byId("run").textContent = [summary.command, ...drivers, summary.valgrind && `Valgrind ${summary.valgrind}`,
     summary.memcheck && counted(summary.records, "record")].filter(Boolean).join(" · ");
   byId("notes").append(...summary.warnings.map((text) => make("li", "warning", text)),
-    ...summary.notes.map((text) => make("li", "quiet", text)));
+    ...summary.notes.map((text) => make("li", "quiet", text)),
+    ...summary.failed_calls.map((call) =>
+      make("li", "quiet", `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}`)));
 }
 
 function showOwners() {

@@ -5,14 +5,14 @@
 #include "util/array.h"
 #include "util/text.h"
 
-#define MOST_LIVE_SITES 20
+#define MOST_LINES 20
 
 static void write_live(const struct report *report, GString *out)
 {
     if (!report->live->len)
         return;
     g_string_append(out, "Alive when the program stopped or was last seen, and so not leaks:\n");
-    for (guint i = 0; i < MIN(report->live->len, MOST_LIVE_SITES); i++) {
+    for (guint i = 0; i < MIN(report->live->len, MOST_LINES); i++) {
         const struct finding *live = report->live->pdata[i];
         g_autofree char *location = frame_location(live->site);
         text_printf(out, "  %s: %s, from %s", location, live->summary, live->api);
@@ -20,9 +20,29 @@ static void write_live(const struct report *report, GString *out)
             text_printf(out, "; they pile up at about %.0f a minute", live->growth.per_minute);
         g_string_append_c(out, '\n');
     }
-    if (report->live->len > MOST_LIVE_SITES)
+    if (report->live->len > MOST_LINES)
         text_line(out, "  and %u more, which the JSON report lists",
-                  report->live->len - MOST_LIVE_SITES);
+                  report->live->len - MOST_LINES);
+    g_string_append_c(out, '\n');
+}
+
+static void write_failed_calls(const struct report *report, GString *out)
+{
+    const GArray *calls = report->failed_calls;
+
+    if (!calls->len || report->is_diff)
+        return;
+    g_string_append(out, "OpenCL calls that failed, which may be on purpose:\n");
+    for (guint i = 0; i < MIN(calls->len, MOST_LINES); i++) {
+        const struct failed_call *call = &g_array_index(calls, struct failed_call, i);
+        g_autofree char *location = frame_location(call->site);
+        text_printf(out, "  %s: %s gave %s", location, call->api, call->status);
+        if (call->count > 1)
+            text_printf(out, " (%s times)", text_count(call->count).text);
+        g_string_append_c(out, '\n');
+    }
+    if (calls->len > MOST_LINES)
+        text_line(out, "  and %u more, which the JSON report lists", calls->len - MOST_LINES);
     g_string_append_c(out, '\n');
 }
 
@@ -139,6 +159,7 @@ void write_text(const struct report *report, const struct output_options *option
         write_text_finding(report, finding, options, out);
         g_string_append_c(out, '\n');
     }
+    write_failed_calls(report, out);
     write_live(report, out);
     write_gone(report, out);
     write_set_aside(report, options, out);

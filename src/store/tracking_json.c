@@ -12,6 +12,17 @@ static const char *const state_names[OBJECT_STATE_COUNT] = {
     [OBJECT_USED_AFTER_RELEASE] = "used-after-release",
 };
 
+static const char *const diagnosis_names[DIAGNOSIS_COUNT] = {
+    [DIAGNOSIS_FAILED_CALL] = "failed-call",
+    [DIAGNOSIS_HOST_MEMORY_GONE] = "host-memory-gone",
+    [DIAGNOSIS_SOURCE_CHANGED] = "source-changed",
+    [DIAGNOSIS_BACKING_GONE] = "backing-gone",
+    [DIAGNOSIS_UNGUARDED] = "unguarded",
+    [DIAGNOSIS_LAUNCH] = "launch",
+    [DIAGNOSIS_WRITE_BEFORE] = "write-before",
+    [DIAGNOSIS_WRITE_AFTER] = "write-after",
+};
+
 json_t *coverage_to_json(const struct coverage *coverage)
 {
     if (!coverage->gap)
@@ -102,6 +113,25 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
     return item;
 }
 
+static json_t *write_diagnostics(struct frame_table *table, const GArray *diagnostics)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < diagnostics->len; i++) {
+        const struct diagnostic *diagnostic = &g_array_index(diagnostics, struct diagnostic, i);
+        json_t *item =
+            json_pack("{sssosososisoso}", "diagnosis", diagnosis_names[diagnostic->diagnosis], "id",
+                      json_count(diagnostic->id), "api", json_text(diagnostic->api), "text",
+                      json_text(diagnostic->text), "number", diagnostic->number, "count",
+                      json_count(diagnostic->count), "amount", json_count(diagnostic->amount));
+        json_object_set_new(item, "stack", write_stack(table, diagnostic->stack));
+        json_object_set_new(item, "created", write_stack(table, diagnostic->created));
+        json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
+        json_array_append_new(array, item);
+    }
+    return array;
+}
+
 static json_t *write_tracking(struct frame_table *table, const struct tracking *tracking)
 {
     json_t *objects = json_array();
@@ -126,6 +156,7 @@ static json_t *write_tracking(struct frame_table *table, const struct tracking *
     json_object_set_new(item, "libraries", json_texts(tracking->libraries));
     json_object_set_new(item, "objects", objects);
     json_object_set_new(item, "open_calls", open_calls);
+    json_object_set_new(item, "diagnostics", write_diagnostics(table, tracking->diagnostics));
     return item;
 }
 
@@ -215,6 +246,29 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     return true;
 }
 
+static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct tracking *tracking)
+{
+    struct diagnostic diagnostic = {
+        .id = json_get_count(item, "id"),
+        .api = intern(json_get_text(item, "api")),
+        .stack = read_stack(table, json_object_get(item, "stack")),
+        .created = read_stack(table, json_object_get(item, "created")),
+        .first_use = read_stack(table, json_object_get(item, "first_use")),
+        .text = intern(json_get_text(item, "text")),
+        .number = (int)json_integer_value(json_object_get(item, "number")),
+        .count = json_get_count(item, "count"),
+        .amount = json_get_count(item, "amount"),
+    };
+
+    while (diagnostic.diagnosis < DIAGNOSIS_COUNT &&
+           g_strcmp0(diagnosis_names[diagnostic.diagnosis], json_get_text(item, "diagnosis")) != 0)
+        diagnostic.diagnosis++;
+    if (diagnostic.diagnosis == DIAGNOSIS_COUNT || !diagnostic.api)
+        return false;
+    g_array_append_val(tracking->diagnostics, diagnostic);
+    return true;
+}
+
 static bool read_tracking(const GPtrArray *table, const json_t *object, struct tracking *tracking)
 {
     const json_t *item;
@@ -237,6 +291,9 @@ static bool read_tracking(const GPtrArray *table, const json_t *object, struct t
         if (call.api)
             g_array_append_val(tracking->open_calls, call);
     }
+    json_array_foreach(json_object_get(object, "diagnostics"), i, item)
+        if (!read_diagnostic(table, item, tracking))
+            return false;
     json_array_foreach(json_object_get(object, "objects"), i, item)
         if (!read_objects(table, item, json_get_text(item, "state"), tracking))
             return false;
@@ -266,9 +323,7 @@ bool trackings_from_json(const json_t *root, const char *path, struct run *run, 
         g_ptr_array_add(table, (void *)read_frame(item));
     json_array_foreach(tracked, i, item)
         if (!read_tracking(table, item, trackings->pdata[i]))
-            return fail(error,
-                        "%s: entry %zu of \"tracked\" lacks its objects, or one's state, type, api "
-                        "or count",
+            return fail(error, "%s: entry %zu of \"tracked\" has no valid objects or diagnostics",
                         path, i + 1);
     run_add_trackings(run, g_steal_pointer(&trackings));
     return true;

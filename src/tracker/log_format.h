@@ -25,9 +25,19 @@
  * there, which works whatever user it has become.
  */
 #define TRACK_ALARM_VARIABLE "VGCL_TRACK_ALARM"
+/* Words for the checks to add or to leave out, with commas between them. */
+#define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
+#define TRACK_GUARD "guard"
+#define TRACK_NO_IN_FLIGHT "no-in-flight"
+/* Under Valgrind, this and a counter's id are printed before an error that belongs to it. */
+#define TRACK_ERROR_MARKER "vgcl: the next error is of counter "
+/* What Memcheck is told to call the ranges that the program has to leave alone for now. */
+#define TRACK_SOURCE_BLOCK "source of a transfer in flight"
+#define TRACK_DESTINATION_BLOCK "destination of a transfer in flight"
+#define TRACK_UNMAPPED_BLOCK "region that was unmapped"
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 3
+#define TRACK_VERSION 4
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 4096
 #define TRACK_MAX_DEPTH 128
@@ -117,6 +127,17 @@ enum track_measure {
     TRACK_OVER_RELEASED,
     TRACK_USED_AFTER_RELEASE,
     TRACK_UNKNOWN_EXTENSION, /* `detail` is its name */
+    TRACK_FAILED_CALL,       /* `number` is its status */
+    TRACK_HOST_MEMORY_GONE,  /* before the transfer that `stack` enqueued was known to be over */
+    TRACK_SOURCE_CHANGED,    /* likewise */
+    TRACK_BACKING_GONE,      /* the program's own memory behind the buffer that `created` made */
+
+    /* `stack` launched the kernel `detail`, whose argument `number` is a buffer of `created`. */
+    TRACK_LAUNCH, /* `released` first used it; `bytes` counts launches that Memcheck had errors in
+                   */
+    TRACK_WRITE_BEFORE, /* `bytes` is the greatest distance */
+    TRACK_WRITE_AFTER,
+    TRACK_UNGUARDED, /* `stack` created the buffer, and `detail` says why */
     TRACK_MEASURES,
 };
 
@@ -128,6 +149,8 @@ struct track_counter {
         log_id created;
         log_id released;
         log_id detail; /* a text */
+        int32_t number;
+        uint32_t unused;
     } subject;
     uint64_t count;
     uint64_t bytes;

@@ -186,8 +186,7 @@ static void describe(struct finding *finding, const struct judgement *example)
     finding->api = example->view.api;
     /* All its blocks were another process's, or were freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
-    g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(example->policy->classifier, record->stack);
+    finding_set_stack(finding, classifier_own(example->policy->classifier, record->stack));
     for (unsigned i = 0; i < record->detail_count; i++)
         finding_add_context(finding, record->details[i].text,
                             classifier_own(example->policy->classifier, record->details[i].stack));

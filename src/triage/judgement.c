@@ -8,6 +8,29 @@ const struct policy *policy_for(const struct triage *triage, const struct run *r
     return g_hash_table_lookup(triage->policies, &key);
 }
 
+struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel)
+{
+    g_autofree char *key =
+        g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), kernel ? kernel : "");
+    struct hazard *hazard = g_hash_table_lookup(triage->hazards, key);
+
+    if (hazard)
+        return hazard;
+    hazard = g_new(struct hazard, 1);
+    *hazard = (struct hazard){finding_new(), g_ptr_array_new()};
+    hazard->finding->verdict = VERDICT_USER;
+    hazard->finding->identity.fault_class = CLASS_ACCESS;
+    g_hash_table_insert(triage->hazards, g_steal_pointer(&key), hazard);
+    g_ptr_array_add(triage->report->findings, hazard->finding);
+    return hazard;
+}
+
+void hazard_free(void *hazard)
+{
+    g_ptr_array_unref(((struct hazard *)hazard)->diagnostics);
+    g_free(hazard);
+}
+
 bool in_one_process(const struct judgement *a, const struct judgement *b)
 {
     return process_lists_meet(a->record->processes, b->record->processes);

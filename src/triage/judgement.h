@@ -46,6 +46,7 @@ struct triage {
     GPtrArray *judgements; /* one for each of the log's records, in order */
     GPtrArray *leaks;      /* of struct object_group: unreleased */
     GPtrArray *misuses;    /* likewise: released too often, or used after that */
+    GHashTable *hazards;   /* a key -> struct hazard */
     GPtrArray *others;     /* likewise: alive, or piling up */
 };
 
@@ -59,6 +60,19 @@ struct object_group {
 
 /* Records are compared with every leak that may hold them, so only so many of those take part. */
 #define MOST_ROOTS 256
+
+/* A fault between host and device, which the tracker and Memcheck may both have seen. */
+struct hazard {
+    struct finding *finding; /* it has no summary until it has been described */
+    GPtrArray *diagnostics;  /* of struct diagnostic */
+};
+
+#define IN_FLIGHT_REASON "The program had not yet learnt that the command was complete."
+#define IN_FLIGHT_ADVICE "wait for the command's event or queue first, or make the call blocking"
+
+/* Finds or begins the hazard of the command on this line. `kernel` may be NULL. */
+struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel);
+void hazard_free(void *hazard);
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run);
 
@@ -90,6 +104,7 @@ bool belongs_to_context(const struct judgement *judgement);
 /* The stages. triage.c gives their order, and the reasons for it. */
 void describe_processes(const struct triage *triage);
 void objects_make_findings(struct triage *triage);
+void diagnostics_make_findings(const struct triage *triage);
 void find_native_crashes(const struct triage *triage);
 void judge_error(struct judgement *judgement);
 void judge_leak(struct judgement *judgement);

@@ -27,8 +27,7 @@ static struct finding *begin_finding(const struct process *process, struct class
     struct finding *finding = finding_new();
 
     finding->verdict = VERDICT_SUSPECT;
-    finding->kind = KIND_FATAL_SIGNAL;
-    finding->kind_name = kind_name(finding->kind);
+    finding_set_kind(finding, KIND_FATAL_SIGNAL);
     finding->identity.fault_class = CLASS_CRASH;
     finding->summary = intern_printf("Crash by %s%s%s", process->signal, first ? " in " : "",
                                      first ? first->api : "");
@@ -42,8 +41,7 @@ static struct finding *begin_finding(const struct process *process, struct class
         return finding;
     finding->api = first->api;
     finding->site = classifier_view_call(classifier, first->stack).site;
-    g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(classifier, first->stack);
+    finding_set_stack(finding, classifier_own(classifier, first->stack));
     for (guint i = 1; i < calls->len; i++) {
         const struct open_call *other = &g_array_index(calls, struct open_call, i);
         if (other->stack != other[-1].stack)
@@ -80,6 +78,8 @@ static void add_crash(const struct triage *triage, const struct process *process
         g_ptr_array_add(triage->report->findings, finding);
     }
     finding->tally.count++;
+    if (process->tracking)
+        g_ptr_array_add(finding->evidence.trackings, (void *)process->tracking);
 }
 
 void find_native_crashes(const struct triage *triage)

@@ -105,8 +105,7 @@ static struct finding *begin_finding(struct classifier *classifier,
     finding->api = record->api;
     finding->object_type = record->type;
     finding->site = view->site;
-    g_array_unref(finding->evidence.stack);
-    finding->evidence.stack = classifier_own(classifier, record->stack);
+    finding_set_stack(finding, classifier_own(classifier, record->stack));
     describe_outcome(finding, record);
     if (record->released) {
         finding_add_context(finding, "last released", classifier_own(classifier, record->released));

@@ -68,11 +68,13 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .log = log,
         .policies = policies,
         .report = report_new(),
+        .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, hazard_free),
         .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
     describe_processes(&triage);
     objects_make_findings(&triage);
+    diagnostics_make_findings(&triage);
     find_native_crashes(&triage);
     judge_records(&triage);
     relate_errors(&triage);
@@ -86,5 +88,6 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     g_ptr_array_unref(triage.leaks);
     g_ptr_array_unref(triage.misuses);
     g_ptr_array_unref(triage.others);
+    g_hash_table_unref(triage.hazards);
     return triage.report;
 }

@@ -20,6 +20,9 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_DEVICE] = ENTRY_clGetDeviceInfo,
     [ASK_PLATFORM] = ENTRY_clGetPlatformInfo,
     [ASK_MEM] = ENTRY_clGetMemObjectInfo,
+    [ASK_IMAGE] = ENTRY_clGetImageInfo,
+    [ASK_QUEUE] = ENTRY_clGetCommandQueueInfo,
+    [ASK_KERNEL] = ENTRY_clGetKernelInfo,
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
 };
 

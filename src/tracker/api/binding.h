@@ -8,7 +8,17 @@
 typedef void (*any_function)(void);
 
 /* What the tracker asks on its own account. */
-enum question { ASK_CONTEXT, ASK_DEVICE, ASK_PLATFORM, ASK_MEM, ASK_EXTENSION, QUESTIONS };
+enum question {
+    ASK_CONTEXT,
+    ASK_DEVICE,
+    ASK_PLATFORM,
+    ASK_MEM,
+    ASK_IMAGE,
+    ASK_QUEUE,
+    ASK_KERNEL,
+    ASK_EXTENSION,
+    QUESTIONS
+};
 
 extern const enum entry_id question_entries[QUESTIONS];
 

@@ -13,8 +13,8 @@
 
 /* In the order in which they are told of each step. */
 static const struct check *const checks[] = {
-    &callbacks_check, &references_check, &creations_check,  &mappings_check,
-    &queries_check,   &drivers_check,    &extensions_check,
+    &callbacks_check, &references_check, &creations_check, &mappings_check, &queries_check,
+    &drivers_check,   &extensions_check, &kernels_check,   &failures_check,
 };
 
 typedef void step(struct call *call);
@@ -47,7 +47,8 @@ __attribute__((noinline)) static void make_plan(struct plan *plan, const struct 
         for (unsigned i = entry->count; i-- > 0;)
             plan->positions[entry->parameters[i].role] = (uint8_t)i;
         for (size_t i = 0; i < LENGTH(checks); i++)
-            if (checks[i]->roles & entry->roles) {
+            if ((checks[i]->roles & entry->roles) &&
+                (!checks[i]->wants || checks[i]->wants((enum entry_id)(entry - entry_points)))) {
                 add_step(plan->begin, checks[i]->begin);
                 add_step(plan->commit, checks[i]->commit);
                 add_step(plan->abort, checks[i]->abort);

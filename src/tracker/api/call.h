@@ -58,6 +58,11 @@ void call_set_asking(bool asking);
 void call_suspend(struct call *saved);
 void call_resume(const struct call *saved);
 
+static inline enum entry_id call_id(const struct call *call)
+{
+    return (enum entry_id)(call->entry - entry_points);
+}
+
 /* The position of the first parameter with this role; entry->count if there is none. */
 static inline unsigned call_position(const struct call *call, enum role role)
 {

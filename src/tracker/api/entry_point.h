@@ -19,7 +19,9 @@ enum role {
     ROLE_HANDLE,
     ROLE_HANDLES,
     ROLE_WAIT_LIST,
-    ROLE_ARGUMENT, /* points to a kernel's argument, which may be a handle */
+    ROLE_ARGUMENT,       /* points to a kernel's argument, which may be a handle */
+    ROLE_ARGUMENT_INDEX, /* of the argument that the call sets, in the kernel that comes first */
+    ROLE_LAUNCHED,       /* a handle: the kernel that the call runs */
     ROLE_RETAINED,
     ROLE_RELEASED,
     ROLE_RELEASED_LIST,

@@ -4,6 +4,7 @@
 #include "tracker/base/lock.h"
 #include "tracker/base/memory.h"
 #include "tracker/checks/check.h"
+#include "tracker/checks/kernels.h"
 #include "tracker/checks/objects.h"
 #include "tracker/log/thread.h"
 #include "tracker/stack/code.h"
@@ -11,6 +12,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <valgrind/valgrind.h>
 
 struct process_state process;
@@ -48,7 +51,12 @@ static void after_fork_in_parent(void)
 
 static void configure(void)
 {
+    const char *checks = secure_getenv(TRACK_CHECKS_VARIABLE);
+
     process.under_valgrind = RUNNING_ON_VALGRIND;
+    process.guard = checks && strstr(checks, TRACK_GUARD);
+    process.in_flight = (process.under_valgrind || process.guard) &&
+                        !(checks && strstr(checks, TRACK_NO_IN_FLIGHT));
     tracked = log_file_configure();
     if (tracked)
         pthread_atfork(library_before_fork, after_fork_in_parent, after_fork_in_child);
@@ -75,6 +83,7 @@ bool process_start(void)
         if (!started) {
             objects_reset();
             mappings_reset();
+            kernels_reset();
             log_file_open();
             if (exiting)
                 log_flag(TRACK_EXITED);

@@ -22,6 +22,8 @@
 #define LIST(type)          (uintptr_t, ROLE_HANDLES, TYPE_##type)
 #define WAIT_LIST           COUNT, (uintptr_t, ROLE_WAIT_LIST, TYPE_EVENT)
 #define ARGUMENT            (uintptr_t, ROLE_ARGUMENT, TYPE_NONE)
+#define ARGUMENT_INDEX      (uint32_t, ROLE_ARGUMENT_INDEX, TYPE_NONE)
+#define LAUNCHED            (uintptr_t, ROLE_LAUNCHED, TYPE_KERNEL)
 #define RETAINED(type)      (uintptr_t, ROLE_RETAINED, TYPE_##type)
 #define RELEASED(type)      (uintptr_t, ROLE_RELEASED, TYPE_##type)
 #define RELEASED_LIST(type) (uintptr_t, ROLE_RELEASED_LIST, TYPE_##type)

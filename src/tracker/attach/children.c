@@ -9,10 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DIRECTORY, PRELOAD, ALARM, LAYERS, SANITIZER, VARIABLES };
+enum { DIRECTORY, PRELOAD, ALARM, CHECKS, LAYERS, SANITIZER, VARIABLES };
 
 static char directory[PATH_MAX];
 static char alarm_name[128];
+static char checks[128];
 static char tracker[PATH_MAX];
 static char sanitizer_option[] = "verify_asan_link_order=0";
 
@@ -24,6 +25,7 @@ static const struct variable {
     [DIRECTORY] = {TRACK_DIRECTORY_VARIABLE, directory, false},
     [PRELOAD] = {"LD_PRELOAD", tracker, true},
     [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, false},
+    [CHECKS] = {TRACK_CHECKS_VARIABLE, checks, false},
     [LAYERS] = {"OPENCL_LAYERS", tracker, true},
     [SANITIZER] = {"ASAN_OPTIONS", sanitizer_option, true},
 };
@@ -43,6 +45,7 @@ __attribute__((constructor)) static void remember_variables(void)
 
     keep(directory, sizeof directory, secure_getenv(TRACK_DIRECTORY_VARIABLE));
     keep(alarm_name, sizeof alarm_name, secure_getenv(TRACK_ALARM_VARIABLE));
+    keep(checks, sizeof checks, secure_getenv(TRACK_CHECKS_VARIABLE));
     keep(tracker, sizeof tracker, dladdr(tracker, &self) ? self.dli_fname : NULL);
     layer_list = getenv(variables[LAYERS].name);
     layer_list_length = layer_list ? strlen(layer_list) : 0;

@@ -8,6 +8,9 @@
 struct check {
     uint32_t roles;
 
+    /* If not NULL, whether it wants those calls after all. It is asked once for each entry point.
+     */
+    bool (*wants)(enum entry_id id);
     /* Any may be NULL. None may wait for the program, or hold a lock while it asks the driver. */
     void (*begin)(struct call *call);
     void (*commit)(struct call *call);
@@ -15,7 +18,7 @@ struct check {
 };
 
 extern const struct check callbacks_check, references_check, creations_check, mappings_check,
-    queries_check, drivers_check, extensions_check;
+    queries_check, drivers_check, extensions_check, kernels_check, failures_check;
 
 /* Whether a callback has been given the object that this call makes, and has counted it. */
 bool callbacks_have_created(struct call *call);

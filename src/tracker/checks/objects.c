@@ -230,8 +230,11 @@ static void report(struct object *object, enum track_measure mistake, log_id sta
     if (object->reported || object->foreign)
         return;
     object->reported = true;
-    log_count(log_counter((struct track_subject){mistake, object->type, stack, object->created,
-                                                 object->released, 0}),
+    log_count(log_counter((struct track_subject){.measure = mistake,
+                                                 .object_type = object->type,
+                                                 .stack = stack,
+                                                 .created = object->created,
+                                                 .released = object->released}),
               1, 0);
 }
 
@@ -369,6 +372,20 @@ void objects_undo_create(struct handle handle)
     drop_history(shard, object);
     remember(shard, object);
     quick_unlock(&shard->lock);
+}
+
+struct object_facts objects_describe(struct handle handle)
+{
+    struct shard *shard;
+    const struct object *object = lock_object(handle, &shard);
+    struct object_facts facts = {0};
+
+    if (!object)
+        return facts;
+    facts = (struct object_facts){object->foreign ? 0 : object->serial, object->created,
+                                  object->references > 0};
+    quick_unlock(&shard->lock);
+    return facts;
 }
 
 static struct identity identify(struct handle handle)

@@ -29,6 +29,14 @@ void objects_undo_release(struct handle handle, log_id stack);
 /* Takes back a creation by a call that has failed. */
 void objects_undo_create(struct handle handle);
 
+struct object_facts {
+    uint32_t serial; /* tells it from others with its handle; 0 if its creation was not seen */
+    log_id created;
+    bool alive;
+};
+
+struct object_facts objects_describe(struct handle handle);
+
 /* A query about `holder` returned the handle, which may be used for as long as the holder may. */
 void objects_borrow(struct handle handle, struct handle holder);
 

@@ -34,6 +34,7 @@ static void begin_parameter(struct call *call, unsigned position)
 {
     switch (call->entry->parameters[position].role) {
     case ROLE_HANDLE:
+    case ROLE_LAUNCHED:
     case ROLE_MAPPED_BUFFER:
     case ROLE_RETAINED:
         objects_use(handle_at(call, position), call->stack);

@@ -84,8 +84,8 @@ log_id log_counter(struct track_subject subject)
 
     key = key_add(key,
                   (uint64_t)subject.released << 32 | subject.measure << 16 | subject.object_type);
-    if (subject.detail)
-        key = key_add(key, subject.detail);
+    if (subject.detail || subject.number)
+        key = key_add(key, (uint64_t)(uint32_t)subject.number << 32 | subject.detail);
     log_id id = log_find(key);
     return id ? id
               : add_once(key, TRACK_COUNTER, &(struct track_counter){.subject = subject},
