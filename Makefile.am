@@ -127,6 +127,7 @@ TRACKER_REST = \
 	src/tracker/stack/module.c src/tracker/stack/module.h src/tracker/stack/python.c \
 	src/tracker/stack/python.h src/tracker/stack/stack.c src/tracker/stack/stack.h \
 	src/tracker/checks/failures.c src/tracker/checks/kernels.c src/tracker/checks/kernels.h \
+	src/tracker/attach/announce.c src/tracker/attach/announce.h \
 	src/tracker/log_format.h
 
 pkglib_LTLIBRARIES = libvgcl-track.la

@@ -77,7 +77,7 @@ def test_newer_xml_has_a_summary_of_losses(nvidia):
     lost = next(text for text in records if "Leak_DefinitelyLost" in text)
     records[records.index(lost) - 1] += lost.split("</error>")[1]
     Path("cut").write_text("<error>".join(text for text in records if text is not lost))
-    assert_escaped(analyse("report", "cut"), "lost memory that no record lists")
+    assert_escaped(analyse("report", "cut"), "leaks that no record lists")
 
 
 @pytest.mark.parametrize("form", ["log", "xml"])
@@ -197,6 +197,62 @@ def test_valgrind_gives_up_on_dwarf_5(wrap):
     assert result.status == 125 and "Giving up" in result.text
     assert_escaped(analyse("report", "saved"), "-gdwarf-4")
     assert "-gdwarf-4" in analyse("report", plain_log("./a.out", "")).json["warnings"][0]
+
+
+def test_child_that_valgrind_cannot_start(escapes):
+    assert_escaped(analyse("run", script(f"TMPDIR=/absent {escapes} leak; true")), f"could not start a program that it executed ({escapes})")
+
+
+def test_fork_that_is_killed_before_its_leak_check(host):
+    assert_escaped(analyse("run", "--trace-children", host, "child-killed"), "stops early")
+
+
+def test_errors_before_an_exec_survive_while_vgcl_is_held_up(host):
+    result = analyse("run", script(f"kill -STOP $PPID; {host} overrun exec keep; kill -CONT $PPID"))
+    assert result.lines == [marked("host.c", "overrun")]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give a file away")
+@pytest.mark.parametrize("wrap", [[], ["env"]], ids=["program", "child"])
+def test_program_that_gains_privileges(escapes, wrap):
+    copy = Path(shutil.copy(escapes, "privileged")).resolve()
+    os.chown(copy, 0, 65534)
+    copy.chmod(0o2755)
+    result = analyse("run", "--native", *wrap, copy, "leak")
+    assert result.status and "gains privileges" in result.json["warnings"][0]
+
+
+def test_a_scripts_watchdog_and_ldd(host):
+    result = analyse("run", "--wait=1", script(f"ldd {host}\nmkfifo up\n(sleep 600 >up 2>&1; kill $$) &\nexec 3<up\n{host} keep; kill $!"))
+    [sleep] = [p["pid"] for p in result.json["processes"] if p["ended"] == "running"]
+    os.kill(sleep, signal.SIGKILL)
+    assert result.clean and not result.json["notes"], result.text
+
+
+def test_opencl_in_the_parent_does_not_vouch_for_a_child(escapes):
+    result = analyse("run", escapes, "system")
+    assert result.clean and "--trace-children" in result.json["notes"][0] and "no fault of yours" not in result.text
+
+
+def test_reachable_memory_that_was_asked_for_but_not_listed(host):
+    assert_escaped(analyse("report", "--leak-kinds=all", plain_log(host, "keep", "--leak-check=full")), "reachable")
+
+
+def test_option_that_leaves_forks_out_is_a_note(host):
+    result = analyse("run", "--valgrind-option=--child-silent-after-fork=yes", host, "child")
+    assert result.clean and "--child-silent-after-fork" in result.json["notes"][0]
+
+
+def test_plain_log_of_a_shell_is_a_note(host):
+    execute("valgrind", "--log-file=log", "sh", "-c", f"{host} overrun; true")
+    assert "--trace-children" in analyse("report", "log").json["notes"][0]
+
+
+def test_unrelated_log_with_the_same_pid_is_no_exec(host_log):
+    whole = host_log("xml", "keep").read_text()
+    Path("cut.xml").write_text(whole[:whole.index("<status>", whole.index("RUNNING"))])
+    Path("other.xml").write_text(whole.replace("Command: ", "Command: other "))
+    assert_escaped(analyse("report", "."), "cut.xml")
 
 
 def test_valgrind_that_checks_nothing_is_no_pass():

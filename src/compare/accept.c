@@ -12,18 +12,15 @@ static bool is_acceptable(const struct finding *finding)
 
 void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key)
 {
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     g_autoptr(GPtrArray) accepted = g_ptr_array_new();
 
     FOR_EACH(struct finding, entry, baseline->findings)
         if (is_acceptable(entry))
             g_ptr_array_add(accepted, entry);
-    FOR_EACH(struct finding, finding, report->findings)
-        if (!settings_key || finding_settings_key(finding) == settings_key)
-            g_ptr_array_add(candidates, finding);
-    identity_pair(accepted, candidates);
-    FOR_EACH(struct finding, finding, candidates) {
-        if (g_steal_pointer(&finding->diff.partner) && finding->verdict <= VERDICT_SUSPECT) {
+    identity_pair(accepted, report->findings);
+    FOR_EACH(struct finding, finding, report->findings) {
+        if (g_steal_pointer(&finding->diff.partner) && finding->verdict <= VERDICT_SUSPECT &&
+            (!settings_key || finding_settings_key(finding) == settings_key)) {
             finding->accepted = true;
             finding->verdict = VERDICT_SUPPRESSED;
             finding->reason = "The baseline accepts it.";

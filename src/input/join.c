@@ -54,8 +54,9 @@ static bool is_successor(const struct process *earlier, const struct process *la
         return false;
     /* Logs of no run may be of several containers, where one pid is many processes. */
     if (!earlier->run)
-        return later->memcheck.finished && later->parent_pid == earlier->parent_pid &&
-               later->command && earlier->command && later->command != earlier->command;
+        return later->memcheck.file == earlier->memcheck.file && later->memcheck.finished &&
+               later->parent_pid == earlier->parent_pid && later->command && earlier->command &&
+               later->command != earlier->command;
     if (earlier->tracking && later->tracking)
         return later->tracking->started > earlier->tracking->started;
     if (!later->memcheck.file)
@@ -71,6 +72,17 @@ static void follow_exec(const struct log *log, const struct process_index *index
         for (guint i = 0; process->ending == ENDING_UNKNOWN && i < namesakes->len; i++)
             if (is_successor(process, namesakes->pdata[i]))
                 process->ending = ENDING_EXEC;
+    }
+}
+
+static void note_execs(const struct log *log, const struct process_index *index)
+{
+    FOR_EACH(const struct process, exec, log->execs) {
+        const GPtrArray *namesakes = process_index_find(index, exec->run, exec->pid);
+        /* posix_spawn() gives the fork no chance to say so itself. */
+        FOR_EACH(struct process, process, namesakes)
+            if (process->ending == ENDING_UNKNOWN && process->forked && !process->executed)
+                process->executed = exec->executed;
     }
 }
 
@@ -110,6 +122,12 @@ static void add_witnessed(struct log *log, struct process_index *index,
     }
     if (witnessed->signal)
         process->signal = witnessed->signal;
+    /* A program that Valgrind gave up on at its start has a log like that of the fork before it. */
+    const GPtrArray *namesakes = process_index_find(index, run, witnessed->pid);
+    FOR_EACH(struct process, namesake, namesakes)
+        if (namesake->ending == ENDING_UNKNOWN)
+            coverage_note(&namesake->host_memory, witnessed->host_memory.gap,
+                          witnessed->host_memory.detail);
     coverage_note(&process->host_memory, witnessed->host_memory.gap, witnessed->host_memory.detail);
     coverage_note(&process->objects, witnessed->objects.gap, witnessed->objects.detail);
 }
@@ -123,6 +141,7 @@ void join_processes(struct log *log)
     add_tracked(log, index);
     link_parents(log, index);
     follow_exec(log, index);
+    note_execs(log, index);
     FOR_EACH(const struct run, run, log->runs)
         FOR_EACH(const struct process, witnessed, run->witnessed)
             add_witnessed(log, index, witnessed);

@@ -27,17 +27,22 @@ bool alarm_open(struct alarm *alarm, GError **error)
            fail_errno(error, "the tracker's socket");
 }
 
-void alarm_receive(const struct alarm *alarm, struct run *run)
+void alarm_receive(const struct alarm *alarm, const struct rules *rules, struct run *run)
 {
     struct track_alarm message;
 
     for (ssize_t length; (length = recv(alarm->fd, &message, sizeof message, 0)) >= 0;) {
-        if (length != sizeof message || run->witnessed->len >= MOST_WITNESSED)
-            continue;
-        struct process *process = process_new(run, message.pid);
         message.command[sizeof message.command - 1] = '\0';
+        if (length != sizeof message || run->witnessed->len >= MOST_WITNESSED ||
+            (!message.error && rules_is_tool(rules, message.command)))
+            continue;
+        /* Of a program that cannot be entered, the message is from the one that started it. */
+        struct process *process = process_new(run, message.error ? message.pid : 0);
         process->command = *message.command ? intern(message.command) : NULL;
-        coverage_note(&process->objects, GAP_TRACKER_LOG_UNWRITABLE, g_strerror(message.error));
+        if (message.error)
+            coverage_note(&process->objects, GAP_TRACKER_LOG_UNWRITABLE, g_strerror(message.error));
+        else
+            coverage_note(&process->objects, GAP_PRIVILEGED, NULL);
         g_ptr_array_add(run->witnessed, process);
     }
 }

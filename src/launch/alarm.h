@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The socket on which a tracker says that it cannot write its log. */
+/* The socket on which a tracker says that it cannot write its log, or cannot enter a child. */
 #ifndef VGCL_LAUNCH_ALARM_H
 #define VGCL_LAUNCH_ALARM_H
 
 #include "model/run.h"
+#include "owners/rules.h"
 
 struct alarm {
     int fd;
@@ -14,6 +15,6 @@ struct alarm {
 bool alarm_open(struct alarm *alarm, GError **error);
 
 /* Adds a witnessed process to the run for each message that is waiting. */
-void alarm_receive(const struct alarm *alarm, struct run *run);
+void alarm_receive(const struct alarm *alarm, const struct rules *rules, struct run *run);
 
 #endif

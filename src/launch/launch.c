@@ -54,6 +54,13 @@ bool launch_is_script(const struct launch *launch)
     return !binary || (rules_match_object(launch->rules, path).traits & TRAIT_SHELL);
 }
 
+static bool gains_privileges(const char *program)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+
+    return path && track_gains_privileges(path);
+}
+
 static void note_ending(int wait_status, struct process *program, struct launch_result *result)
 {
     if (WIFSIGNALED(wait_status)) {
@@ -150,6 +157,9 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
     g_ptr_array_add(run->witnessed, program);
     run->memcheck = supervision.backend->memcheck;
     run->tracker = launch->track;
+    run->trace_children = launch->trace_children;
+    if (launch->track && gains_privileges(launch->argv[0]))
+        coverage_note(&program->objects, GAP_PRIVILEGED, NULL);
 
     bool succeeded = (!launch->track || alarm_open(&supervision.alarm, error)) &&
                      run_program(&supervision, result, error);

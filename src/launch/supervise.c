@@ -116,7 +116,7 @@ static bool attend(struct watch *watch, double seconds)
         supervision->backend->on_event(supervision->run->directory, sources[0].fd);
     bool stop = signals_pass_on(watch->signals, watch->program);
     reap(watch);
-    alarm_receive(&supervision->alarm, supervision->run);
+    alarm_receive(&supervision->alarm, supervision->launch->rules, supervision->run);
     return stop;
 }
 
@@ -180,7 +180,7 @@ int supervise(struct supervision *supervision, char **argv, char **environment)
         while (watch.program)
             attend(&watch, keep_time(&watch));
         wait_for_orphans(&watch, strangers);
-        alarm_receive(&supervision->alarm, supervision->run);
+        alarm_receive(&supervision->alarm, supervision->launch->rules, supervision->run);
     }
     sampler_free(watch.sampler);
     signals_end_run(watch.signals);

@@ -62,8 +62,6 @@ bool valgrind_messages_relay(struct run *run, bool program_failed)
     g_autoptr(GString) all = gather(run->directory);
     g_auto(GStrv) lines = g_strsplit(all->str, "\n", -1);
 
-    if (strstr(all->str, "Can't execute setuid"))
-        diag("Valgrind cannot follow a set-user-ID program; --trace-children=no lets it run");
     for (char **line = lines; *line; line++) {
         /* An assertion's message has no marker. */
         struct text_marker marker = {.end = *line, .pid = program_failed ? run->pid : 0};

@@ -15,7 +15,11 @@ static const struct {
                            "rerun Valgrind with --leak-check=full"},
     [GAP_LEAKS_NOT_SHOWN] = {"leaks-not-shown", "Valgrind was not asked to list all lost blocks",
                              "rerun it with --leak-check=full --show-leak-kinds=all"},
-    [GAP_NOT_FOLLOWED] = {"not-followed", "a child left Memcheck by exec, or was killed",
+    [GAP_OPTION] = {"option", "an option of Valgrind's left something out", NULL},
+    [GAP_EXEC_BEFORE_LEAK_CHECK] = {"exec-before-leak-check",
+                                    "it called exec, and Memcheck looks for leaks only at exit",
+                                    NULL},
+    [GAP_NOT_FOLLOWED] = {"not-followed", "a child ran outside Memcheck, or was killed",
                           "--trace-children follows exec"},
     [GAP_DAMAGED_LOG] = {"damaged-log", "its log is damaged", NULL},
     [GAP_LOG_STOPS_EARLY] = {"log-stops-early",
@@ -23,12 +27,19 @@ static const struct {
                              "killed or called exec",
                              "--trace-children follows exec"},
     [GAP_LOG_MISSING] = {"log-missing", "Memcheck's log is missing", "make the run again"},
-    [GAP_UNLISTED_LEAKS] = {"unlisted-leaks", "the summary counts lost memory that no record lists",
+    [GAP_UNLISTED_LEAKS] = {"unlisted-leaks", "the summary counts leaks that no record lists",
                             "rerun Valgrind with --leak-check=full --show-leak-kinds=all"},
     [GAP_UNLISTED_ERRORS] =
         {"unlisted-errors", "the summary counts errors that no record lists",
          "give the whole log, made with --leak-check=full --show-leak-kinds=all"},
     [GAP_VALGRIND_FAILED] = {"valgrind-failed", "Valgrind gave up", NULL},
+    [GAP_CHILD_NOT_STARTED] =
+        {"child-not-started", "Valgrind could not start a program that it executed",
+         "see Valgrind's message above; a 'tool' rule leaves that program unchecked"},
+    [GAP_PRIVILEGED] = {"privileged",
+                        "it gains privileges, which keeps the tracker and Valgrind out",
+                        "start vgcl with those privileges, or name the program in a 'tool' rule if "
+                        "it uses no OpenCL"},
     [GAP_OUTSIDE_MEMCHECK] =
         {"outside-memcheck", "it used OpenCL outside Memcheck",
          "add --trace-children, or put 'vgcl run' directly before that program"},
@@ -41,10 +52,10 @@ static const struct {
                       "have the program wait for it, or raise --wait"},
     [GAP_STILL_RUNNING] = {"still-running", "the run has not finished; this is its state so far",
                            NULL},
-    [GAP_ENDED_ABRUPTLY] =
-        {"ended-abruptly",
-         "it was killed or called _exit with OpenCL objects alive, which may or may not be leaks",
-         "release them first, or cover them with an ignore rule"},
+    [GAP_ENDED_ABRUPTLY] = {"ended-abruptly",
+                            "it was killed, or called _exit or exec, with OpenCL objects alive "
+                            "that may or may not be leaks",
+                            "release them first, or cover them with an ignore rule"},
     [GAP_NOT_ATTACHED] = {"not-attached", "the tracker could not attach to its OpenCL library",
                           "run it with a loader that has layers, such as ocl-icd"},
     [GAP_TRACKER_LOG_UNWRITABLE] =

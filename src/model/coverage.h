@@ -13,6 +13,8 @@ enum gap {
     GAP_NO_TRACKER,
     GAP_NO_LEAK_CHECK,
     GAP_LEAKS_NOT_SHOWN,
+    GAP_OPTION,
+    GAP_EXEC_BEFORE_LEAK_CHECK,
     GAP_NOT_FOLLOWED,
 
     /* What slipped past a check that was asked for. */
@@ -22,6 +24,8 @@ enum gap {
     GAP_UNLISTED_LEAKS,
     GAP_UNLISTED_ERRORS,
     GAP_VALGRIND_FAILED,
+    GAP_CHILD_NOT_STARTED,
+    GAP_PRIVILEGED,
     GAP_OUTSIDE_MEMCHECK,
     GAP_MAYBE_OUTSIDE_MEMCHECK,
     GAP_STOPPED,

@@ -12,6 +12,7 @@ struct log *log_new(void)
     log->runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     log->lists = g_ptr_array_new_with_free_func(g_free);
     log->drivers = g_array_new(FALSE, FALSE, sizeof(struct driver));
+    log->execs = g_ptr_array_new_with_free_func(g_free);
     log->damage = g_ptr_array_new();
     return log;
 }
@@ -26,6 +27,7 @@ void log_free(struct log *log)
     g_ptr_array_unref(log->lists);
     g_array_unref(log->drivers);
     g_ptr_array_unref(log->damage);
+    g_ptr_array_unref(log->execs);
     g_free(log);
 }
 

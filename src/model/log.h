@@ -11,6 +11,7 @@ struct log {
     GPtrArray *processes; /* of struct process, likewise */
     GPtrArray *runs;      /* of struct run */
     GPtrArray *lists;     /* of struct process_list: those that the records point to */
+    GPtrArray *execs;     /* of struct process: only a run, a pid and what that executed */
     GArray *drivers;      /* of struct driver: those that the tracker identified */
     GPtrArray *damage;    /* what is wrong with the files, with their names and lines */
 };

@@ -19,6 +19,9 @@ enum ending {
 
 #define STATUS_UNKNOWN (-1)
 
+/* Arrays by kind of leak are in the order of the bits of enum leak_kind. */
+#define LEAK_KIND_COUNT 4
+
 /* What Memcheck's log of a process shows, besides its records. */
 struct memcheck_log {
     const char *file; /* NULL if there is no such log */
@@ -29,11 +32,12 @@ struct memcheck_log {
     bool finished;     /* the log runs to its end */
     bool crashed;      /* a record shows the signal that ended it */
     bool lists_indirect_losses;
+    bool origins; /* its options show that they were tracked */
 
     /* What its summaries count and no record lists. */
-    uint64_t unlisted_definite_blocks;
-    uint64_t unlisted_possible_blocks;
+    uint64_t unlisted_blocks[LEAK_KIND_COUNT];
     uint64_t unlisted_errors;
+    uint64_t errors_before_exit; /* which its forks count too */
 };
 
 struct process {
@@ -42,7 +46,8 @@ struct process {
     uint64_t parent_pid;
     const struct process *parent; /* if that is in the input */
     const char *command;
-    bool forked; /* and did not exec, so it began with a copy of its parent's heap */
+    const char *executed; /* the program that it went on to, if the tracker saw that */
+    bool forked;          /* and did not exec, so it began with a copy of its parent's heap */
 
     enum ending ending;
     int status;
@@ -55,7 +60,7 @@ struct process {
     struct coverage host_memory;
     struct coverage objects;
     bool uses_opencl;
-    bool is_tool; /* an installed program without OpenCL, which the user's program started */
+    bool is_tool; /* a program without OpenCL that is not the user's, but that theirs started */
 };
 
 /* The result is for g_free(). */

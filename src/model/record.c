@@ -50,6 +50,7 @@ int record_compare(const struct record *a, const struct record *b)
     ORDER_BY(g_strcmp0(a->rule_kind, b->rule_kind));
     ORDER_BY(g_strcmp0(a->rule_extra, b->rule_extra));
     ORDER_BY(COMPARE(a->fault, b->fault));
+    ORDER_BY(COMPARE(a->diagnostic, b->diagnostic));
     ORDER_BY(COMPARE(a->detail_count, b->detail_count));
     for (unsigned i = 0; i < a->detail_count; i++) {
         ORDER_BY(COMPARE(a->details[i].role, b->details[i].role));

@@ -67,6 +67,8 @@ struct record {
     struct detail *details;
     unsigned detail_count;
 
+    uint64_t diagnostic; /* the id of the tracker's that it belongs to, or 0 */
+
     struct tally tally;
     const struct process_list *processes; /* those that have it */
     uint64_t circumstances;               /* which they all share */

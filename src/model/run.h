@@ -12,6 +12,7 @@ struct run {
     uint64_t pid; /* of the program; 0 if that is not known */
     bool memcheck;
     bool tracker;
+    bool trace_children;
     bool finished;
 
     GPtrArray *settings;   /* the options that decide its findings, with paths inside `directory` */

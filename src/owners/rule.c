@@ -34,12 +34,13 @@ static const struct {
     {"keeps-objects", {.traits = TRAIT_KEEPS_OBJECTS}},
     {"installed", {.traits = TRAIT_INSTALLED}},
     {"shell", {.traits = TRAIT_SHELL}},
+    {"idle", {.traits = TRAIT_IDLE}},
     {"ignore", {.traits = TRAIT_IGNORED_PLACE}},
 };
 
 static const char *const fact_words[] = {
     [FACT_DRIVER_PATH] = "driver-path",
-    [FACT_DRIVER_TOOL] = "driver-tool",
+    [FACT_TOOL] = "tool",
     [FACT_KERNEL_CACHE] = "kernel-cache",
     [FACT_MEMCHECK_ENV] = "memcheck-env",
 };

@@ -37,6 +37,7 @@ enum trait {
     TRAIT_IGNORED_PLACE = 1 << 13,
     TRAIT_INSTALLED = 1 << 14,
     TRAIT_SHELL = 1 << 15,
+    TRAIT_IDLE = 1 << 16,
 };
 
 struct ownership {
@@ -51,7 +52,7 @@ struct ownership {
 enum fact {
     FACT_NONE,
     FACT_DRIVER_PATH,  /* where a driver is typically installed */
-    FACT_DRIVER_TOOL,  /* a glob for a program that drivers run */
+    FACT_TOOL,         /* globs for programs that are not the user's and use no OpenCL */
     FACT_KERNEL_CACHE, /* a variable that names the directory of a kernel cache */
     FACT_MEMCHECK_ENV, /* NAME=VALUE, for a program under Memcheck */
 };

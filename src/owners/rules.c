@@ -140,6 +140,17 @@ GPtrArray *rules_facts(const struct rules *rules, enum fact fact)
     return values;
 }
 
+bool rules_is_tool(const struct rules *rules, const char *path)
+{
+    FOR_EACH(const struct rule, rule, rules->list) {
+        g_auto(GStrv) globs = rule->fact == FACT_TOOL ? g_strsplit(rule->value, ",", -1) : NULL;
+        for (char **glob = globs; glob && *glob; glob++)
+            if (g_pattern_match_simple(*glob, path))
+                return true;
+    }
+    return false;
+}
+
 static bool rule_matches(struct rules *rules, guint index, enum field field, const char *text)
 {
     const struct rule *rule = rules->list->pdata[index];

@@ -27,6 +27,9 @@ void rules_write_users(const struct rules *rules, GString *out);
 /* The interned values of all facts of one sort, in a new array. */
 GPtrArray *rules_facts(const struct rules *rules, enum fact fact);
 
+/* Whether the program at this path is one of the tools. */
+bool rules_is_tool(const struct rules *rules, const char *path);
+
 /* Matches each distinct string once, until a rule is added. */
 struct ownership rules_match(struct rules *rules, const struct frame *frame);
 struct ownership rules_match_object(struct rules *rules, const char *path);

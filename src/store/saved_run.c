@@ -49,7 +49,8 @@ bool saved_run_is(const char *directory)
 
 bool saved_run_left_traces(const char *directory)
 {
-    return has_any(directory, SAVED_MANIFEST) || has_any(directory, SAVED_RUN) ||
+    return has(directory, SAVED_MANIFEST) || has(directory, SAVED_RUN ".xz") ||
+           has(directory, SAVED_RUN ".zst") || has(directory, SAVED_RUN ".bz2") ||
            (has(directory, SAVED_MESSAGES) && has_any(directory, SAVED_LOG_PREFIX));
 }
 
@@ -78,18 +79,26 @@ static json_t *write_series(GHashTable *series)
     return object;
 }
 
+static bool is_still_written(const struct run *run, const char *log_name)
+{
+    const char *digits = log_name + strlen(SAVED_LOG_PREFIX);
+    uint64_t pid = g_ascii_strtoull(digits, NULL, 10);
+
+    FOR_EACH(const struct process, process, run->witnessed)
+        if (process->ending == ENDING_RUNNING && process->pid == pid)
+            return true;
+    return false;
+}
+
 static bool write_manifest(const struct run *run, GError **error)
 {
     g_autoptr(GPtrArray) logs = directory_list(run->directory, SAVED_LOG_PREFIX, "", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    /* Logs that are still being written have no checksum yet, and their run can never pass. */
-    FOR_EACH(const struct process, process, run->witnessed)
-        if (process->ending == ENDING_RUNNING)
-            g_ptr_array_set_size(logs, 0);
     g_ptr_array_add(names, SAVED_RUN);
     FOR_EACH(const char, path, logs)
-        g_ptr_array_add(names, (void *)text_base_name(path));
+        if (!is_still_written(run, text_base_name(path)))
+            g_ptr_array_add(names, (void *)text_base_name(path));
     for (size_t i = 0; i < G_N_ELEMENTS(settings_files); i++)
         if (has(run->directory, settings_files[i]))
             g_ptr_array_add(names, (void *)settings_files[i]);
@@ -107,6 +116,7 @@ bool saved_run_write(const struct run *run, GError **error)
 
     FOR_EACH(const struct process, process, run->witnessed)
         json_array_append_new(witnessed, write_witnessed(process));
+    json_object_set_new(root, "trace_children", json_boolean(run->trace_children));
     trackings_to_json(run->trackings, root);
     json_object_set_new(root, "resident", samples_to_json(run->resident));
     if (!run->finished)
@@ -138,6 +148,7 @@ static bool read_version_2(const json_t *root, const char *path, struct run *run
     size_t i;
 
     run->pid = json_get_count(root, "pid");
+    run->trace_children = json_get_flag(root, "trace_children");
     texts_from_json(json_object_get(root, "settings"), run->settings);
     json_array_foreach(json_object_get(root, "witnessed"), i, item)
         if (!read_witnessed(item, run))

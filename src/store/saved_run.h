@@ -4,10 +4,11 @@
 #define VGCL_STORE_SAVED_RUN_H
 
 #include "model/log.h"
+#include "tracker/log_format.h"
 
 #define SAVED_RUN "run.json"
 #define SAVED_MANIFEST "run.manifest"
-#define SAVED_LOG_PREFIX "memcheck."
+#define SAVED_LOG_PREFIX TRACK_MEMCHECK_PREFIX
 #define SAVED_MESSAGES "valgrind.txt"
 #define SAVED_RULES "owners.rules"
 #define SAVED_SUPPRESSIONS "suppressions.supp"

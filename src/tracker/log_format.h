@@ -14,8 +14,12 @@
 
 #include "model/object_type.h"
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
+#include <unistd.h>
 
 #define TRACK_DIRECTORY_VARIABLE "VGCL_TRACK_DIR"
 /* Under Valgrind a process prints this and its log's name, so that the two logs can be joined. */
@@ -25,6 +29,10 @@
  * there, which works whatever user it has become.
  */
 #define TRACK_ALARM_VARIABLE "VGCL_TRACK_ALARM"
+/* Under Valgrind, this, a pid and a path are printed when that process is to run that program. */
+#define TRACK_EXEC_MARKER "vgcl: exec "
+/* How Memcheck's logs in the same directory start; the pid and ".xml" follow. */
+#define TRACK_MEMCHECK_PREFIX "memcheck."
 /* Words for the checks to add or to leave out, with commas between them. */
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
 #define TRACK_GUARD "guard"
@@ -68,7 +76,7 @@ struct track_header {
 
 struct track_alarm {
     uint64_t pid;
-    int32_t error; /* an errno */
+    int32_t error; /* an errno, or 0 if `command` is a program that the tracker cannot enter */
     char command[1024];
 };
 
@@ -173,6 +181,17 @@ struct track_loader {
 };
 
 enum track_deed { TRACK_OPENED_DRIVER, TRACK_WATCHED };
+
+/* The dynamic loader preloads nothing into such a program. */
+static inline bool track_gains_privileges(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+            ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
+}
 
 static inline uint64_t track_nanoseconds(struct timespec time)
 {

@@ -8,48 +8,60 @@
 /* What the decision needs to know of the other processes and of the findings. */
 struct surroundings {
     GHashTable *opencl_under_memcheck; /* the runs, or NULL for plain logs, that show it */
+    GHashTable *parents;               /* a set of struct process */
+    uint64_t errors_before_exit;       /* of all processes */
     GHashTable *with_live_objects;     /* trackings, where no ignore rule covers them */
 };
 
-static void note_unlisted(struct process *process, unsigned leak_kinds)
+static void note_unlisted(struct process *process, unsigned leak_kinds,
+                          const struct surroundings *around)
 {
     const struct memcheck_log *log = &process->memcheck;
-    uint64_t definite = log->unlisted_definite_blocks;
     uint64_t errors = log->unlisted_errors;
 
-    if (definite && (leak_kinds & LEAK_DEFINITE))
-        coverage_note(
-            &process->host_memory, GAP_UNLISTED_LEAKS,
-            intern_printf("%s block%s", text_count(definite).text, text_plural(definite)));
-    /* A hidden loss is one of those errors, and the user may not want that kind. */
-    if (!(leak_kinds & LEAK_DEFINITE))
-        errors -= MIN(errors, definite);
-    if (!(leak_kinds & LEAK_POSSIBLE))
-        errors -= MIN(errors, log->unlisted_possible_blocks);
-    /* A fork's summary also counts its parent's errors, which only the parent's log lists. */
-    if (errors && (!process->forked || process_is_main(process)))
+    for (unsigned bit = 0; bit < LEAK_KIND_COUNT; bit++) {
+        enum leak_kind kind = (enum leak_kind)(1U << bit);
+        uint64_t blocks = log->unlisted_blocks[bit];
+        /* Nearly every driver leaves possible losses, so those alone do not fail a plain log. */
+        if (blocks && (leak_kinds & kind))
+            coverage_note(&process->host_memory,
+                          kind == LEAK_POSSIBLE ? GAP_LEAKS_NOT_SHOWN : GAP_UNLISTED_LEAKS,
+                          intern_printf("%s block%s, %s", text_count(blocks).text,
+                                        text_plural(blocks), leak_kind_name(kind)));
+        /* Valgrind counts these as errors too, even if the user does not want them. */
+        else if (kind == LEAK_DEFINITE || kind == LEAK_POSSIBLE)
+            errors -= MIN(errors, blocks);
+    }
+    /* A fork's summary also counts the errors that its ancestors' logs list. */
+    if (process->forked)
+        errors -= MIN(errors, around->errors_before_exit - log->errors_before_exit);
+    if (errors)
         coverage_note(&process->host_memory, GAP_UNLISTED_ERRORS, text_count(errors).text);
-    if (log->unlisted_possible_blocks && (leak_kinds & LEAK_POSSIBLE))
-        coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
 }
 
 /* The gap of a process whose log has no end, and which no other process continues. */
-static enum gap gap_of_open_log(const struct process *process, const struct surroundings *around)
+static enum gap gap_of_open_log(const struct process *process, const struct rules *rules,
+                                const struct surroundings *around)
 {
     const struct run *run = process->run;
-    bool tracker_vouches = run && run->tracker && !(process->tracking && process->uses_opencl);
+    bool called_opencl = process->tracking && process->uses_opencl;
 
-    if (process->memcheck.reached_exit || process_is_main(process))
+    if (process->memcheck.reached_exit || called_opencl)
         return GAP_LOG_STOPS_EARLY;
-    if (!process->forked)
-        return tracker_vouches && process->is_tool ? GAP_NOT_FOLLOWED : GAP_LOG_STOPS_EARLY;
-    if (!run || tracker_vouches)
+    if (process->executed && rules_is_tool(rules, process->executed))
         return GAP_NOT_FOLLOWED;
-    if (run->tracker)
+    if (process->executed && run->trace_children)
+        return GAP_CHILD_NOT_STARTED;
+    if (process_is_main(process))
         return GAP_LOG_STOPS_EARLY;
-    /* Drivers fork to run their linkers. If no driver was seen, the work was done elsewhere. */
-    return g_hash_table_contains(around->opencl_under_memcheck, run) ? GAP_NOT_FOLLOWED
-                                                                     : GAP_MAYBE_OUTSIDE_MEMCHECK;
+    if (process->is_tool && (process->forked || run->tracker))
+        return GAP_NOT_FOLLOWED;
+    /* Where exec would have been followed, the process was killed. */
+    if (!process->forked || (run && run->trace_children && run->tracker))
+        return GAP_LOG_STOPS_EARLY;
+    if (!run || run->tracker || g_hash_table_contains(around->opencl_under_memcheck, run))
+        return GAP_NOT_FOLLOWED;
+    return GAP_MAYBE_OUTSIDE_MEMCHECK;
 }
 
 static enum gap gap_of_missing_log(const struct process *process)
@@ -65,16 +77,26 @@ static enum gap gap_of_missing_log(const struct process *process)
     return tracking || process_is_main(process) ? GAP_LOG_MISSING : GAP_NOT_FOLLOWED;
 }
 
-static void settle_host_memory(struct process *process, unsigned leak_kinds,
+static void settle_host_memory(struct process *process, const struct policy *policy,
                                const struct surroundings *around)
 {
+    struct coverage *coverage = &process->host_memory;
+
     if (!process->memcheck.file) {
-        coverage_note(&process->host_memory, gap_of_missing_log(process), NULL);
+        coverage_note(coverage, gap_of_missing_log(process), NULL);
         return;
     }
+    if (process->ending == ENDING_EXEC && process->uses_opencl && !process->forked)
+        coverage_note(coverage, GAP_EXEC_BEFORE_LEAK_CHECK, NULL);
     if (!process->memcheck.finished && process->ending != ENDING_EXEC)
-        coverage_note(&process->host_memory, gap_of_open_log(process, around), NULL);
-    note_unlisted(process, leak_kinds);
+        coverage_note(coverage,
+                      gap_of_open_log(process, classifier_rules(policy->classifier), around),
+                      process->executed);
+    /* A text log need not show the forks at all. */
+    if (!process->run && !process->forked && !g_hash_table_contains(around->parents, process) &&
+        (program_traits(policy->classifier, process) & TRAIT_SHELL))
+        coverage_note(coverage, GAP_NOT_FOLLOWED, "it is a shell");
+    note_unlisted(process, policy->leak_kinds, around);
 }
 
 /* Only its parent knows whether such a process crashed there. */
@@ -108,7 +130,7 @@ static void settle_objects(struct process *process, const struct surroundings *a
 }
 
 /* What keeps both checks from reaching the process's end. */
-static enum gap gap_of_ending(const struct process *process)
+static enum gap gap_of_ending(const struct process *process, struct classifier *classifier)
 {
     const struct run *run = process->run;
     bool ended = process->ending == ENDING_EXIT || process->ending == ENDING_SIGNAL ||
@@ -117,7 +139,7 @@ static enum gap gap_of_ending(const struct process *process)
     if (run && !run->finished && !ended)
         return GAP_STILL_RUNNING;
     if (process->ending == ENDING_RUNNING)
-        return GAP_OUTLIVED;
+        return program_traits(classifier, process) & TRAIT_IDLE ? GAP_NONE : GAP_OUTLIVED;
     if (process->ending != ENDING_SIGNAL || process->memcheck.crashed)
         return GAP_NONE;
     /* Programs stop their helpers, and Memcheck checks those all the same. But only the tracker can
@@ -126,11 +148,12 @@ static enum gap gap_of_ending(const struct process *process)
     return process_is_main(process) || hides_objects ? GAP_STOPPED : GAP_NONE;
 }
 
-static void settle_ending(struct process *process)
+static void settle_ending(struct process *process, struct classifier *classifier)
 {
     const struct run *run = process->run;
-    enum gap gap = process->host_memory.gap == GAP_VALGRIND_FAILED ? GAP_VALGRIND_FAILED
-                                                                   : gap_of_ending(process);
+    enum gap gap = process->host_memory.gap == GAP_VALGRIND_FAILED
+                       ? GAP_VALGRIND_FAILED
+                       : gap_of_ending(process, classifier);
     const char *detail = gap == GAP_VALGRIND_FAILED ? process->host_memory.detail : process->signal;
 
     if (!run || run->memcheck)
@@ -143,19 +166,24 @@ void settle_coverage(const struct triage *triage)
 {
     g_autoptr(GHashTable) opencl_under_memcheck = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) with_live_objects = g_hash_table_new(NULL, NULL);
-    const struct surroundings around = {opencl_under_memcheck, with_live_objects};
+    g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
+    struct surroundings around = {opencl_under_memcheck, parents, 0, with_live_objects};
 
-    FOR_EACH(const struct process, process, triage->log->processes)
+    FOR_EACH(const struct process, process, triage->log->processes) {
         if (process->uses_opencl && process->memcheck.file)
             g_hash_table_add(opencl_under_memcheck, (void *)process->run);
+        g_hash_table_add(parents, (void *)process->parent);
+        around.errors_before_exit += process->memcheck.errors_before_exit;
+    }
     FOR_EACH(const struct finding, live, triage->report->live)
         FOR_EACH(const struct object_record, objects, live->evidence.objects)
             if (live->verdict != VERDICT_SUPPRESSED)
                 g_hash_table_add(with_live_objects, (void *)objects->tracking);
     /* The first gap that is noted stays, so causes come before their effects. */
     FOR_EACH(struct process, process, triage->log->processes) {
-        settle_ending(process);
-        settle_host_memory(process, policy_for(triage, process->run)->leak_kinds, &around);
+        const struct policy *policy = policy_for(triage, process->run);
+        settle_ending(process, policy->classifier);
+        settle_host_memory(process, policy, &around);
         settle_objects(process, &around);
     }
 }

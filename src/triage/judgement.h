@@ -76,6 +76,9 @@ void hazard_free(void *hazard);
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run);
 
+/* Those that the rules give the program that a process runs. */
+unsigned program_traits(struct classifier *classifier, const struct process *process);
+
 /* Whether some process has both. Only then can one explain the other. */
 bool in_one_process(const struct judgement *a, const struct judgement *b);
 bool is_near_objects(const struct judgement *judgement, const struct object_group *group);

@@ -59,21 +59,67 @@ static bool tracker_saw_opencl(struct classifier *classifier, const struct track
     return tracking->saw_calls;
 }
 
+unsigned program_traits(struct classifier *classifier, const struct process *process)
+{
+    g_autofree char *program =
+        process->command ? g_strndup(process->command, strcspn(process->command, " ")) : NULL;
+
+    return program ? rules_match_object(classifier_rules(classifier), program).traits : 0;
+}
+
+/* Whether a process that left Memcheck went on to one of the tools. */
+static bool became_a_tool(struct classifier *classifier, const struct process *process)
+{
+    struct rules *rules = classifier_rules(classifier);
+    bool by_driver = process->forked && process->parent && process->parent->uses_opencl;
+
+    if (process->memcheck.reached_exit || process->ending == ENDING_EXEC || process->tracking)
+        return false;
+    /* Without the tracker nothing names the program, and drivers fork to run their linkers. */
+    if (!process->executed)
+        return by_driver &&
+               (!process->run || !process->run->tracker || process->run->tracked_as_one);
+    return rules_is_tool(rules, process->executed) &&
+           (by_driver || (rules_match_object(rules, process->executed).traits & TRAIT_INSTALLED));
+}
+
 static bool is_tool(struct classifier *classifier, const struct process *process)
 {
+    if (became_a_tool(classifier, process))
+        return true;
     for (unsigned i = 0;
          i < MOST_GENERATIONS && process->forked && process->parent && !process->uses_opencl; i++)
         process = process->parent;
-    if (!process->run || process->forked || process->uses_opencl || !process->command ||
-        process_is_main(process))
+    if (!process->run || process->forked || process->uses_opencl || process_is_main(process))
         return false;
-    g_autofree char *program = g_strndup(process->command, strcspn(process->command, " "));
-    return rules_match_object(classifier_rules(classifier), program).traits & TRAIT_INSTALLED;
+    return program_traits(classifier, process) & TRAIT_INSTALLED;
+}
+
+/* Such a run does not say where the tracker saw its calls, but they leave the loader in a log. */
+static void note_version_1_escape(const struct triage *triage, const struct run *run)
+{
+    struct classifier *classifier = policy_for(triage, run)->classifier;
+
+    FOR_EACH(const struct record, record, triage->log->records) {
+        bool in_run = false;
+        for (const struct process_list *at = record->processes; at; at = at->rest)
+            in_run |= at->process->run == run;
+        for (unsigned i = 0; in_run && i < record->stack->depth; i++)
+            if (classifier_frame(classifier, record->stack->frames[i]).role == ROLE_VENDOR)
+                return;
+    }
+    FOR_EACH(struct process, process, triage->log->processes)
+        if (process->run == run && process->memcheck.finished && process->tracking &&
+            process->tracking->saw_calls)
+            coverage_note(&process->host_memory, GAP_OUTSIDE_MEMCHECK, "or a child did");
 }
 
 void describe_processes(const struct triage *triage)
 {
     mark_by_records(triage);
+    FOR_EACH(const struct run, run, triage->log->runs)
+        if (run->tracked_as_one)
+            note_version_1_escape(triage, run);
     FOR_EACH(struct process, process, triage->log->processes)
         if (process->tracking)
             process->uses_opencl |=

@@ -53,13 +53,12 @@ static const char *describe_gap(const struct affected *affected)
     return intern(text->str);
 }
 
-static void report_gaps(const struct log *log, struct report *report, const struct affected *gaps,
-                        bool any_opencl)
+static void report_gaps(const struct log *log, struct report *report, const struct affected *gaps)
 {
     g_ptr_array_extend(report->warnings, log->damage, NULL, NULL);
     for (enum gap gap = GAP_NO_LEAK_CHECK; gap < GAP_COUNT; gap++) {
-        /* Damage has been named with its line, and drivers fork to run their linkers. */
-        if (!gaps[gap].count || gap == GAP_DAMAGED_LOG || (gap == GAP_NOT_FOLLOWED && any_opencl))
+        /* Damage has been named with its line. */
+        if (!gaps[gap].count || gap == GAP_DAMAGED_LOG)
             continue;
         g_ptr_array_add(gap_escapes(gap) ? report->warnings : report->notes,
                         (void *)describe_gap(&gaps[gap]));
@@ -72,22 +71,22 @@ static void summarise_coverage(const struct triage *triage)
 {
     struct report *report = triage->report;
     struct affected gaps[GAP_COUNT] = {0};
-    bool any_opencl = false;
     bool saw_calls = false;
     bool untracked_opencl = false;
 
     FOR_EACH(const struct process, process, triage->log->processes) {
-        count_gap(gaps, process, &process->host_memory);
+        if (!process->is_tool || process->host_memory.gap != GAP_NOT_FOLLOWED)
+            count_gap(gaps, process, &process->host_memory);
         if (process->objects.gap != process->host_memory.gap)
             count_gap(gaps, process, &process->objects);
-        any_opencl |= process->uses_opencl;
         saw_calls |= process->tracking && process->tracking->saw_calls;
         untracked_opencl |= process->uses_opencl && process->objects.gap == GAP_NO_TRACKER;
     }
-    report_gaps(triage->log, report, gaps, any_opencl);
+    report_gaps(triage->log, report, gaps);
     report->memcheck = log_has_memcheck(triage->log);
     report->tracked = triage->log->runs->len && !gaps[GAP_NO_TRACKER].count &&
-                      !gaps[GAP_NOT_ATTACHED].count && !gaps[GAP_TRACKER_LOG_UNWRITABLE].count;
+                      !gaps[GAP_NOT_ATTACHED].count && !gaps[GAP_TRACKER_LOG_UNWRITABLE].count &&
+                      !gaps[GAP_PRIVILEGED].count;
     report->all_released = report->complete && report->tracked && saw_calls &&
                            !triage->leaks->len && !report->live->len;
 

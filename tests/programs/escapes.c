@@ -116,6 +116,11 @@ static void child_loses(void)
     in_child(lose, exit);
 }
 
+static void run_helper(void)
+{
+    REQUIRE(system("/bin/true") == 0); /* NOLINT(cert-env33-c) */
+}
+
 static void killed(void)
 {
     die(0);
@@ -136,6 +141,7 @@ int main(int argc, char **argv)
         {"setuid", child_changes_user},
         {"child-loses", child_loses},
         {"killed", killed},
+        {"system", run_helper},
         {NULL, NULL},
     };
 

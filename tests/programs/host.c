@@ -84,6 +84,24 @@ static void lose_in_child(void)
     wait(NULL);
 }
 
+static void kill_child(void)
+{
+    int ready[2];
+    char byte = 0;
+
+    if (pipe(ready) != 0)
+        exit(70);
+    pid_t child = fork();
+    if (child == 0) {
+        lose();
+        if (write(ready[1], &byte, 1) == 1)
+            pause();
+    }
+    if (read(ready[0], &byte, 1) == 1)
+        kill(child, SIGKILL);
+    wait(NULL);
+}
+
 static void leak_check(void)
 {
     VALGRIND_DO_LEAK_CHECK;
@@ -136,6 +154,7 @@ int main(int argc, char **argv)
         {"openmp", parallel_sum},
         {"openmp-lose", parallel_lose},
         {"child-lose", lose_in_child},
+        {"child-killed", kill_child},
     };
 
     for (int i = 1; i < argc; i++) {

@@ -135,6 +135,7 @@ void collector_add(struct collector *collector, struct transcript *transcript)
     g_mutex_lock(&collector->lock);
     struct family *family = find_family(collector, process, transcript->maybe_forked);
     g_ptr_array_add(collector->log->processes, process);
+    g_ptr_array_extend_and_steal(collector->log->execs, g_steal_pointer(&transcript->execs));
     if (transcript->maybe_forked)
         g_ptr_array_add(collector->maybe_forked, process);
     FOR_EACH(struct record, record, records) {

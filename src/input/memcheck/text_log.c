@@ -194,21 +194,22 @@ static void note_giving_up(struct reader *reader, struct stream *stream, const c
 static void read_summary(struct transcript *transcript, const char *text)
 {
     static const struct {
+        enum leak_kind which;
         const char *opening;
         const char *before_count;
-    } lines[SUMMARY_COUNTS] = {
-        [SUMMARY_DEFINITE_BLOCKS] = {"definitely lost: ", " bytes in "},
-        [SUMMARY_POSSIBLE_BLOCKS] = {"possibly lost: ", " bytes in "},
-        [SUMMARY_ERROR_CONTEXTS] = {"ERROR SUMMARY: ", " from "},
+    } lines[] = {
+        {LEAK_DEFINITE, "definitely lost: ", " bytes in "},
+        {LEAK_POSSIBLE, "possibly lost: ", " bytes in "},
+        {LEAK_REACHABLE, "still reachable: ", " bytes in "},
+        {LEAK_NONE, "ERROR SUMMARY: ", " from "},
     };
 
-    for (enum summary_count which = 0; which < SUMMARY_COUNTS; which++) {
-        const char *count = g_str_has_prefix(text, lines[which].opening)
-                                ? strstr(text, lines[which].before_count)
-                                : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        const char *count =
+            g_str_has_prefix(text, lines[i].opening) ? strstr(text, lines[i].before_count) : NULL;
         if (count) {
-            count += strlen(lines[which].before_count);
-            transcript_read_summary(transcript, which, text_read_number(&count));
+            count += strlen(lines[i].before_count);
+            transcript_read_summary(transcript, lines[i].which, text_read_number(&count));
         }
     }
     if (g_str_has_prefix(text, "For a detailed leak analysis"))

@@ -20,6 +20,7 @@ struct transcript *transcript_new(const struct run *run, const char *file)
         (struct process){.run = run, .status = STATUS_UNKNOWN, .memcheck.file = intern(file)};
     transcript->records =
         g_hash_table_new_full(record_hash, record_alike, (GDestroyNotify)record_free, g_free);
+    transcript->execs = g_ptr_array_new_with_free_func(g_free);
     pool_charge(1024);
     return transcript;
 }
@@ -29,6 +30,8 @@ void transcript_free(struct transcript *transcript)
     if (!transcript)
         return;
     g_hash_table_unref(transcript->records);
+    if (transcript->execs)
+        g_ptr_array_unref(transcript->execs);
     g_free(transcript);
 }
 
@@ -63,6 +66,11 @@ struct record *transcript_add(struct transcript *transcript, struct record *reco
     if (!record->stack)
         record->stack = stack_intern(NULL, 0);
     transcript->printed[record->leak] += record->fault != FAULT_CRASH;
+    transcript->process.memcheck.errors_before_exit +=
+        !record->leak || !transcript->process.memcheck.reached_exit;
+    if (record->kind == KIND_CLIENT_CHECK)
+        record->diagnostic = transcript->next_diagnostic;
+    transcript->next_diagnostic = 0;
     if (record->leak)
         follow_numbering(transcript, position);
     if (g_hash_table_lookup_extended(transcript->records, record, &key, &value)) {
@@ -128,20 +136,37 @@ void transcript_read_option(struct transcript *transcript, const char *option)
                strcmp(option, "--show-reachable=yes") == 0) {
         transcript->hides_losses =
             !strstr(value, "definite") && !strstr(value, "all") && !strstr(value, "yes");
+    } else if (strcmp(option, "--child-silent-after-fork=yes") == 0 ||
+               strcmp(option, "--undef-value-errors=no") == 0) {
+        transcript->narrowing_option = intern(option);
+    } else if (g_str_has_prefix(option, "--track-origins=")) {
+        process->memcheck.origins = strcmp(value, "=yes") == 0;
     }
 }
 
 void transcript_read_client_message(struct transcript *transcript, const char *text)
 {
-    if (g_str_has_prefix(text, TRACK_MARKER))
+    if (g_str_has_prefix(text, TRACK_MARKER)) {
         transcript->tracker_log = intern(text + strlen(TRACK_MARKER));
+    } else if (g_str_has_prefix(text, TRACK_ERROR_MARKER)) {
+        transcript->next_diagnostic = g_ascii_strtoull(text + strlen(TRACK_ERROR_MARKER), NULL, 10);
+    } else if (g_str_has_prefix(text, TRACK_EXEC_MARKER)) {
+        char *path = NULL;
+        struct process *exec = process_new(
+            transcript->process.run, g_ascii_strtoull(text + strlen(TRACK_EXEC_MARKER), &path, 10));
+        exec->executed = intern(path + (*path == ' '));
+        if (exec->pid == transcript->process.pid)
+            transcript->process.executed = exec->executed;
+        g_ptr_array_add(transcript->execs, exec);
+    }
 }
 
 /* Nothing that is lost is found again, and forks that share a file each have a summary. */
-void transcript_read_summary(struct transcript *transcript, enum summary_count which,
-                             uint64_t count)
+void transcript_read_summary(struct transcript *transcript, enum leak_kind which, uint64_t count)
 {
-    transcript->summary[which] = MAX(transcript->summary[which], count);
+    if (which <= LEAK_DEFINITE)
+        count = MAX(transcript->summary[which], count);
+    transcript->summary[which] = count;
 }
 
 void transcript_read_signal(struct transcript *transcript, const char *name, bool crash)
@@ -159,7 +184,7 @@ static uint64_t excess(uint64_t counted, uint64_t listed)
 static uint64_t count_unlisted_errors(const struct transcript *transcript)
 {
     const uint64_t *printed = transcript->printed;
-    uint64_t rest = excess(transcript->summary[SUMMARY_ERROR_CONTEXTS],
+    uint64_t rest = excess(transcript->summary[LEAK_NONE],
                            printed[LEAK_NONE] + printed[LEAK_DEFINITE] + printed[LEAK_POSSIBLE]);
     bool explained = rest == printed[LEAK_INDIRECT] || rest == printed[LEAK_REACHABLE] ||
                      rest == printed[LEAK_INDIRECT] + printed[LEAK_REACHABLE];
@@ -174,10 +199,8 @@ static void compare_with_summaries(struct transcript *transcript, const GPtrArra
 
     FOR_EACH(const struct record, record, records)
         blocks[record->leak] += record->tally.count;
-    log->unlisted_definite_blocks =
-        excess(transcript->summary[SUMMARY_DEFINITE_BLOCKS], blocks[LEAK_DEFINITE]);
-    log->unlisted_possible_blocks =
-        excess(transcript->summary[SUMMARY_POSSIBLE_BLOCKS], blocks[LEAK_POSSIBLE]);
+    for (unsigned bit = 0; bit < LEAK_KIND_COUNT; bit++)
+        log->unlisted_blocks[bit] = excess(transcript->summary[1U << bit], blocks[1U << bit]);
     log->unlisted_errors = MAX(log->unlisted_errors, count_unlisted_errors(transcript));
     log->lists_indirect_losses = transcript->printed[LEAK_INDIRECT] > 0;
 }
@@ -211,6 +234,8 @@ GPtrArray *transcript_finish(struct transcript *transcript)
     compare_with_summaries(transcript, records);
     if (transcript->hides_losses)
         coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
+    if (transcript->narrowing_option)
+        coverage_note(&process->host_memory, GAP_OPTION, transcript->narrowing_option);
     if (process->signal)
         process->ending = ENDING_SIGNAL;
     else if (process->memcheck.reached_exit || process->memcheck.finished)

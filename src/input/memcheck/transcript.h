@@ -5,13 +5,6 @@
 
 #include "input/memcheck/message.h"
 
-enum summary_count {
-    SUMMARY_DEFINITE_BLOCKS,
-    SUMMARY_POSSIBLE_BLOCKS,
-    SUMMARY_ERROR_CONTEXTS,
-    SUMMARY_COUNTS
-};
-
 struct transcript {
     struct process process;
     bool maybe_forked;       /* only its parent's log can tell */
@@ -21,8 +14,11 @@ struct transcript {
     struct loss_position position;
     unsigned search;
     uint64_t printed[LEAK_REACHABLE + 1]; /* records, by their kind of leak */
-    uint64_t summary[SUMMARY_COUNTS];
-    bool hides_losses; /* its options keep definite ones from being listed */
+    uint64_t summary[LEAK_REACHABLE + 1]; /* the blocks that it counts or, for LEAK_NONE, errors */
+    const char *narrowing_option;
+    bool hides_losses;        /* its options keep definite ones from being listed */
+    GPtrArray *execs;         /* as in struct log */
+    uint64_t next_diagnostic; /* the tracker's id for what the next error is about */
 };
 
 /* The run may be NULL. */
@@ -40,8 +36,7 @@ void transcript_recount(struct transcript *transcript, struct record *record, ui
 void transcript_read_banner(struct transcript *transcript, const char *line);
 void transcript_read_option(struct transcript *transcript, const char *option);
 void transcript_read_client_message(struct transcript *transcript, const char *text);
-void transcript_read_summary(struct transcript *transcript, enum summary_count which,
-                             uint64_t count);
+void transcript_read_summary(struct transcript *transcript, enum leak_kind which, uint64_t count);
 void transcript_read_signal(struct transcript *transcript, const char *name, bool crash);
 
 /* Completes the process, and hands over the records in an array that does not free them. */

@@ -3,7 +3,6 @@
 
 #include "input/memcheck/xml_record.h"
 #include "input/memcheck/xml_split.h"
-#include "tracker/log_format.h"
 #include "util/limits.h"
 #include "util/text.h"
 
@@ -147,14 +146,15 @@ static void read_field(struct reader *reader, enum xml_element element, struct x
         if (!document->headed)
             transcript_read_option(transcript, field.text);
         document->headed |= strcmp(field.name, "vargv") == 0;
-    } else if (element == ELEMENT_DEFINITELY_LOST || element == ELEMENT_POSSIBLY_LOST) {
+    } else if (element >= ELEMENT_DEFINITELY_LOST && element <= ELEMENT_STILL_REACHABLE) {
         if (strcmp(field.name, "blocks") == 0)
             transcript_read_summary(transcript,
-                                    element == ELEMENT_DEFINITELY_LOST ? SUMMARY_DEFINITE_BLOCKS
-                                                                       : SUMMARY_POSSIBLE_BLOCKS,
+                                    element == ELEMENT_DEFINITELY_LOST ? LEAK_DEFINITE
+                                    : element == ELEMENT_POSSIBLY_LOST ? LEAK_POSSIBLE
+                                                                       : LEAK_REACHABLE,
                                     text_read_number(&field.text));
     } else if (element == ELEMENT_ERROR_CONTEXTS) {
-        transcript_read_summary(transcript, SUMMARY_ERROR_CONTEXTS, text_read_number(&field.text));
+        transcript_read_summary(transcript, LEAK_NONE, text_read_number(&field.text));
     } else if (element == ELEMENT_CLIENT_MESSAGE) {
         transcript_read_client_message(transcript, field.text);
     } else if (element == ELEMENT_STATUS) {
@@ -182,7 +182,7 @@ static bool read_element(struct reader *reader, const struct xml_piece *piece)
     case ELEMENT_CLIENT_MESSAGE:
         /* The program's own messages may hold anything. */
         if (!reader->run ||
-            !memmem(reader->source->data, piece->length, TRACK_MARKER, strlen(TRACK_MARKER)))
+            !memmem(reader->source->data, piece->length, "vgcl: ", strlen("vgcl: ")))
             return true;
         break;
     case ELEMENT_USER_COMMENT:

@@ -16,6 +16,7 @@ static const char *const names[] = {
     [ELEMENT_ERROR_COUNTS] = "errorcounts",
     [ELEMENT_DEFINITELY_LOST] = "definitely_lost",
     [ELEMENT_POSSIBLY_LOST] = "possibly_lost",
+    [ELEMENT_STILL_REACHABLE] = "still_reachable",
     [ELEMENT_ERROR_CONTEXTS] = "error_contexts",
     [ELEMENT_PREAMBLE] = "preamble",
     [ELEMENT_PID] = "pid",

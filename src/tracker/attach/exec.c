@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The C library's ways to start a program. Each calls the kernel itself, so each is replaced. */
+#include "tracker/attach/announce.h"
 #include "tracker/attach/children.h"
 #include "tracker/attach/dlsym.h"
 
@@ -39,12 +40,14 @@ __attribute__((constructor)) static void find_real_functions(void)
 static int start_by_path(const char *path, char *const *argv, char *const *envp)
 {
     MEND_ENVIRONMENT(envp);
+    announce_exec(path);
     return REAL(execve)(path, argv, envp);
 }
 
 static int start_by_name(const char *file, char *const *argv, char *const *envp)
 {
     MEND_ENVIRONMENT(envp);
+    announce_exec(file);
     return REAL(execvpe)(file, argv, envp);
 }
 
@@ -112,12 +115,24 @@ EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const 
     return (int)syscall(SYS_execveat, fd, path, argv, envp, flags);
 }
 
+static int after_spawn(int failure, const pid_t *child, pid_t *wanted, const char *file)
+{
+    if (failure)
+        return failure;
+    if (wanted)
+        *wanted = *child;
+    announce_spawn(*child, file);
+    return 0;
+}
+
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                          const posix_spawnattr_t *attributes, char *const argv[],
                          char *const envp[])
 {
     MEND_ENVIRONMENT(envp);
-    return REAL(posix_spawn)(pid, path, actions, attributes, argv, envp);
+    pid_t child = 0;
+    return after_spawn(REAL(posix_spawn)(&child, path, actions, attributes, argv, envp), &child,
+                       pid, path);
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
@@ -125,7 +140,9 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
                           char *const envp[])
 {
     MEND_ENVIRONMENT(envp);
-    return REAL(posix_spawnp)(pid, file, actions, attributes, argv, envp);
+    pid_t child = 0;
+    return after_spawn(REAL(posix_spawnp)(&child, file, actions, attributes, argv, envp), &child,
+                       pid, file);
 }
 
 EXPORTED int system(const char *command)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -95,7 +96,7 @@ static void read_command(char *command, size_t size)
         close(fd);
 }
 
-static bool raise_alarm(int error)
+static bool raise_alarm(int error, const char *program)
 {
     static struct track_alarm alarm;
     size_t length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(alarm_address.sun_path + 1);
@@ -103,7 +104,10 @@ static bool raise_alarm(int error)
     memset(&alarm, 0, sizeof alarm);
     alarm.pid = (uint64_t)getpid();
     alarm.error = error;
-    read_command(alarm.command, sizeof alarm.command);
+    if (program)
+        memcpy(alarm.command, program, strnlen(program, sizeof alarm.command - 1));
+    else
+        read_command(alarm.command, sizeof alarm.command);
     int fd = alarm_address.sun_path[1] ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (fd < 0)
         return false;
@@ -136,6 +140,27 @@ static char *put_number(char *out, unsigned number)
     return out + 1;
 }
 
+void log_file_report_untrackable(const char *program)
+{
+    raise_alarm(0, program);
+}
+
+void log_file_set_memchecks_aside(void)
+{
+    char old[PATH_MAX];
+    char new[PATH_MAX];
+    struct timespec now;
+    char *end =
+        put_number(stpcpy(stpcpy(old, directory), "/" TRACK_MEMCHECK_PREFIX), (unsigned)getpid());
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *end = '\0';
+    stpcpy(put_number(stpcpy(stpcpy(new, old), "."), (unsigned)(track_nanoseconds(now) / 1000)),
+           ".xml");
+    stpcpy(end, ".xml");
+    rename(old, new);
+}
+
 void log_file_open(void)
 {
     /* A process keeps its pid across exec, so the pid alone does not make a name. */
@@ -146,7 +171,7 @@ void log_file_open(void)
     int fd = *directory ? mkostemps(file.path, sizeof TRACK_SUFFIX - 1, O_CLOEXEC) : -1;
     if (!extend_and_close(fd, sizeof *file.header)) {
         /* If vgcl cannot be told, the empty file tells it. */
-        if (raise_alarm(errno) && fd >= 0)
+        if (raise_alarm(errno, NULL) && fd >= 0)
             unlink(file.path);
         return;
     }

@@ -14,6 +14,10 @@ bool log_file_configure(void);
 /* Creates the file, or tells vgcl's socket why it cannot. */
 void log_file_open(void);
 
+/* These two need no lock, as they run after vfork(). */
+void log_file_report_untrackable(const char *program);
+void log_file_set_memchecks_aside(void); /* or the next program's Valgrind would truncate it */
+
 /* NULL if the file is not open. */
 struct track_header *log_file_header(void);
 

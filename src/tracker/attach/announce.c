@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/attach/announce.h"
+
+#include "tracker/api/process.h"
+#include "tracker/log/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <valgrind/valgrind.h>
+
+/* Returns the executable's path, perhaps in `room`, or NULL. */
+static const char *look_up(const char *file, char room[PATH_MAX])
+{
+    if (strchr(file, '/'))
+        return access(file, X_OK) == 0 ? file : NULL;
+    for (const char *next = getenv("PATH"); next && *next;) {
+        size_t length = strcspn(next, ":");
+        if (length && length + strlen(file) + 2 <= PATH_MAX) {
+            stpcpy(stpcpy(mempcpy(room, next, length), "/"), file);
+            if (access(room, X_OK) == 0)
+                return room;
+        }
+        next += length + (next[length] == ':');
+    }
+    return NULL;
+}
+
+void announce_spawn(pid_t child, const char *file)
+{
+    int program_errno = errno;
+    char room[PATH_MAX];
+    const char *path = process_is_tracked() ? look_up(file, room) : NULL;
+
+    if (path && process.under_valgrind)
+        VALGRIND_PRINTF(TRACK_EXEC_MARKER "%ld %s\n", (long)child, path);
+    if (path && track_gains_privileges(path))
+        log_file_report_untrackable(path);
+    errno = program_errno;
+}
+
+void announce_exec(const char *file)
+{
+    int program_errno = errno;
+
+    announce_spawn(getpid(), file);
+    if (process.under_valgrind && process_is_tracked())
+        log_file_set_memchecks_aside();
+    errno = program_errno;
+}
