@@ -119,7 +119,7 @@ TRACKER_REST = \
 	src/tracker/attach/loader.c src/tracker/attach/loader.h src/tracker/attach/preload.c \
 	src/tracker/checks/ask.c src/tracker/checks/ask.h src/tracker/checks/callbacks.c \
 	src/tracker/checks/check.h src/tracker/checks/creations.c src/tracker/checks/drivers.c \
-	src/tracker/checks/extensions.c src/tracker/checks/host_memory.h \
+	src/tracker/checks/extensions.c \
 	src/tracker/checks/mappings.c src/tracker/checks/queries.c \
 	src/tracker/checks/references.c src/tracker/stack/code.c src/tracker/stack/code.h \
 	src/tracker/stack/frame_rule.c src/tracker/stack/frame_rule.h src/tracker/stack/julia.c \
@@ -128,7 +128,11 @@ TRACKER_REST = \
 	src/tracker/stack/python.h src/tracker/stack/stack.c src/tracker/stack/stack.h \
 	src/tracker/checks/failures.c src/tracker/checks/kernels.c src/tracker/checks/kernels.h \
 	src/tracker/attach/announce.c src/tracker/attach/announce.h \
-	src/tracker/log_format.h
+	src/tracker/checks/launches.c src/tracker/host/arguments.c src/tracker/host/arguments.h \
+	src/tracker/host/in_flight.c src/tracker/host/in_flight.h src/tracker/host/order.c \
+	src/tracker/host/order.h src/tracker/host/pending.c src/tracker/host/pending.h \
+	src/tracker/host/range.c src/tracker/host/range.h src/tracker/host/watch.c \
+	src/tracker/host/watch.h src/tracker/log_format.h
 
 pkglib_LTLIBRARIES = libvgcl-track.la
 libvgcl_track_la_SOURCES = $(TRACKER_CORE) $(TRACKER_REST)

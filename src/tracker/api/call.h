@@ -30,6 +30,13 @@ struct call {
     uint32_t count_out; /* these two stand in where the program did not ask for them */
     size_t size_out;
     struct callback *callback;
+    size_t unmapped_size; /* for an unmap, if no other map of the program's overlaps; or else 0 */
+
+    /* What Memcheck is to report, if the size is not 0. */
+    const void *undefined;
+    size_t undefined_size;
+    uintptr_t short_start;
+    size_t short_size;
 
     /* For call.c. */
     const struct plan *plan;

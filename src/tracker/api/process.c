@@ -6,6 +6,7 @@
 #include "tracker/checks/check.h"
 #include "tracker/checks/kernels.h"
 #include "tracker/checks/objects.h"
+#include "tracker/host/in_flight.h"
 #include "tracker/log/thread.h"
 #include "tracker/stack/code.h"
 #include "tracker/stack/module.h"
@@ -36,6 +37,7 @@ static void after_fork_in_child(void)
     main_lock_after_fork();
     memory_after_fork();
     callbacks_after_fork();
+    in_flight_reset();
     log_forget();
     code_forget();
     thread_forget();
@@ -84,6 +86,8 @@ bool process_start(void)
             objects_reset();
             mappings_reset();
             kernels_reset();
+            launches_reset();
+            in_flight_reset();
             log_file_open();
             if (exiting)
                 log_flag(TRACK_EXITED);
@@ -135,6 +139,7 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     /* A forked child has only inherited its libraries. */
     if (tracked && !process.attached && !process.forks)
         list_libraries();
+    in_flight_end_at_exit();
     exiting = true;
     log_flag(TRACK_EXITED);
 }

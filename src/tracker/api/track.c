@@ -2,7 +2,7 @@
 #include "tracker/api/track.h"
 
 #include "tracker/api/call.h"
-#include "tracker/checks/host_memory.h"
+#include "tracker/host/arguments.h"
 
 #define CALL(name, returned, ...)                                                             \
     __attribute__((noinline)) C_TYPE(returned)                                                \
@@ -14,9 +14,10 @@
                                                                                               \
         if (!call_begin(&call, ENTRY_##name, binding, arguments, __builtin_frame_address(0))) \
             return ((function *)binding->target)(STORED(__VA_ARGS__));                        \
+        arguments_report_undefined(&call);                                                    \
         call.result = (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));           \
         call_end(&call);                                                                      \
-        host_memory_check(&call, ROLE_BITS(__VA_ARGS__));                                     \
+        arguments_report_short(&call);                                                        \
         return (C_TYPE(returned))call.result;                                                 \
     }
 #include "tracker/api/entry_points.def"

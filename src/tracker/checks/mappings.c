@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* Mapped regions. Each map needs an unmap of its own, and an unmap ends the latest one. */
+#include "tracker/api/process.h"
 #include "tracker/base/lock.h"
 #include "tracker/base/table.h"
 #include "tracker/checks/check.h"
 #include "tracker/log/log.h"
 
+#define MOST_SEARCHED 256
+
 /* The maps of one pointer have its key with 1, 2 and so on added. The first knows their number. */
 struct mapping {
     uint64_t key;
     uint64_t bytes;
+    uintptr_t flipped_start;
     log_id live; /* its counter */
     uint32_t total;
 };
@@ -30,8 +34,9 @@ static void set_total(uint64_t region, uint32_t total)
         first->total = total;
 }
 
-static void map(const struct call *call, uint64_t region)
+static void map(const struct call *call, uint64_t buffer, uintptr_t start)
 {
+    uint64_t region = key_add(buffer, start);
     uint32_t total = total_of(region) + 1;
     struct mapping *mapping = table_insert(&mappings, key_add(region, total));
 
@@ -39,6 +44,7 @@ static void map(const struct call *call, uint64_t region)
         log_flag(TRACK_OVERFLOWED);
         return;
     }
+    mapping->flipped_start = ~start;
     mapping->bytes = call_argument(call, ROLE_SIZE);
     mapping->live = log_counter((struct track_subject){
         .measure = TRACK_LIVE, .object_type = TYPE_MAPPING, .stack = call->stack});
@@ -46,7 +52,21 @@ static void map(const struct call *call, uint64_t region)
     set_total(region, total);
 }
 
-static void unmap(uint64_t region)
+/* Maps of one buffer, or of it and its sub-buffers, may share memory. An image's has no size. */
+static bool is_still_mapped(uintptr_t start, uint64_t bytes)
+{
+    if (mappings.used > MOST_SEARCHED)
+        return true;
+    for (size_t i = 0; i < mappings.capacity; i++) {
+        const struct mapping *other = (const void *)(mappings.slots + i * mappings.slot_size);
+        if (other->key && ~other->flipped_start < start + bytes &&
+            (!other->bytes || start < ~other->flipped_start + other->bytes))
+            return true;
+    }
+    return false;
+}
+
+static void unmap(struct call *call, uint64_t region)
 {
     uint32_t total = total_of(region);
     struct mapping *mapping = total ? table_find(&mappings, key_add(region, total)) : NULL;
@@ -54,24 +74,29 @@ static void unmap(uint64_t region)
     if (!mapping)
         return;
     log_count(mapping->live, -1, mapping->bytes);
+    uint64_t bytes = mapping->bytes;
     table_remove(&mappings, mapping);
     set_total(region, total - 1);
+    if (process.under_valgrind &&
+        !is_still_mapped((uintptr_t)call_argument(call, ROLE_UNMAPPED), bytes))
+        call->unmapped_size = (size_t)bytes;
 }
 
 static void commit(struct call *call)
 {
     uint64_t buffer = key_of(call_argument(call, ROLE_MAPPED_BUFFER));
 
+    call->unmapped_size = 0;
     if (!quick_lock(&lock)) {
         log_flag(TRACK_INTERRUPTED);
         return;
     }
     if (call->entry->roles & ROLE_BIT(ROLE_UNMAPPED))
-        unmap(key_add(buffer, call_argument(call, ROLE_UNMAPPED)));
+        unmap(call, key_add(buffer, call_argument(call, ROLE_UNMAPPED)));
     else if (call->entry->result.role == ROLE_MAPPED)
-        map(call, key_add(buffer, call->result));
+        map(call, buffer, (uintptr_t)call->result);
     else
-        map(call, key_add(buffer, call_argument(call, ROLE_MAPPED)));
+        map(call, buffer, (uintptr_t)call_argument(call, ROLE_MAPPED));
     quick_unlock(&lock);
 }
 
