@@ -114,6 +114,7 @@ TRACKER_REST = \
 	src/tracker/api/call.h src/tracker/api/entry_point.c src/tracker/api/entry_point.h \
 	src/tracker/api/entry_points.def src/tracker/api/process.c src/tracker/api/process.h \
 	src/tracker/api/signature.h src/tracker/api/track.c src/tracker/api/track.h \
+	src/tracker/attach/bypass.c \
 	src/tracker/attach/children.c src/tracker/attach/children.h src/tracker/attach/dlsym.c \
 	src/tracker/attach/dlsym.h src/tracker/attach/exec.c src/tracker/attach/layer.c \
 	src/tracker/attach/loader.c src/tracker/attach/loader.h src/tracker/attach/preload.c \

@@ -72,8 +72,9 @@ def test_plugin_that_binds_deeply_is_seen_by_the_layer(program, plugin):
     assert leaks(native(program("opener.c"), f"open-deep:{plugin}", "make")) == [(marked("opener.c", "plugin"), 1)]
 
 
-def test_says_when_it_cannot_attach(program, plugin):
-    result = native("env", "-u", "OPENCL_LAYERS", program("opener.c"), f"open-deep:{plugin}", "make")
+@pytest.mark.parametrize("seen", [[], [OPEN, "create", "release"]], ids=["no-call", "some-calls"])
+def test_says_when_it_cannot_attach(program, plugin, seen):
+    result = native("env", "-u", "OPENCL_LAYERS", program("opener.c"), *seen, f"open-deep:{plugin}", "make")
     assert (result.status, result.json["tracked"]) == (3, False) and "could not attach" in result.text
 
 

@@ -180,7 +180,12 @@ struct track_loader {
     uint32_t deed;
 };
 
-enum track_deed { TRACK_OPENED_DRIVER, TRACK_WATCHED };
+enum track_deed {
+    TRACK_OPENED_DRIVER, /* outside any call that the tracker saw */
+    TRACK_WATCHED,       /* the tracker stands before its functions */
+    TRACK_BYPASSED,      /* yet some library calls them directly */
+    TRACK_LAYERED,       /* it took the tracker as a layer, which sees all */
+};
 
 /* The dynamic loader preloads nothing into such a program. */
 static inline bool track_gains_privileges(const char *path)

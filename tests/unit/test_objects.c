@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The tracker's state machine, seen through the counters of a real log. */
 #include "input/tracker/track_file.h"
+#include "input/tracker/track_log.h"
 #include "tracker/base/lock.h"
 #include "tracker/checks/objects.h"
 #include "unit.h"
@@ -72,6 +73,23 @@ TEST(calls_are_tallied_only_while_the_object_lives)
     EXPECT(TRACK_LIVE, CREATE, 0);
     EXPECT(TRACK_RETAINS, RETAIN, 0);
     EXPECT(TRACK_RELEASES, RELEASE, 0);
+}
+
+TEST(objects_of_one_stack_may_differ_in_size)
+{
+    const struct handle small = {TYPE_MEM, 0x5000};
+    const struct handle large = {TYPE_MEM, 0x6000};
+    g_autoptr(GHashTable) series = g_hash_table_new(g_str_hash, g_str_equal);
+
+    log_flag(TRACK_ATTACHED);
+    objects_create(buffer, 64, CREATE);
+    objects_create(small, 1, CREATE);
+    objects_create(large, 1000, CREATE);
+    release(buffer);
+
+    g_autoptr(GPtrArray) trackings = track_log_read(*state, series);
+    const struct tracking *tracking = trackings->pdata[0];
+    assert_int_equal(((struct object_record *)tracking->objects->pdata[0])->bytes, 1001);
 }
 
 TEST(a_release_that_fails_changes_no_count)
@@ -242,6 +260,7 @@ int run_objects_tests(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_LOG(calls_are_tallied_only_while_the_object_lives),
+        WITH_LOG(objects_of_one_stack_may_differ_in_size),
         WITH_LOG(a_release_that_fails_changes_no_count),
         WITH_LOG(a_refused_over_release_is_one_mistake_and_revives_nothing),
         WITH_LOG(a_value_may_be_reused_before_its_release_returns),

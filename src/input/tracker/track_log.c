@@ -37,17 +37,25 @@ static void read_header(const struct track_header *header, struct tracking *trac
         coverage_note(&tracking->coverage, GAP_TRACKER_INTERRUPTED, NULL);
 }
 
+static bool has_escaped(unsigned deeds)
+{
+    bool unwatched = !(deeds & (1U << TRACK_WATCHED));
+    return !(deeds & (1U << TRACK_LAYERED)) && (unwatched || (deeds & (1U << TRACK_BYPASSED)));
+}
+
 static void read_loaders(const struct reader *reader)
 {
-    g_autoptr(GHashTable) watched = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) deeds = g_hash_table_new(NULL, NULL); /* path -> their bits */
     const struct track_loader *loader;
 
-    for (uint64_t at = 0; (loader = track_file_next(reader->file, &at, TRACK_LOADER));)
-        if (loader->deed == TRACK_WATCHED)
-            g_hash_table_add(watched, (void *)module_path(reader->file, loader->module));
     for (uint64_t at = 0; (loader = track_file_next(reader->file, &at, TRACK_LOADER));) {
         const char *path = module_path(reader->file, loader->module);
-        if (!g_hash_table_contains(watched, path))
+        unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(deeds, path));
+        g_hash_table_insert(deeds, (void *)path, GUINT_TO_POINTER(known | 1U << loader->deed % 32));
+    }
+    for (uint64_t at = 0; (loader = track_file_next(reader->file, &at, TRACK_LOADER));) {
+        const char *path = module_path(reader->file, loader->module);
+        if (has_escaped(GPOINTER_TO_UINT(g_hash_table_lookup(deeds, path))))
             coverage_note(&reader->tracking->coverage, GAP_NOT_ATTACHED, path);
     }
 }

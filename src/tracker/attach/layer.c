@@ -75,7 +75,7 @@ static cl_int start_layer(const void *loader, cl_uint count, const cl_icd_dispat
     *table_out = make_table(below, *count_out);
     if (!*table_out)
         return CL_OUT_OF_HOST_MEMORY;
-    loader_note((uintptr_t)loader, TRACK_WATCHED);
+    loader_note((uintptr_t)loader, TRACK_LAYERED);
     return CL_SUCCESS;
 }
 

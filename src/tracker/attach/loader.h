@@ -16,10 +16,7 @@
 /* A binding to one of this library's functions. */
 struct binding loader_bind(const struct library *library, uintptr_t function);
 
-/*
- * Notes what the library with this address has done. One that opens a driver and is not watched
- * makes calls that the tracker does not see.
- */
+/* Notes what the library with this address has done, so that vgcl can tell if calls escaped. */
 void loader_note(uintptr_t address, enum track_deed deed);
 
 #endif

@@ -202,6 +202,43 @@ uintptr_t library_symbol(const struct library *library, const char *name, size_t
     return i ? library->bias + symbols.table[i].st_value : 0;
 }
 
+static size_t dynamic_value(const struct library *library, ElfW(Sxword) tag)
+{
+    const ElfW(Dyn) *entry = first_tagged(library, tag);
+    return entry ? entry->d_un.d_val : 0;
+}
+
+/* The two forms of relocation start alike. */
+static void visit_relocations(const struct library *library, const char *relocations, size_t size,
+                              size_t stride, import_visitor *visit)
+{
+    struct symbols symbols = {dynamic_table(library, DT_SYMTAB), dynamic_table(library, DT_STRTAB)};
+
+    for (size_t at = 0; symbols.table && symbols.strings && relocations && at < size;
+         at += stride) {
+        const ElfW(Rel) *relocation = (const void *)(relocations + at);
+        size_t i = (size_t)(relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8));
+        uintptr_t address;
+        if (!i || symbols.table[i].st_shndx != SHN_UNDEF)
+            continue;
+        memcpy(&address, as_pointer(library->bias + relocation->r_offset), sizeof address);
+        visit(library, symbols.strings + symbols.table[i].st_name, address);
+    }
+}
+
+void library_each_import(const struct library *library, import_visitor *visit)
+{
+    bool addends = dynamic_value(library, DT_PLTREL) == DT_RELA;
+
+    visit_relocations(library, dynamic_table(library, DT_JMPREL),
+                      dynamic_value(library, DT_PLTRELSZ),
+                      addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel)), visit);
+    visit_relocations(library, dynamic_table(library, DT_RELA), dynamic_value(library, DT_RELASZ),
+                      sizeof(ElfW(Rela)), visit);
+    visit_relocations(library, dynamic_table(library, DT_REL), dynamic_value(library, DT_RELSZ),
+                      sizeof(ElfW(Rel)), visit);
+}
+
 static size_t build_id_among(const ElfW(Phdr) * segment, const unsigned char *notes,
                              const unsigned char **id)
 {

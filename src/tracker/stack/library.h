@@ -33,6 +33,10 @@ bool library_is_permanent(const struct library *library);
 /* The address of a symbol that the library itself exports, or 0. `size` may be NULL. */
 uintptr_t library_symbol(const struct library *library, const char *name, size_t *size);
 
+/* Visits each symbol that it takes from elsewhere, with the address that it is bound to so far. */
+typedef void import_visitor(const struct library *importer, const char *name, uintptr_t address);
+void library_each_import(const struct library *library, import_visitor *visit);
+
 /* Returns the length of the build id, which is 0 if there is none. */
 size_t library_build_id(const struct library *library, const unsigned char **id);
 

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A library that is opened with RTLD_DEEPBIND, as Julia opens all, binds straight to its loader.
+ * Only a layer sees its calls. So at exit this looks for such libraries, to leave a gap if need be.
+ */
+#include "tracker/api/process.h"
+#include "tracker/attach/loader.h"
+#include "tracker/base/lock.h"
+
+/* What was loaded before the tracker passes its calls on to it. */
+static bool is_tracker_or_holds(const struct library *library, const void *address)
+{
+    return library_is_tracker(library) || library_contains(library, (uintptr_t)address);
+}
+
+static void check_import(const struct library *importer, const char *name, uintptr_t address)
+{
+    struct library first;
+
+    if (name[0] == 'c' && name[1] == 'l' && entry_point_named(name) < ENTRY_COUNT &&
+        !library_contains(importer, address) &&
+        library_search(is_tracker_or_holds, as_pointer(address), &first) &&
+        library_is_tracker(&first) && !library_contains(&first, address))
+        loader_note(address, TRACK_BYPASSED);
+}
+
+static bool is_needed_loader(const struct library *library, const void *importer)
+{
+    return library_symbol(library, "clCreateContext", NULL) && library_needs(importer, library);
+}
+
+static bool check_imports(const struct library *library, const void *unused)
+{
+    (void)unused;
+    if (library_search(is_needed_loader, library, NULL))
+        library_each_import(library, check_import);
+    return false;
+}
+
+__attribute__((destructor)) static void look_for_bypasses(void)
+{
+    if (!process.attached)
+        return;
+    main_lock();
+    library_search(check_imports, NULL, NULL);
+    main_unlock();
+}
