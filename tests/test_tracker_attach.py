@@ -7,6 +7,7 @@ KHRONOS_STATIC_LOADER names a libOpenCL.a. Tests that need one are skipped witho
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from support import POCL_ICD, PROGRAMS, analyse, execute, marked
@@ -66,6 +67,15 @@ def test_two_loaders(loader, program):
     second = shutil.copy(execute("cc", "-print-file-name=libOpenCL.so").stdout.strip(), "./second.so")
     assert leaks(native(*loader, program("opener.c"), OPEN, "create", f"open:{second}", "create",
                         OPEN, "create", "release")) == [(CREATE, 2)]
+
+
+def test_each_plugin_keeps_its_own_loader(program, plugin):
+    """Python's wheels bring theirs, under another name."""
+    Path("own.c").write_text('int puts(); void *clCreateContextFromType() { puts("own loader"); return "handle"; }\n')
+    execute("cc", "-shared", "-fPIC", "own.c", "-o", "libown.so")
+    execute("cc", "-g", "-DPLUGIN", "-shared", "-fPIC", PROGRAMS / "opener.c", "./libown.so", "-o", "second.so")
+    result = native(program("opener.c"), f"open:{plugin}", "make", "open:./second.so", "make", f"open:{plugin}", "make")
+    assert result.text.count("own loader") == 1 and sum(count for _, count in leaks(result)) == 3
 
 
 def test_plugin_that_binds_deeply_is_seen_by_the_layer(program, plugin):
