@@ -24,6 +24,18 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_QUEUE] = ENTRY_clGetCommandQueueInfo,
     [ASK_KERNEL] = ENTRY_clGetKernelInfo,
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
+    [ASK_EVENT] = ENTRY_clGetEventInfo,
+    [ASK_FLUSH] = ENTRY_clFlush,
+    [ASK_NATIVE_KERNEL] = ENTRY_clEnqueueNativeKernel,
+    [ASK_ON_DESTRUCTION] = ENTRY_clSetMemObjectDestructorCallback,
+    [ASK_ON_EVENT] = ENTRY_clSetEventCallback,
+    [ASK_READ] = ENTRY_clEnqueueReadBuffer,
+    [ASK_RELEASE_EVENT] = ENTRY_clReleaseEvent,
+    [ASK_RELEASE_MEM] = ENTRY_clReleaseMemObject,
+    [ASK_RETAIN_EVENT] = ENTRY_clRetainEvent,
+    [ASK_RETAIN_MEM] = ENTRY_clRetainMemObject,
+    [ASK_SUB_BUFFER] = ENTRY_clCreateSubBuffer,
+    [ASK_WRITE] = ENTRY_clEnqueueWriteBuffer,
 };
 
 static struct slot {

@@ -17,6 +17,20 @@ enum question {
     ASK_QUEUE,
     ASK_KERNEL,
     ASK_EXTENSION,
+
+    /* For --guard. */
+    ASK_EVENT,
+    ASK_FLUSH,
+    ASK_NATIVE_KERNEL,
+    ASK_ON_DESTRUCTION,
+    ASK_ON_EVENT,
+    ASK_READ,
+    ASK_RELEASE_EVENT,
+    ASK_RELEASE_MEM,
+    ASK_RETAIN_EVENT,
+    ASK_RETAIN_MEM,
+    ASK_SUB_BUFFER,
+    ASK_WRITE,
     QUESTIONS
 };
 

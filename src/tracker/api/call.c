@@ -183,6 +183,14 @@ void call_set_asking(bool asking)
     is_asking = asking;
 }
 
+void call_swap_mark(struct call_mark *mark)
+{
+    struct call_mark outer = innermost;
+
+    innermost = *mark;
+    *mark = outer;
+}
+
 void call_suspend(struct call *saved)
 {
     saved->stack = 0;

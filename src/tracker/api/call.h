@@ -61,6 +61,9 @@ bool call_is_open(void);
 /* Around the tracker's own questions to a loader, which may come back to it as calls. */
 void call_set_asking(bool asking);
 
+/* Around a call that the tracker makes itself: that one is not followed, but a callback's are. */
+void call_swap_mark(struct call_mark *mark);
+
 /* Around a callback, in which the program makes calls of its own. Uses the fields for call.c. */
 void call_suspend(struct call *saved);
 void call_resume(const struct call *saved);

@@ -6,6 +6,7 @@
 #include "tracker/checks/check.h"
 #include "tracker/checks/kernels.h"
 #include "tracker/checks/objects.h"
+#include "tracker/guard/guard.h"
 #include "tracker/host/in_flight.h"
 #include "tracker/log/thread.h"
 #include "tracker/stack/code.h"
@@ -88,6 +89,7 @@ bool process_start(void)
             kernels_reset();
             launches_reset();
             in_flight_reset();
+            guard_reset();
             log_file_open();
             if (exiting)
                 log_flag(TRACK_EXITED);

@@ -2,6 +2,7 @@
 #include "tracker/api/track.h"
 
 #include "tracker/api/call.h"
+#include "tracker/guard/guard.h"
 #include "tracker/host/arguments.h"
 
 #define CALL(name, returned, ...)                                                             \
@@ -15,7 +16,9 @@
         if (!call_begin(&call, ENTRY_##name, binding, arguments, __builtin_frame_address(0))) \
             return ((function *)binding->target)(STORED(__VA_ARGS__));                        \
         arguments_report_undefined(&call);                                                    \
-        call.result = (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));           \
+        call.result = process.guard                                                           \
+                          ? guard_call(&call)                                                 \
+                          : (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));     \
         call_end(&call);                                                                      \
         arguments_report_short(&call);                                                        \
         return (C_TYPE(returned))call.result;                                                 \

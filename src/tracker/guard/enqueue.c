@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/guard/enqueue.h"
+
+#include "tracker/checks/kernels.h"
+#include "tracker/guard/store.h"
+#include "tracker/guard/waits.h"
+#include "tracker/log/log.h"
+
+/* More than fit in the parameters of a kernel on any device so far. */
+#define MOST_ARGUMENTS 1024
+#define FEW_ARGUMENTS 32
+
+/* A margin would have to follow its buffer from device to device, which no driver promises. */
+static bool changes_device(const struct request *request, struct buffer *buffer)
+{
+    uintptr_t device = 0;
+    uintptr_t known = 0;
+
+    if (!buffer->may_migrate ||
+        !driver_ask(request->loader, ASK_QUEUE, (uintptr_t)request->arguments[0], CL_QUEUE_DEVICE,
+                    sizeof device, &device))
+        return false;
+    if (__atomic_compare_exchange_n(&buffer->flipped_device, &known, ~device, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+        known == ~device)
+        return false;
+    buffer_exclude(buffer, "it is used on several devices");
+    return true;
+}
+
+static void add_argument(struct inspection *inspection, struct waits *waits,
+                         struct kernel_buffer argument)
+{
+    struct view view;
+
+    if (!view_find(argument.handle, &view))
+        return;
+    if (changes_device(waits->request, view.buffer))
+        waits_follow(waits, view.buffer);
+    if (view.kind == VIEW_IMAGE)
+        buffer_drop(view.buffer);
+    else
+        inspection_add(inspection, &view, argument.index);
+}
+
+/* What the host wrote to a margin, or a launch that was not inspected, is no later launch's. */
+static void mend_unseen(struct buffer *buffer)
+{
+    if (!store_lock())
+        return;
+    if (buffer->watchers == 1 && buffer_mend(buffer, BEFORE) + buffer_mend(buffer, AFTER))
+        log_count(
+            buffer_unguarded(buffer->created, "something other than a launch wrote outside it"), 1,
+            0);
+    store_unlock();
+}
+
+static void prepare(struct inspection *inspection, struct waits *waits)
+{
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        bool painted = waits_follow(waits, subject->buffer);
+        uintptr_t event = painted || !subject->copy ? 0 : inspection_paint(inspection, subject);
+        if (event)
+            waits_add(waits, event);
+        if (!subject->copy)
+            mend_unseen(subject->buffer);
+    }
+}
+
+static uint64_t launch_and_inspect(struct request *request, struct inspection *inspection)
+{
+    uint64_t *event_out = &request->arguments[call_position(request->call, ROLE_NEW_OUT)];
+    uintptr_t *programs = as_pointer(*event_out);
+    uintptr_t event = 0;
+
+    if (!programs)
+        *event_out = (uintptr_t)&event;
+    uint64_t status = driver_forward(request);
+    if (!programs)
+        *event_out = 0;
+    if (status != CL_SUCCESS)
+        return status;
+    if (programs)
+        DRIVER(request->loader, ASK_RETAIN_EVENT, event = *programs);
+    inspection_start(inspection, event);
+    return status;
+}
+
+static unsigned list_arguments(const struct call *call, struct kernel_buffer *out, unsigned room)
+{
+    unsigned list = call_position(call, ROLE_HANDLES);
+    unsigned count = 0;
+
+    if (call_id(call) == ENTRY_clCommandNDRangeKernelKHR)
+        return kernels_buffers((uintptr_t)call->arguments[3], out, room);
+    if (call_id(call) != ENTRY_clEnqueueNativeKernel)
+        return kernels_buffers((uintptr_t)call_argument(call, ROLE_LAUNCHED), out, room);
+    for (; count < room && count < call_list_length(call, list); count++)
+        out[count] = (struct kernel_buffer){count, call_element(call, list, count)};
+    return count;
+}
+
+static uint64_t launch(struct request *request, const struct kernel_buffer *arguments,
+                       unsigned count)
+{
+    uintptr_t kernel = (uintptr_t)call_argument(request->call, ROLE_LAUNCHED);
+    struct inspection *inspection = inspection_new(
+        request, kernel ? kernels_name(request->call, kernel) : log_text("(native)"));
+    struct waits waits;
+
+    if (!inspection) {
+        log_flag(TRACK_OVERFLOWED);
+        return driver_forward(request);
+    }
+    waits_open(&waits, request, 2 * (size_t)count);
+    for (unsigned i = 0; i < count; i++)
+        add_argument(inspection, &waits, arguments[i]);
+    prepare(inspection, &waits);
+    uint64_t status =
+        inspection->subjects ? launch_and_inspect(request, inspection) : driver_forward(request);
+    waits_close(&waits);
+    inspection_drop(inspection);
+    return status;
+}
+
+/* Apart, so that other launches need little of a stack that may be a fibre's. */
+__attribute__((noinline)) static uint64_t launch_with_many(struct request *request)
+{
+    struct kernel_buffer arguments[MOST_ARGUMENTS];
+
+    return launch(request, arguments, list_arguments(request->call, arguments, MOST_ARGUMENTS));
+}
+
+uint64_t enqueue_launch(struct request *request)
+{
+    struct kernel_buffer arguments[FEW_ARGUMENTS];
+    unsigned count = list_arguments(request->call, arguments, FEW_ARGUMENTS);
+
+    if (!count || !request->arguments[0])
+        return enqueue_command(request);
+    return count < FEW_ARGUMENTS ? launch(request, arguments, count) : launch_with_many(request);
+}
+
+uint64_t enqueue_recorded_launch(const struct request *request)
+{
+    struct kernel_buffer arguments[MOST_ARGUMENTS];
+    uint64_t status = driver_forward(request);
+    struct view view;
+
+    for (unsigned i = status ? 0 : list_arguments(request->call, arguments, MOST_ARGUMENTS); i--;)
+        if (view_find(arguments[i].handle, &view)) {
+            buffer_exclude(view.buffer, "a command buffer launches a kernel with it");
+            buffer_drop(view.buffer);
+        }
+    return status;
+}
+
+static void use(struct waits *waits, uintptr_t handle)
+{
+    struct view view;
+
+    if (!view_find(handle, &view))
+        return;
+    if (changes_device(waits->request, view.buffer))
+        waits_follow(waits, view.buffer);
+    /* The host may have written past what it mapped. */
+    if (call_argument(waits->request->call, ROLE_UNMAPPED) && !view.buffer->memory)
+        __atomic_store_n(&view.buffer->painted, false, __ATOMIC_RELAXED);
+    buffer_drop(view.buffer);
+}
+
+uint64_t enqueue_command(struct request *request)
+{
+    const struct call *call = request->call;
+    unsigned list = call_position(call, ROLE_HANDLES);
+    bool has_list = list < call->entry->count && call->entry->parameters[list].type == TYPE_MEM;
+    size_t listed = has_list ? call_list_length(call, list) : 0;
+    struct waits waits;
+
+    waits_open(&waits, request, listed + 2);
+    for (size_t i = 0; i < listed; i++)
+        use(&waits, call_element(call, list, i));
+    for (unsigned i = 0; i < call->entry->count; i++)
+        if (i != list && call->entry->parameters[i].type == TYPE_MEM)
+            use(&waits, (uintptr_t)call->arguments[i]);
+    uint64_t result = driver_forward(request);
+    waits_close(&waits);
+    return result;
+}

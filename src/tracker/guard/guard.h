@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * --guard: margins around buffers, which show a kernel's writes past either end.
+ *
+ * It lies between the checks and the driver, so the checks see each call as the program made it,
+ * and see none of the guard's own.
+ */
+#ifndef VGCL_TRACKER_GUARD_GUARD_H
+#define VGCL_TRACKER_GUARD_GUARD_H
+
+#include "tracker/api/call.h"
+
+/* Takes the place of the call's target, and returns what that would. */
+uint64_t guard_call(const struct call *call);
+
+/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+void guard_reset(void);
+
+#endif

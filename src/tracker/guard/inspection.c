@@ -1,0 +1,405 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/guard/inspection.h"
+
+#include "tracker/base/lock.h"
+#include "tracker/base/table.h"
+#include "tracker/guard/store.h"
+#include "tracker/guard/verdict.h"
+#include "tracker/log/log.h"
+#include "tracker/stack/library.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* Bounds the memory for a program that enqueues far ahead of its device. */
+#define MOST_COPIES (1U << 17)
+
+/* How long an exiting process waits for launches that have begun. */
+#define EXIT_NAPS 5000
+#define NAP_NANOSECONDS 1000000
+
+struct slot {
+    uint64_t key;
+    struct inspection *inspection;
+};
+
+static struct pool inspections;
+static struct pool subjects;
+static struct pool copies;
+static struct table by_event; /* the pending ones, by their launches' events and by their last */
+static struct inspection *oldest;
+static struct inspection *newest;
+
+struct inspection *inspection_new(const struct request *request, log_id kernel)
+{
+    if (!store_lock())
+        return NULL;
+    struct inspection *inspection = pool_take(&inspections);
+    if (inspection) {
+        *inspection = (struct inspection){.loader = request->loader,
+                                          .flipped_queue = ~(uintptr_t)request->arguments[0],
+                                          .stack = request->call->stack,
+                                          .kernel = kernel,
+                                          .holders = 1,
+                                          .older = newest};
+        *(newest ? &newest->newer : &oldest) = inspection;
+        newest = inspection;
+    }
+    store_unlock();
+    return inspection;
+}
+
+static struct subject *new_subject(struct buffer *buffer)
+{
+    struct subject *subject = copies.taken < MOST_COPIES ? pool_take(&subjects) : NULL;
+
+    if (!subject)
+        return NULL;
+    *subject = (struct subject){.buffer = buffer, .gap = {SIZE_MAX, SIZE_MAX}};
+    if (!buffer->memory && !(subject->copy = pool_take(&copies))) {
+        pool_give_back(&subjects, subject);
+        return NULL;
+    }
+    buffer->holders++;
+    buffer->watchers++;
+    return subject;
+}
+
+static void add_argument(struct inspection *inspection, const struct view *view, uint32_t argument)
+{
+    size_t gap[SIDES] = {view->origin, view->buffer->size - view->origin - view->size};
+    struct subject **place = &inspection->subjects;
+
+    while (*place && (*place)->buffer != view->buffer)
+        place = &(*place)->next;
+    if (!*place && !(*place = new_subject(view->buffer))) {
+        log_count(buffer_unguarded(view->buffer->created, "too many launches were in flight"), 1,
+                  0);
+        view->buffer->painted = false;
+        view->buffer->last = NULL;
+        return;
+    }
+    for (enum side side = 0; side < SIDES; side++)
+        if (gap[side] < (*place)->gap[side]) {
+            (*place)->gap[side] = gap[side];
+            (*place)->argument[side] = argument;
+        }
+}
+
+void inspection_add(struct inspection *inspection, const struct view *view, uint32_t argument)
+{
+    if (store_lock()) {
+        if (!view->buffer->excluded)
+            add_argument(inspection, view, argument);
+        store_unlock();
+    }
+    buffer_drop(view->buffer);
+}
+
+static void free_subjects(struct subject *subject)
+{
+    while (subject && store_lock()) {
+        struct subject was = *subject;
+        if (was.copy)
+            pool_give_back(&copies, was.copy);
+        pool_give_back(&subjects, subject);
+        store_unlock();
+        buffer_drop(was.buffer);
+        subject = was.next;
+    }
+}
+
+void inspection_drop(struct inspection *inspection)
+{
+    if (!store_lock())
+        return;
+    bool is_last = --inspection->holders == 0;
+    struct inspection was = *inspection;
+    if (is_last) {
+        *(was.older ? &was.older->newer : &oldest) = was.newer;
+        *(was.newer ? &was.newer->older : &newest) = was.older;
+        for (const struct subject *each = was.subjects; each; each = each->next)
+            each->buffer->watchers -= !was.flipped_launch;
+        pool_give_back(&inspections, inspection);
+    }
+    store_unlock();
+    if (!is_last)
+        return;
+    if (was.flipped_launch) {
+        DRIVER(was.loader, ASK_RELEASE_EVENT, ~was.flipped_launch);
+        DRIVER(was.loader, ASK_RELEASE_EVENT, ~was.flipped_end);
+    }
+    free_subjects(was.subjects);
+}
+
+static struct inspection *hold(struct inspection *inspection)
+{
+    if (inspection)
+        inspection->holders++;
+    return inspection;
+}
+
+struct inspection *inspection_find(uintptr_t launch)
+{
+    if (!store_lock())
+        return NULL;
+    const struct slot *slot = table_find(&by_event, key_of(launch));
+    struct inspection *inspection = hold(slot ? slot->inspection : NULL);
+    store_unlock();
+    return inspection;
+}
+
+struct inspection *inspection_last(const struct buffer *buffer)
+{
+    if (!store_lock())
+        return NULL;
+    struct inspection *inspection = hold(buffer->last);
+    store_unlock();
+    return inspection;
+}
+
+/* Moves the chain's end, `*last`, on to a command that has been enqueued after it, or refused. */
+static void extend(struct inspection *inspection, uintptr_t *last, uint64_t status, uintptr_t event)
+{
+    if (status != CL_SUCCESS) {
+        inspection->spoilt = true;
+        return;
+    }
+    if (*last)
+        DRIVER(inspection->loader, ASK_RELEASE_EVENT, *last);
+    *last = event;
+}
+
+static void transfer(struct inspection *inspection, uintptr_t *last, enum question direction,
+                     const struct buffer *buffer, enum side side, const unsigned char *host)
+{
+    uintptr_t event = 0;
+    uint64_t status =
+        DRIVER(inspection->loader, direction, ~inspection->flipped_queue, ~buffer->flipped_whole,
+               CL_FALSE, side == BEFORE ? 0 : MARGIN + buffer->size, MARGIN, (uintptr_t)host,
+               *last != 0, *last ? (uintptr_t)last : 0, (uintptr_t)&event);
+
+    extend(inspection, last, status, event);
+}
+
+static void paint(struct inspection *inspection, uintptr_t *last, const struct buffer *buffer)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        transfer(inspection, last, ASK_WRITE, buffer, side, margin_pattern(buffer->serial, side));
+}
+
+uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject)
+{
+    uintptr_t last = 0;
+
+    paint(inspection, &last, subject->buffer);
+    return last;
+}
+
+/* A native kernel. */
+static void look_in_place(struct inspection *const *argument)
+{
+    driver_set_quiet(true);
+    if (store_lock()) {
+        for (struct subject *subject = (*argument)->subjects; subject; subject = subject->next)
+            for (enum side side = 0; side < SIDES; side++)
+                subject->reach[side] = buffer_mend(subject->buffer, side);
+        verdict_log(*argument);
+        store_unlock();
+    }
+    driver_set_quiet(false);
+}
+
+static void look_at_copies(struct inspection *inspection)
+{
+    for (struct subject *subject = inspection->subjects; subject; subject = subject->next)
+        for (enum side side = 0; side < SIDES; side++)
+            subject->reach[side] = margin_reach(
+                subject->copy->margins[side], margin_pattern(subject->buffer->serial, side), side);
+    verdict_log(inspection);
+}
+
+/* The buffers of a launch share a context, so they all have copies or none has. */
+static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
+{
+    if (!inspection->subjects->copy) {
+        uintptr_t event = 0;
+        uint64_t status = DRIVER(inspection->loader, ASK_NATIVE_KERNEL, ~inspection->flipped_queue,
+                                 (uintptr_t)look_in_place, (uintptr_t)&inspection, sizeof(void *),
+                                 0, 0, 0, 1, (uintptr_t)last, (uintptr_t)&event);
+        extend(inspection, last, status, event);
+        return;
+    }
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        for (enum side side = 0; side < SIDES; side++)
+            transfer(inspection, last, ASK_READ, subject->buffer, side,
+                     subject->copy->margins[side]);
+        paint(inspection, last, subject->buffer);
+    }
+}
+
+static void add_slot(uintptr_t event, struct inspection *inspection)
+{
+    struct slot *slot = table_insert(&by_event, key_of(event));
+
+    if (slot)
+        slot->inspection = inspection;
+    else
+        log_flag(TRACK_OVERFLOWED);
+}
+
+static void remove_slot(uintptr_t event)
+{
+    struct slot *slot = table_find(&by_event, key_of(event));
+
+    if (slot)
+        table_remove(&by_event, slot);
+}
+
+/* The caller holds the inspection. */
+static void settle(struct inspection *inspection, cl_int status)
+{
+    bool sound = status == CL_COMPLETE && !inspection->spoilt;
+
+    if (!store_lock())
+        return;
+    if (inspection->pending) {
+        if (sound && inspection->subjects->copy)
+            look_at_copies(inspection);
+        for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+            subject->buffer->painted = sound;
+            subject->buffer->watchers--;
+            if (subject->buffer->last == inspection)
+                subject->buffer->last = NULL;
+        }
+        remove_slot(~inspection->flipped_launch);
+        remove_slot(~inspection->flipped_end);
+        inspection->pending = false;
+        inspection->holders--;
+    }
+    store_unlock();
+}
+
+cl_int inspection_poll(struct inspection *inspection)
+{
+    cl_int status = driver_status(inspection->loader, ~inspection->flipped_end);
+
+    if (status <= CL_COMPLETE)
+        settle(inspection, status);
+    return status;
+}
+
+/* Without this, a program that makes no more calls would never see its context destroyed. */
+static void on_end(uintptr_t event, cl_int status, void *unused)
+{
+    (void)unused;
+    driver_set_quiet(true);
+    struct inspection *inspection = inspection_find(event);
+    if (inspection) {
+        settle(inspection, status);
+        inspection_drop(inspection);
+    }
+    driver_set_quiet(false);
+}
+
+/* Holds the first pending inspection after this one, or of all, and drops this one. */
+static struct inspection *next_pending(struct inspection *inspection)
+{
+    struct inspection *next = NULL;
+
+    if (store_lock()) {
+        for (next = inspection ? inspection->newer : oldest; next && !next->pending;)
+            next = next->newer;
+        hold(next);
+        store_unlock();
+    }
+    if (inspection)
+        inspection_drop(inspection);
+    return next;
+}
+
+void inspections_collect(void)
+{
+    uintptr_t busy_queue = 0;
+
+    for (struct inspection *each = NULL; (each = next_pending(each));)
+        if (each->flipped_queue != busy_queue && inspection_poll(each) > CL_COMPLETE)
+            busy_queue = each->flipped_queue;
+}
+
+static bool is_loaded(const struct loader *loader)
+{
+    struct library library;
+
+    main_lock();
+    bool found = library_at((uintptr_t)loader->functions[ASK_EVENT], &library);
+    main_unlock();
+    return found;
+}
+
+/* A launch that has not begun may be held back, or need a compiler that is being torn down. */
+static bool is_worth_waiting_for(struct inspection *inspection)
+{
+    return is_loaded(inspection->loader) && inspection_poll(inspection) > CL_COMPLETE &&
+           driver_status(inspection->loader, ~inspection->flipped_launch) <= CL_RUNNING;
+}
+
+static void on_exit_of_process(void)
+{
+    unsigned naps = 0;
+
+    /* The driver may have its locks, if a callback or a signal handler is exiting. */
+    if (call_is_open())
+        return;
+    driver_set_quiet(true);
+    for (struct inspection *each = NULL; (each = next_pending(each));)
+        for (; is_worth_waiting_for(each) && naps < EXIT_NAPS; naps++)
+            nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
+    driver_set_quiet(false);
+}
+
+static void set_pending(struct inspection *inspection)
+{
+    static bool exit_is_watched;
+
+    if (!store_lock())
+        return;
+    inspection->pending = true;
+    inspection->holders++;
+    add_slot(~inspection->flipped_launch, inspection);
+    add_slot(~inspection->flipped_end, inspection);
+    for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        subject->buffer->last = inspection->spoilt ? NULL : inspection;
+        subject->buffer->painted &= !inspection->spoilt;
+    }
+    store_unlock();
+    /* By now the driver has its own exit handlers, which will run after this one. */
+    if (!__atomic_exchange_n(&exit_is_watched, true, __ATOMIC_RELAXED))
+        atexit(on_exit_of_process);
+}
+
+void inspection_start(struct inspection *inspection, uintptr_t launch)
+{
+    uintptr_t last = launch;
+
+    for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        subject->unchecked =
+            buffer_unguarded(subject->buffer->created, "a launch with it failed, or never ended");
+        log_count(subject->unchecked, 1, 0);
+    }
+    DRIVER(inspection->loader, ASK_RETAIN_EVENT, launch);
+    enqueue_commands(inspection, &last);
+    inspection->flipped_launch = ~launch;
+    inspection->flipped_end = ~last;
+    set_pending(inspection);
+    DRIVER(inspection->loader, ASK_ON_EVENT, last, CL_COMPLETE, (uintptr_t)on_end, 0);
+}
+
+void inspections_reset(void)
+{
+    inspections = (struct pool){.size = sizeof(struct inspection)};
+    subjects = (struct pool){.size = sizeof(struct subject)};
+    copies = (struct pool){.size = sizeof(struct copy)};
+    by_event = (struct table){.slot_size = sizeof(struct slot)};
+    oldest = newest = NULL;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The look at the margins of a launch's buffers, by commands that follow it in its queue and wait
+ * for nothing else. They paint the margins again, so each launch answers for its own writes alone.
+ *
+ * From its start until it has ended well, the log counts its buffers as unguarded. That is what
+ * stays if the process ends first.
+ */
+#ifndef VGCL_TRACKER_GUARD_INSPECTION_H
+#define VGCL_TRACKER_GUARD_INSPECTION_H
+
+#include "tracker/guard/buffer.h"
+
+/* One buffer of a launch. */
+struct subject {
+    struct subject *next;
+    struct buffer *buffer;
+    log_id unchecked; /* the counter */
+    struct copy {
+        unsigned char margins[SIDES][MARGIN];
+    } * copy; /* unless the buffer's memory is the guard's */
+
+    /* For each side: the argument that ends nearest to it, how near, and what was found. */
+    uint32_t argument[SIDES];
+    size_t gap[SIDES];
+    size_t reach[SIDES];
+};
+
+struct inspection {
+    const struct loader *loader;
+    uintptr_t flipped_queue;
+    log_id stack;
+    log_id kernel;
+    struct subject *subjects;
+
+    /* Once it has started. It has a reference to each. */
+    uintptr_t flipped_launch;
+    uintptr_t flipped_end;
+
+    /* For inspection.c. */
+    unsigned holders;
+    bool pending;
+    bool spoilt; /* one of its commands was refused */
+    struct inspection *older;
+    struct inspection *newer;
+};
+
+/* The caller holds it. NULL if memory is out. */
+struct inspection *inspection_new(const struct request *request, log_id kernel);
+
+/* Adds a kernel's argument, or logs why not. Takes over the caller's hold on the view's buffer. */
+void inspection_add(struct inspection *inspection, const struct view *view, uint32_t argument);
+
+/* Enqueues the painting of a subject's margins, with no wait list. Returns its event, or 0. */
+uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject);
+
+/* Enqueues its commands. Takes over a reference to the launch's event. */
+void inspection_start(struct inspection *inspection, uintptr_t launch);
+
+/* The pending inspection of a launch, and the latest of a buffer. The caller holds it, if any. */
+struct inspection *inspection_find(uintptr_t launch);
+struct inspection *inspection_last(const struct buffer *buffer);
+
+void inspection_drop(struct inspection *inspection);
+
+/* The status of its last command. If that has ended, what was found is in the log on return. */
+cl_int inspection_poll(struct inspection *inspection);
+
+/* Polls those that may have ended, as a driver's callbacks can be late. It does not wait. */
+void inspections_collect(void);
+
+void inspections_reset(void);
+
+#endif

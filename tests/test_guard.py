@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""--guard finds a kernel's writes outside a buffer, and the program cannot tell that it is there."""
+from pathlib import Path
+
+import pytest
+from support import analyse, execute, marked
+
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+
+
+@pytest.fixture(params=["pocl", "oclgrind"])
+def driver(request, monkeypatch, tmp_path):
+    """Buffers are the guard's own memory on the first, and sub-buffers on the second, as on a GPU."""
+    if request.param == "oclgrind":
+        if not OCLGRIND.exists():
+            pytest.skip("needs Oclgrind")
+        (tmp_path / "oclgrind.icd").write_text(f"{OCLGRIND}\n")
+        monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "oclgrind.icd"))
+    return request.param
+
+
+def guarded(*command):
+    return analyse("run", "--native", "--guard", *command)
+
+
+def overruns(result):
+    return [(f["site"]["line"], f["count"], f["summary"])
+            for f in result.findings if f["kind"] == "KernelOverrun"]
+
+
+def uncovered(result):
+    return [note for note in result.json["notes"] if "--guard" in note]
+
+
+@pytest.mark.parametrize("case, mark, count, where", [
+    ("after", "after", 3, "96 bytes past the end"),
+    ("before", "before", 1, "8 bytes before the start"),
+    ("one-byte", "one-byte", 1, "1 byte past the end"),
+    ("part", "part", 1, "12 bytes past the end"),
+    ("gated", "gated", 1, "96 bytes past the end"),
+    ("queues", "chain", 12, "96 bytes past the end"),
+    ("polled", "polled", 1, "96 bytes past the end"),
+    ("cut-short", "cut-short", 1, "96 bytes past the end"),
+])
+def test_the_guilty_launch_alone_is_blamed(driver, program, case, mark, count, where):
+    result = guarded(program("overruns.c"), case)
+    assert overruns(result) == [
+        (marked("overruns.c", mark), count, f"kernel fill wrote up to {where} of argument 1")]
+
+
+def test_a_second_overrun_with_the_same_values_is_found(driver, program):
+    result = guarded(program("overruns.c"), "twice")
+    assert sorted(result.lines) == [marked("overruns.c", "twice"), marked("overruns.c", "again")]
+
+
+def test_a_copy_from_margin_to_margin_is_found(driver, program):
+    [finding] = guarded(program("overruns.c"), "copied").findings
+    assert finding["kernel"] == "copy" and finding["summary"].endswith("argument 1")
+
+
+def test_threads_that_release_without_waiting(program):
+    result = guarded(program("overruns.c"), "threads", 200)
+    assert [found[:2] for found in overruns(result)] == [(marked("overruns.c", "work"), 200)]
+    assert len(result.findings) == 1 and not uncovered(result)
+
+
+@pytest.mark.parametrize("case, reason", [
+    ("borrowed", "the program's own memory"),
+    ("never-run", "never ended"),
+    ("mapped", "something other than a launch"),
+])
+def test_what_is_not_covered_is_noted(program, case, reason):
+    result = guarded(program("overruns.c"), case)
+    [note] = uncovered(result)
+    assert reason in note and not overruns(result)
+
+
+@pytest.mark.parametrize("case", ["flags", "sizes", "transfers", "parts", "image", "kernels", "events",
+                                  "cancelled", "lifetimes"])
+def test_the_program_cannot_tell(driver, program, case):
+    if driver == "oclgrind" and case in ("events", "cancelled"):
+        pytest.skip("Oclgrind itself does not get through it")
+    plain = execute(program("observer.c"), case)
+    result = guarded(program("observer.c"), case)
+    assert plain.returncode == 0 and plain.stdout and result.text.startswith(plain.stdout)
+    assert result.clean
