@@ -2,6 +2,7 @@
 #include "tracker/api/track.h"
 
 #include "tracker/api/call.h"
+#include "tracker/api/process.h"
 #include "tracker/guard/guard.h"
 #include "tracker/host/arguments.h"
 
