@@ -161,7 +161,8 @@ struct track_counter {
         uint32_t unused;
     } subject;
     uint64_t count;
-    uint64_t bytes;
+    uint64_t bytes;       /* in all, less `usual_bytes` for each, modulo 2^64 */
+    uint64_t usual_bytes; /* an object of this size costs one atomic update less */
 };
 
 struct track_thread {

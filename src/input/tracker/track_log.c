@@ -122,7 +122,7 @@ static struct object_record *add_record(const struct reader *reader,
     record->api = track_stacks_api(reader->stacks, counter->subject.stack);
     record->stack = track_stacks_get(reader->stacks, counter->subject.stack);
     record->count = counter->count;
-    record->bytes = counter->bytes;
+    record->bytes = counter->count * counter->usual_bytes + counter->bytes;
     return record;
 }
 

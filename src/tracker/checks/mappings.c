@@ -46,8 +46,7 @@ static void map(const struct call *call, uint64_t buffer, uintptr_t start)
     }
     mapping->flipped_start = ~start;
     mapping->bytes = call_argument(call, ROLE_SIZE);
-    mapping->live = log_counter((struct track_subject){
-        .measure = TRACK_LIVE, .object_type = TYPE_MAPPING, .stack = call->stack});
+    mapping->live = log_live_counter(TYPE_MAPPING, call->stack, mapping->bytes);
     log_count(mapping->live, 1, mapping->bytes);
     set_total(region, total);
 }

@@ -163,8 +163,7 @@ static void begin_life(struct object *object, log_id stack)
 {
     object->references = 1;
     object->created = stack;
-    object->live = log_counter(
-        (struct track_subject){.measure = TRACK_LIVE, .object_type = object->type, .stack = stack});
+    object->live = log_live_counter(object->type, stack, object->bytes);
     log_count(object->live, 1, object->bytes);
 }
 

@@ -92,6 +92,21 @@ log_id log_counter(struct track_subject subject)
                          sizeof(struct track_counter), 0);
 }
 
+log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes)
+{
+    uint64_t key =
+        key_add(key_add(key_of(TRACK_COUNTER), stack), (uint64_t)TRACK_LIVE << 16 | type);
+    log_id id = log_find(key);
+
+    if (id)
+        return id;
+    struct track_counter counter = {
+        .subject = {.measure = TRACK_LIVE, .object_type = type, .stack = stack},
+        .usual_bytes = bytes,
+    };
+    return add_once(key, TRACK_COUNTER, &counter, sizeof counter, 0);
+}
+
 void log_forget(void)
 {
     log_file_disown();

@@ -35,6 +35,9 @@ static inline void *log_content(log_id id)
 /* Finds or adds the counter. */
 log_id log_counter(struct track_subject subject);
 
+/* The same for the objects that a stack creates, of which one has this size. */
+log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
+
 /* Does nothing for counter 0. */
 static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
 {
@@ -42,8 +45,9 @@ static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
         return;
     struct track_counter *counter = log_content(id);
     __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
-    if (bytes_each)
-        __atomic_fetch_add(&counter->bytes, (uint64_t)count * bytes_each, __ATOMIC_RELAXED);
+    if (bytes_each != counter->usual_bytes)
+        __atomic_fetch_add(&counter->bytes, (uint64_t)count * (bytes_each - counter->usual_bytes),
+                           __ATOMIC_RELAXED);
 }
 
 /* In a forked child. */
