@@ -69,8 +69,9 @@ libvgcl_a_SOURCES = \
 	src/supp/parse.c src/supp/parse.h src/supp/portable.c src/supp/portable.h src/supp/set.c \
 	src/supp/set.h src/supp/shapes.c src/supp/shapes.h \
 	src/triage/balance.c src/triage/balance.h src/triage/coverage.c src/triage/diagnostics.c \
-	src/triage/group.c src/triage/judge_error.c src/triage/judge_leak.c src/triage/judgement.c \
-	src/triage/judgement.h src/triage/kept_memory.c src/triage/leaked_objects.c \
+	src/triage/group.c src/triage/host_hazards.c src/triage/judge_error.c \
+	src/triage/judge_leak.c src/triage/judgement.c src/triage/judgement.h \
+	src/triage/kept_memory.c src/triage/kernel_faults.c src/triage/leaked_objects.c \
 	src/triage/leaked_wrappers.c src/triage/lost_roots.c src/triage/native_crash.c \
 	src/triage/notes.c src/triage/objects.c src/triage/processes.c src/triage/relate_errors.c \
 	src/triage/summary.c src/triage/trend.c src/triage/trend.h src/triage/triage.c \

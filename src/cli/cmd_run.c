@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/command.h"
 #include "cli/publish.h"
+#include "compare/accept.h"
 #include "launch/launch.h"
 #include "launch/signals.h"
 #include "store/saved_run.h"
@@ -63,6 +64,8 @@ static int run_in_directory(struct analysis *analysis, struct launch *launch, GE
         return options->save ? STATUS_USAGE : STATUS_CANNOT_RUN;
     signals_set_temporary(options->save ? NULL : directory);
     launch->rules = analysis->criteria->rules;
+    if (analysis->criteria->baseline && accept_needs_origins(analysis->criteria->baseline))
+        launch->origins = true;
     launch->trace_children =
         options->trace_children ? options->trace_children == CHOICE_YES : launch_is_script(launch);
 

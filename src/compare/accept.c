@@ -10,6 +10,14 @@ static bool is_acceptable(const struct finding *finding)
     return finding_selected(finding, VERDICTS_OF_THE_USER) || finding->accepted;
 }
 
+bool accept_needs_origins(const struct report *baseline)
+{
+    FOR_EACH(const struct finding, entry, baseline->findings)
+        if (baseline->origins && is_acceptable(entry) && identity_is_of_uninitialised(entry))
+            return true;
+    return false;
+}
+
 void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key)
 {
     g_autoptr(GPtrArray) accepted = g_ptr_array_new();
@@ -18,6 +26,7 @@ void accept_baseline(struct report *report, struct report *baseline, uint64_t se
         if (is_acceptable(entry))
             g_ptr_array_add(accepted, entry);
     identity_pair(accepted, report->findings);
+    identity_pair_by_plain_site(accepted, report->findings);
     FOR_EACH(struct finding, finding, report->findings) {
         if (g_steal_pointer(&finding->diff.partner) && finding->verdict <= VERDICT_SUSPECT &&
             (!settings_key || finding_settings_key(finding) == settings_key)) {

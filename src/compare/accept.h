@@ -11,4 +11,7 @@
  */
 void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key);
 
+/* Whether it has a finding whose line may have come from the origin of an uninitialised value. */
+bool accept_needs_origins(const struct report *baseline);
+
 #endif

@@ -143,3 +143,29 @@ void identity_pair(const GPtrArray *older, const GPtrArray *newer)
             pair_group(members, counterparts);
     }
 }
+
+void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer)
+{
+    FOR_EACH(struct finding, new, newer) {
+        if (new->diff.partner || !new->identity.plain_site)
+            continue;
+        struct finding plain = {.site = new->identity.plain_site, .identity = new->identity};
+        uint64_t group = group_of(&plain);
+        uint64_t source = source_hash_of(&plain);
+        FOR_EACH(struct finding, old, older) {
+            if (!old->diff.partner && !new->diff.partner && old->identity.group == group &&
+                (line_of(old) == line_of(&plain) ||
+                 (source && old->identity.source_hash == source))) {
+                old->diff.partner = new;
+                new->diff.partner = old;
+            }
+        }
+    }
+}
+
+bool identity_is_of_uninitialised(const struct finding *finding)
+{
+    struct finding probe = {.site = finding->site, .identity.fault_class = CLASS_UNINIT};
+
+    return finding->kind == KIND_UNINITIALISED || group_of(&probe) == finding->identity.group;
+}

@@ -15,4 +15,10 @@ void identity_assign(struct report *report);
  */
 void identity_pair(const GPtrArray *older, const GPtrArray *newer);
 
+/* Then pairs what is left where the older run knew less, and so put the fault on another line. */
+void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer);
+
+/* For a finding that was read from a report, which keeps only a hash of its class. */
+bool identity_is_of_uninitialised(const struct finding *finding);
+
 #endif

@@ -28,6 +28,7 @@ struct owned_frame {
     const char *vendor; /* or the runtime's name, or NULL */
     bool wrapper;
     bool loader;
+    bool kernel; /* the user's code, as a driver compiled it */
 };
 
 /* A further stack of a finding, under a heading. */
@@ -38,6 +39,15 @@ struct context {
 
 enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 
+/* Part of each finding's id, so these strings must not change. */
+#define CLASS_LEAK "leak"
+#define CLASS_ACCESS "access"
+#define CLASS_UNINIT "uninit"
+#define CLASS_FREE "free"
+#define CLASS_CRASH "crash"
+#define CLASS_KEPT "kept" /* the user's memory, of a kind that is only counted */
+#define CALLEE_OPENCL "OpenCL"
+
 /* What recognises a finding in another run. */
 struct identity {
     uint64_t id;
@@ -45,6 +55,7 @@ struct identity {
     uint64_t source_hash; /* of the site's line of source; 0 if that cannot be read */
     const char *fault_class;
     const char *callee;
+    const struct frame *plain_site; /* where Memcheck alone, without origins, puts it; or NULL */
 };
 
 /* What the user is shown as proof. */

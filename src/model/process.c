@@ -45,6 +45,7 @@ uint64_t process_circumstances(const struct process *process)
     uint64_t hash = hash_number(run_settings_key(process->run), process_was_stopped(process));
 
     hash = hash_number(hash, process_released_all(process));
+    hash = hash_number(hash, process->tracking != NULL);
     return hash_number(hash, process->memcheck.lists_indirect_losses);
 }
 

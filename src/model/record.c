@@ -85,6 +85,14 @@ const struct detail *record_detail(const struct record *record, enum detail_role
     return NULL;
 }
 
+const struct detail *record_marked_memory(const struct record *record)
+{
+    for (unsigned i = 0; record->fault == FAULT_ACCESS && i < record->detail_count; i++)
+        if (record->details[i].role >= DETAIL_SOURCE_IN_FLIGHT)
+            return &record->details[i];
+    return NULL;
+}
+
 void tally_add(struct tally *sum, const struct tally *part)
 {
     sum->records += part->records;

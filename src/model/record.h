@@ -34,6 +34,11 @@ enum detail_role {
     DETAIL_STACK_ORIGIN,
     DETAIL_WILD_ADDRESS,
     DETAIL_STACK_ADDRESS,
+
+    /* Memory that the tracker had marked, since the call in the detail's stack. */
+    DETAIL_SOURCE_IN_FLIGHT,
+    DETAIL_DESTINATION_IN_FLIGHT,
+    DETAIL_UNMAPPED,
 };
 
 /* Where an address lies, seen from the block that the explanation names. */
@@ -92,6 +97,9 @@ void record_choose_texts(struct record *kept, struct record *other);
 
 /* The first detail with this role, or NULL. */
 const struct detail *record_detail(const struct record *record, enum detail_role role);
+
+/* The detail that says that the access was to memory which the tracker had marked, or NULL. */
+const struct detail *record_marked_memory(const struct record *record);
 
 void tally_add(struct tally *sum, const struct tally *part);
 

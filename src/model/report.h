@@ -34,6 +34,7 @@ struct report {
     bool narrowed;        /* the way that Valgrind was run left something out */
     bool tracked;
     bool memcheck;
+    bool origins;      /* Memcheck tracked those of uninitialised values, in some process */
     bool all_released; /* tracked, and no object is unreleased or live */
 
     GPtrArray *findings;  /* of every verdict, worst first */

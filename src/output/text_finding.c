@@ -24,7 +24,7 @@ static void write_frame(GString *out, const struct frame *frame)
 
 static bool is_foldable(const struct owned_frame *frame)
 {
-    return frame->owner != OWNER_USER || frame->wrapper;
+    return (frame->owner != OWNER_USER && !frame->kernel) || frame->wrapper;
 }
 
 /* Writes a run of frames that are not the user's as one line, and returns its length. */

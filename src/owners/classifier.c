@@ -338,8 +338,9 @@ GArray *classifier_own(struct classifier *classifier, const struct stack *stack)
 
     for (unsigned i = 0; stack && i < stack->depth; i++) {
         enum role role = owners[i].role;
-        struct owned_frame frame = {stack->frames[i], OWNER_SYSTEM, owners[i].name,
-                                    owners[i].traits & TRAIT_WRAPPER, owners[i].loader};
+        struct owned_frame frame = {stack->frames[i], OWNER_SYSTEM,
+                                    owners[i].name,   owners[i].traits & TRAIT_WRAPPER,
+                                    owners[i].loader, role == ROLE_KERNEL};
         if (role == ROLE_USER) {
             frame.owner = OWNER_USER;
             frame.vendor = NULL;

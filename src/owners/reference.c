@@ -63,7 +63,8 @@ void reference_learn(struct reference *reference, struct classifier *classifier,
 {
     FOR_EACH(const struct record, record, log->records) {
         struct view view = classifier_view(classifier, record->stack);
-        if (view.role != ROLE_VENDOR || record->fault == FAULT_CRASH)
+        if (view.role != ROLE_VENDOR || record->fault == FAULT_CRASH ||
+            record_marked_memory(record))
             continue;
         array_add_once(reference->vendors, view.vendor);
         reference_add_signature(reference, signature(classifier, record, &view, G_MAXUINT));

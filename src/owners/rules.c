@@ -140,6 +140,21 @@ GPtrArray *rules_facts(const struct rules *rules, enum fact fact)
     return values;
 }
 
+const char *rules_kernel_name(const struct rules *rules, const struct frame *frame)
+{
+    const char *subjects[FIELD_COUNT] = {[FIELD_OBJECT] = frame->object,
+                                         [FIELD_FUNCTION] = frame->function,
+                                         [FIELD_FILE] = frame->file};
+    const char *name = NULL;
+
+    FOR_EACH(const struct rule, rule, rules->list)
+        for (enum field field = 0; !name && rule->gives.role == ROLE_KERNEL && field < FIELD_COUNT;
+             field++)
+            if ((rule->fields & (1U << field)) && subjects[field])
+                name = pattern_capture(rule->pattern, "kernel", subjects[field]);
+    return intern(name);
+}
+
 bool rules_is_tool(const struct rules *rules, const char *path)
 {
     FOR_EACH(const struct rule, rule, rules->list) {

@@ -37,4 +37,7 @@ struct ownership rules_match_object(struct rules *rules, const char *path);
 /* Fails if a pattern took too long, which makes all results since unusable. */
 bool rules_check(const struct rules *rules, GError **error);
 
+/* The interned name of the kernel that a frame is in, if a kernel rule's group gives it. */
+const char *rules_kernel_name(const struct rules *rules, const struct frame *frame);
+
 #endif

@@ -100,6 +100,8 @@ static bool read_report(const char *path, const json_t *root, struct report *rep
     report->complete = json_get_flag(root, "complete");
     report->tracked = json_get_flag(root, "tracked");
     report->memcheck = json_get_flag(root, "memcheck");
+    /* Reports that do not say come from a time when `run` always tracked them. */
+    report->origins = !json_is_false(json_object_get(root, "origins"));
     report->all_released = json_get_flag(root, "all_released");
     if (!report->complete)
         g_ptr_array_add(report->warnings,

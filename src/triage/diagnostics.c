@@ -50,8 +50,7 @@ static void describe_overrun(struct finding *finding, const struct diagnostic *d
         diagnostic->diagnosis == DIAGNOSIS_WRITE_AFTER ? "past the end of" : "before the start of",
         diagnostic->number);
     finding->reason = "This launch changed the margin that --guard puts around the buffer.";
-    finding->advice =
-        "check the kernel's indices against the buffer's size, and the global work size";
+    finding->advice = KERNEL_ADVICE;
 }
 
 static void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic)
@@ -96,7 +95,8 @@ static void add_finding(const struct triage *triage, const struct tracking *trac
     }
     finding->tally.count += diagnostic->count;
     array_add_once(finding->evidence.trackings, tracking);
-    g_ptr_array_add(hazard->diagnostics, (void *)diagnostic);
+    hazard->memory_gone |= !overrun && diagnostic->diagnosis != DIAGNOSIS_SOURCE_CHANGED;
+    g_hash_table_insert(triage->diagnosed, (void *)diagnostic, hazard);
 }
 
 static void gather(struct gathering *gathering, const struct tracking *tracking,

@@ -136,7 +136,7 @@ static void add_member(struct grouping *grouping, struct judgement *judgement)
         tally.bytes += tally.indirect_bytes;
     g_ptr_array_add(finding->evidence.records, (void *)record);
     finding->evidence.record_bytes += tally.bytes;
-    if (finding->object_type || judgement->merges_with) {
+    if (judgement->merges_into || judgement->merges_with || finding->object_type) {
         /* The fault was counted already; this is only another view of it. */
         finding->tally.records += tally.records;
         return;
@@ -172,30 +172,42 @@ static void describe(struct finding *finding, const struct judgement *example)
 
     finding->kind = record->kind;
     finding->kind_name = record->kind_name;
+    finding->kernel = record->leak ? NULL : kernel_name(example);
     if (record->leak)
         finding->summary = summarise_leak(finding, example);
     else if (is_argument_check(example))
-        finding->summary = intern_printf("host memory given to %s is too short or not allocated",
-                                         example->view.api);
+        finding->summary = intern_printf(
+            record->fault == FAULT_UNINIT ? "an argument of %s is uninitialised"
+                                          : "host memory given to %s is too short or not allocated",
+            example->view.api);
+    else if (finding->kernel)
+        finding->summary = intern_printf("%s in kernel %s", record->what, finding->kernel);
     else
         finding->summary = intern(record->what);
     finding->reason = example->reason;
     finding->advice = example->advice;
     finding->site = example->site;
+    if (record->fault == FAULT_UNINIT)
+        finding->identity.plain_site = example->view.site;
     finding->vendor = example->view.vendor;
     finding->api = example->view.api;
     /* All its blocks were another process's, or were freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
     finding_set_stack(finding, classifier_own(example->policy->classifier, record->stack));
+    /* An argument that was passed by value lies in the tracker's frame, which helps no one. */
     for (unsigned i = 0; i < record->detail_count; i++)
-        finding_add_context(finding, record->details[i].text,
-                            classifier_own(example->policy->classifier, record->details[i].stack));
+        if (record->details[i].stack || record->fault != FAULT_UNINIT ||
+            !is_argument_check(example))
+            finding_add_context(
+                finding, record->details[i].text,
+                classifier_own(example->policy->classifier, record->details[i].stack));
 }
 
-static void add_crash(struct finding *finding, const struct record *crash)
+static void add_crash(const struct grouping *grouping, struct finding *finding,
+                      const struct record *crash)
 {
     finding_add_crash(finding, record_process(crash)->signal);
-    if (!finding->object_type) {
+    if (g_hash_table_contains(grouping->examples, finding)) {
         finding->kind = crash->kind;
         finding->kind_name = crash->kind_name;
     }
@@ -231,7 +243,7 @@ void group_judgements(const struct triage *triage)
         if (!judgement->merges_with && !judgement->merges_into)
             continue;
         if (judgement->record->fault == FAULT_CRASH)
-            add_crash(judgement->finding, judgement->record);
+            add_crash(&grouping, judgement->finding, judgement->record);
         else if (is_argument_check(judgement))
             finding_add_context(
                 judgement->finding, intern_printf("passed to %s", judgement->view.api),

@@ -97,13 +97,6 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
                 "run the program with 'vgcl run', which tracks every handle");
 }
 
-/* Generated code has neither name nor object. */
-static bool is_in_kernel(const struct view *view)
-{
-    const struct frame *top = view->stack->frames[0];
-    return view->role == ROLE_KERNEL || (!top->object && !top->name);
-}
-
 static void judge_in_driver(struct judgement *judgement, const struct memory_history *history)
 {
     const struct record *record = judgement->record;
@@ -131,7 +124,8 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
             !record->rule_extra)
             set_verdict(judgement, VERDICT_SUSPECT,
                         "The driver read an uninitialised value that may be one of your arguments.",
-                        "rerun Valgrind with --track-origins=yes");
+                        record_process(record)->run ? "run it again with --origins"
+                                                    : "rerun Valgrind with --track-origins=yes");
     } else if (history->detail && history->detail->role == DETAIL_FREED) {
         judge_stale_block(judgement, &history->view);
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
@@ -205,6 +199,9 @@ void judge_error(struct judgement *judgement)
         set_verdict(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
     else if (history.programs && (view->role != ROLE_RUNTIME || history.view.role == ROLE_USER))
         blame_block(judgement, &history);
+    else if (is_argument_check(judgement) && record->fault == FAULT_UNINIT)
+        set_verdict(judgement, VERDICT_USER, "The call's result depends on this argument.",
+                    "initialise the value before passing it on");
     else if (is_argument_check(judgement))
         set_verdict(judgement, VERDICT_USER,
                     "The call's pointer and size are not those of live memory.",

@@ -8,27 +8,58 @@ const struct policy *policy_for(const struct triage *triage, const struct run *r
     return g_hash_table_lookup(triage->policies, &key);
 }
 
+static char *hazard_key(const struct frame *site, const char *kernel)
+{
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), kernel ? kernel : "");
+}
+
+struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
+                           const char *kernel)
+{
+    g_autofree char *key = hazard_key(site, kernel);
+
+    return g_hash_table_lookup(triage->hazards, key);
+}
+
 struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel)
 {
-    g_autofree char *key =
-        g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), kernel ? kernel : "");
-    struct hazard *hazard = g_hash_table_lookup(triage->hazards, key);
+    struct hazard *hazard = hazard_find(triage, site, kernel);
 
     if (hazard)
         return hazard;
-    hazard = g_new(struct hazard, 1);
-    *hazard = (struct hazard){finding_new(), g_ptr_array_new()};
+    hazard = g_new0(struct hazard, 1);
+    hazard->finding = finding_new();
     hazard->finding->verdict = VERDICT_USER;
     hazard->finding->identity.fault_class = CLASS_ACCESS;
-    g_hash_table_insert(triage->hazards, g_steal_pointer(&key), hazard);
+    g_hash_table_insert(triage->hazards, hazard_key(site, kernel), hazard);
     g_ptr_array_add(triage->report->findings, hazard->finding);
     return hazard;
 }
 
-void hazard_free(void *hazard)
+void merge_into(struct judgement *judgement, struct finding *finding)
 {
-    g_ptr_array_unref(((struct hazard *)hazard)->diagnostics);
-    g_free(hazard);
+    judgement->merges_into = finding;
+    judgement->verdict = finding->verdict;
+}
+
+GPtrArray *diagnostics_near(const struct judgement *judgement)
+{
+    GPtrArray *near = g_ptr_array_new();
+
+    for (const struct process_list *at = judgement->record->processes; at; at = at->rest) {
+        const struct tracking *tracking = at->process->tracking;
+        for (guint i = 0; tracking && i < tracking->diagnostics->len; i++)
+            g_ptr_array_add(near, &g_array_index(tracking->diagnostics, struct diagnostic, i));
+    }
+    return near;
+}
+
+const struct frame *freed_at(const struct judgement *judgement)
+{
+    const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
+
+    return freed && freed->stack ? classifier_view(judgement->policy->classifier, freed->stack).site
+                                 : NULL;
 }
 
 bool in_one_process(const struct judgement *a, const struct judgement *b)
@@ -70,7 +101,25 @@ void set_verdict(struct judgement *judgement, enum verdict verdict, const char *
 bool is_argument_check(const struct judgement *judgement)
 {
     return judgement->view.tracked && judgement->view.in_loader &&
-           judgement->record->kind == KIND_CLIENT_CHECK;
+           judgement->record->kind == KIND_CLIENT_CHECK && !judgement->record->diagnostic;
+}
+
+/* Generated code has neither name nor object. */
+bool is_in_kernel(const struct view *view)
+{
+    return view->role == ROLE_KERNEL ||
+           (view->role == ROLE_VENDOR && !view->stack->frames[0]->object &&
+            !view->stack->frames[0]->name);
+}
+
+const char *kernel_name(const struct judgement *judgement)
+{
+    const struct stack *stack = judgement->record->stack;
+    const char *name = NULL;
+
+    for (unsigned i = 0; !name && judgement->view.role == ROLE_KERNEL && i < stack->depth; i++)
+        name = rules_kernel_name(classifier_rules(judgement->policy->classifier), stack->frames[i]);
+    return name;
 }
 
 bool is_drivers_own_work(const struct view *view)

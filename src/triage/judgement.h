@@ -5,15 +5,6 @@
 
 #include "triage/triage.h"
 
-/* Part of each finding's id, so these strings must not change. */
-#define CLASS_LEAK "leak"
-#define CLASS_ACCESS "access"
-#define CLASS_UNINIT "uninit"
-#define CLASS_FREE "free"
-#define CLASS_CRASH "crash"
-#define CLASS_KEPT "kept" /* the user's memory, of a kind that is only counted */
-#define CALLEE_OPENCL "OpenCL"
-
 struct judgement {
     const struct record *record;
     const struct policy *policy;
@@ -43,11 +34,14 @@ struct triage {
     GHashTable *policies;
     struct report *report;
 
-    GPtrArray *judgements; /* one for each of the log's records, in order */
+    GPtrArray *judgements; /* of the log's records, in order, but for those that marking caused */
     GPtrArray *leaks;      /* of struct object_group: unreleased */
     GPtrArray *misuses;    /* likewise: released too often, or used after that */
-    GHashTable *hazards;   /* a key -> struct hazard */
     GPtrArray *others;     /* likewise: alive, or piling up */
+    GHashTable *hazards;   /* a key -> struct hazard */
+    GHashTable *diagnosed; /* struct diagnostic -> the struct hazard that it is part of */
+
+    const struct frame *source_read_at; /* a line that read a marked source, if there is one */
 };
 
 /* The tracker's records that make one finding. */
@@ -63,16 +57,31 @@ struct object_group {
 
 /* A fault between host and device, which the tracker and Memcheck may both have seen. */
 struct hazard {
-    struct finding *finding; /* it has no summary until it has been described */
-    GPtrArray *diagnostics;  /* of struct diagnostic */
+    struct finding *finding;      /* it has no summary until it has been described */
+    bool memory_gone;             /* so any access to it is only a consequence */
+    const struct frame *freed_at; /* if Memcheck knows that */
 };
 
+#define KERNEL_ADVICE \
+    "check the kernel's indices against the buffer's size, and the global work size"
 #define IN_FLIGHT_REASON "The program had not yet learnt that the command was complete."
 #define IN_FLIGHT_ADVICE "wait for the command's event or queue first, or make the call blocking"
 
 /* Finds or begins the hazard of the command on this line. `kernel` may be NULL. */
 struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel);
-void hazard_free(void *hazard);
+
+/* Likewise, but NULL if it has not been begun. */
+struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
+                           const char *kernel);
+
+/* Makes a record part of a finding that the tracker's evidence has begun. */
+void merge_into(struct judgement *judgement, struct finding *finding);
+
+/* Of struct diagnostic: those of the record's processes. Free the array alone. */
+GPtrArray *diagnostics_near(const struct judgement *judgement);
+
+/* The line of the program's on which the block of an error was freed, or NULL. */
+const struct frame *freed_at(const struct judgement *judgement);
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run);
 
@@ -86,8 +95,15 @@ bool is_near_objects(const struct judgement *judgement, const struct object_grou
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
                  const char *advice);
 
-/* Whether the tracker asked Memcheck about the host memory that an OpenCL call was given. */
+/* Whether the tracker asked Memcheck about the arguments or host memory of an OpenCL call. */
 bool is_argument_check(const struct judgement *judgement);
+
+/* Whether it is in a kernel that a CPU driver runs. The name is NULL if no frame gives it. */
+bool is_in_kernel(const struct view *view);
+const char *kernel_name(const struct judgement *judgement);
+
+/* Whether it is a harmless access to marked memory: a driver's, or a read of a source. */
+bool is_caused_by_marking(const struct record *record, const struct view *view);
 
 /* Whether the driver was working for itself, rather than on one of the user's objects. */
 bool is_drivers_own_work(const struct view *view);
@@ -111,6 +127,8 @@ void diagnostics_make_findings(const struct triage *triage);
 void find_native_crashes(const struct triage *triage);
 void judge_error(struct judgement *judgement);
 void judge_leak(struct judgement *judgement);
+void join_host_hazards(const struct triage *triage);
+void join_kernel_faults(const struct triage *triage);
 void relate_errors(const struct triage *triage);
 void join_wrappers(const struct triage *triage);
 void hold_by_objects(const struct triage *triage);

@@ -15,9 +15,10 @@ void note_what_logs_lack(const struct triage *triage)
     FOR_EACH(const struct judgement, judgement, triage->judgements) {
         const struct record *record = judgement->record;
         bool reported = judgement->verdict <= VERDICT_SUSPECT && judgement->finding->listed;
+        /* With the tracker, arguments were checked where they were passed. */
+        bool wanted = reported || (judgement->unjudged && !record_process(record)->tracking);
         if (record->fault == FAULT_UNINIT)
-            no_origin += (reported || judgement->unjudged) &&
-                         !record_detail(record, DETAIL_HEAP_ORIGIN) &&
+            no_origin += wanted && !record_detail(record, DETAIL_HEAP_ORIGIN) &&
                          !record_detail(record, DETAIL_STACK_ORIGIN);
         else if (judgement->view.cut && judgement->view.entry < 0 && record->stack->depth < 40)
             short_stacks += record->leak != LEAK_REACHABLE || judgement->unjudged;
@@ -36,9 +37,17 @@ void note_what_logs_lack(const struct triage *triage)
                     text_count(short_stacks).text, text_plural(short_stacks));
     if (no_origin)
         report_note(triage->report,
-                    "the origin of an uninitialised value is missing in %s record%s; rerun "
-                    "Valgrind with --track-origins=yes",
-                    text_count(no_origin).text, text_plural(no_origin));
+                    "the origin of an uninitialised value is missing in %s record%s; %s",
+                    text_count(no_origin).text, text_plural(no_origin),
+                    triage->log->runs->len ? "run it again with --origins"
+                                           : "rerun Valgrind with --track-origins=yes");
+    if (triage->source_read_at) {
+        g_autofree char *location = frame_location(triage->source_read_at);
+        report_note(triage->report,
+                    "%s reads the source of a transfer in flight, which is harmless, but Memcheck "
+                    "then shows no other wrong access by that instruction; --in-flight=no does",
+                    location);
+    }
     if (no_objects)
         report_note(triage->report, "some frames have no symbols, as happens when a library is "
                                     "unloaded; rerun Valgrind with --keep-debuginfo=yes");

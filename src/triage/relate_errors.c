@@ -13,18 +13,18 @@ static bool is_at(const struct frame *a, const struct frame *b)
 
 static bool stems_from(const struct judgement *judgement, const struct object_group *misuse)
 {
-    const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
-    const struct frame *freed_at =
-        freed && freed->stack ? classifier_view(judgement->policy->classifier, freed->stack).site
-                              : NULL;
+    const struct frame *freed = freed_at(judgement);
 
     FOR_EACH(const struct object_record, objects, misuse->records) {
-        const struct frame *misused =
-            classifier_view_call(misuse->policy->classifier, objects->stack).site;
+        struct view call = classifier_view_call(misuse->policy->classifier, objects->stack);
+        const struct frame *misused = call.site;
         const struct frame *released =
             classifier_view_call(misuse->policy->classifier, objects->released).site;
-        if (is_at(judgement->view.site, misused) || is_at(freed_at, misused) ||
-            is_at(freed_at, released))
+        if (is_at(judgement->view.site, misused) || is_at(freed, misused) || is_at(freed, released))
+            return true;
+        /* A command with a dead object goes wrong later, in the driver's own threads. */
+        if ((call.api_traits & TRAIT_ENQUEUES) && judgement->verdict == VERDICT_SUSPECT &&
+            judgement->view.entry < 0)
             return true;
     }
     return false;
@@ -37,8 +37,7 @@ static void join_misuse(const struct triage *triage, struct judgement *judgement
         return;
     FOR_EACH(const struct object_group, misuse, triage->misuses) {
         if (is_near_objects(judgement, misuse) && stems_from(judgement, misuse)) {
-            judgement->merges_into = misuse->finding;
-            judgement->verdict = misuse->finding->verdict;
+            merge_into(judgement, misuse->finding);
             return;
         }
     }
@@ -129,6 +128,18 @@ static void join_overruns(const struct triage *triage)
             join_check(triage, start);
 }
 
+/* The driver goes on to read what the argument points to. */
+static void join_undefined_argument(const struct triage *triage, struct judgement *check)
+{
+    FOR_EACH(struct judgement, use, triage->judgements)
+        if (use->record->fault == FAULT_UNINIT && use->verdict == VERDICT_SUSPECT &&
+            check->verdict == VERDICT_USER && is_at(use->view.site, check->view.site) &&
+            in_one_process(use, check)) {
+            use->merges_with = check;
+            use->verdict = check->verdict;
+        }
+}
+
 static void join_access(const struct triage *triage, struct judgement *crash)
 {
     FOR_EACH(struct judgement, access, triage->judgements) {
@@ -146,8 +157,13 @@ static void join_access(const struct triage *triage, struct judgement *crash)
 void relate_errors(const struct triage *triage)
 {
     FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (!judgement->record->leak && judgement->verdict != VERDICT_SUPPRESSED)
+        if (!judgement->record->leak && judgement->verdict != VERDICT_SUPPRESSED &&
+            !judgement->merges_into)
             join_misuse(triage, judgement);
+    join_kernel_faults(triage);
+    FOR_EACH(struct judgement, judgement, triage->judgements)
+        if (judgement->record->fault == FAULT_UNINIT && is_argument_check(judgement))
+            join_undefined_argument(triage, judgement);
     join_overruns(triage);
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (judgement->record->fault == FAULT_CRASH && !judgement->merges_into)

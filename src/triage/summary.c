@@ -115,6 +115,7 @@ void summarise_input(const struct triage *triage)
         const struct run *run = process->run;
         g_ptr_array_add(report->processes, process);
         report->valgrind_version = first_of(report->valgrind_version, process->memcheck.version);
+        report->origins |= process->memcheck.origins;
         if (run)
             report->command = first_of(report->command, run->command);
         else if (process_is_main(process))

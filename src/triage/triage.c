@@ -20,14 +20,19 @@ static bool is_tools_own(const struct judgement *judgement)
     return true;
 }
 
-static void judge_records(const struct triage *triage)
+static void judge_records(struct triage *triage)
 {
     FOR_EACH(const struct record, record, triage->log->records) {
-        struct judgement *judgement = g_new0(struct judgement, 1);
-        judgement->record = record;
-        judgement->policy = policy_for(triage, record_process(record)->run);
-        judgement->view = classifier_view(judgement->policy->classifier, record->stack);
-        judgement->site = judgement->view.site;
+        const struct policy *policy = policy_for(triage, record_process(record)->run);
+        struct view view = classifier_view(policy->classifier, record->stack);
+        if (is_caused_by_marking(record, &view)) {
+            if (view.role == ROLE_USER)
+                triage->source_read_at = view.site;
+            continue;
+        }
+        struct judgement *judgement = g_new(struct judgement, 1);
+        *judgement =
+            (struct judgement){.record = record, .policy = policy, .view = view, .site = view.site};
         if (record->suppressed_by)
             set_verdict(judgement, VERDICT_SUPPRESSED,
                         intern_printf("The suppression '%s' matches it.", record->suppressed_by),
@@ -68,7 +73,8 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .log = log,
         .policies = policies,
         .report = report_new(),
-        .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, hazard_free),
+        .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .diagnosed = g_hash_table_new(NULL, NULL),
         .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
@@ -77,6 +83,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     diagnostics_make_findings(&triage);
     find_native_crashes(&triage);
     judge_records(&triage);
+    join_host_hazards(&triage);
     relate_errors(&triage);
     relate_leaks(&triage);
     group_judgements(&triage);
@@ -89,5 +96,6 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     g_ptr_array_unref(triage.misuses);
     g_ptr_array_unref(triage.others);
     g_hash_table_unref(triage.hazards);
+    g_hash_table_unref(triage.diagnosed);
     return triage.report;
 }

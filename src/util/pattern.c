@@ -90,6 +90,22 @@ enum pattern_result pattern_search(struct pattern *pattern, const char *subject)
     return result == PCRE2_ERROR_NOMATCH ? PATTERN_MISS : PATTERN_TOO_SLOW;
 }
 
+const char *pattern_capture(struct pattern *pattern, const char *group, const char *subject)
+{
+    pcre2_match_data *data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+    const char *captured = NULL;
+    PCRE2_UCHAR *text = NULL;
+    PCRE2_SIZE length = 0;
+
+    if (pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, PCRE2_NO_JIT,
+                    data, own_scratch()->limits) > 0 &&
+        pcre2_substring_get_byname(data, (PCRE2_SPTR)group, &text, &length) == 0)
+        captured = g_intern_string((char *)text);
+    pcre2_substring_free(text);
+    pcre2_match_data_free(data);
+    return captured;
+}
+
 bool pattern_found(const char *text, const char *subject)
 {
     struct pattern *pattern = pattern_compile(text, text, NULL);

@@ -20,6 +20,9 @@ enum pattern_result { PATTERN_MISS, PATTERN_MATCH, PATTERN_TOO_SLOW };
 /* Looks for a match anywhere in the subject. One pattern serves one thread at a time. */
 enum pattern_result pattern_search(struct pattern *pattern, const char *subject);
 
+/* What the named group matched, interned; NULL if there is no such group or no match. */
+const char *pattern_capture(struct pattern *pattern, const char *group, const char *subject);
+
 /* For a pattern that is part of vgcl, and is seldom used. */
 bool pattern_found(const char *text, const char *subject);
 

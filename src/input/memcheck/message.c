@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/memcheck/message.h"
 
+#include "tracker/log_format.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -130,6 +131,12 @@ static enum detail_role detail_role(const char *text)
 {
     if (strstr(text, "value was created"))
         return strstr(text, "stack allocation") ? DETAIL_STACK_ORIGIN : DETAIL_HEAP_ORIGIN;
+    if (strstr(text, " inside a " TRACK_SOURCE_BLOCK))
+        return DETAIL_SOURCE_IN_FLIGHT;
+    if (strstr(text, " inside a " TRACK_DESTINATION_BLOCK))
+        return DETAIL_DESTINATION_IN_FLIGHT;
+    if (strstr(text, " inside a " TRACK_UNMAPPED_BLOCK))
+        return DETAIL_UNMAPPED;
     if (strstr(text, "not stack'd"))
         return DETAIL_WILD_ADDRESS;
     if (g_str_has_suffix(text, "free'd"))

@@ -29,6 +29,16 @@ static const uint8_t strings[ENTRY_COUNT] = {
     [ENTRY_clCreateProgramWithBuiltInKernels] = 3,
 };
 
+/* Likewise for lists of properties, but counting from 1. */
+static const uint8_t properties[ENTRY_COUNT] = {
+    [ENTRY_clCreateContext] = 1,
+    [ENTRY_clCreateContextFromType] = 1,
+    [ENTRY_clCreateCommandQueueWithProperties] = 3,
+    [ENTRY_clCreateSamplerWithProperties] = 2,
+    [ENTRY_clCreateBufferWithProperties] = 2,
+    [ENTRY_clCreateImageWithProperties] = 2,
+};
+
 static void require_defined(struct call *call, const void *start, size_t size)
 {
     if (start && size && !call->undefined_size && VALGRIND_CHECK_MEM_IS_DEFINED(start, size) &&
@@ -44,6 +54,16 @@ static void require_string(struct call *call, const char *text, size_t length)
         require_defined(call, text,
                         length ? (length < LONGEST_STRING ? length : LONGEST_STRING)
                                : strnlen(text, LONGEST_STRING - 1) + 1);
+}
+
+/* Some values are lists themselves, so only the first zero is sure to be within it. */
+static void require_properties(struct call *call, const uintptr_t *word)
+{
+    for (; word && !call->undefined_size && is_addressable((uintptr_t)word); word++) {
+        require_defined(call, word, sizeof *word);
+        if (!*word)
+            return;
+    }
 }
 
 /* A query ignores the size of an answer that is not wanted, and nothing reads a callback's data. */
@@ -99,6 +119,8 @@ static void begin(struct call *call)
     for (unsigned i = 0; i < LENGTH(triples[id]) && triples[id][i]; i++)
         require_defined(call, as_pointer(call->arguments[triples[id][i]]),
                         dimensions * sizeof(size_t));
+    if (properties[id])
+        require_properties(call, as_pointer(call->arguments[properties[id] - 1]));
     if (strings[id] && !call->undefined_size)
         require_string(call, as_pointer(call->arguments[strings[id]]), 0);
     if (id == ENTRY_clCreateProgramWithSource && !call->undefined_size)

@@ -149,7 +149,8 @@ void pending_end_at_exit(void)
 {
     /* Nothing tells whether main() or an inner function let a local array go. */
     FOR_EACH_PENDING(i)
-        if (!watches[i].on_stack && watches[i].kind != WATCH_BACKING && !watches[i].summed)
+        if (!watches[i].on_stack && watches[i].kind != WATCH_BACKING &&
+            (watches[i].strip_count || !watches[i].summed))
             end_watch(i);
     pending_drop_all();
 }

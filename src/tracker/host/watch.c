@@ -42,9 +42,12 @@ static bool sum_of(const struct watch *watch, uint64_t *sum)
 {
     static unsigned char copy[1 << 16];
 
+    size_t total =
+        process.under_valgrind && watch->size > MOST_MARKED_BYTES ? MOST_MARKED_BYTES : watch->size;
+
     *sum = 0;
-    for (size_t done = 0, size; done < watch->size; done += size) {
-        size = watch->size - done < sizeof copy ? watch->size - done : sizeof copy;
+    for (size_t done = 0, size; done < total; done += size) {
+        size = total - done < sizeof copy ? total - done : sizeof copy;
         const struct iovec to = {copy, size};
         const struct iovec from = {as_pointer(watch_start(watch) + done), size};
         if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != (ssize_t)size)
@@ -137,10 +140,12 @@ void watch_begin(struct watch *watch)
     watch->on_stack = watch_start(watch) - (uintptr_t)__builtin_frame_address(0) < LARGEST_STACK;
     watch->spot = 0;
     watch->strip_count = 0;
-    watch->summed = has_content && (!process.under_valgrind || watch->size < SMALLEST_WITH_SPOT) &&
+    bool marks = process.under_valgrind && watch->kind != WATCH_BACKING && has_turn(watch->stack);
+    watch->summed = has_content &&
+                    (!process.under_valgrind || marks || watch->size < SMALLEST_WITH_SPOT) &&
                     sum_of(watch, &watch->sum);
     watch->active = watch->summed || process.under_valgrind;
-    if (process.under_valgrind && watch->kind != WATCH_BACKING && has_turn(watch->stack)) {
+    if (marks) {
         plan_strips(watch);
         mark(watch);
     }

@@ -5,7 +5,8 @@
  * Under Valgrind, strips of it are marked unaddressable, so that Memcheck reports the program's
  * access on its own line. It reports the driver's too, at about 60 ns a byte, which is why there
  * are only strips. One spot stays unmarked, and shows whether the memory has been freed. A source
- * that is too small for that, or any in a native run, is summed before and after.
+ * is also summed before and after: a native run has no marks, and Memcheck takes an instruction
+ * that reads and writes for one that only reads.
  *
  * Callers hold one lock for all watches, and keep Memcheck quiet.
  */
