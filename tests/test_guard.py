@@ -78,8 +78,6 @@ def test_what_is_not_covered_is_noted(program, case, reason):
 @pytest.mark.parametrize("case", ["flags", "sizes", "transfers", "parts", "image", "kernels", "events",
                                   "cancelled", "lifetimes"])
 def test_the_program_cannot_tell(driver, program, case):
-    if driver == "oclgrind" and case in ("events", "cancelled"):
-        pytest.skip("Oclgrind itself does not get through it")
     plain = execute(program("observer.c"), case)
     result = guarded(program("observer.c"), case)
     assert plain.returncode == 0 and plain.stdout and result.text.startswith(plain.stdout)

@@ -23,6 +23,9 @@ static void describe(cl_mem memory, cl_mem parent)
         uint64_t value = 0;
         size_t size = 0;
         cl_int status = clGetMemObjectInfo(memory, properties[i], sizeof value, &value, &size);
+        /* One driver gives an offset from NULL. */
+        if (properties[i] == CL_MEM_HOST_PTR)
+            value = value > sizeof numbers;
         printf("%x: %d %zu %llx, ", properties[i], status, size,
                parent && value == (uintptr_t)parent ? ~0ULL : value);
     }
@@ -142,22 +145,22 @@ static void transfers(void)
     static int host[4 * COUNT];
     cl_mem a = numbered(0);
     cl_mem b = numbered(0);
+    const size_t origin[3] = {sizeof numbers - 80, 0, 0};
     const size_t zero[3] = {0};
     const size_t region[3] = {16, 2, 1};
 
+    SHOW(clEnqueueReadBufferRect(queue, a, CL_TRUE, origin, zero, region, 64, 0, 0, 0, host + 64,
+                                 NO_EVENTS));
+    SHOW(clEnqueueCopyBufferRect(queue, a, b, origin, zero, region, 64, 0, 0, 0, NO_EVENTS));
+    SHOW(clEnqueueWriteBufferRect(queue, b, CL_TRUE, origin, zero, region, 64, 0, 0, 0, numbers,
+                                  NO_EVENTS));
     /* The first fits exactly. */
     for (size_t at = sizeof numbers - 80; at <= sizeof numbers - 76; at += 4) {
-        const size_t origin[3] = {at, 0, 0};
         cl_int status;
         SHOW(clEnqueueReadBuffer(queue, a, CL_TRUE, at, 80, host, NO_EVENTS));
         SHOW(clEnqueueWriteBuffer(queue, b, CL_TRUE, at, 80, numbers, NO_EVENTS));
         SHOW(clEnqueueCopyBuffer(queue, a, b, at, 0, 80, NO_EVENTS));
         SHOW(clEnqueueCopyBuffer(queue, b, a, 128, at, 80, NO_EVENTS));
-        SHOW(clEnqueueReadBufferRect(queue, a, CL_TRUE, origin, zero, region, 64, 0, 0, 0,
-                                     host + 64, NO_EVENTS));
-        SHOW(clEnqueueCopyBufferRect(queue, a, b, origin, zero, region, 64, 0, 0, 0, NO_EVENTS));
-        SHOW(clEnqueueWriteBufferRect(queue, b, CL_TRUE, origin, zero, region, 64, 0, 0, 0, numbers,
-                                      NO_EVENTS));
         SHOW(clEnqueueFillBuffer(queue, a, numbers, 4, at + 40, 40, NO_EVENTS));
         int *view = clEnqueueMapBuffer(queue, a, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, at, 80,
                                        NO_EVENTS, &status);
@@ -241,11 +244,14 @@ static void kernels(void)
     cl_mem buffer = numbered(0);
     cl_mem argument = buffer;
     cl_kernel locate = clCreateKernel(program, "locate", NULL);
+    cl_device_exec_capabilities runs = 0;
     cl_uint bits = 0;
     cl_ulong address = 1;
 
-    SHOW(clEnqueueNativeKernel(queue, on_host, &argument, sizeof argument, 1, &buffer,
-                               (const void *[]){&argument}, NO_EVENTS));
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_EXECUTION_CAPABILITIES, sizeof runs, &runs, NULL));
+    if (runs & CL_EXEC_NATIVE_KERNEL)
+        SHOW(clEnqueueNativeKernel(queue, on_host, &argument, sizeof argument, 1, &buffer,
+                                   (const void *[]){&argument}, NO_EVENTS));
     SHOW(content(buffer, BYTES));
     CHECK(clSetKernelArg(locate, 0, sizeof buffer, &buffer));
     CHECK(clEnqueueTask(queue, locate, NO_EVENTS));

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/checks/ask.h"
 
+#include "tracker/api/process.h"
+#include "tracker/guard/guard.h"
+
 bool ask(const struct call *call, enum question question, uintptr_t handle, uint32_t property,
          size_t size, void *answer)
 {
@@ -10,6 +13,8 @@ bool ask(const struct call *call, enum question question, uintptr_t handle, uint
     call_set_asking(true);
     bool answered = function && function(handle, property, size, answer, NULL) == 0;
     call_set_asking(false);
+    if (answered && question == ASK_MEM && process.guard)
+        guard_correct_answer(handle, property, answer);
     return answered;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/guard/disguise.h"
 
+#include "tracker/guard/guard.h"
 #include "tracker/guard/inspection.h"
 
 #include <string.h>
@@ -52,6 +53,16 @@ static void subtract_count(void *answer, cl_uint hidden)
     memcpy(answer, &count, sizeof count);
 }
 
+static void subtract_margin(void *answer)
+{
+    size_t offset;
+
+    memcpy(&offset, answer, sizeof offset);
+    if (offset >= MARGIN)
+        offset -= MARGIN;
+    memcpy(answer, &offset, sizeof offset);
+}
+
 static void change_flags(void *answer, cl_mem_flags removed, cl_mem_flags added)
 {
     cl_mem_flags flags;
@@ -87,10 +98,15 @@ static void correct_embedded(const struct view *view, uint64_t property, void *a
         change_flags(answer, view->host_access ? HOST_ACCESS : 0, view->host_access);
     else if (view->kind == VIEW_BUFFER && property == CL_MEM_REFERENCE_COUNT)
         subtract_count(answer, hidden_references(view));
-    else if (view->kind == VIEW_SUB_BUFFER && property == CL_MEM_OFFSET)
-        memcpy(answer, &view->origin, sizeof view->origin);
+    else if (property == CL_MEM_OFFSET)
+        subtract_margin(answer);
     else if (view->kind == VIEW_SUB_BUFFER && property == CL_MEM_ASSOCIATED_MEMOBJECT)
         memcpy(answer, &parent, sizeof parent);
+}
+
+static void correct(const struct view *view, uint64_t property, void *answer)
+{
+    (view->buffer->memory ? correct_lent : correct_embedded)(view, property, answer);
 }
 
 /* What the larger buffer answers as the program's would have. */
@@ -113,10 +129,19 @@ uint64_t disguise_memory_query(struct request *request)
 
     uint64_t status = driver_forward(request);
     if (status == CL_SUCCESS && arguments[ANSWER])
-        (view.buffer->memory ? correct_lent : correct_embedded)(&view, arguments[PROPERTY],
-                                                                as_pointer(arguments[ANSWER]));
+        correct(&view, arguments[PROPERTY], as_pointer(arguments[ANSWER]));
     buffer_drop(view.buffer);
     return status;
+}
+
+void guard_correct_answer(uintptr_t handle, uint32_t property, void *answer)
+{
+    struct view view;
+
+    if (view_find(handle, &view)) {
+        correct(&view, property, answer);
+        buffer_drop(view.buffer);
+    }
 }
 
 uint64_t disguise_event_query(const struct request *request)

@@ -13,6 +13,10 @@
 /* Takes the place of the call's target, and returns what that would. */
 uint64_t guard_call(const struct call *call);
 
+/* Makes the driver's answer to a check's clGetMemObjectInfo() the one that the program would get.
+ */
+void guard_correct_answer(uintptr_t handle, uint32_t property, void *answer);
+
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */
 void guard_reset(void);
 
