@@ -143,7 +143,8 @@ TRACKER_GUARD = \
 	src/tracker/guard/guard.c src/tracker/guard/guard.h src/tracker/guard/inspection.c \
 	src/tracker/guard/inspection.h src/tracker/guard/margin.c src/tracker/guard/margin.h \
 	src/tracker/guard/store.c src/tracker/guard/store.h src/tracker/guard/verdict.c \
-	src/tracker/guard/verdict.h src/tracker/guard/waits.c src/tracker/guard/waits.h
+	src/tracker/guard/verdict.h src/tracker/guard/waits.c src/tracker/guard/waits.h \
+	src/tracker/guard/derive.c src/tracker/guard/derive.h
 
 pkglib_LTLIBRARIES = libvgcl-track.la
 libvgcl_track_la_SOURCES = $(TRACKER_CORE) $(TRACKER_REST) $(TRACKER_GUARD)

@@ -24,6 +24,7 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_QUEUE] = ENTRY_clGetCommandQueueInfo,
     [ASK_KERNEL] = ENTRY_clGetKernelInfo,
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
+    [ASK_BUFFER] = ENTRY_clCreateBuffer,
     [ASK_EVENT] = ENTRY_clGetEventInfo,
     [ASK_FLUSH] = ENTRY_clFlush,
     [ASK_NATIVE_KERNEL] = ENTRY_clEnqueueNativeKernel,

@@ -19,6 +19,7 @@ enum question {
     ASK_EXTENSION,
 
     /* For --guard. */
+    ASK_BUFFER,
     ASK_EVENT,
     ASK_FLUSH,
     ASK_NATIVE_KERNEL,

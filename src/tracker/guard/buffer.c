@@ -58,8 +58,6 @@ void buffer_drop(struct buffer *buffer)
 
     if (is_last && was.memory)
         munmap(was.memory - ROOM, was.size + 2 * ROOM);
-    if (is_last && was.flipped_whole)
-        DRIVER(was.loader, ASK_RELEASE_MEM, ~was.flipped_whole);
 }
 
 static unsigned char *margin_of(const struct buffer *buffer, enum side side)

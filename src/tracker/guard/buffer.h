@@ -23,7 +23,7 @@ struct buffer {
     log_id created;
     uint32_t serial;
     unsigned char *memory;   /* in the first way, its first byte */
-    uintptr_t flipped_whole; /* in the second, the larger buffer */
+    uintptr_t flipped_whole; /* in the second, the larger buffer, until the last handle goes */
     bool may_migrate;        /* in the second, its context has several devices */
 
     /* Under the store's lock. */
@@ -49,7 +49,7 @@ struct view {
 /* A copy of the model with a serial number, which the caller holds; or NULL. */
 struct buffer *buffer_new(const struct buffer *model);
 
-/* The last holder frees the memory, or releases the larger buffer. */
+/* The last holder frees the memory, if that is the guard's. */
 void buffer_hold(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer);
 

@@ -189,79 +189,9 @@ uint64_t create_buffer(const struct request *request)
             DRIVER(request->loader, ASK_RELEASE_MEM, handle);
             handle = 0;
         }
+        if (!handle && buffer->flipped_whole)
+            DRIVER(request->loader, ASK_RELEASE_MEM, ~buffer->flipped_whole);
         buffer_drop(buffer);
     }
     return handle ? handle : create_unguarded(request, "it could not be made with margins");
-}
-
-static bool is_valid_part(const struct view *parent, cl_mem_flags flags, cl_buffer_region region)
-{
-    cl_mem_flags access = flags & HOST_ACCESS;
-
-    return region.origin <= parent->size && region.size <= parent->size - region.origin &&
-           (!access || !parent->host_access || access == parent->host_access ||
-            access == CL_MEM_HOST_NO_ACCESS);
-}
-
-/* A sub-buffer can have none of its own, so the program's are cut from the larger buffer too. */
-static void aim_at_whole(struct request *request, const struct view *parent,
-                         cl_buffer_region *region)
-{
-    uint64_t *flags = &request->arguments[1];
-
-    /* The larger buffer allows more. The driver refuses this region with the status that is due. */
-    if (is_valid_part(parent, *flags, *region))
-        region->origin += MARGIN;
-    else
-        *region = (cl_buffer_region){0, region->size ? parent->size + 3 * MARGIN : 0};
-    if (!(*flags & HOST_ACCESS))
-        *flags |= parent->host_access;
-    request->arguments[0] = ~parent->buffer->flipped_whole;
-    if (request->arguments[3])
-        request->arguments[3] = (uintptr_t)region;
-}
-
-uint64_t create_sub_buffer(struct request *request)
-{
-    uintptr_t parent = (uintptr_t)request->arguments[0];
-    cl_buffer_region region = {0};
-    struct view view;
-
-    if (!view_find(parent, &view))
-        return driver_forward(request);
-    if (request->arguments[3])
-        memcpy(&region, as_pointer(request->arguments[3]), sizeof region);
-    struct view part = {view.buffer, VIEW_SUB_BUFFER, region.origin, region.size, ~parent, 0, 0};
-    if (view.buffer->flipped_whole && view.kind == VIEW_BUFFER)
-        aim_at_whole(request, &view, &region);
-
-    uintptr_t handle = (uintptr_t)driver_forward(request);
-    if (handle && view_add(handle, &part) && view.buffer->flipped_whole)
-        DRIVER(request->loader, ASK_RETAIN_MEM, parent);
-    /* Devices may each write to a part, and a write to the whole could undo that. */
-    if (handle && view.buffer->may_migrate)
-        buffer_exclude(view.buffer, "it has sub-buffers, in a context with several devices");
-    if (handle && (part.size < view.size || view.buffer->may_migrate))
-        log_count(
-            buffer_unguarded(request->call->stack,
-                             "a write from a sub-buffer into the rest of its parent is not seen"),
-            1, 0);
-    buffer_drop(view.buffer);
-    return handle;
-}
-
-uint64_t create_image(const struct request *request)
-{
-    const cl_image_desc *description =
-        as_pointer(request->arguments[call_position(request->call, ROLE_HOST_SOURCE) - 1]);
-    uintptr_t handle = (uintptr_t)driver_forward(request);
-    struct view view;
-
-    if (handle && view_find((uintptr_t)description->buffer, &view)) {
-        view.kind = VIEW_IMAGE;
-        view.flipped_parent = ~(uintptr_t)description->buffer;
-        view_add(handle, &view);
-        buffer_drop(view.buffer);
-    }
-    return handle;
 }

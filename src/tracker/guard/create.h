@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that make memory objects. Each function makes the call, and returns its result. */
+/* The calls that make buffers. Each function makes the call, and returns its result. */
 #ifndef VGCL_TRACKER_GUARD_CREATE_H
 #define VGCL_TRACKER_GUARD_CREATE_H
 
@@ -8,9 +8,5 @@
 /* With margins if it can, and otherwise as the program asked, with the reason in the log. */
 uint64_t create_buffer(const struct request *request);
 uint64_t create_unguarded(const struct request *request, const char *reason);
-
-/* These may be made from a guarded buffer. */
-uint64_t create_sub_buffer(struct request *request);
-uint64_t create_image(const struct request *request);
 
 #endif

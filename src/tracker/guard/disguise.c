@@ -26,6 +26,9 @@ static void end_view(const struct loader *loader, const struct view *view)
 
     if (view->kind == VIEW_SUB_BUFFER && view->buffer->flipped_whole)
         DRIVER(loader, ASK_RELEASE_MEM, ~view->flipped_parent);
+    /* Here, where a driver that waits in a release would have waited anyway. */
+    if (view->kind == VIEW_BUFFER && view->buffer->flipped_whole)
+        DRIVER(loader, ASK_RELEASE_MEM, ~view->buffer->flipped_whole);
     if (ends_parent)
         end_view(loader, &parent);
     buffer_drop(view->buffer);

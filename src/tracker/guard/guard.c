@@ -2,6 +2,7 @@
 #include "tracker/guard/guard.h"
 
 #include "tracker/guard/create.h"
+#include "tracker/guard/derive.h"
 #include "tracker/guard/disguise.h"
 #include "tracker/guard/enqueue.h"
 #include "tracker/guard/gates.h"
@@ -20,10 +21,10 @@ static uint64_t dispatch(struct request *request)
     case ENTRY_clCreateBufferWithPropertiesINTEL:
         return create_buffer(request);
     case ENTRY_clCreateSubBuffer:
-        return create_sub_buffer(request);
+        return derive_sub_buffer(request);
     case ENTRY_clCreateImage:
     case ENTRY_clCreateImageWithProperties:
-        return create_image(request);
+        return derive_image(request);
     case ENTRY_clCreateFromGLBuffer:
     case ENTRY_clImportMemoryARM:
         return create_unguarded(request, "its memory belongs to another interface");
