@@ -153,6 +153,14 @@ static void cut_short(void)
     _exit(0);
 }
 
+static void abandoned(void)
+{
+    cl_mem buffer = new_buffer(0, SIZE, NULL);
+
+    FILL(queue, buffer, 0, 1024, 0, NULL, NULL); /* abandoned */
+    CHECK(clReleaseMemObject(buffer));
+}
+
 static void never_run(void)
 {
     cl_mem buffer = new_buffer(0, SIZE, NULL);
@@ -220,7 +228,8 @@ int main(int argc, char **argv)
         {"twice", twice},   {"copied", copied},       {"part", part},
         {"gated", gated},   {"queues", queues},       {"threads", threads},
         {"polled", polled}, {"cut-short", cut_short}, {"never-run", never_run},
-        {"mapped", mapped}, {"borrowed", borrowed},   {NULL, NULL}};
+        {"mapped", mapped}, {"abandoned", abandoned}, {"borrowed", borrowed},
+        {NULL, NULL}};
 
     return run_with_kernels(cases, argc, argv);
 }

@@ -2,6 +2,7 @@
 #include "tracker/guard/enqueue.h"
 
 #include "tracker/checks/kernels.h"
+#include "tracker/guard/linger.h"
 #include "tracker/guard/store.h"
 #include "tracker/guard/waits.h"
 #include "tracker/log/log.h"
@@ -83,6 +84,7 @@ static uint64_t launch_and_inspect(struct request *request, struct inspection *i
     if (programs)
         DRIVER(request->loader, ASK_RETAIN_EVENT, event = *programs);
     inspection_start(inspection, event);
+    linger_at_exit();
     return status;
 }
 

@@ -1,22 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/guard/inspection.h"
 
-#include "tracker/base/lock.h"
 #include "tracker/base/table.h"
 #include "tracker/guard/store.h"
 #include "tracker/guard/verdict.h"
 #include "tracker/log/log.h"
-#include "tracker/stack/library.h"
-
-#include <stdlib.h>
-#include <time.h>
 
 /* Bounds the memory for a program that enqueues far ahead of its device. */
 #define MOST_COPIES (1U << 17)
-
-/* How long an exiting process waits for launches that have begun. */
-#define EXIT_NAPS 5000
-#define NAP_NANOSECONDS 1000000
 
 struct slot {
     uint64_t key;
@@ -302,8 +293,7 @@ static void on_end(uintptr_t event, cl_int status, void *unused)
     driver_set_quiet(false);
 }
 
-/* Holds the first pending inspection after this one, or of all, and drops this one. */
-static struct inspection *next_pending(struct inspection *inspection)
+struct inspection *inspection_next(struct inspection *inspection)
 {
     struct inspection *next = NULL;
 
@@ -322,46 +312,13 @@ void inspections_collect(void)
 {
     uintptr_t busy_queue = 0;
 
-    for (struct inspection *each = NULL; (each = next_pending(each));)
+    for (struct inspection *each = NULL; (each = inspection_next(each));)
         if (each->flipped_queue != busy_queue && inspection_poll(each) > CL_COMPLETE)
             busy_queue = each->flipped_queue;
 }
 
-static bool is_loaded(const struct loader *loader)
-{
-    struct library library;
-
-    main_lock();
-    bool found = library_at((uintptr_t)loader->functions[ASK_EVENT], &library);
-    main_unlock();
-    return found;
-}
-
-/* A launch that has not begun may be held back, or need a compiler that is being torn down. */
-static bool is_worth_waiting_for(struct inspection *inspection)
-{
-    return is_loaded(inspection->loader) && inspection_poll(inspection) > CL_COMPLETE &&
-           driver_status(inspection->loader, ~inspection->flipped_launch) <= CL_RUNNING;
-}
-
-static void on_exit_of_process(void)
-{
-    unsigned naps = 0;
-
-    /* The driver may have its locks, if a callback or a signal handler is exiting. */
-    if (call_is_open())
-        return;
-    driver_set_quiet(true);
-    for (struct inspection *each = NULL; (each = next_pending(each));)
-        for (; is_worth_waiting_for(each) && naps < EXIT_NAPS; naps++)
-            nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
-    driver_set_quiet(false);
-}
-
 static void set_pending(struct inspection *inspection)
 {
-    static bool exit_is_watched;
-
     if (!store_lock())
         return;
     inspection->pending = true;
@@ -373,9 +330,6 @@ static void set_pending(struct inspection *inspection)
         subject->buffer->painted &= !inspection->spoilt;
     }
     store_unlock();
-    /* By now the driver has its own exit handlers, which will run after this one. */
-    if (!__atomic_exchange_n(&exit_is_watched, true, __ATOMIC_RELAXED))
-        atexit(on_exit_of_process);
 }
 
 void inspection_start(struct inspection *inspection, uintptr_t launch)

@@ -61,6 +61,9 @@ void inspection_start(struct inspection *inspection, uintptr_t launch);
 struct inspection *inspection_find(uintptr_t launch);
 struct inspection *inspection_last(const struct buffer *buffer);
 
+/* Holds the first pending one after this, or of all if it is NULL, and drops this one. */
+struct inspection *inspection_next(struct inspection *inspection);
+
 void inspection_drop(struct inspection *inspection);
 
 /* The status of its last command. If that has ended, what was found is in the log on return. */
