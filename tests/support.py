@@ -21,6 +21,9 @@ POCL_ICD = "/etc/OpenCL/vendors/pocl.icd"
 BLAMED_MARK = {"malloc": "malloc", "callback": "callback", "short": "malloc", "uninit": "uninit",
                "buffer": "buffer", "event": "event", "kernel": "kernel", "program": "program",
                "queue": "queue", "context": "context", "retain": "context"}
+# The faults that one run of transfers.c makes, which are also the marks of their lines.
+HOST_FAULTS = ["early-write", "early-read", "early-free", "out-of-scope", "after-unmap", "backing-freed",
+               "short-rect", "unset-size"]
 
 
 def marked(source: str, mark: str) -> int:

@@ -67,8 +67,8 @@ def test_tracked_growth_is_one_finding(planted_run):
     assert finding["count_per_iteration"] == 1 and finding["bytes_per_iteration"] >= 4096
 
 
-@pytest.mark.parametrize("case", ["unset", "unset-local", "early-free", "small-buffer", "far-too-short",
-                                  "barely-short", "second-release"])
+@pytest.mark.parametrize("case", ["unset-local", "small-buffer", "far-too-short", "barely-short",
+                                  "second-release"])
 def test_faults_that_only_the_driver_trips_over(program, cold_run, case):
     result = analyse("run", program("arguments.c"), case)
     assert [(verdict, line) for verdict, _, line in result.brief] == [("user", marked("arguments.c", case))]

@@ -73,6 +73,7 @@ def report() -> None:
 def native() -> None:
     bare = [built("planted"), "none", 20000]
     compare("run --native / bare, planted none 20000", [VGCL, "run", "--native", *bare], bare, 11)
+    compare("the same with --guard", [VGCL, "run", "--native", "--guard", *bare], bare, 5)
     bare = [built("handles"), "churn", 4000000]
     extra = compare("run --native / bare, only creates and releases", [VGCL, "run", "--native", *bare], bare, 7)
     print(f"cost of a call that creates or releases: {extra / 8:.3f} microseconds")
@@ -81,11 +82,11 @@ def native() -> None:
 
 
 def run() -> None:
-    program = [built("planted"), "none"]
-    alone = [*MEMCHECK, "--num-callers=100", "--track-origins=yes", "--demangle=no", "--vgdb=no",
-             "--xml=yes", "--xml-file=alone.%p.xml", *program]
-    seconds(alone)
-    compare("run / Valgrind alone", [VGCL, "run", *program], alone, 5)
+    program = [built("planted"), "none", 200]
+    plain = ["valgrind", "--leak-check=full", *program]
+    seconds(plain)
+    compare("run / valgrind --leak-check=full", [VGCL, "run", *program], plain, 5)
+    compare("run --guard / the same", [VGCL, "run", "--guard", *program], plain, 3)
 
 
 def churn() -> None:

@@ -19,28 +19,16 @@ static void uninitialised_local(void)
     CHECK(clReleaseMemObject(mem));
 }
 
-static void freed_too_soon(void)
-{
-    cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
-    cl_event gate = clCreateUserEvent(context, NULL);
-    void *host = calloc(1, BYTES);
-
-    CHECK(clEnqueueWriteBuffer(queue, mem, CL_FALSE, 0, BYTES, host, 1, &gate, NULL));
-    free(host); /* early-free */
-    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
-    CHECK(clFinish(queue) | clReleaseEvent(gate) | clReleaseMemObject(mem));
-}
-
 static void kernel_overrun(void)
 {
     const size_t size = COUNT;
     cl_program program = build_program();
     cl_kernel kernel = clCreateKernel(program, "inc", NULL);
-    void *host = calloc(1, BYTES - 8); /* small-buffer */
+    void *host = calloc(1, BYTES - 8);
     cl_mem mem = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES - 8, host, NULL);
 
     CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &mem));
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, NULL, 0, NULL, NULL));
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, NULL, 0, NULL, NULL); /* small-buffer */
     CHECK(clFinish(queue));
     CHECK(clReleaseMemObject(mem) | clReleaseKernel(kernel) | clReleaseProgram(program));
     free(host);
@@ -87,15 +75,10 @@ static void double_release(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"unset", uninitialised_size},
-        {"unset-local", uninitialised_local},
-        {"early-free", freed_too_soon},
-        {"small-buffer", kernel_overrun},
-        {"far-too-short", far_too_short},
-        {"barely-short", barely_short},
-        {"smash", smash_heap},
-        {"second-release", double_release},
-        {NULL, NULL},
+        {"unset", uninitialised_size},      {"unset-local", uninitialised_local},
+        {"small-buffer", kernel_overrun},   {"far-too-short", far_too_short},
+        {"barely-short", barely_short},     {"smash", smash_heap},
+        {"second-release", double_release}, {NULL, NULL},
     };
 
     return run_case(cases, argc, argv);

@@ -1,0 +1,319 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Host memory that commands use. "correct" learns of completion in every way that there is. The
+ * faults are independent, so one run makes them all: "early" before the driver may start, and
+ * "late" once it has had time to finish. A comment marks each line that a test expects.
+ */
+#include "session.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+static cl_mem buffer;
+static cl_event gate; /* or NULL */
+static volatile cl_int sink;
+
+#define AFTER_GATE gate != NULL, gate ? &gate : NULL
+
+static cl_int *new_array(void)
+{
+    return calloc(COUNT, sizeof(cl_int));
+}
+
+static void use_and_free(cl_int *array)
+{
+    array[1] = array[0] + array[COUNT - 1];
+    free(array);
+}
+
+static cl_int *download(cl_command_queue from, cl_event *event)
+{
+    cl_int *array = new_array();
+
+    CHECK(clEnqueueReadBuffer(from, buffer, CL_FALSE, 0, BYTES, array, 0, NULL, event));
+    CHECK(clFlush(from));
+    return array;
+}
+
+static void wait_for(cl_event event)
+{
+    CHECK(clWaitForEvents(1, &event));
+    CHECK(clReleaseEvent(event));
+}
+
+static void learn_by_event(void)
+{
+    cl_event event;
+    cl_int *array = download(queue, &event);
+
+    wait_for(event);
+    use_and_free(array);
+
+    array = download(queue, &event);
+    for (cl_int status = CL_QUEUED; status != CL_COMPLETE; usleep(1000))
+        CHECK(
+            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    use_and_free(array);
+    CHECK(clReleaseEvent(event));
+}
+
+static sem_t called_back;
+
+static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *array)
+{
+    REQUIRE(event && status == CL_COMPLETE);
+    use_and_free(array);
+    sem_post(&called_back);
+}
+
+static void learn_by_callback(void)
+{
+    cl_event event;
+    cl_int *array = download(queue, &event);
+
+    sem_init(&called_back, 0, 0);
+    CHECK(clSetEventCallback(event, CL_COMPLETE, on_complete, array));
+    CHECK(clFlush(queue));
+    sem_wait(&called_back);
+    CHECK(clReleaseEvent(event));
+}
+
+static void learn_by_later_command(void)
+{
+    cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+    cl_int *array = download(queue, NULL);
+    cl_int first;
+    cl_event event;
+
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof first, &first, 0, NULL, NULL));
+    use_and_free(array);
+
+    array = download(queue, &event);
+    CHECK(clEnqueueBarrierWithWaitList(other, 1, &event, NULL));
+    CHECK(clFinish(other));
+    use_and_free(array);
+    CHECK(clReleaseEvent(event) | clReleaseCommandQueue(other));
+}
+
+static void learn_out_of_order(void)
+{
+    cl_command_queue loose =
+        clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    cl_event event;
+
+    if (!loose)
+        return;
+    cl_int *array = download(loose, NULL);
+    CHECK(clEnqueueMarkerWithWaitList(loose, 0, NULL, &event));
+    wait_for(event);
+    use_and_free(array);
+    CHECK(clReleaseCommandQueue(loose));
+}
+
+static void leave_alone(void)
+{
+    cl_int *array = download(queue, NULL);
+    cl_int local[64] = {0};
+
+    /* A later command may have it, a source may be read, and the neighbours are the program's. */
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, array, 0, NULL, NULL));
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 62 * sizeof *local, local + 1, 0, NULL,
+                               NULL));
+    local[0] = local[63] = local[8];
+    CHECK(clFinish(queue));
+    use_and_free(array);
+}
+
+static void map_twice(void)
+{
+    for (int i = 0; i < 2; i++) {
+        cl_int *view =
+            clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+        view[9] = i;
+        CHECK(clEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL));
+    }
+    CHECK(clFinish(queue));
+}
+
+static void open_buffer(void)
+{
+    static cl_int zeros[COUNT];
+
+    buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, zeros, NULL);
+}
+
+static void correct(void)
+{
+    open_buffer();
+    learn_by_event();
+    learn_by_callback();
+    learn_by_later_command();
+    learn_out_of_order();
+    leave_alone();
+    map_twice();
+    CHECK(clReleaseMemObject(buffer));
+}
+
+static void give_time(void)
+{
+    CHECK(clFlush(queue));
+    if (!gate)
+        usleep(100000);
+}
+
+static void touch_too_soon(cl_int *source, cl_int *destination, cl_int *freed)
+{
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, source, AFTER_GATE, NULL));
+    give_time();
+    source[3] = 1; /* early-write */
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, destination, AFTER_GATE, NULL));
+    give_time();
+    sink = destination[5]; /* early-read */
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, freed, AFTER_GATE, NULL));
+    give_time();
+    free(freed); /* early-free */
+}
+
+static void upload_local(void)
+{
+    cl_int local[256] = {1};
+
+    clEnqueueWriteBuffer(queue, buffer, 0, 0, 1024, local, AFTER_GATE, NULL); /* out-of-scope */
+    give_time();
+}
+
+static void use_after_unmap(void)
+{
+    cl_int *view =
+        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, BYTES, 0, NULL, NULL, NULL);
+
+    CHECK(clEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL));
+    sink = view[9]; /* after-unmap */
+    CHECK(clFinish(queue));
+}
+
+static void free_backing(void)
+{
+    void *host = memset(aligned_alloc(BYTES, BYTES), 0, BYTES);
+    cl_mem borrowed = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, host, NULL);
+
+    free(host); /* backing-freed */
+    CHECK(clEnqueueCopyBuffer(queue, borrowed, buffer, 0, 0, BYTES, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+    CHECK(clReleaseMemObject(borrowed));
+}
+
+static void short_rectangle(void)
+{
+    const size_t origin[3] = {0};
+    const size_t region[3] = {64, 8, 1};
+    void *host = calloc(1, 7 * 66 + 63); /* short-rect */
+
+    CHECK(clEnqueueWriteBufferRect(queue, buffer, CL_TRUE, origin, origin, region, 64, 0, 66, 0,
+                                   host, 0, NULL, NULL));
+    free(host);
+}
+
+static void unset_size(void)
+{
+    volatile size_t *size = malloc(sizeof *size);
+    cl_mem mem = clCreateBuffer(context, 0, 64 + (*size & 4), NULL, NULL); /* unset-size */
+
+    CHECK(clReleaseMemObject(mem));
+    free((void *)size);
+}
+
+static void late(void)
+{
+    cl_int *source = new_array();
+    cl_int *destination = new_array();
+
+    open_buffer();
+    touch_too_soon(source, destination, new_array());
+    upload_local();
+    if (gate)
+        CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(queue));
+    use_after_unmap();
+    free_backing();
+    short_rectangle();
+    unset_size();
+    free(source);
+    free(destination);
+    CHECK(clReleaseMemObject(buffer));
+}
+
+static void early(void)
+{
+    gate = clCreateUserEvent(context, NULL);
+    late();
+    CHECK(clReleaseEvent(gate));
+}
+
+/* In an out-of-order queue, a blocking command says nothing of the others. */
+static void wrong_wait(void)
+{
+    cl_command_queue loose =
+        clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    cl_int first;
+
+    open_buffer();
+    cl_int *array = download(loose, NULL);
+    CHECK(clEnqueueReadBuffer(loose, buffer, CL_TRUE, 0, sizeof first, &first, 0, NULL, NULL));
+    CHECK(clFinish(queue));
+    sink = array[0]; /* wrong-wait */
+    CHECK(clFinish(loose));
+    free(array);
+    CHECK(clReleaseMemObject(buffer) | clReleaseCommandQueue(loose));
+}
+
+static void launch(size_t bytes, int release_first)
+{
+    const size_t size = COUNT;
+    cl_program program = build_program();
+    cl_kernel kernel = clCreateKernel(program, "inc", NULL);
+    cl_int *zeros = new_array();
+    cl_mem mem = clCreateBuffer(context, 0, bytes, NULL, NULL); /* kernels-buffer */
+
+    CHECK(clEnqueueWriteBuffer(queue, mem, CL_TRUE, 0, bytes, zeros, 0, NULL, NULL));
+    free(zeros);
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &mem));
+    if (release_first)
+        CHECK(clReleaseMemObject(mem));
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, NULL, 0, NULL, NULL); /* launch */
+    clFinish(queue);
+    if (!release_first)
+        CHECK(clReleaseMemObject(mem));
+    CHECK(clReleaseKernel(kernel) | clReleaseProgram(program));
+}
+
+static void overrun(void)
+{
+    launch(BYTES - 128, 0);
+}
+
+static void stale_argument(void)
+{
+    launch(BYTES, 1);
+}
+
+static void failed_call(void)
+{
+    cl_int first;
+
+    open_buffer();
+    for (int i = 0; i < rounds; i++)
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, BYTES, 4, &first, 0, NULL, NULL); /* failed */
+    CHECK(clReleaseMemObject(buffer));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case cases[] = {
+        {"correct", correct},         {"early", early},     {"late", late},
+        {"wrong-wait", wrong_wait},   {"overrun", overrun}, {"stale-argument", stale_argument},
+        {"failed-call", failed_call}, {NULL, NULL},
+    };
+
+    return run_case(cases, argc, argv);
+}
