@@ -72,6 +72,37 @@ static void copied(void)
     CHECK(clReleaseKernel(copy));
 }
 
+static void read_only(void)
+{
+    static int zeros[ITEMS];
+    cl_mem buffers[] = {new_buffer(CL_MEM_COPY_HOST_PTR, SIZE, zeros), new_buffer(0, BYTES, NULL)};
+    cl_kernel copy = clCreateKernel(program, "copy", NULL);
+    size_t count = 1024;
+
+    for (cl_uint i = 0; i < 2; i++)
+        CHECK(clSetKernelArg(copy, i, sizeof(cl_mem), &buffers[i]));
+    CHECK(clEnqueueNDRangeKernel(queue, copy, 1, NULL, &count, NULL, 0, NULL, NULL)); /* read */
+    finish(buffers[0]);
+    finish(buffers[1]);
+    CHECK(clReleaseKernel(copy));
+}
+
+/* It runs through its own margin, and maybe into that of the next buffer. */
+static void far(void)
+{
+    cl_mem buffers[4];
+
+    for (int i = 0; i < 4; i++) {
+        buffers[i] = new_buffer(0, SIZE, NULL);
+        FILL(queue, buffers[i], 0, ITEMS, 0, NULL, NULL);
+    }
+    FILL(queue, buffers[1], 0, 3 * COUNT, 0, NULL, NULL); /* far */
+    for (int i = 0; i < 4; i++) {
+        FILL(queue, buffers[i], 0, ITEMS, 0, NULL, NULL);
+        finish(buffers[i]);
+    }
+}
+
 static void part(void)
 {
     cl_mem buffer = new_buffer(0, 2 * BYTES, NULL);
@@ -224,12 +255,12 @@ static void borrowed(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"after", after},   {"before", before},       {"one-byte", one_byte},
-        {"twice", twice},   {"copied", copied},       {"part", part},
-        {"gated", gated},   {"queues", queues},       {"threads", threads},
-        {"polled", polled}, {"cut-short", cut_short}, {"never-run", never_run},
-        {"mapped", mapped}, {"abandoned", abandoned}, {"borrowed", borrowed},
-        {NULL, NULL}};
+        {"after", after},         {"before", before},       {"one-byte", one_byte},
+        {"twice", twice},         {"copied", copied},       {"part", part},
+        {"gated", gated},         {"queues", queues},       {"threads", threads},
+        {"polled", polled},       {"cut-short", cut_short}, {"never-run", never_run},
+        {"mapped", mapped},       {"read", read_only},      {"far", far},
+        {"abandoned", abandoned}, {"borrowed", borrowed},   {NULL, NULL}};
 
     return run_with_kernels(cases, argc, argv);
 }

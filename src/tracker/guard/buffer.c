@@ -56,8 +56,10 @@ void buffer_drop(struct buffer *buffer)
         pool_give_back(&buffers, buffer);
     store_unlock();
 
-    if (is_last && was.memory)
+    if (is_last && was.memory) {
+        VALGRIND_FREELIKE_BLOCK(was.memory, 0);
         munmap(was.memory - ROOM, was.size + 2 * ROOM);
+    }
 }
 
 static unsigned char *margin_of(const struct buffer *buffer, enum side side)
@@ -73,9 +75,11 @@ bool buffer_map(struct buffer *buffer)
     if (!pages)
         return false;
     buffer->memory = pages + ROOM;
-    VALGRIND_MAKE_MEM_UNDEFINED(buffer->memory, buffer->size);
     for (enum side side = 0; side < SIDES; side++)
         memcpy(margin_of(buffer, side), margin_pattern(buffer->serial, side), MARGIN);
+    /* Memcheck would have known the driver's block, and it alone can see a read past the end. */
+    VALGRIND_MAKE_MEM_NOACCESS(pages, buffer->size + 2 * ROOM);
+    VALGRIND_MALLOCLIKE_BLOCK(buffer->memory, buffer->size, 0, false);
     buffer->painted = true;
     return true;
 }
@@ -83,10 +87,13 @@ bool buffer_map(struct buffer *buffer)
 size_t buffer_mend(const struct buffer *buffer, enum side side)
 {
     const unsigned char *pattern = margin_pattern(buffer->serial, side);
-    size_t reach = margin_reach(margin_of(buffer, side), pattern, side);
+    unsigned char *margin = margin_of(buffer, side);
 
+    VALGRIND_MAKE_MEM_DEFINED(margin, MARGIN);
+    size_t reach = margin_reach(margin, pattern, side);
     if (reach)
-        memcpy(margin_of(buffer, side), pattern, MARGIN);
+        memcpy(margin, pattern, MARGIN);
+    VALGRIND_MAKE_MEM_NOACCESS(margin, MARGIN);
     return reach;
 }
 
