@@ -136,13 +136,13 @@ TRACKER_REST = \
 	src/tracker/host/range.c src/tracker/host/range.h src/tracker/host/watch.c \
 	src/tracker/host/watch.h src/tracker/log_format.h
 TRACKER_GUARD = \
-	src/tracker/guard/buffer.c src/tracker/guard/buffer.h src/tracker/guard/create.c \
-	src/tracker/guard/create.h src/tracker/guard/derive.c src/tracker/guard/derive.h \
-	src/tracker/guard/disguise.c src/tracker/guard/disguise.h src/tracker/guard/driver.c \
-	src/tracker/guard/driver.h src/tracker/guard/enqueue.c src/tracker/guard/enqueue.h \
-	src/tracker/guard/gates.c src/tracker/guard/gates.h src/tracker/guard/guard.c \
-	src/tracker/guard/guard.h src/tracker/guard/inspection.c src/tracker/guard/inspection.h \
-	src/tracker/guard/linger.c src/tracker/guard/linger.h src/tracker/guard/margin.c \
+	src/tracker/guard/buffer.c src/tracker/guard/buffer.h src/tracker/guard/collect.c \
+	src/tracker/guard/collect.h src/tracker/guard/create.c src/tracker/guard/create.h \
+	src/tracker/guard/derive.c src/tracker/guard/derive.h src/tracker/guard/disguise.c \
+	src/tracker/guard/disguise.h src/tracker/guard/driver.c src/tracker/guard/driver.h \
+	src/tracker/guard/enqueue.c src/tracker/guard/enqueue.h src/tracker/guard/gates.c \
+	src/tracker/guard/gates.h src/tracker/guard/guard.c src/tracker/guard/guard.h \
+	src/tracker/guard/inspection.c src/tracker/guard/inspection.h src/tracker/guard/margin.c \
 	src/tracker/guard/margin.h src/tracker/guard/store.c src/tracker/guard/store.h \
 	src/tracker/guard/verdict.c src/tracker/guard/verdict.h src/tracker/guard/waits.c \
 	src/tracker/guard/waits.h

@@ -40,6 +40,7 @@ def uncovered(result):
     ("gated", "gated", 1, "96 bytes past the end"),
     ("queues", "chain", 12, "96 bytes past the end"),
     ("polled", "polled", 1, "96 bytes past the end"),
+    ("abandoned", "abandoned", 1, "96 bytes past the end"),
     ("cut-short", "cut-short", 1, "96 bytes past the end"),
 ])
 def test_the_guilty_launch_alone_is_blamed(driver, program, case, mark, count, where):
@@ -56,6 +57,16 @@ def test_a_second_overrun_with_the_same_values_is_found(driver, program):
 def test_a_copy_from_margin_to_margin_is_found(driver, program):
     [finding] = guarded(program("overruns.c"), "copied").findings
     assert finding["kernel"] == "copy" and finding["summary"].endswith("argument 1")
+
+
+def test_an_overrun_through_the_margin_is_one_finding(driver, program):
+    assert guarded(program("overruns.c"), "far").lines == [marked("overruns.c", "far")]
+
+
+def test_memcheck_still_sees_a_read_past_the_end(program):
+    [finding] = analyse("run", "--guard", program("overruns.c"), "read").findings
+    assert finding["site"]["line"] == marked("overruns.c", "read")
+    assert finding["summary"] == "kernel copy read past the end of argument 0"
 
 
 def test_threads_that_release_without_waiting(program):
@@ -76,7 +87,7 @@ def test_what_is_not_covered_is_noted(program, case, reason):
 
 
 @pytest.mark.parametrize("case", ["flags", "sizes", "transfers", "parts", "image", "kernels", "events",
-                                  "cancelled", "lifetimes"])
+                                  "cancelled", "lifetimes", "callback"])
 def test_the_program_cannot_tell(driver, program, case):
     plain = execute(program("observer.c"), case)
     result = guarded(program("observer.c"), case)

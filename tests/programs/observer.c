@@ -351,6 +351,38 @@ static void lifetimes(void)
         sched_yield();
 }
 
+static atomic_int relaunched;
+
+static void CL_CALLBACK relaunch(cl_event event, cl_int status, void *buffer)
+{
+    (void)event;
+    launch(queue, buffer, NULL, NULL);
+    relaunched = 1 + status;
+}
+
+static void callback(void)
+{
+    cl_command_queue other = new_queue(0);
+    cl_mem buffer = numbered(0);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    cl_event unopened = clCreateUserEvent(context, NULL);
+    cl_event done;
+
+    launch(other, buffer, &gate, &done);
+    CHECK(clSetEventCallback(done, CL_COMPLETE, relaunch, buffer));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(other));
+    while (!relaunched)
+        sched_yield();
+    SHOW(content(buffer, BYTES));
+    CHECK(clSetUserEventStatus(unopened, CL_COMPLETE));
+    CHECK(clReleaseEvent(unopened));
+    CHECK(clReleaseEvent(gate));
+    CHECK(clReleaseEvent(done));
+    CHECK(clReleaseCommandQueue(other));
+    release(buffer);
+}
+
 static void all(void)
 {
     flags();
@@ -364,17 +396,11 @@ static void all(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"flags", flags},
-                                             {"sizes", sizes},
-                                             {"transfers", transfers},
-                                             {"parts", parts},
-                                             {"image", image},
-                                             {"kernels", kernels},
-                                             {"events", events},
-                                             {"cancelled", cancelled},
-                                             {"all", all},
-                                             {"lifetimes", lifetimes},
-                                             {NULL, NULL}};
+    static const struct test_case cases[] = {
+        {"flags", flags},   {"sizes", sizes},         {"transfers", transfers},
+        {"parts", parts},   {"image", image},         {"kernels", kernels},
+        {"events", events}, {"cancelled", cancelled}, {"callback", callback},
+        {"all", all},       {"lifetimes", lifetimes}, {NULL, NULL}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     return run_with_kernels(cases, argc, argv);

@@ -8,6 +8,7 @@
 #include "tracker/base/memory.h"
 #include "tracker/checks/check.h"
 #include "tracker/checks/objects.h"
+#include "tracker/guard/guard.h"
 #include "tracker/host/in_flight.h"
 
 #include <errno.h>
@@ -94,6 +95,8 @@ static void on_event(uintptr_t event, int32_t status, struct callback *record)
     if (callback.forks == process.forks)
         in_flight_learn_status(event, status);
     enter(callback.forks, handle, &suspended);
+    if (process.guard && status == 0)
+        guard_note_complete(event);
     ((void (*)(uintptr_t, int32_t, uintptr_t))callback.function)(event, status, callback.data);
     leave(callback.forks, handle, &suspended);
 }

@@ -30,6 +30,7 @@ struct buffer {
     unsigned holders;
     unsigned watchers; /* inspections that have yet to look at it */
     bool painted;      /* its margins have their patterns, unless an inspection is pending */
+    bool visited;      /* by the host since its last launch, so they are to be painted anew */
     bool excluded;     /* it is inspected no more */
     uintptr_t flipped_device;
     struct inspection *last; /* of those that are pending */

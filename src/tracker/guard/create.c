@@ -119,7 +119,7 @@ static uintptr_t lend_memory(struct request request, struct buffer *buffer)
     return handle;
 }
 
-static uintptr_t create_whole(struct request request, struct buffer *buffer)
+static uintptr_t create_whole(struct request request, const struct buffer *buffer)
 {
     uint64_t *tail = tail_of(&request);
     size_t size = buffer->size + 2 * MARGIN;
@@ -127,12 +127,9 @@ static uintptr_t create_whole(struct request request, struct buffer *buffer)
 
     if (tail[SOURCE] && !content)
         return 0;
-    if (content) {
-        memcpy(content, margin_pattern(buffer->serial, BEFORE), MARGIN);
+    /* The margins are painted later, by commands. A driver may not copy them to the device. */
+    if (content)
         memcpy(content + MARGIN, as_pointer(tail[SOURCE]), buffer->size);
-        memcpy(content + size - MARGIN, margin_pattern(buffer->serial, AFTER), MARGIN);
-        buffer->painted = true;
-    }
     tail[FLAGS] &= ~(cl_mem_flags)HOST_ACCESS;
     tail[SIZE] = size;
     tail[SOURCE] = (uintptr_t)content;

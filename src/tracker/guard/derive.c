@@ -108,6 +108,9 @@ uint64_t derive_image(const struct request *request)
         view.kind = VIEW_IMAGE;
         view.flipped_parent = ~(uintptr_t)description->buffer;
         view_add(handle, &view);
+        /* NVIDIA's driver has refused to read such an image after an inspection. */
+        if (view.buffer->flipped_whole)
+            buffer_exclude(view.buffer, "an image was made from it");
         buffer_drop(view.buffer);
     }
     return handle;

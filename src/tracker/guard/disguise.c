@@ -159,5 +159,9 @@ uint64_t disguise_event_query(const struct request *request)
         subtract_count(as_pointer(arguments[ANSWER]), 1);
     if (inspection)
         inspection_drop(inspection);
+    if (status == CL_SUCCESS && arguments[PROPERTY] == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+        arguments[ANSWER] &&
+        memcmp(as_pointer(arguments[ANSWER]), &(cl_int){CL_COMPLETE}, sizeof(cl_int)) == 0)
+        guard_note_complete((uintptr_t)arguments[OBJECT]);
     return status;
 }

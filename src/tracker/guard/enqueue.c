@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/guard/enqueue.h"
 
+#include "tracker/base/memory.h"
 #include "tracker/checks/kernels.h"
-#include "tracker/guard/linger.h"
+#include "tracker/guard/collect.h"
 #include "tracker/guard/store.h"
 #include "tracker/guard/waits.h"
 #include "tracker/log/log.h"
+
+#include <sys/mman.h>
 
 /* More than fit in the parameters of a kernel on any device so far. */
 #define MOST_ARGUMENTS 1024
@@ -60,6 +63,8 @@ static void prepare(struct inspection *inspection, struct waits *waits)
 {
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
         bool painted = waits_follow(waits, subject->buffer);
+        if (__atomic_exchange_n(&subject->buffer->visited, false, __ATOMIC_RELAXED))
+            painted = false;
         uintptr_t event = painted || !subject->copy ? 0 : inspection_paint(inspection, subject);
         if (event)
             waits_add(waits, event);
@@ -84,7 +89,7 @@ static uint64_t launch_and_inspect(struct request *request, struct inspection *i
     if (programs)
         DRIVER(request->loader, ASK_RETAIN_EVENT, event = *programs);
     inspection_start(inspection, event);
-    linger_at_exit();
+    collect_expect(inspection);
     return status;
 }
 
@@ -157,6 +162,36 @@ uint64_t enqueue_recorded_launch(const struct request *request)
     return status;
 }
 
+static bool is_migration(const struct call *call)
+{
+    return call_id(call) == ENTRY_clEnqueueMigrateMemObjects ||
+           call_id(call) == ENTRY_clEnqueueMigrateMemObjectEXT;
+}
+
+/* Moves each buffer with its margins, as NVIDIA's driver crashes on moving a sub-buffer. */
+static uint64_t migrate(struct request request, unsigned list, size_t count)
+{
+    uintptr_t *handles = memory_map(count * sizeof *handles);
+    struct view view;
+
+    if (!handles)
+        return (uint64_t)CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        handles[i] = call_element(request.call, list, i);
+        if (!view_find(handles[i], &view))
+            continue;
+        if (view.kind == VIEW_BUFFER && view.buffer->flipped_whole) {
+            handles[i] = ~view.buffer->flipped_whole;
+            request.arguments[list + 1] &= ~(uint64_t)CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        }
+        buffer_drop(view.buffer);
+    }
+    request.arguments[list] = (uintptr_t)handles;
+    uint64_t status = driver_forward(&request);
+    munmap(handles, count * sizeof *handles);
+    return status;
+}
+
 static void use(struct waits *waits, uintptr_t handle)
 {
     struct view view;
@@ -165,9 +200,9 @@ static void use(struct waits *waits, uintptr_t handle)
         return;
     if (changes_device(waits->request, view.buffer))
         waits_follow(waits, view.buffer);
-    /* The host may have written past what it mapped. */
-    if (call_argument(waits->request->call, ROLE_UNMAPPED) && !view.buffer->memory)
-        __atomic_store_n(&view.buffer->painted, false, __ATOMIC_RELAXED);
+    /* The host may have written past what it mapped, or now have the only copy of the margins. */
+    if (call_argument(waits->request->call, ROLE_UNMAPPED) || is_migration(waits->request->call))
+        __atomic_store_n(&view.buffer->visited, true, __ATOMIC_RELAXED);
     buffer_drop(view.buffer);
 }
 
@@ -185,7 +220,8 @@ uint64_t enqueue_command(struct request *request)
     for (unsigned i = 0; i < call->entry->count; i++)
         if (i != list && call->entry->parameters[i].type == TYPE_MEM)
             use(&waits, (uintptr_t)call->arguments[i]);
-    uint64_t result = driver_forward(request);
+    uint64_t result =
+        listed && is_migration(call) ? migrate(*request, list, listed) : driver_forward(request);
     waits_close(&waits);
     return result;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/guard/guard.h"
 
+#include "tracker/guard/collect.h"
 #include "tracker/guard/create.h"
 #include "tracker/guard/derive.h"
 #include "tracker/guard/disguise.h"
@@ -52,12 +53,6 @@ static uint64_t dispatch(struct request *request)
                                                    : driver_forward(request);
 }
 
-static bool has_waited(const struct call *call)
-{
-    return call_id(call) == ENTRY_clFinish || call_id(call) == ENTRY_clWaitForEvents ||
-           call_argument(call, ROLE_BLOCKING);
-}
-
 uint64_t guard_call(const struct call *call)
 {
     struct request request = {.call = call, .loader = &call->binding->loader};
@@ -67,10 +62,20 @@ uint64_t guard_call(const struct call *call)
     gates_begin(call);
     uint64_t result = dispatch(&request);
     gates_end(call, result);
-    if (has_waited(call))
-        inspections_collect();
+    collect_after(call);
     driver_set_quiet(false);
     return result;
+}
+
+void guard_note_complete(uintptr_t event)
+{
+    driver_set_quiet(true);
+    struct inspection *inspection = inspection_find(event);
+    if (inspection) {
+        __atomic_store_n(&inspection->launch_has_ended, true, __ATOMIC_RELAXED);
+        inspection_drop(inspection);
+    }
+    driver_set_quiet(false);
 }
 
 void guard_reset(void)

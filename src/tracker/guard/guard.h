@@ -17,6 +17,9 @@ uint64_t guard_call(const struct call *call);
  */
 void guard_correct_answer(uintptr_t handle, uint32_t property, void *answer);
 
+/* The program has been told that this event is complete. */
+void guard_note_complete(uintptr_t event);
+
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */
 void guard_reset(void);
 

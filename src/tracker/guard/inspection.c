@@ -130,11 +130,11 @@ static struct inspection *hold(struct inspection *inspection)
     return inspection;
 }
 
-struct inspection *inspection_find(uintptr_t launch)
+struct inspection *inspection_find(uintptr_t event)
 {
     if (!store_lock())
         return NULL;
-    const struct slot *slot = table_find(&by_event, key_of(launch));
+    const struct slot *slot = table_find(&by_event, key_of(event));
     struct inspection *inspection = hold(slot ? slot->inspection : NULL);
     store_unlock();
     return inspection;
@@ -247,8 +247,7 @@ static void remove_slot(uintptr_t event)
         table_remove(&by_event, slot);
 }
 
-/* The caller holds the inspection. */
-static void settle(struct inspection *inspection, cl_int status)
+void inspection_settle(struct inspection *inspection, cl_int status)
 {
     bool sound = status == CL_COMPLETE && !inspection->spoilt;
 
@@ -276,21 +275,8 @@ cl_int inspection_poll(struct inspection *inspection)
     cl_int status = driver_status(inspection->loader, ~inspection->flipped_end);
 
     if (status <= CL_COMPLETE)
-        settle(inspection, status);
+        inspection_settle(inspection, status);
     return status;
-}
-
-/* Without this, a program that makes no more calls would never see its context destroyed. */
-static void on_end(uintptr_t event, cl_int status, void *unused)
-{
-    (void)unused;
-    driver_set_quiet(true);
-    struct inspection *inspection = inspection_find(event);
-    if (inspection) {
-        settle(inspection, status);
-        inspection_drop(inspection);
-    }
-    driver_set_quiet(false);
 }
 
 struct inspection *inspection_next(struct inspection *inspection)
@@ -306,15 +292,6 @@ struct inspection *inspection_next(struct inspection *inspection)
     if (inspection)
         inspection_drop(inspection);
     return next;
-}
-
-void inspections_collect(void)
-{
-    uintptr_t busy_queue = 0;
-
-    for (struct inspection *each = NULL; (each = inspection_next(each));)
-        if (each->flipped_queue != busy_queue && inspection_poll(each) > CL_COMPLETE)
-            busy_queue = each->flipped_queue;
 }
 
 static void set_pending(struct inspection *inspection)
@@ -346,7 +323,6 @@ void inspection_start(struct inspection *inspection, uintptr_t launch)
     inspection->flipped_launch = ~launch;
     inspection->flipped_end = ~last;
     set_pending(inspection);
-    DRIVER(inspection->loader, ASK_ON_EVENT, last, CL_COMPLETE, (uintptr_t)on_end, 0);
 }
 
 void inspections_reset(void)

@@ -37,6 +37,9 @@ struct inspection {
     uintptr_t flipped_launch;
     uintptr_t flipped_end;
 
+    /* As far as the program knows. A driver may keep the event locked for its callbacks. */
+    bool launch_has_ended;
+
     /* For inspection.c. */
     unsigned holders;
     bool pending;
@@ -57,8 +60,8 @@ uintptr_t inspection_paint(struct inspection *inspection, const struct subject *
 /* Enqueues its commands. Takes over a reference to the launch's event. */
 void inspection_start(struct inspection *inspection, uintptr_t launch);
 
-/* The pending inspection of a launch, and the latest of a buffer. The caller holds it, if any. */
-struct inspection *inspection_find(uintptr_t launch);
+/* The pending one that has this event, and a buffer's latest. The caller holds it, if any. */
+struct inspection *inspection_find(uintptr_t event);
 struct inspection *inspection_last(const struct buffer *buffer);
 
 /* Holds the first pending one after this, or of all if it is NULL, and drops this one. */
@@ -66,11 +69,11 @@ struct inspection *inspection_next(struct inspection *inspection);
 
 void inspection_drop(struct inspection *inspection);
 
-/* The status of its last command. If that has ended, what was found is in the log on return. */
-cl_int inspection_poll(struct inspection *inspection);
+/* Its last command has ended with this status. Logs what was found, if that is still to do. */
+void inspection_settle(struct inspection *inspection, cl_int status);
 
-/* Polls those that may have ended, as a driver's callbacks can be late. It does not wait. */
-void inspections_collect(void);
+/* Returns the status of its last command, and settles it if that has ended. */
+cl_int inspection_poll(struct inspection *inspection);
 
 void inspections_reset(void);
 

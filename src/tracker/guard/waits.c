@@ -40,8 +40,7 @@ static bool follow(struct waits *waits, struct inspection *inspection, bool impl
     bool gated = gates_may_hold();
     bool unflushed = status == CL_QUEUED && call_id(request->call) != ENTRY_clWaitForEvents &&
                      request->arguments[0] != ~inspection->flipped_queue;
-    bool ended = (gated || unflushed) &&
-                 driver_status(inspection->loader, ~inspection->flipped_launch) == CL_COMPLETE;
+    bool ended = __atomic_load_n(&inspection->launch_has_ended, __ATOMIC_RELAXED);
     /* To wait for another queue's launch, the program has to flush that queue itself. */
     bool needs_flush = unflushed && (ended || !implied);
 

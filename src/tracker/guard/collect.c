@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/guard/collect.h"
+
+#include "tracker/base/lock.h"
+#include "tracker/guard/gates.h"
+#include "tracker/guard/inspection.h"
+#include "tracker/stack/library.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define NAP_NANOSECONDS 1000000
+
+/* In all: for launches that the device has, and for those that it may never be given. */
+#define NAPS_IF_SUBMITTED 5000
+#define NAPS_IF_QUEUED 200
+
+struct patience {
+    unsigned submitted;
+    unsigned queued;
+};
+
+/* The program may wait, with no further call, for the end of what an inspection's events hold. */
+static bool awaits_destructors;
+
+static bool is_loaded(const struct loader *loader)
+{
+    struct library library;
+
+    main_lock();
+    bool found = library_at((uintptr_t)loader->functions[ASK_EVENT], &library);
+    main_unlock();
+    return found;
+}
+
+static void wait_for(struct inspection *inspection, struct patience *patience)
+{
+    while (inspection_poll(inspection) > CL_COMPLETE) {
+        bool will_end = __atomic_load_n(&inspection->launch_has_ended, __ATOMIC_RELAXED) ||
+                        driver_status(inspection->loader, ~inspection->flipped_launch) <=
+                            (gates_may_hold() ? CL_RUNNING : CL_SUBMITTED);
+        unsigned *naps = will_end ? &patience->submitted : &patience->queued;
+
+        if (!*naps)
+            return;
+        --*naps;
+        nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
+    }
+}
+
+static void linger(void)
+{
+    struct patience patience = {NAPS_IF_SUBMITTED, NAPS_IF_QUEUED};
+
+    /* The driver may have its locks, if a callback or a signal handler is exiting. */
+    if (call_is_open())
+        return;
+    driver_set_quiet(true);
+    for (struct inspection *each = NULL; (each = inspection_next(each));)
+        if (is_loaded(each->loader))
+            wait_for(each, &patience);
+    driver_set_quiet(false);
+}
+
+static void on_end(uintptr_t event, cl_int status, void *unused)
+{
+    (void)unused;
+    driver_set_quiet(true);
+    struct inspection *inspection = inspection_find(event);
+    if (inspection) {
+        inspection_settle(inspection, status);
+        inspection_drop(inspection);
+    }
+    driver_set_quiet(false);
+}
+
+static void ask_for_callback(const struct inspection *inspection)
+{
+    DRIVER(inspection->loader, ASK_ON_EVENT, ~inspection->flipped_end, CL_COMPLETE,
+           (uintptr_t)on_end, 0);
+}
+
+void collect_expect(const struct inspection *inspection)
+{
+    static bool exit_is_watched;
+
+    /* By now the driver has its own exit handlers, which will run after this one. */
+    if (!__atomic_exchange_n(&exit_is_watched, true, __ATOMIC_RELAXED))
+        atexit(linger);
+    if (__atomic_load_n(&awaits_destructors, __ATOMIC_SEQ_CST))
+        ask_for_callback(inspection);
+}
+
+/* Another loader may have been unloaded. */
+static bool has_loader(const struct inspection *inspection, const struct call *call)
+{
+    return inspection->loader->functions[ASK_EVENT] == call->binding->loader.functions[ASK_EVENT];
+}
+
+static void poll_oldest(const struct call *call)
+{
+    struct inspection *each = inspection_next(NULL);
+
+    while (each && (!has_loader(each, call) || inspection_poll(each) <= CL_COMPLETE))
+        each = inspection_next(each);
+    if (each)
+        inspection_drop(each);
+}
+
+static void poll_each_queue(const struct call *call)
+{
+    uintptr_t busy = 0;
+
+    for (struct inspection *each = NULL; (each = inspection_next(each));)
+        if (each->flipped_queue != busy && has_loader(each, call) &&
+            inspection_poll(each) > CL_COMPLETE)
+            busy = each->flipped_queue;
+}
+
+static void start_callbacks(const struct call *call)
+{
+    if (__atomic_exchange_n(&awaits_destructors, true, __ATOMIC_SEQ_CST))
+        return;
+    for (struct inspection *each = NULL; (each = inspection_next(each));)
+        if (has_loader(each, call))
+            ask_for_callback(each);
+}
+
+void collect_after(const struct call *call)
+{
+    switch (call_id(call)) {
+    case ENTRY_clSetContextDestructorCallback:
+    case ENTRY_clSetMemObjectDestructorCallback:
+    case ENTRY_clSetMemObjectDestructorAPPLE:
+    case ENTRY_clSetProgramReleaseCallback:
+        start_callbacks(call);
+        break;
+    case ENTRY_clFinish:
+    case ENTRY_clWaitForEvents:
+    case ENTRY_clReleaseCommandQueue:
+    case ENTRY_clReleaseContext:
+        poll_each_queue(call);
+        break;
+    default:
+        if (call_argument(call, ROLE_BLOCKING))
+            poll_each_queue(call);
+        else if (call_argument(call, ROLE_LAUNCHED) || call_id(call) == ENTRY_clGetEventInfo)
+            poll_oldest(call);
+    }
+}

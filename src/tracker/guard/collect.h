@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Notices that inspections have ended. That is done in the program's own calls, which do not wait
+ * for it, and in the driver's callbacks only if it must be. An exiting process waits a few seconds.
+ */
+#ifndef VGCL_TRACKER_GUARD_COLLECT_H
+#define VGCL_TRACKER_GUARD_COLLECT_H
+
+#include "tracker/guard/inspection.h"
+
+/* For each inspection that has started. */
+void collect_expect(const struct inspection *inspection);
+
+/* For each call. */
+void collect_after(const struct call *call);
+
+#endif
