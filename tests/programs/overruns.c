@@ -96,7 +96,7 @@ static void far(void)
         buffers[i] = new_buffer(0, SIZE, NULL);
         FILL(queue, buffers[i], 0, ITEMS, 0, NULL, NULL);
     }
-    FILL(queue, buffers[1], 0, 3 * COUNT, 0, NULL, NULL); /* far */
+    FILL(queue, buffers[1], 0, 3000, 0, NULL, NULL); /* far */
     for (int i = 0; i < 4; i++) {
         FILL(queue, buffers[i], 0, ITEMS, 0, NULL, NULL);
         finish(buffers[i]);

@@ -211,9 +211,14 @@ static void look_at_copies(struct inspection *inspection)
 }
 
 /* The buffers of a launch share a context, so they all have copies or none has. */
+static bool has_copies(const struct inspection *inspection)
+{
+    return inspection->subjects && inspection->subjects->copy;
+}
+
 static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
 {
-    if (!inspection->subjects->copy) {
+    if (!has_copies(inspection)) {
         uintptr_t event = 0;
         uint64_t status = DRIVER(inspection->loader, ASK_NATIVE_KERNEL, ~inspection->flipped_queue,
                                  (uintptr_t)look_in_place, (uintptr_t)&inspection, sizeof(void *),
@@ -254,7 +259,7 @@ void inspection_settle(struct inspection *inspection, cl_int status)
     if (!store_lock())
         return;
     if (inspection->pending) {
-        if (sound && inspection->subjects->copy)
+        if (sound && has_copies(inspection))
             look_at_copies(inspection);
         for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
             subject->buffer->painted = sound;
