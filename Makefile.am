@@ -133,7 +133,8 @@ TRACKER_REST = \
 	src/tracker/checks/launches.c src/tracker/host/arguments.c src/tracker/host/arguments.h \
 	src/tracker/host/in_flight.c src/tracker/host/in_flight.h src/tracker/host/order.c \
 	src/tracker/host/order.h src/tracker/host/pending.c src/tracker/host/pending.h \
-	src/tracker/host/range.c src/tracker/host/range.h src/tracker/host/watch.c \
+	src/tracker/host/range.c src/tracker/host/range.h src/tracker/host/sharing.c src/tracker/host/sharing.h \
+	src/tracker/host/watch.c \
 	src/tracker/host/watch.h src/tracker/log_format.h
 TRACKER_GUARD = \
 	src/tracker/guard/buffer.c src/tracker/guard/buffer.h src/tracker/guard/collect.c \

@@ -47,6 +47,12 @@ def test_waiting_for_something_else_is_no_excuse(transfers):
     assert analyse("run", "--in-flight=no", transfers, "wrong-wait").clean
 
 
+@pytest.mark.pocl
+def test_helpers_copies_and_small_transfers(transfers):
+    result = analyse("run", transfers, "subtle")
+    assert result.lines == [line(mark) for mark in ("first-caller", "copied", "small-read", "small-write")], result.text
+
+
 def test_changed_source_in_a_native_run(transfers):
     assert analyse("run", "--native", "--guard", transfers, "correct").clean
     assert line("early-write") - 2 in analyse("run", "--native", "--guard", transfers, "late").lines

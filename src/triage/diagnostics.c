@@ -53,8 +53,9 @@ static void describe_overrun(struct finding *finding, const struct diagnostic *d
     finding->advice = KERNEL_ADVICE;
 }
 
-static void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic)
+void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic)
 {
+    finding->api = diagnostic->api;
     finding_set_kind(finding, KIND_HOST_MEMORY_IN_USE);
     if (diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE) {
         finding->summary =

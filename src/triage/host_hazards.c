@@ -3,16 +3,56 @@
 #include "triage/judgement.h"
 
 #include "util/array.h"
+#include "util/hash.h"
 #include "util/text.h"
+
+#define MOST_CALLERS 4
 
 bool is_caused_by_marking(const struct record *record, const struct view *view)
 {
     const struct detail *marked = record_marked_memory(record);
+    bool programs =
+        view->role == ROLE_USER || view->role == ROLE_RUNTIME || record->kind == KIND_CLIENT_CHECK;
 
     /* If a system call writes to a source, the tracker sees that in the marks or the content. */
-    return marked &&
-           ((view->role != ROLE_USER && view->role != ROLE_RUNTIME) ||
-            (marked->role == DETAIL_SOURCE_IN_FLIGHT && record->kind != KIND_INVALID_WRITE));
+    return marked && (!programs || (marked->role == DETAIL_SOURCE_IN_FLIGHT &&
+                                    record->kind != KIND_INVALID_WRITE));
+}
+
+/* The same for the tracker's stack of a call as for Memcheck's. */
+static uint64_t callers_of(struct classifier *classifier, const struct stack *command)
+{
+    g_autoptr(GArray) frames = classifier_own(classifier, command);
+    uint64_t hash = 0;
+
+    for (guint i = 0, taken = 0; i < frames->len && taken < MOST_CALLERS; i++) {
+        const struct owned_frame *frame = &g_array_index(frames, struct owned_frame, i);
+        if (frame->owner == OWNER_USER && !frame->wrapper) {
+            hash = hash_number(hash, frame_place(frame->frame));
+            taken++;
+        }
+    }
+    return hash;
+}
+
+/* Two callers of one helper that enqueues, who go wrong on different lines, have a fault each. */
+static struct hazard *for_caller(const struct triage *triage, struct hazard *shared,
+                                 struct classifier *classifier, const struct stack *command,
+                                 const struct frame *line)
+{
+    uint64_t callers = callers_of(classifier, command);
+    struct hazard *hazard = shared;
+
+    if (shared->line && line && shared->callers != callers &&
+        frame_place(shared->line) != frame_place(line)) {
+        g_autofree char *name = g_strdup_printf("%" G_GINT64_MODIFIER "x", callers);
+        hazard = hazard_at(triage, NULL, name);
+    }
+    if (!hazard->line) {
+        hazard->line = line;
+        hazard->callers = callers;
+    }
+    return hazard;
 }
 
 /* Memcheck's stacks lack a script's lines, so there the tracker's hazard is known by its call. */
@@ -38,7 +78,7 @@ static void describe_access(struct finding *finding, const struct judgement *acc
     bool unmapped = marked->role == DETAIL_UNMAPPED;
     const char *deed = record->kind == KIND_INVALID_WRITE  ? "written"
                        : record->kind == KIND_INVALID_READ ? "read"
-                                                           : "passed to a system call";
+                                                           : "passed to another call";
 
     finding->api = command->api;
     finding->site = access->site ? access->site : command->site;
@@ -64,6 +104,11 @@ static void join_access(const struct triage *triage, struct judgement *access)
                               ? classifier_view_call(access->policy->classifier, marked->stack)
                               : (struct view){0};
     struct hazard *hazard = hazard_of_command(triage, access, &command);
+
+    /* What runs next reuses the stack that a local array was on. */
+    if (!hazard->memory_gone || hazard->freed_at)
+        hazard =
+            for_caller(triage, hazard, access->policy->classifier, marked->stack, access->site);
     struct finding *finding = hazard->finding;
 
     merge_into(access, finding);
@@ -74,35 +119,48 @@ static void join_access(const struct triage *triage, struct judgement *access)
     finding->tally.count += access->record->tally.count;
 }
 
+static void describe_free(struct finding *finding, const struct judgement *probe,
+                          const struct diagnostic *diagnostic)
+{
+    struct classifier *classifier = probe->policy->classifier;
+    bool backing = diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
+
+    if (!finding->summary) {
+        describe_host_memory(finding, diagnostic);
+        finding->tally.count = diagnostic->count;
+    }
+    finding->site = freed_at(probe);
+    finding->summary =
+        backing
+            ? "the host memory behind a CL_MEM_USE_HOST_PTR buffer was freed"
+            : intern_printf("host memory given to %s was freed while the transfer was in flight",
+                            diagnostic->api);
+    finding_set_stack(
+        finding, classifier_own(classifier, record_detail(probe->record, DETAIL_FREED)->stack));
+    finding_add_context(finding, backing ? "the buffer was used" : "the transfer was enqueued",
+                        classifier_own(classifier, diagnostic->stack));
+}
+
 /* The tracker had Memcheck say what became of the memory. A free is the line to fix. */
 static void join_probe(const struct triage *triage, struct judgement *probe)
 {
-    struct classifier *classifier = probe->policy->classifier;
-    const struct detail *freed = record_detail(probe->record, DETAIL_FREED);
     const struct frame *site = freed_at(probe);
+    bool freed = site && record_detail(probe->record, DETAIL_FREED)->position == POSITION_INSIDE;
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(probe);
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
         struct hazard *hazard = g_hash_table_lookup(triage->diagnosed, diagnostic);
         if (!hazard || diagnostic->id != probe->record->diagnostic)
             continue;
-        struct finding *finding = hazard->finding;
-        merge_into(probe, finding);
-        if (!site || freed->position != POSITION_INSIDE || hazard->freed_at)
-            return;
-        hazard->freed_at = finding->site = site;
-        finding->summary =
-            diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE
-                ? "the host memory behind a CL_MEM_USE_HOST_PTR buffer was freed"
-                : intern_printf(
-                      "host memory given to %s was freed while the transfer was in flight",
-                      diagnostic->api);
-        finding_set_stack(finding, classifier_own(classifier, freed->stack));
-        finding_add_context(finding,
-                            diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE
-                                ? "the buffer was used"
-                                : "the transfer was enqueued",
-                            classifier_own(classifier, diagnostic->stack));
+        if (freed) {
+            hazard = for_caller(triage, hazard, probe->policy->classifier, diagnostic->stack, site);
+            g_hash_table_insert(triage->diagnosed, (void *)diagnostic, hazard);
+            if (!hazard->freed_at)
+                describe_free(hazard->finding, probe, diagnostic);
+            hazard->freed_at = hazard->finding->site;
+            hazard->memory_gone = true;
+        }
+        merge_into(probe, hazard->finding);
         return;
     }
 }
@@ -129,14 +187,13 @@ static void join_consequence(const struct triage *triage, struct judgement *judg
 
 void join_host_hazards(const struct triage *triage)
 {
-    FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (judgement->verdict == VERDICT_SUPPRESSED)
-            continue;
-        if (judgement->record->diagnostic)
+    FOR_EACH(struct judgement, judgement, triage->judgements)
+        if (judgement->verdict != VERDICT_SUPPRESSED && judgement->record->diagnostic)
             join_probe(triage, judgement);
-        else if (record_marked_memory(judgement->record))
+    FOR_EACH(struct judgement, judgement, triage->judgements)
+        if (judgement->verdict != VERDICT_SUPPRESSED && !judgement->merges_into &&
+            record_marked_memory(judgement->record))
             join_access(triage, judgement);
-    }
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (judgement->verdict <= VERDICT_SUSPECT && !judgement->merges_into &&
             judgement->record->fault == FAULT_ACCESS && judgement->view.role != ROLE_USER &&

@@ -41,7 +41,7 @@ struct triage {
     GHashTable *hazards;   /* a key -> struct hazard */
     GHashTable *diagnosed; /* struct diagnostic -> the struct hazard that it is part of */
 
-    const struct frame *source_read_at; /* a line that read a marked source, if there is one */
+    GPtrArray *source_reads; /* of struct frame: the lines that read a marked source */
 };
 
 /* The tracker's records that make one finding. */
@@ -60,6 +60,10 @@ struct hazard {
     struct finding *finding;      /* it has no summary until it has been described */
     bool memory_gone;             /* so any access to it is only a consequence */
     const struct frame *freed_at; /* if Memcheck knows that */
+
+    /* Of the first wrong access or free that Memcheck saw: its line, and who enqueued. */
+    const struct frame *line;
+    uint64_t callers;
 };
 
 #define KERNEL_ADVICE \
@@ -67,12 +71,15 @@ struct hazard {
 #define IN_FLIGHT_REASON "The program had not yet learnt that the command was complete."
 #define IN_FLIGHT_ADVICE "wait for the command's event or queue first, or make the call blocking"
 
-/* Finds or begins the hazard of the command on this line. `kernel` may be NULL. */
+/* Finds or begins the hazard of the command on this line. `kernel` tells several apart. Either may
+ * be NULL. */
 struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel);
 
 /* Likewise, but NULL if it has not been begun. */
 struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
                            const char *kernel);
+
+void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic);
 
 /* Makes a record part of a finding that the tracker's evidence has begun. */
 void merge_into(struct judgement *judgement, struct finding *finding);

@@ -5,6 +5,27 @@
 #include "util/array.h"
 #include "util/text.h"
 
+#define MOST_SOURCE_READS 8
+
+static void note_source_reads(const struct triage *triage)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    FOR_EACH(const struct frame, site, triage->source_reads) {
+        g_autofree char *location = frame_location(site);
+        g_ptr_array_add(lines, (void *)intern(location));
+    }
+    array_sort_distinct(lines);
+    for (guint i = 0; i < MIN(lines->len, MOST_SOURCE_READS); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)lines->pdata[i]);
+    if (lines->len)
+        report_note(triage->report,
+                    "a source in flight was read at %s%s; that is allowed, but can hide a wrong "
+                    "access on the same line, which --in-flight=no would show",
+                    list->str, lines->len > MOST_SOURCE_READS ? " and elsewhere" : "");
+}
+
 void note_what_logs_lack(const struct triage *triage)
 {
     uint64_t short_stacks = 0;
@@ -41,13 +62,7 @@ void note_what_logs_lack(const struct triage *triage)
                     text_count(no_origin).text, text_plural(no_origin),
                     triage->log->runs->len ? "run it again with --origins"
                                            : "rerun Valgrind with --track-origins=yes");
-    if (triage->source_read_at) {
-        g_autofree char *location = frame_location(triage->source_read_at);
-        report_note(triage->report,
-                    "%s reads the source of a transfer in flight, which is harmless, but Memcheck "
-                    "then shows no other wrong access by that instruction; --in-flight=no does",
-                    location);
-    }
+    note_source_reads(triage);
     if (no_objects)
         report_note(triage->report, "some frames have no symbols, as happens when a library is "
                                     "unloaded; rerun Valgrind with --keep-debuginfo=yes");

@@ -22,9 +22,11 @@ static bool stems_from(const struct judgement *judgement, const struct object_gr
             classifier_view_call(misuse->policy->classifier, objects->released).site;
         if (is_at(judgement->view.site, misused) || is_at(freed, misused) || is_at(freed, released))
             return true;
-        /* A command with a dead object goes wrong later, in the driver's own threads. */
-        if ((call.api_traits & TRAIT_ENQUEUES) && judgement->verdict == VERDICT_SUSPECT &&
-            judgement->view.entry < 0)
+        /* The driver may crash in any later call, and runs a command in threads of its own. */
+        if (judgement->verdict == VERDICT_SUSPECT &&
+            (judgement->record->fault == FAULT_CRASH
+                 ? judgement->view.role == ROLE_VENDOR
+                 : (call.api_traits & TRAIT_ENQUEUES) && judgement->view.entry < 0))
             return true;
     }
     return false;

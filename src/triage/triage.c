@@ -20,14 +20,14 @@ static bool is_tools_own(const struct judgement *judgement)
     return true;
 }
 
-static void judge_records(struct triage *triage)
+static void judge_records(const struct triage *triage)
 {
     FOR_EACH(const struct record, record, triage->log->records) {
         const struct policy *policy = policy_for(triage, record_process(record)->run);
         struct view view = classifier_view(policy->classifier, record->stack);
         if (is_caused_by_marking(record, &view)) {
-            if (view.role == ROLE_USER)
-                triage->source_read_at = view.site;
+            if (view.role == ROLE_USER && view.site)
+                g_ptr_array_add(triage->source_reads, (void *)view.site);
             continue;
         }
         struct judgement *judgement = g_new(struct judgement, 1);
@@ -75,6 +75,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .report = report_new(),
         .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .diagnosed = g_hash_table_new(NULL, NULL),
+        .source_reads = g_ptr_array_new(),
         .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
@@ -92,6 +93,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     note_what_logs_lack(&triage);
 
     g_ptr_array_unref(triage.judgements);
+    g_ptr_array_unref(triage.source_reads);
     g_ptr_array_unref(triage.leaks);
     g_ptr_array_unref(triage.misuses);
     g_ptr_array_unref(triage.others);

@@ -69,9 +69,10 @@ static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *array)
 static void learn_by_callback(void)
 {
     cl_event event;
-    cl_int *array = download(queue, &event);
+    cl_int *array = new_array();
 
     sem_init(&called_back, 0, 0);
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, array, 0, NULL, &event));
     CHECK(clSetEventCallback(event, CL_COMPLETE, on_complete, array));
     CHECK(clFlush(queue));
     sem_wait(&called_back);
@@ -124,6 +125,47 @@ static void leave_alone(void)
     use_and_free(array);
 }
 
+static void use_the_gaps(void)
+{
+    const size_t origin[3] = {0};
+    const size_t region[3] = {16, 1, 4};
+    char *host = calloc(4, 64);
+
+    CHECK(clEnqueueReadBufferRect(queue, buffer, CL_FALSE, origin, origin, region, 0, 0, 64, 0,
+                                  host, 0, NULL, NULL));
+    host[20] = 1;
+    CHECK(clFinish(queue));
+    free(host);
+}
+
+/* Wide loads, aligned or not, take in both the source and what lies before it. */
+static void load_across_the_edge(void)
+{
+    typedef cl_int wide __attribute__((vector_size(16), aligned(4)));
+    cl_int *array = new_array();
+
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES / 2, array + 16, 0, NULL, NULL));
+    for (int i = 0; i < 64; i++) {
+        wide some = *(volatile wide *)(array + 13 + i);
+        REQUIRE(!some[0] && !some[3]);
+    }
+    CHECK(clFinish(queue));
+    free(array);
+}
+
+static void hold_an_unmap_back(void)
+{
+    cl_event written = clCreateUserEvent(context, NULL);
+    cl_int *view =
+        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL, NULL, NULL);
+
+    CHECK(clEnqueueUnmapMemObject(queue, buffer, view, 1, &written, NULL));
+    view[0] = 0;
+    CHECK(clSetUserEventStatus(written, CL_COMPLETE));
+    CHECK(clFinish(queue));
+    CHECK(clReleaseEvent(written));
+}
+
 static void map_twice(void)
 {
     for (int i = 0; i < 2; i++) {
@@ -150,6 +192,9 @@ static void correct(void)
     learn_by_later_command();
     learn_out_of_order();
     leave_alone();
+    use_the_gaps();
+    load_across_the_edge();
+    hold_an_unmap_back();
     map_twice();
     CHECK(clReleaseMemObject(buffer));
 }
@@ -267,6 +312,52 @@ static void wrong_wait(void)
     CHECK(clReleaseMemObject(buffer) | clReleaseCommandQueue(loose));
 }
 
+static void first_caller(void)
+{
+    cl_int *array = download(queue, NULL);
+
+    sink = array[0]; /* first-caller */
+    CHECK(clFinish(queue));
+    free(array);
+}
+
+static void second_caller(void)
+{
+    cl_int *array = download(queue, NULL);
+    cl_mem copy = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, array, NULL); /* copied */
+
+    CHECK(clFinish(queue));
+    CHECK(clReleaseMemObject(copy));
+    free(array);
+}
+
+static void small_ones(void)
+{
+    cl_int *result = malloc(sizeof *result);
+    cl_int value = 0;
+
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, sizeof *result, result, 0, NULL, NULL));
+    sink = *result;                                                      /* small-read */
+    clEnqueueWriteBuffer(queue, buffer, 0, 0, 4, &value, 0, NULL, NULL); /* small-write */
+    value++;
+    CHECK(clFinish(queue));
+    free(result);
+}
+
+/* Memory that is shared with the device excuses no other memory. */
+static void subtle(void)
+{
+    cl_int *shared = new_array();
+    cl_mem borrowed = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, shared, NULL);
+
+    open_buffer();
+    first_caller();
+    second_caller();
+    small_ones();
+    CHECK(clReleaseMemObject(buffer) | clReleaseMemObject(borrowed));
+    free(shared);
+}
+
 static void launch(size_t bytes, int release_first)
 {
     const size_t size = COUNT;
@@ -310,9 +401,15 @@ static void failed_call(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"correct", correct},         {"early", early},     {"late", late},
-        {"wrong-wait", wrong_wait},   {"overrun", overrun}, {"stale-argument", stale_argument},
-        {"failed-call", failed_call}, {NULL, NULL},
+        {"correct", correct},
+        {"early", early},
+        {"late", late},
+        {"wrong-wait", wrong_wait},
+        {"subtle", subtle},
+        {"overrun", overrun},
+        {"stale-argument", stale_argument},
+        {"failed-call", failed_call},
+        {NULL, NULL},
     };
 
     return run_case(cases, argc, argv);

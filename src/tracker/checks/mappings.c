@@ -7,11 +7,13 @@
 #include "tracker/log/log.h"
 
 #define MOST_SEARCHED 256
+#define IMAGE_REGION 5
 
 /* The maps of one pointer have its key with 1, 2 and so on added. The first knows their number. */
 struct mapping {
     uint64_t key;
     uint64_t bytes;
+    uint64_t sure_bytes; /* of an image, a byte for each pixel of its first row */
     uintptr_t flipped_start;
     log_id live; /* its counter */
     uint32_t total;
@@ -46,6 +48,9 @@ static void map(const struct call *call, uint64_t buffer, uintptr_t start)
     }
     mapping->flipped_start = ~start;
     mapping->bytes = call_argument(call, ROLE_SIZE);
+    mapping->sure_bytes = call_id(call) == ENTRY_clEnqueueMapImage && call->arguments[IMAGE_REGION]
+                              ? call_element(call, IMAGE_REGION, 0)
+                              : mapping->bytes;
     mapping->live = log_live_counter(TYPE_MAPPING, call->stack, mapping->bytes);
     log_count(mapping->live, 1, mapping->bytes);
     set_total(region, total);
@@ -73,7 +78,7 @@ static void unmap(struct call *call, uint64_t region)
     if (!mapping)
         return;
     log_count(mapping->live, -1, mapping->bytes);
-    uint64_t bytes = mapping->bytes;
+    uint64_t bytes = mapping->sure_bytes;
     table_remove(&mappings, mapping);
     set_total(region, total - 1);
     if (process.under_valgrind &&

@@ -5,6 +5,7 @@
 #include "tracker/checks/check.h"
 #include "tracker/host/range.h"
 
+#include <CL/cl.h>
 #include <string.h>
 
 /* A longer string is a program's source, which is bulk data. */
@@ -89,8 +90,7 @@ static void require_parameter(struct call *call, unsigned position)
         require_defined(call, &call->arguments[position], sizeof *call->arguments);
     if (role == ROLE_HANDLES || role == ROLE_WAIT_LIST || role == ROLE_RELEASED_LIST)
         require_defined(call, pointer, call_list_length(call, position) * sizeof(void *));
-    /* A structure may have padding, though not at its start, and members that the kernel ignores.
-     */
+    /* A structure may have padding, though not at its start, and members that go unused. */
     else if (role == ROLE_ARGUMENT && call_argument(call, ROLE_SIZE) <= sizeof(void *))
         require_defined(call, pointer, 1);
 }
@@ -119,6 +119,10 @@ static void begin(struct call *call)
     for (unsigned i = 0; i < LENGTH(triples[id]) && triples[id][i]; i++)
         require_defined(call, as_pointer(call->arguments[triples[id][i]]),
                         dimensions * sizeof(size_t));
+    if (id == ENTRY_clCreateSubBuffer && call->arguments[2] == CL_BUFFER_CREATE_TYPE_REGION)
+        require_defined(call, as_pointer(call->arguments[3]), sizeof(cl_buffer_region));
+    if (id == ENTRY_clCreateImage)
+        require_defined(call, as_pointer(call->arguments[2]), sizeof(cl_image_format));
     if (properties[id])
         require_properties(call, as_pointer(call->arguments[properties[id] - 1]));
     if (strings[id] && !call->undefined_size)

@@ -8,6 +8,7 @@
 #include "tracker/checks/kernels.h"
 #include "tracker/checks/objects.h"
 #include "tracker/host/order.h"
+#include "tracker/host/sharing.h"
 #include "tracker/log/log.h"
 
 #include <CL/cl.h>
@@ -20,6 +21,7 @@ static struct quick_lock lock;
 static bool any_host_backing;    /* a buffer has been made with CL_MEM_USE_HOST_PTR */
 static bool any_mem_destructor;  /* through which the program may learn that commands are over */
 static bool host_runs_in_queues; /* the program's own code takes part in the order of commands */
+static int unset_user_events;    /* with which it may hold an unmap back */
 
 /* The program's own memory behind a buffer that a command uses. */
 struct backing {
@@ -126,6 +128,12 @@ __attribute__((noinline)) static void check_backings(const struct call *call)
     quick_unlock(&lock);
 }
 
+static bool copies_at_once(const struct call *call)
+{
+    return (call_id(call) == ENTRY_clCreateBuffer || call_id(call) == ENTRY_clCreateImage) &&
+           (call->arguments[1] & CL_MEM_COPY_HOST_PTR);
+}
+
 static void begin(struct call *call)
 {
     bool unmap = call->entry->roles & ROLE_BIT(ROLE_UNMAPPED);
@@ -140,9 +148,9 @@ static void begin(struct call *call)
         pending_complete_kind(WATCH_UNMAPPED);
     if (goes_out_of_sight(call))
         pending_stop_watching(ALL_MEMORY);
-    /* A later command may have the same memory, if it is ordered. That is given the benefit of
-     * doubt. */
-    for (enum role role = ROLE_HOST_SOURCE; role <= ROLE_HOST_DESTINATION; role++) {
+    /* A later command may have the same memory if it is ordered, which is taken on trust. */
+    for (enum role role = ROLE_HOST_SOURCE; !copies_at_once(call) && role <= ROLE_HOST_DESTINATION;
+         role++) {
         struct range range = range_at_most(call, role);
         pending_stop_watching(range.start, range.size);
     }
@@ -162,10 +170,25 @@ static void note_sharing(const struct call *call)
         id == ENTRY_clSetMemObjectDestructorCallback || id == ENTRY_clSetMemObjectDestructorAPPLE;
     host_runs_in_queues |= id == ENTRY_clEnqueueNativeKernel ||
                            (id == ENTRY_clSVMAlloc && (call->arguments[1] & CL_MEM_SVM_ATOMICS));
-    if ((flags & CL_MEM_USE_HOST_PTR) || is_shared_memory(call->entry->result.type) ||
-        id == ENTRY_clSetKernelArgSVMPointer || id == ENTRY_clImportMemoryARM ||
-        ((call->entry->roles & ROLE_BIT(ROLE_MAPPED)) && !call_argument(call, ROLE_BLOCKING)))
-        pending_expect_device_writes();
+    if (id == ENTRY_clCreateUserEvent || id == ENTRY_clSetUserEventStatus)
+        __atomic_add_fetch(&unset_user_events, id == ENTRY_clCreateUserEvent ? 1 : -1,
+                           __ATOMIC_RELAXED);
+
+    struct range shared = {(uintptr_t)call->result, (size_t)call_argument(call, ROLE_SIZE), 0};
+    if (flags & CL_MEM_USE_HOST_PTR)
+        shared = range_of(call, ROLE_HOST_SOURCE);
+    else if (id == ENTRY_clSetKernelArgSVMPointer || id == ENTRY_clImportMemoryARM)
+        shared = (struct range){(uintptr_t)call->arguments[2], 0, 0};
+    else if (!is_shared_memory(call->entry->result.type) &&
+             (call->entry->result.role != ROLE_MAPPED || call_argument(call, ROLE_BLOCKING)))
+        return;
+    if (!take_lock())
+        return;
+    /* A kernel may be given any of the program's memory, and then nothing tells how much. */
+    if (id != ENTRY_clSetKernelArgSVMPointer ||
+        (shared.start && !sharing_overlaps((struct range){shared.start, 1, 1})))
+        sharing_add(shared.start, shared.size);
+    quick_unlock(&lock);
 }
 
 static struct range transfer_range(const struct call *call, enum role role)
@@ -182,7 +205,7 @@ static struct range unmapped_range(const struct call *call)
     cl_mem_flags flags = CL_MEM_USE_HOST_PTR;
 
     if (process.under_valgrind && call_id(call) == ENTRY_clEnqueueUnmapMemObject &&
-        call->unmapped_size)
+        call->unmapped_size && !__atomic_load_n(&unset_user_events, __ATOMIC_RELAXED))
         ask(call, ASK_MEM, (uintptr_t)call_argument(call, ROLE_MAPPED_BUFFER), CL_MEM_FLAGS,
             sizeof flags, &flags);
     if ((flags & CL_MEM_USE_HOST_PTR) ||
@@ -207,6 +230,9 @@ __attribute__((noinline)) static void add_command(const struct call *call)
         &properties);
     if (!take_lock())
         return;
+    /* Another thread may have unmapped the same region while this map was waiting. */
+    if (call->entry->result.role == ROLE_MAPPED)
+        pending_complete_kind(WATCH_UNMAPPED);
     for (const struct backing *backing = backings; backing < backings + backing_count; backing++)
         if (is_addressable(backing->range.start))
             pending_add(WATCH_BACKING, backing->range, call, backing->created, &own);

@@ -2,12 +2,12 @@
 #include "tracker/host/pending.h"
 
 #include "tracker/base/memory.h"
+#include "tracker/host/sharing.h"
 
 static struct watch *watches;
 static uint64_t serials[MOST_PENDING]; /* 0 for a free place */
 static uint64_t last_serial;
 static unsigned used;
-static bool device_writes;
 static bool forgot_a_destination;
 
 #define FOR_EACH_PENDING(i)                                 \
@@ -48,15 +48,21 @@ bool pending_set_is_empty(const struct pending_set *set)
     return true;
 }
 
-static void end_watch(unsigned place)
+static bool is_spot_marked(unsigned place)
 {
     uintptr_t spot = watch_start(&watches[place]) + (uintptr_t)watches[place].spot;
-    bool spot_is_marked = false;
 
     FOR_EACH_PENDING(i)
-        spot_is_marked |= i != place && watches[i].active && watches[i].strip_count &&
-                          watch_overlaps(&watches[i], spot, 1);
-    watch_end(&watches[place], spot_is_marked);
+        if (i != place && watches[i].active && watches[i].strip_count &&
+            watch_overlaps(&watches[i], spot, 1))
+            return true;
+    return false;
+}
+
+static void end_watch(unsigned place)
+{
+    if (watches[place].active)
+        watch_end(&watches[place], is_spot_marked(place));
 }
 
 static void complete(unsigned place)
@@ -88,11 +94,6 @@ void pending_stop_watching(uintptr_t start, size_t size)
             end_watch(i);
 }
 
-void pending_expect_device_writes(void)
-{
-    device_writes = true;
-}
-
 /* A free place or, failing that, the one that was taken longest ago. */
 static unsigned make_room(void)
 {
@@ -114,7 +115,7 @@ static bool may_be_written(struct range range)
         if (watches[i].kind == WATCH_DESTINATION &&
             watch_overlaps(&watches[i], range.start, range.size))
             return true;
-    return device_writes || forgot_a_destination;
+    return forgot_a_destination || sharing_overlaps(range);
 }
 
 void pending_add(enum watch_kind kind, struct range range, const struct call *call, log_id created,
@@ -158,7 +159,7 @@ void pending_end_at_exit(void)
 void pending_drop_all(void)
 {
     FOR_EACH_PENDING(i) {
-        watch_drop(&watches[i]);
+        watch_drop(&watches[i], is_spot_marked(i));
         serials[i] = 0;
     }
     used = 0;

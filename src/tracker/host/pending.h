@@ -32,9 +32,6 @@ void pending_complete_kind(enum watch_kind kind);
 /* Stops watching what overlaps the range. It stays pending, as a command may still write to it. */
 void pending_stop_watching(uintptr_t start, size_t size);
 
-/* From now on a device may write to host memory at any time. */
-void pending_expect_device_writes(void);
-
 /* At exit and in a forked child, where marks would hide pointers from the leak check. */
 void pending_end_at_exit(void);
 void pending_drop_all(void);

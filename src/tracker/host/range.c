@@ -9,6 +9,8 @@
 /* What VALGRIND_GET_VBITS() returns for memory that is not all addressable. */
 #define NOT_ADDRESSABLE 3
 
+#define LARGEST_PIXEL 16
+
 /* A pitch of 0 means that there are no gaps. */
 struct box {
     size_t width; /* in bytes */
@@ -22,12 +24,11 @@ static struct range range_of_box(uintptr_t base, const size_t *origin, struct bo
 {
     size_t row = box.row_pitch ? box.row_pitch : box.width;
     size_t slice = box.slice_pitch ? box.slice_pitch : row * box.height;
-    bool gaps =
-        (box.height > 1 && row != box.width) || (box.depth > 1 && slice != row * box.height);
 
     if (!box.width || !box.height || !box.depth)
         return (struct range){0};
     size_t size = (box.depth - 1) * slice + (box.height - 1) * row + box.width;
+    bool gaps = size != box.width * box.height * box.depth;
     size_t offset = origin ? origin[2] * slice + origin[1] * row + origin[0] : 0;
     return (struct range){base + offset, size, gaps ? box.width : size};
 }
@@ -65,18 +66,22 @@ static struct range range_of_pixels(const struct call *call, uintptr_t image, ui
     return range;
 }
 
-static struct range range_of_image_transfer(const struct call *call, uintptr_t base)
+static struct box box_of_image_transfer(const struct call *call)
 {
-    enum { IMAGE = 1, REGION = 4, ROW_PITCH, SLICE_PITCH };
+    enum { REGION = 4, ROW_PITCH, SLICE_PITCH };
     const uint64_t *arguments = call->arguments;
     const size_t *region = as_pointer(arguments[REGION]);
 
     if (!region)
-        return (struct range){0};
-    return range_of_pixels(call, (uintptr_t)arguments[IMAGE], base,
-                           (struct box){region[0], region[1], region[2],
-                                        (size_t)arguments[ROW_PITCH],
-                                        (size_t)arguments[SLICE_PITCH]});
+        return (struct box){0};
+    return (struct box){region[0], region[1], region[2], (size_t)arguments[ROW_PITCH],
+                        (size_t)arguments[SLICE_PITCH]};
+}
+
+static bool is_rectangle(const struct call *call)
+{
+    return call_id(call) == ENTRY_clEnqueueReadBufferRect ||
+           call_id(call) == ENTRY_clEnqueueWriteBufferRect;
 }
 
 /* What describes the image comes right before the host pointer. */
@@ -122,11 +127,12 @@ struct range range_of(const struct call *call, enum role role)
         return (struct range){0};
     if (has_size(call))
         return (struct range){base, size, size};
-    if (call_id(call) == ENTRY_clEnqueueReadBufferRect ||
-        call_id(call) == ENTRY_clEnqueueWriteBufferRect)
+    if (is_rectangle(call))
         return range_of_rectangle(call, base);
-    return call->entry->result.role == ROLE_NEW ? range_of_new_image(call, base)
-                                                : range_of_image_transfer(call, base);
+    return call->entry->result.role == ROLE_NEW
+               ? range_of_new_image(call, base)
+               : range_of_pixels(call, (uintptr_t)call->arguments[1], base,
+                                 box_of_image_transfer(call));
 }
 
 struct range range_at_most(const struct call *call, enum role role)
@@ -134,11 +140,18 @@ struct range range_at_most(const struct call *call, enum role role)
     uintptr_t base = (uintptr_t)call_argument(call, role);
     size_t size = has_size(call) ? (size_t)call_argument(call, ROLE_SIZE) : SIZE_MAX;
 
-    return (struct range){base,
-                          !base                       ? 0
-                          : size < UINTPTR_MAX - base ? size
-                                                      : UINTPTR_MAX - base,
-                          0};
+    if (!base)
+        return (struct range){0};
+    if (is_rectangle(call))
+        return range_of_rectangle(call, base);
+    if (!has_size(call) && call->entry->result.role != ROLE_NEW) {
+        struct box box = box_of_image_transfer(call);
+        box.width *= LARGEST_PIXEL;
+        /* An array of lines may have its layers a slice pitch apart. */
+        size = range_of_box(base, NULL, box).size +
+               (box.depth == 1 ? box.height * box.slice_pitch : 0);
+    }
+    return (struct range){base, size < UINTPTR_MAX - base ? size : UINTPTR_MAX - base, 0};
 }
 
 bool is_addressable(uintptr_t address)

@@ -6,6 +6,7 @@
 #include "tracker/base/table.h"
 #include "tracker/log/log.h"
 
+#include <malloc.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <valgrind/memcheck.h>
@@ -13,7 +14,6 @@
 /* Memcheck takes an aligned load that is partly marked for one of undefined bytes, with no error.
  */
 #define WIDEST_LOAD 32
-#define COMMON_LOAD 16
 
 #define SMALLEST_WITH_SPOT (3 * WIDEST_LOAD)
 #define HEAD_BYTES 2048
@@ -83,19 +83,27 @@ static bool find_spot_outside(struct watch *watch)
     return watch->spot != 0;
 }
 
+/* Memcheck answers this for any pointer, with 0 unless a live block starts there. */
+static bool is_live_block(const struct watch *watch)
+{
+    return malloc_usable_size(as_pointer(watch_start(watch))) == watch->size;
+}
+
 static void plan_strips(struct watch *watch)
 {
     uintptr_t base = watch_start(watch);
     uintptr_t start = base;
     uintptr_t end = base + watch->size;
 
-    /* The program may load a source's edge along with what lies next to it. */
+    /* The program may load a source's edge along with what lies next to it, at any alignment. */
     if (watch->kind == WATCH_SOURCE && is_addressable(start - 1))
-        start = align_down(start + COMMON_LOAD - 1, COMMON_LOAD);
+        start = align_down(start + 2 * (uintptr_t)WIDEST_LOAD - 2, WIDEST_LOAD);
     if (watch->kind == WATCH_SOURCE && is_addressable(end))
-        end = align_down(end, COMMON_LOAD);
+        end = align_down(end, WIDEST_LOAD);
     if (watch->size < SMALLEST_WITH_SPOT) {
-        if (start < end && find_spot_outside(watch))
+        watch->is_block = !is_addressable(base - 1) && !is_addressable(base + watch->size) &&
+                          is_live_block(watch);
+        if (start < end && (watch->is_block || find_spot_outside(watch)))
             add_strip(watch, start, end);
         return;
     }
@@ -139,6 +147,7 @@ void watch_begin(struct watch *watch)
 
     watch->on_stack = watch_start(watch) - (uintptr_t)__builtin_frame_address(0) < LARGEST_STACK;
     watch->spot = 0;
+    watch->is_block = false;
     watch->strip_count = 0;
     bool marks = process.under_valgrind && watch->kind != WATCH_BACKING && has_turn(watch->stack);
     watch->summed = has_content &&
@@ -157,6 +166,8 @@ static bool is_intact(const struct watch *watch, bool spot_is_marked)
     for (unsigned i = 0; i < watch->strip_count; i++)
         if (is_addressable(watch_start(watch) + watch->strips[i].offset))
             return false;
+    if (watch->is_block)
+        return is_live_block(watch);
     return spot_is_marked || is_addressable(watch_start(watch) + (uintptr_t)watch->spot);
 }
 
@@ -187,10 +198,10 @@ static bool stop(struct watch *watch, bool spot_is_marked)
     return intact;
 }
 
-void watch_drop(struct watch *watch)
+void watch_drop(struct watch *watch, bool spot_is_marked)
 {
     if (watch->active)
-        stop(watch, false);
+        stop(watch, spot_is_marked);
 }
 
 static log_id count(enum track_measure measure, log_id stack, log_id created)

@@ -36,6 +36,7 @@ struct watch {
     /* Set by watch_begin(). */
     bool active;
     bool on_stack;
+    bool is_block; /* a whole heap block that is too small for a spot */
     bool summed;
     uint64_t sum;
     intptr_t spot;       /* from the start; it may lie just outside */
@@ -65,7 +66,7 @@ void watch_begin(struct watch *watch);
  * changed. `spot_is_marked` says that another watch covers this one's spot.
  */
 void watch_end(struct watch *watch, bool spot_is_marked);
-void watch_drop(struct watch *watch);
+void watch_drop(struct watch *watch, bool spot_is_marked);
 
 /* Logs that such memory has gone, and has Memcheck say what became of it. */
 void watch_report_gone(enum watch_kind kind, uintptr_t start, log_id stack, log_id created);
