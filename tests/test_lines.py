@@ -16,7 +16,7 @@ def line(mark):
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
 @pytest.mark.parametrize("fault, marks, doubtful", [
     ("keep", ["keep"], False), ("copy", ["copy"], False), ("early", ["early"], False), ("two", ["keep", "copy"], False),
-    ("either", ["first", "second"], True), ("created", [], False)])
+    ("either", ["first", "second"], True), ("captured", ["keep"], False), ("created", [], False)])
 def test_unmatched_retain(program, optimisation, fault, marks, doubtful):
     result = analyse("run", "--native", program("retains.cpp", optimisation), fault)
     [finding] = result.findings
@@ -25,6 +25,18 @@ def test_unmatched_retain(program, optimisation, fault, marks, doubtful):
     assert finding["site"]["line"] == line("created") and line("acquire") in [r["line"] for r in finding["retains"]]
     assert f"retains.cpp:{line(marks[0] if marks and not doubtful else 'created')}: error" in result.text
     assert f"retains.cpp:{line('acquire')})" not in result.text
+
+
+def test_tail_call_does_not_hide_the_retain(program):
+    [finding] = analyse("run", "--native", program("retains.cpp", "-O2"), "tail").findings
+    assert line("tail") in [frame["line"] for frame in finding["unmatched"]]
+
+
+def test_one_retain_of_several_objects(program):
+    result = analyse("run", "--native", program("retains.cpp", "-O0"), "several")
+    [finding] = result.findings
+    assert finding["count"] == 2 and f"retains.cpp:{line('keep')}: error" in result.text
+    assert f"(retains.cpp:{line('caller')})" in result.text
 
 
 def test_balanced_retains(program):
@@ -54,6 +66,13 @@ def test_native_crash_outside_any_call(program):
 def test_crash_of_a_scripts_child_names_the_call(program):
     result = analyse("run", "--native", "sh", "-c", '"$0" crash; true', program("retains.cpp", "-O0"))
     assert result.status == 3 and f"during clFinish at retains.cpp:{line('crash')}" in result.text
+
+
+@pytest.mark.parametrize("wrapper, case", [(["timeout", 100], "crash"), (["sh", "-c", '"$0" "$1" || exit'], "crash"),
+                                           ([], "handled")])
+def test_crash_behind_a_wrapper_or_a_handler(program, wrapper, case):
+    result = analyse("run", "--native", *wrapper, program("retains.cpp", "-O0"), case)
+    assert result.brief == [("suspect", "FatalSignal", line(case))]
 
 
 def test_stripped_frame_works_with_addr2line(program):

@@ -100,6 +100,11 @@ def test_terminal_gets_progress_and_colour(host, monkeypatch, no_color):
     assert b"under Valgrind" in shown and (b"\x1b[" in shown) == (not no_color)
 
 
+def test_interrupt_while_waiting_for_children():
+    script = "(while kill -0 $$; do sleep 0.05; done; kill -INT $PPID; exec sleep 3) >/dev/null 2>&1 &"
+    assert vgcl("run", "--native", "--wait=60", "sh", "-c", script).returncode == -signal.SIGINT
+
+
 def test_signal_ends_vgcl_once_the_program_has_ended(monkeypatch, tmp_path):
     os.mkdir("tmp")
     os.mkfifo("first")

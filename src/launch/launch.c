@@ -83,11 +83,15 @@ static bool finish(struct run *run, GError **error)
     g_autoptr(GPtrArray) tracker_logs = directory_list(run->directory, "", TRACK_SUFFIX, NULL);
     GPtrArray *trackings = track_log_read(run->directory, run->series);
 
-    /* _exit() runs no destructor, but the supervisor saw how the program itself ended. */
+    /*
+     * _exit() runs no destructor, but the supervisor saw how the program itself ended. In the
+     * middle of a call, though, that is what a handler of crashes does.
+     */
     FOR_EACH(struct tracking, tracking, trackings)
         if (tracking->pid == run->pid)
-            tracking->exited =
-                program->ending == ENDING_EXIT && program->host_memory.gap != GAP_VALGRIND_FAILED;
+            tracking->exited = program->ending == ENDING_EXIT &&
+                               program->host_memory.gap != GAP_VALGRIND_FAILED &&
+                               (tracking->exited || !tracking->open_calls->len);
     run_add_trackings(run, trackings);
     run->finished = true;
     if (!saved_run_write(run, error))
@@ -134,6 +138,10 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
     note_ending(supervision->wait_status, run->witnessed->pdata[0], result);
     if (backend->conclude && !backend->conclude(run, result, error))
         return false;
+    if (supervision->interruption && !result->status) {
+        result->signal = supervision->interruption;
+        result->status = 128 + result->signal;
+    }
     if (finish(run, error))
         return true;
     result->status = STATUS_CANNOT_RUN;

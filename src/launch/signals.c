@@ -103,10 +103,10 @@ int signals_begin_run(void)
     return fd;
 }
 
-bool signals_pass_on(int fd, pid_t program)
+int signals_pass_on(int fd, pid_t program)
 {
     struct signalfd_siginfo info;
-    bool stop = false;
+    int stop = 0;
 
     while (read(fd, &info, sizeof info) == sizeof info) {
         int number = (int)info.ssi_signo;
@@ -118,7 +118,7 @@ bool signals_pass_on(int fd, pid_t program)
             kill(program, number);
         if (number != SIGCONT && !is_ignored(number)) {
             state.last_request = g_get_monotonic_time();
-            stop = true;
+            stop = number;
         }
     }
     return stop;

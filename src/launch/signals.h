@@ -15,9 +15,8 @@ void signals_set_temporary(const char *directory);
 /* Returns a descriptor that has input when a signal or a child needs attention; -1 on failure. */
 int signals_begin_run(void);
 
-/* Passes them on to the program or, if its pid is 0, drops them. Returns whether any asks to stop.
- */
-bool signals_pass_on(int fd, pid_t program);
+/* Passes them on to the program, unless its pid is 0. Returns one that asks to stop, or 0. */
+int signals_pass_on(int fd, pid_t program);
 
 /* Closes the descriptor. */
 void signals_end_run(int fd);

@@ -103,8 +103,9 @@ static void reap(struct watch *watch)
     }
 }
 
-/* Waits for something to happen and deals with it. Returns whether vgcl was asked to stop. */
-static bool attend(struct watch *watch, double seconds)
+/* Waits for something to happen and deals with it. Returns a signal that asked vgcl to stop, or 0.
+ */
+static int attend(struct watch *watch, double seconds)
 {
     struct supervision *supervision = watch->supervision;
     struct pollfd sources[] = {{.fd = supervision->backend_fd, .events = POLLIN},
@@ -114,7 +115,7 @@ static bool attend(struct watch *watch, double seconds)
     poll(sources, G_N_ELEMENTS(sources), (int)(CLAMP(seconds, 0, LONGEST_POLL) * 1000) + 1);
     if (sources[0].revents & POLLIN)
         supervision->backend->on_event(supervision->run->directory, sources[0].fd);
-    bool stop = signals_pass_on(watch->signals, watch->program);
+    int stop = signals_pass_on(watch->signals, watch->program);
     reap(watch);
     alarm_receive(&supervision->alarm, supervision->launch->rules, supervision->run);
     return stop;
@@ -149,7 +150,8 @@ static void wait_for_orphans(struct watch *watch, GHashTable *strangers)
             g_hash_table_foreach(orphans, note_survivor, watch->supervision->run);
             return;
         }
-        if (attend(watch, deadline - elapsed(watch)))
+        watch->supervision->interruption = attend(watch, deadline - elapsed(watch));
+        if (watch->supervision->interruption)
             deadline = 0;
     }
 }

@@ -13,6 +13,7 @@ struct supervision {
     struct alarm alarm;
     int backend_fd; /* or -1 */
     int wait_status;
+    int interruption; /* the signal that ended the wait for children, or 0 */
 };
 
 /*

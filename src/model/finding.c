@@ -17,6 +17,7 @@ struct finding *finding_new(void)
     g_array_set_clear_func(finding->evidence.contexts, context_clear);
     finding->references.retains = g_ptr_array_new();
     finding->references.unmatched = g_ptr_array_new();
+    finding->references.unmatched_stacks = g_ptr_array_new();
     finding->evidence.records = g_ptr_array_new();
     finding->evidence.objects = g_ptr_array_new();
     finding->evidence.trackings = g_ptr_array_new();
@@ -33,6 +34,7 @@ void finding_free(struct finding *finding)
     g_array_unref(finding->evidence.contexts);
     g_ptr_array_unref(finding->references.retains);
     g_ptr_array_unref(finding->references.unmatched);
+    g_ptr_array_unref(finding->references.unmatched_stacks);
     g_ptr_array_unref(finding->evidence.records);
     g_ptr_array_unref(finding->evidence.objects);
     g_ptr_array_unref(finding->evidence.trackings);

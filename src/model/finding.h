@@ -72,9 +72,10 @@ struct evidence {
 
 /* The references to objects that are still alive. */
 struct references {
-    GPtrArray *retains;   /* of struct frame */
-    GPtrArray *unmatched; /* those of them that no release balances */
-    bool doubtful;        /* only some of those are unmatched, and nothing tells which */
+    GPtrArray *retains;          /* of struct frame */
+    GPtrArray *unmatched;        /* those of them that no release balances */
+    GPtrArray *unmatched_stacks; /* of struct stack: theirs */
+    bool doubtful;               /* only some of those are unmatched, and nothing tells which */
     bool creation_unmatched;
     bool uncounted; /* a run of version 1 does not say how often each was called */
 };

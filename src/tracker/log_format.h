@@ -37,6 +37,8 @@
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
 #define TRACK_GUARD "guard"
 #define TRACK_NO_IN_FLIGHT "no-in-flight"
+/* The bytes on each side of a guarded buffer. */
+#define TRACK_GUARD_MARGIN 4096
 /* Under Valgrind, this and a counter's id are printed before an error that belongs to it. */
 #define TRACK_ERROR_MARKER "vgcl: the next error is of counter "
 /* What Memcheck is told to call the ranges that the program has to leave alone for now. */

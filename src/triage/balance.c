@@ -22,6 +22,7 @@ struct calls {
     bool wrapped;       /* made by bindings, not by the user's own line */
     bool doubtful;      /* not all of `retains` can be unmatched */
     GPtrArray *retains; /* of struct frame: those that this credit may be */
+    GPtrArray *stacks;  /* theirs */
     GArray *path;       /* of frame_place() values, from the outermost frame to the user's line */
 };
 
@@ -30,6 +31,7 @@ static void calls_free(void *data)
     struct calls *calls = data;
 
     g_ptr_array_unref(calls->retains);
+    g_ptr_array_unref(calls->stacks);
     g_array_unref(calls->path);
     g_free(calls);
 }
@@ -46,6 +48,7 @@ static struct calls *add_calls(GPtrArray *all, struct classifier *classifier,
     calls->count = MIN(count, MOST_CALLS);
     calls->wrapped = view.site && (int)innermost != view.entry;
     calls->retains = g_ptr_array_new();
+    calls->stacks = g_ptr_array_new();
     calls->path = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = MIN(stack->depth, innermost + DEEPEST_PATH); i-- > innermost;) {
         uint64_t place = frame_place(stack->frames[i]);
@@ -101,10 +104,12 @@ static void keep_one_for_all(const GPtrArray *some, uint64_t left, bool creation
     FOR_EACH(struct calls, calls, some) {
         bool candidate = !calls->debit && calls->count && (!one_fits || calls->count == left);
         calls->count = 0;
-        if (candidate && kept)
+        if (candidate && kept) {
             g_ptr_array_extend(kept->retains, calls->retains, NULL, NULL);
-        else if (candidate)
+            g_ptr_array_extend(kept->stacks, calls->stacks, NULL, NULL);
+        } else if (candidate) {
             kept = calls;
+        }
     }
     g_assert(kept);
     kept->count = left;
@@ -172,6 +177,9 @@ static bool takes_part(const struct calls *calls, enum round round, guint depth)
 {
     bool own = calls->path->len <= depth + 1;
 
+    /* A tail call has lost its frames, so it may have come from any of the function's callees. */
+    if (!calls->wrapped && calls->path->len <= depth)
+        return round == ROUND_ALL;
     switch (round) {
     case ROUND_OWN_WRAPPED:
         return own && calls->wrapped;
@@ -204,6 +212,19 @@ static void settle(struct calls **calls, guint count, guint depth)
     }
 }
 
+/* If bindings made the object and gave back all that they took, the leak is in the other calls. */
+static void cancel_bindings_own(const GPtrArray *all)
+{
+    g_autoptr(GPtrArray) wrapped = g_ptr_array_new();
+
+    FOR_EACH(struct calls, calls, all)
+        if (calls->wrapped)
+            g_ptr_array_add(wrapped, calls);
+    if (((const struct calls *)all->pdata[0])->wrapped &&
+        total(wrapped, false) == total(wrapped, true))
+        cancel(wrapped);
+}
+
 static bool has_several_lines(const GPtrArray *frames)
 {
     FOR_EACH(const struct frame, frame, frames)
@@ -230,6 +251,7 @@ void balance_references(struct classifier *classifier, const struct object_recor
         references->uncounted |= !retain->calls;
         if (site) {
             g_ptr_array_add(calls->retains, (void *)site);
+            g_ptr_array_add(calls->stacks, (void *)retain->stack);
             g_ptr_array_add(references->retains, (void *)site);
         }
     }
@@ -240,12 +262,14 @@ void balance_references(struct classifier *classifier, const struct object_recor
     }
     if (references->uncounted)
         return;
+    cancel_bindings_own(all);
     g_ptr_array_sort(all, by_path);
     settle((struct calls **)all->pdata, all->len, 0);
     FOR_EACH(const struct calls, calls, all) {
         if (calls->debit || !calls->count)
             continue;
         g_ptr_array_extend(references->unmatched, calls->retains, NULL, NULL);
+        g_ptr_array_extend(references->unmatched_stacks, calls->stacks, NULL, NULL);
         references->creation_unmatched |= !calls->retains->len;
         references->doubtful |= calls->doubtful && has_several_lines(calls->retains);
     }

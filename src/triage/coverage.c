@@ -124,7 +124,8 @@ static void settle_objects(struct process *process, const struct surroundings *a
     bool accountable = tracking || !process_shares_runs_objects(process);
     if (process->uses_opencl && accountable && !(tracking && tracking->saw_calls))
         coverage_note(&process->objects, GAP_NOT_ATTACHED, NULL);
-    if (g_hash_table_contains(around->with_live_objects, tracking))
+    if (g_hash_table_contains(around->with_live_objects, tracking) ||
+        (ended_in_a_call(process) && !tracking_left_objects(tracking)))
         coverage_note(&process->objects, process->signal ? GAP_STOPPED : GAP_ENDED_ABRUPTLY,
                       process->signal ? process->signal : last_call(tracking));
 }

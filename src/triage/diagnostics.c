@@ -3,6 +3,7 @@
 #include "triage/judgement.h"
 
 #include "model/status.h"
+#include "tracker/log_format.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -45,8 +46,10 @@ static void describe_overrun(struct finding *finding, const struct diagnostic *d
     finding_set_kind(finding, KIND_KERNEL_OVERRUN);
     finding->kernel = diagnostic->text;
     finding->summary = intern_printf(
-        "kernel %s wrote up to %s %s argument %d",
-        diagnostic->text ? diagnostic->text : "of unknown name", text_size(diagnostic->amount).text,
+        "kernel %s wrote %s %s %s argument %d",
+        diagnostic->text ? diagnostic->text : "of unknown name",
+        diagnostic->amount < TRACK_GUARD_MARGIN ? "up to" : "at least",
+        text_size(diagnostic->amount).text,
         diagnostic->diagnosis == DIAGNOSIS_WRITE_AFTER ? "past the end of" : "before the start of",
         diagnostic->number);
     finding->reason = "This launch changed the margin that --guard puts around the buffer.";

@@ -11,8 +11,10 @@
 bool is_caused_by_marking(const struct record *record, const struct view *view)
 {
     const struct detail *marked = record_marked_memory(record);
-    bool programs =
-        view->role == ROLE_USER || view->role == ROLE_RUNTIME || record->kind == KIND_CLIENT_CHECK;
+    /* A new buffer's content is copied at once, whereas a command may be ordered. */
+    bool copied = record->kind == KIND_CLIENT_CHECK &&
+                  (view->api_traits & (TRAIT_CREATES | TRAIT_ENQUEUES)) == TRAIT_CREATES;
+    bool programs = view->role == ROLE_USER || view->role == ROLE_RUNTIME || copied;
 
     /* If a system call writes to a source, the tracker sees that in the marks or the content. */
     return marked && (!programs || (marked->role == DETAIL_SOURCE_IN_FLIGHT &&

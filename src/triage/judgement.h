@@ -95,6 +95,9 @@ const struct policy *policy_for(const struct triage *triage, const struct run *r
 /* Those that the rules give the program that a process runs. */
 unsigned program_traits(struct classifier *classifier, const struct process *process);
 
+/* Whether it came to an end within an OpenCL call, and no signal is known that ended it. */
+bool ended_in_a_call(const struct process *process);
+
 /* Whether some process has both. Only then can one explain the other. */
 bool in_one_process(const struct judgement *a, const struct judgement *b);
 bool is_near_objects(const struct judgement *judgement, const struct object_group *group);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Makes a finding of a crash that no Memcheck log shows, from the calls that the tracker saw open.
- */
+/* Makes a finding of a crash that no Memcheck log shows, from the calls that were open. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
@@ -29,11 +28,12 @@ static struct finding *begin_finding(const struct process *process, struct class
     finding->verdict = VERDICT_SUSPECT;
     finding_set_kind(finding, KIND_FATAL_SIGNAL);
     finding->identity.fault_class = CLASS_CRASH;
-    finding->summary = intern_printf("Crash by %s%s%s", process->signal, first ? " in " : "",
-                                     first ? first->api : "");
-    finding->reason =
-        first ? "The program crashed during this call, perhaps on something that it was given."
-              : "The program crashed while no OpenCL call was in progress.";
+    finding->summary = intern_printf("%s%s%s%s", process->signal ? "Crash by " : "A process died",
+                                     process->signal ? process->signal : "",
+                                     first ? " during " : "", first ? first->api : "");
+    finding->reason = first ? "This call was in progress. The cause may be what it was given or, "
+                              "with threads, other code."
+                            : "The program crashed while no OpenCL call was in progress.";
     finding->advice = first ? "check the call's handles and pointers, or run without --native to "
                               "see the faulting access"
                             : "run without --native to see where";
@@ -62,7 +62,7 @@ static void add_crash(const struct triage *triage, const struct process *process
     struct finding *misuse = find_misuse(triage, process->tracking);
 
     if (misuse) {
-        finding_add_crash(misuse, process->signal);
+        finding_add_crash(misuse, process->signal ? process->signal : "an unknown signal");
         return;
     }
     g_array_sort(calls, by_stack);
@@ -82,12 +82,38 @@ static void add_crash(const struct triage *triage, const struct process *process
         g_ptr_array_add(finding->evidence.trackings, (void *)process->tracking);
 }
 
+bool ended_in_a_call(const struct process *process)
+{
+    return process->tracking && !process->tracking->exited && process->tracking->open_calls->len &&
+           !process->signal && process->run->finished &&
+           (process->ending == ENDING_UNKNOWN || process->ending == ENDING_EXIT);
+}
+
+static bool is_native(const struct process *process)
+{
+    return process->run && !process->run->memcheck;
+}
+
 void find_native_crashes(const struct triage *triage)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
 
     FOR_EACH(const struct process, process, triage->log->processes)
-        if (!process->memcheck.file && process->run && !process->run->memcheck &&
-            signal_is_crash(process->signal))
+        if (is_native(process) && process_is_main(process) &&
+            (process->status > 0 || signal_is_crash(process->signal)))
+            g_hash_table_add(failed, (void *)process->run);
+    /* Only its parent knows what ended a child, and a handler may turn a crash into an exit. */
+    FOR_EACH(const struct process, process, triage->log->processes) {
+        if (ended_in_a_call(process) && g_hash_table_contains(failed, process->run)) {
+            add_crash(triage, process, known);
+            g_hash_table_add(explained, (void *)process->run);
+        }
+    }
+    /* A wrapper such as timeout(1) dies as its child did. */
+    FOR_EACH(const struct process, process, triage->log->processes)
+        if (is_native(process) && signal_is_crash(process->signal) &&
+            (process->tracking || !g_hash_table_contains(explained, process->run)))
             add_crash(triage, process, known);
 }

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define MOST_RETAIN_STACKS 3
+
 /* What became of objects, once the end of their process is taken into account. */
 enum outcome {
     OUTCOME_UNRELEASED,
@@ -120,11 +122,15 @@ static struct finding *begin_finding(struct classifier *classifier,
     return finding;
 }
 
-static void add_record(struct classifier *classifier, struct finding *finding,
+static void add_record(struct classifier *classifier, struct object_group *group,
                        const struct object_record *record)
 {
+    struct finding *finding = group->finding;
     struct trend trend = trend_of_objects(record->samples);
 
+    g_ptr_array_add(group->records, (void *)record);
+    g_hash_table_add(group->origins, (void *)record->tracking);
+    g_hash_table_add(group->origins, (void *)record->tracking->run);
     g_ptr_array_add(finding->evidence.objects, (void *)record);
     finding->tally.count += outcome_of(record) == OUTCOME_PILED_UP ? trend.peak : record->count;
     finding->tally.bytes += outcome_of(record) == OUTCOME_PILED_UP ? 0 : record->bytes;
@@ -151,9 +157,8 @@ static void keep_distinct_lines(GPtrArray *frames)
     g_ptr_array_set_size(frames, (gint)kept);
 }
 
-static void conclude(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *data)
+static void conclude(const struct object_group *group)
 {
-    const struct object_group *group = value;
     const struct object_record *first = group->records->pdata[0];
     struct finding *finding = group->finding;
     struct references *references = &finding->references;
@@ -172,6 +177,37 @@ static void conclude(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *d
     else if (references->unmatched->len || references->uncounted)
         finding->advice =
             intern_printf("call %s once for the creation and once for each retain", release);
+}
+
+/* One retain of objects that several lines create is one fault. Returns whether it joined them. */
+static bool join_by_retain(GHashTable *by_retain, struct object_group *group)
+{
+    const struct finding *finding = group->finding;
+
+    if (finding_lead(finding) == finding->site || finding->references.unmatched->len != 1)
+        return false;
+    char *key = g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x", finding->verdict,
+                                finding->object_type, frame_place(finding_lead(finding)));
+    struct object_group *first = g_hash_table_lookup(by_retain, key);
+    g_hash_table_insert(by_retain, key, first ? first : group);
+    if (!first)
+        return false;
+    FOR_EACH(const struct object_record, record, group->records)
+        add_record(group->policy->classifier, first, record);
+    conclude(first);
+    return true;
+}
+
+static void show_retains(const struct object_group *group)
+{
+    struct finding *finding = group->finding;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+
+    FOR_EACH(const struct stack, stack, finding->references.unmatched_stacks)
+        if (shown->len < MOST_RETAIN_STACKS)
+            array_add_once(shown, stack);
+    FOR_EACH(const struct stack, stack, shown)
+        finding_add_context(finding, "retained", classifier_own(group->policy->classifier, stack));
 }
 
 static void object_group_free(void *data)
@@ -197,18 +233,12 @@ static void add_to_group(struct triage *triage, GHashTable *groups,
         *group = (struct object_group){begin_finding(policy->classifier, record, &view), policy,
                                        g_hash_table_new(NULL, NULL), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
-        g_ptr_array_add(outcome_of(record) == OUTCOME_LIVE ? triage->report->live
-                                                           : triage->report->findings,
-                        group->finding);
         g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
                         : record->released                       ? triage->misuses
                                                                  : triage->others,
                         group);
     }
-    g_ptr_array_add(group->records, (void *)record);
-    g_hash_table_add(group->origins, (void *)record->tracking);
-    g_hash_table_add(group->origins, (void *)record->tracking->run);
-    add_record(policy->classifier, group->finding, record);
+    add_record(policy->classifier, group, record);
 }
 
 static int by_record(gconstpointer left, gconstpointer right)
@@ -220,6 +250,37 @@ static int by_record(gconstpointer left, gconstpointer right)
     ORDER_BY(COMPARE(b->count, a->count));
     ORDER_BY(stack_compare(a->stack, b->stack));
     return g_strcmp0(a->type, b->type);
+}
+
+static void publish(const GPtrArray *groups, struct report *report)
+{
+    FOR_EACH(const struct object_group, group, groups) {
+        conclude(group);
+        g_ptr_array_add(group->finding->kind == KIND_LIVE_OBJECT ? report->live : report->findings,
+                        group->finding);
+    }
+}
+
+static void conclude_leaks(struct triage *triage)
+{
+    g_autoptr(GHashTable) by_retain = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) all = g_steal_pointer(&triage->leaks);
+
+    triage->leaks = g_ptr_array_new_with_free_func(object_group_free);
+    g_ptr_array_set_free_func(all, NULL);
+    FOR_EACH(struct object_group, group, all) {
+        conclude(group);
+        if (join_by_retain(by_retain, group)) {
+            finding_free(group->finding);
+            object_group_free(group);
+        } else {
+            g_ptr_array_add(triage->leaks, group);
+        }
+    }
+    FOR_EACH(const struct object_group, group, triage->leaks) {
+        show_retains(group);
+        g_ptr_array_add(triage->report->findings, group->finding);
+    }
 }
 
 void objects_make_findings(struct triage *triage)
@@ -243,6 +304,8 @@ void objects_make_findings(struct triage *triage)
         if (outcome_of(record) != OUTCOME_PILED_UP || rising)
             add_to_group(triage, groups, record);
     }
-    g_hash_table_foreach(groups, conclude, NULL);
+    conclude_leaks(triage);
+    publish(triage->misuses, report);
+    publish(triage->others, report);
     g_ptr_array_sort(report->live, finding_order);
 }

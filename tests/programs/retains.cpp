@@ -3,9 +3,11 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 
+#include <csignal>
 #include <cstdlib>
 #include <string>
 #include <thread>
+#include <unistd.h>
 #include <vector>
 
 namespace
@@ -35,6 +37,13 @@ void give_back(cl_mem buffer)
 void keep(cl_mem buffer)
 {
     clRetainMemObject(buffer); /* keep */
+    borrow(buffer);
+    escaped = nullptr;
+}
+
+__attribute__((noinline)) void end_in_a_tail_call(cl_mem buffer)
+{
+    clRetainMemObject(buffer); /* tail */
     borrow(buffer);
 }
 
@@ -84,6 +93,20 @@ try {
         return_early(buffer(), fault == "early" && i == 7);
     if (fault == "either")
         retain_twice(buffer());
+    if (fault == "captured") {
+        std::thread user([buffer] {});
+        keep(buffer());
+        user.join();
+    }
+    if (fault == "tail")
+        end_in_a_tail_call(buffer());
+    if (fault == "several") {
+        const cl::Buffer other(context, CL_MEM_READ_WRITE, 64);
+        keep(other()); /* caller */
+        keep(buffer());
+    }
+    if (fault == "handled" && std::signal(SIGSEGV, _exit) != SIG_ERR)
+        clFinish(static_cast<cl_command_queue>(static_cast<void *>(argv[0]))); /* handled */
     if (fault == "created")
         buffer() = nullptr;
     if (fault == "crash")

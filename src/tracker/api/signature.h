@@ -69,7 +69,7 @@
 #define EACH_15(f, b, word, ...) f(word, 15) b() EACH_14(f, b, __VA_ARGS__)
 #define EACH_16(f, b, word, ...) f(word, 16) b() EACH_15(f, b, __VA_ARGS__)
 #define COMMA() ,
-#define OR() |
+#define OR() | /* NOLINT(bugprone-macro-parentheses): it is an operator */
 
 #define PICK_C_TYPE(c_type, role, type) c_type
 #define PICK_ROLE_BIT(c_type, role, type) ROLE_BIT(role)

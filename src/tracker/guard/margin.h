@@ -3,10 +3,12 @@
 #ifndef VGCL_TRACKER_GUARD_MARGIN_H
 #define VGCL_TRACKER_GUARD_MARGIN_H
 
+#include "tracker/log_format.h"
+
 #include "tracker/base/base.h"
 
 /* A page, so that a buffer keeps whatever alignment its driver gives. */
-#define MARGIN ((size_t)4096)
+#define MARGIN ((size_t)TRACK_GUARD_MARGIN)
 
 enum side { BEFORE, AFTER, SIDES };
 

@@ -10,8 +10,8 @@ static uint64_t last_serial;
 static unsigned used;
 static bool forgot_a_destination;
 
-#define FOR_EACH_PENDING(i)                                 \
-    for (unsigned i = 0; used && (i) < MOST_PENDING; (i)++) \
+#define FOR_EACH_PENDING(i)                                  \
+    for (unsigned(i) = 0; used && (i) < MOST_PENDING; (i)++) \
         if (serials[i])
 
 bool pending_any(void)

@@ -13,7 +13,7 @@
 
 /* Memcheck takes an aligned load that is partly marked for one of undefined bytes, with no error.
  */
-#define WIDEST_LOAD 32
+#define WIDEST_LOAD ((uintptr_t)32)
 
 #define SMALLEST_WITH_SPOT (3 * WIDEST_LOAD)
 #define HEAD_BYTES 2048
@@ -97,7 +97,7 @@ static void plan_strips(struct watch *watch)
 
     /* The program may load a source's edge along with what lies next to it, at any alignment. */
     if (watch->kind == WATCH_SOURCE && is_addressable(start - 1))
-        start = align_down(start + 2 * (uintptr_t)WIDEST_LOAD - 2, WIDEST_LOAD);
+        start = align_down(start + 2 * WIDEST_LOAD - 2, WIDEST_LOAD);
     if (watch->kind == WATCH_SOURCE && is_addressable(end))
         end = align_down(end, WIDEST_LOAD);
     if (watch->size < SMALLEST_WITH_SPOT) {
