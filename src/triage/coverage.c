@@ -102,7 +102,7 @@ static void settle_host_memory(struct process *process, const struct policy *pol
 /* Only its parent knows whether such a process crashed there. */
 static const char *last_call(const struct tracking *tracking)
 {
-    if (!tracking->open_calls->len)
+    if (!tracking || !tracking->open_calls->len)
         return NULL;
     const struct open_call *call = &g_array_index(tracking->open_calls, struct open_call, 0);
     g_autofree char *location = frame_location(call->stack->depth ? call->stack->frames[0] : NULL);

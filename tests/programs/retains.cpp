@@ -38,7 +38,7 @@ void keep(cl_mem buffer)
 {
     clRetainMemObject(buffer); /* keep */
     borrow(buffer);
-    escaped = nullptr;
+    escaped = buffer;
 }
 
 __attribute__((noinline)) void end_in_a_tail_call(cl_mem buffer)
