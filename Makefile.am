@@ -11,7 +11,9 @@ OPENCL_CPPFLAGS = $(BASE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=3
 AM_CPPFLAGS = $(BASE_CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -DXXH_INLINE_ALL \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(EXPAT_CFLAGS) $(PCRE2_CFLAGS) \
 	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS) $(OPENCL_CFLAGS)
-AM_CFLAGS = $(WARNINGS) $(SANITIZE)
+# Valgrind 3.19 gives up on a program that has or loads clang's DWARF 5.
+DEBUG_FORMAT = -gdwarf-4
+AM_CFLAGS = $(WARNINGS) $(SANITIZE) $(DEBUG_FORMAT)
 SYSTEM_LIBS = $(GLIB_LIBS) $(EXPAT_LIBS) $(PCRE2_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) \
 	$(LIBDW_LIBS) -lstdc++
 LDADD = libvgcl.a $(SYSTEM_LIBS)
@@ -151,9 +153,8 @@ TRACKER_GUARD = \
 pkglib_LTLIBRARIES = libvgcl-track.la
 libvgcl_track_la_SOURCES = $(TRACKER_CORE) $(TRACKER_REST) $(TRACKER_GUARD)
 libvgcl_track_la_CPPFLAGS = $(OPENCL_CPPFLAGS) $(LIBDW_CFLAGS)
-# Valgrind 3.19 gives up on a program that loads clang's DWARF 5.
-libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -fasynchronous-unwind-tables -gdwarf-4 \
-	-pthread
+libvgcl_track_la_CFLAGS = $(WARNINGS) -fvisibility=hidden -fasynchronous-unwind-tables \
+	$(DEBUG_FORMAT) -pthread
 # Binding a symbol lazily takes more stack than a fibre may have.
 libvgcl_track_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete -Wl,-z,now
 libvgcl_track_la_LIBADD = -ldl
