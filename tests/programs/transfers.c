@@ -201,9 +201,11 @@ static void correct(void)
 
 static void give_time(void)
 {
+    /* Oclgrind runs commands inside a flush, where it would wait for the gate. */
+    if (gate)
+        return;
     CHECK(clFlush(queue));
-    if (!gate)
-        usleep(100000);
+    usleep(100000);
 }
 
 static void touch_too_soon(cl_int *source, cl_int *destination, cl_int *freed)
