@@ -22,9 +22,10 @@ struct buffer {
     cl_mem_flags flags; /* as the program gave them */
     log_id created;
     uint32_t serial;
-    unsigned char *memory;   /* in the first way, its first byte */
-    uintptr_t flipped_whole; /* in the second, the larger buffer, until the last handle goes */
-    bool may_migrate;        /* in the second, its context has several devices */
+    unsigned char *memory;      /* in the first way, its first byte */
+    uintptr_t flipped_whole;    /* in the second, the larger buffer, until the last handle goes */
+    uintptr_t flipped_stand_in; /* in the second, what migrates in its place, once there is one */
+    bool may_migrate;           /* in the second, its context has several devices */
 
     /* Under the store's lock. */
     unsigned holders;

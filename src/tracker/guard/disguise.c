@@ -29,6 +29,8 @@ static void end_view(const struct loader *loader, const struct view *view)
     /* Here, where a driver that waits in a release would have waited anyway. */
     if (view->kind == VIEW_BUFFER && view->buffer->flipped_whole)
         DRIVER(loader, ASK_RELEASE_MEM, ~view->buffer->flipped_whole);
+    if (view->kind == VIEW_BUFFER && view->buffer->flipped_stand_in)
+        DRIVER(loader, ASK_RELEASE_MEM, ~view->buffer->flipped_stand_in);
     if (ends_parent)
         end_view(loader, &parent);
     buffer_drop(view->buffer);

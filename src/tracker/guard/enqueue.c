@@ -168,10 +168,31 @@ static bool is_migration(const struct call *call)
            call_id(call) == ENTRY_clEnqueueMigrateMemObjectEXT;
 }
 
-/* Moves each buffer with its margins, as NVIDIA's driver crashes on moving a sub-buffer. */
+/* A small buffer in the same context, which lasts as long as the larger one. 0 if there is none. */
+static uintptr_t stand_in_for(const struct loader *loader, struct buffer *buffer)
+{
+    uintptr_t known = __atomic_load_n(&buffer->flipped_stand_in, __ATOMIC_ACQUIRE);
+    uintptr_t context = 0;
+
+    if (known)
+        return ~known;
+    driver_ask(loader, ASK_MEM, ~buffer->flipped_whole, CL_MEM_CONTEXT, sizeof context, &context);
+    uintptr_t made = (uintptr_t)DRIVER(loader, ASK_BUFFER, context, CL_MEM_READ_WRITE, 1, 0, 0);
+    if (!made || __atomic_compare_exchange_n(&buffer->flipped_stand_in, &known, ~made, false,
+                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return made;
+    DRIVER(loader, ASK_RELEASE_MEM, made);
+    return ~known;
+}
+
+/*
+ * NVIDIA's driver crashes on moving a sub-buffer or its parent. A command fetches what it needs in
+ * any case, so the buffer stays, and a stand-in gives the call its status and its event.
+ */
 static uint64_t migrate(struct request request, unsigned list, size_t count)
 {
     uintptr_t *handles = memory_map(count * sizeof *handles);
+    bool has_all = true;
     struct view view;
 
     if (!handles)
@@ -180,14 +201,14 @@ static uint64_t migrate(struct request request, unsigned list, size_t count)
         handles[i] = call_element(request.call, list, i);
         if (!view_find(handles[i], &view))
             continue;
-        if (view.kind == VIEW_BUFFER && view.buffer->flipped_whole) {
-            handles[i] = ~view.buffer->flipped_whole;
-            request.arguments[list + 1] &= ~(uint64_t)CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        if (view.buffer->flipped_whole) {
+            handles[i] = stand_in_for(request.loader, view.buffer);
+            has_all &= handles[i] != 0;
         }
         buffer_drop(view.buffer);
     }
     request.arguments[list] = (uintptr_t)handles;
-    uint64_t status = driver_forward(&request);
+    uint64_t status = has_all ? driver_forward(&request) : (uint64_t)CL_OUT_OF_RESOURCES;
     munmap(handles, count * sizeof *handles);
     return status;
 }
@@ -201,7 +222,7 @@ static void use(struct waits *waits, uintptr_t handle)
     if (changes_device(waits->request, view.buffer))
         waits_follow(waits, view.buffer);
     /* The host may have written past what it mapped, or now have the only copy of the margins. */
-    if (call_argument(waits->request->call, ROLE_UNMAPPED) || is_migration(waits->request->call))
+    if (call_argument(waits->request->call, ROLE_UNMAPPED))
         __atomic_store_n(&view.buffer->visited, true, __ATOMIC_RELAXED);
     buffer_drop(view.buffer);
 }
