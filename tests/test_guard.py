@@ -87,7 +87,7 @@ def test_what_is_not_covered_is_noted(program, case, reason):
 
 
 @pytest.mark.parametrize("case", ["flags", "sizes", "transfers", "parts", "image", "kernels", "events",
-                                  "cancelled", "lifetimes", "callback"])
+                                  "cancelled", "lifetimes", "callback", "refused", "handover", "migrated"])
 def test_the_program_cannot_tell(driver, program, case):
     plain = execute(program("observer.c"), case)
     result = guarded(program("observer.c"), case)

@@ -319,6 +319,67 @@ static void cancelled(void)
     release(buffer);
 }
 
+/* Nothing is left waiting for the gate. */
+static void refused(void)
+{
+    cl_mem buffer = numbered(0);
+    cl_event gate = clCreateUserEvent(context, NULL);
+
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, numbers, NO_EVENTS));
+    aim(buffer, 0);
+    SHOW(clEnqueueNDRangeKernel(queue, fill, 0, NULL, &(size_t){1}, NULL, 1, &gate, NULL));
+    SHOW(content(buffer, BYTES));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clReleaseEvent(gate));
+    release(buffer);
+}
+
+/* A buffer's first launch waits for a copy to it in another queue. */
+static void handover(void)
+{
+    cl_command_queue other = new_queue(0);
+    cl_mem source = numbered(0);
+    long long sum = 0;
+
+    for (long i = 0; i < rounds; i++) {
+        cl_mem buffer = new_buffer(0, sizeof numbers, NULL);
+        cl_event copied;
+
+        CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof numbers, numbers, NO_EVENTS));
+        launch(other, source, NULL, NULL);
+        CHECK(clEnqueueCopyBuffer(other, source, buffer, 0, BYTES, BYTES, 0, NULL, &copied));
+        CHECK(clFlush(other));
+        launch(queue, buffer, &copied, NULL);
+        sum += content(buffer, 2 * BYTES);
+        CHECK(clReleaseEvent(copied));
+        release(buffer);
+    }
+    SHOW(sum);
+    CHECK(clReleaseCommandQueue(other));
+    release(source);
+}
+
+static void migrated(void)
+{
+    static const cl_mem_migration_flags ways[] = {CL_MIGRATE_MEM_OBJECT_HOST, 0};
+    cl_mem buffers[] = {numbered(0), numbered(CL_MEM_ALLOC_HOST_PTR)};
+
+    for (size_t i = 0; i < 2; i++) {
+        cl_command_type type = 0;
+        cl_event done;
+
+        launch(queue, buffers[i], NULL, NULL);
+        CHECK(clEnqueueMigrateMemObjects(queue, 2, buffers, ways[i], 0, NULL, &done));
+        CHECK(clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+        CHECK(clReleaseEvent(done));
+        SHOW(type);
+        SHOW(content(buffers[0], sizeof numbers));
+        SHOW(content(buffers[1], sizeof numbers));
+    }
+    release(buffers[0]);
+    release(buffers[1]);
+}
+
 static atomic_int destroyed;
 
 /* It releases another object, which must be counted like any release. */
@@ -397,10 +458,11 @@ static void all(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"flags", flags},   {"sizes", sizes},         {"transfers", transfers},
-        {"parts", parts},   {"image", image},         {"kernels", kernels},
-        {"events", events}, {"cancelled", cancelled}, {"callback", callback},
-        {"all", all},       {"lifetimes", lifetimes}, {NULL, NULL}};
+        {"flags", flags},       {"sizes", sizes},         {"transfers", transfers},
+        {"parts", parts},       {"image", image},         {"kernels", kernels},
+        {"events", events},     {"cancelled", cancelled}, {"callback", callback},
+        {"all", all},           {"lifetimes", lifetimes}, {"refused", refused},
+        {"handover", handover}, {"migrated", migrated},   {NULL, NULL}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     return run_with_kernels(cases, argc, argv);

@@ -34,6 +34,7 @@ struct buffer {
     bool visited;      /* by the host since its last launch, so they are to be painted anew */
     bool excluded;     /* it is inspected no more */
     uintptr_t flipped_device;
+    uintptr_t flipped_queue; /* of its latest command, unless that was blocking */
     struct inspection *last; /* of those that are pending */
 };
 

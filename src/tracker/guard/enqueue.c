@@ -4,6 +4,7 @@
 #include "tracker/base/memory.h"
 #include "tracker/checks/kernels.h"
 #include "tracker/guard/collect.h"
+#include "tracker/guard/gates.h"
 #include "tracker/guard/store.h"
 #include "tracker/guard/waits.h"
 #include "tracker/log/log.h"
@@ -59,17 +60,54 @@ static void mend_unseen(struct buffer *buffer)
     store_unlock();
 }
 
+static void note_queue(const struct request *request, struct buffer *buffer)
+{
+    uintptr_t flipped =
+        call_argument(request->call, ROLE_BLOCKING) ? 0 : ~(uintptr_t)request->arguments[0];
+
+    __atomic_store_n(&buffer->flipped_queue, flipped, __ATOMIC_RELAXED);
+}
+
+/* Whether a command in this queue could run before the buffer's latest one has ended. */
+static bool may_overtake(const struct request *request, const struct buffer *buffer)
+{
+    uintptr_t flipped = __atomic_load_n(&buffer->flipped_queue, __ATOMIC_RELAXED);
+    cl_command_queue_properties properties = 0;
+
+    if (~flipped != request->arguments[0])
+        return flipped != 0;
+    driver_ask(request->loader, ASK_QUEUE, ~flipped, CL_QUEUE_PROPERTIES, sizeof properties,
+               &properties);
+    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+/*
+ * NVIDIA's driver may lose a write to a buffer if the margins are painted meanwhile. But should the
+ * launch be refused, painting that waits for a gate holds up the queue, so it waits only if need
+ * be.
+ */
+static struct events before_painting(const struct waits *waits, const struct buffer *buffer)
+{
+    if (gates_may_hold() && !may_overtake(waits->request, buffer))
+        return NO_EVENTS;
+    return (struct events){waits->events, waits->count};
+}
+
 static void prepare(struct inspection *inspection, struct waits *waits)
 {
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
         bool painted = waits_follow(waits, subject->buffer);
         if (__atomic_exchange_n(&subject->buffer->visited, false, __ATOMIC_RELAXED))
             painted = false;
-        uintptr_t event = painted || !subject->copy ? 0 : inspection_paint(inspection, subject);
-        if (event)
-            waits_add(waits, event);
-        if (!subject->copy)
+        if (!subject->copy) {
             mend_unseen(subject->buffer);
+        } else if (!painted) {
+            uintptr_t event =
+                inspection_paint(inspection, subject, before_painting(waits, subject->buffer));
+            if (event)
+                waits_add(waits, event);
+        }
+        note_queue(waits->request, subject->buffer);
     }
 }
 
@@ -221,6 +259,7 @@ static void use(struct waits *waits, uintptr_t handle)
         return;
     if (changes_device(waits->request, view.buffer))
         waits_follow(waits, view.buffer);
+    note_queue(waits->request, view.buffer);
     /* The host may have written past what it mapped, or now have the only copy of the margins. */
     if (call_argument(waits->request->call, ROLE_UNMAPPED))
         __atomic_store_n(&view.buffer->visited, true, __ATOMIC_RELAXED);

@@ -161,29 +161,37 @@ static void extend(struct inspection *inspection, uintptr_t *last, uint64_t stat
     *last = event;
 }
 
-static void transfer(struct inspection *inspection, uintptr_t *last, enum question direction,
-                     const struct buffer *buffer, enum side side, const unsigned char *host)
+/* It waits for the chain's end or, if it is the first, for the list. */
+static void transfer(struct inspection *inspection, uintptr_t *last, struct events list,
+                     enum question direction, const struct buffer *buffer, enum side side,
+                     const unsigned char *host)
 {
     uintptr_t event = 0;
+
+    if (*last)
+        list = (struct events){last, 1};
     uint64_t status =
         DRIVER(inspection->loader, direction, ~inspection->flipped_queue, ~buffer->flipped_whole,
                CL_FALSE, side == BEFORE ? 0 : MARGIN + buffer->size, MARGIN, (uintptr_t)host,
-               *last != 0, *last ? (uintptr_t)last : 0, (uintptr_t)&event);
+               list.count, list.count ? (uintptr_t)list.handles : 0, (uintptr_t)&event);
 
     extend(inspection, last, status, event);
 }
 
-static void paint(struct inspection *inspection, uintptr_t *last, const struct buffer *buffer)
+static void paint(struct inspection *inspection, uintptr_t *last, struct events list,
+                  const struct buffer *buffer)
 {
     for (enum side side = 0; side < SIDES; side++)
-        transfer(inspection, last, ASK_WRITE, buffer, side, margin_pattern(buffer->serial, side));
+        transfer(inspection, last, list, ASK_WRITE, buffer, side,
+                 margin_pattern(buffer->serial, side));
 }
 
-uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject)
+uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject,
+                           struct events list)
 {
     uintptr_t last = 0;
 
-    paint(inspection, &last, subject->buffer);
+    paint(inspection, &last, list, subject->buffer);
     return last;
 }
 
@@ -228,9 +236,9 @@ static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
     }
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
         for (enum side side = 0; side < SIDES; side++)
-            transfer(inspection, last, ASK_READ, subject->buffer, side,
+            transfer(inspection, last, NO_EVENTS, ASK_READ, subject->buffer, side,
                      subject->copy->margins[side]);
-        paint(inspection, last, subject->buffer);
+        paint(inspection, last, NO_EVENTS, subject->buffer);
     }
 }
 

@@ -11,6 +11,13 @@
 
 #include "tracker/guard/buffer.h"
 
+struct events {
+    const uintptr_t *handles;
+    size_t count;
+};
+
+#define NO_EVENTS ((struct events){NULL, 0})
+
 /* One buffer of a launch. */
 struct subject {
     struct subject *next;
@@ -54,8 +61,9 @@ struct inspection *inspection_new(const struct request *request, log_id kernel);
 /* Adds a kernel's argument, or logs why not. Takes over the caller's hold on the view's buffer. */
 void inspection_add(struct inspection *inspection, const struct view *view, uint32_t argument);
 
-/* Enqueues the painting of a subject's margins, with no wait list. Returns its event, or 0. */
-uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject);
+/* Enqueues the painting of a subject's margins, after these. Returns its event, or 0. */
+uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject,
+                           struct events list);
 
 /* Enqueues its commands. Takes over a reference to the launch's event. */
 void inspection_start(struct inspection *inspection, uintptr_t launch);
