@@ -15,6 +15,8 @@
 #define MOST_ARGUMENTS 1024
 #define FEW_ARGUMENTS 32
 
+#define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
+
 /* A margin would have to follow its buffer from device to device, which no driver promises. */
 static bool changes_device(const struct request *request, struct buffer *buffer)
 {
@@ -223,30 +225,49 @@ static uintptr_t stand_in_for(const struct loader *loader, struct buffer *buffer
     return ~known;
 }
 
+/* NVIDIA's driver ignores the wait list of a migration that moves nothing, so this one has work. */
+static void make_it_move(struct waits *waits, uintptr_t stand_in, uint64_t *flags)
+{
+    static const unsigned char content;
+    uintptr_t event = 0;
+
+    if (!waits->room || (*flags & ~(uint64_t)MIGRATION_FLAGS) ||
+        DRIVER(waits->request->loader, ASK_WRITE, waits->request->arguments[0], stand_in, CL_FALSE,
+               0, sizeof content, (uintptr_t)&content, waits->count,
+               waits->count ? (uintptr_t)waits->events : 0, (uintptr_t)&event) != CL_SUCCESS)
+        return;
+    waits_add(waits, event);
+    *flags = CL_MIGRATE_MEM_OBJECT_HOST;
+}
+
 /*
  * NVIDIA's driver crashes on moving a sub-buffer or its parent. A command fetches what it needs in
  * any case, so the buffer stays, and a stand-in gives the call its status and its event.
  */
-static uint64_t migrate(struct request request, unsigned list, size_t count)
+static uint64_t migrate(struct waits *waits, unsigned list, size_t count)
 {
+    struct request *request = waits->request;
     uintptr_t *handles = memory_map(count * sizeof *handles);
+    uintptr_t stand_in = 0;
     bool has_all = true;
     struct view view;
 
     if (!handles)
         return (uint64_t)CL_OUT_OF_HOST_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        handles[i] = call_element(request.call, list, i);
+        handles[i] = call_element(request->call, list, i);
         if (!view_find(handles[i], &view))
             continue;
         if (view.buffer->flipped_whole) {
-            handles[i] = stand_in_for(request.loader, view.buffer);
-            has_all &= handles[i] != 0;
+            handles[i] = stand_in = stand_in_for(request->loader, view.buffer);
+            has_all &= stand_in != 0;
         }
         buffer_drop(view.buffer);
     }
-    request.arguments[list] = (uintptr_t)handles;
-    uint64_t status = has_all ? driver_forward(&request) : (uint64_t)CL_OUT_OF_RESOURCES;
+    if (stand_in && has_all)
+        make_it_move(waits, stand_in, &request->arguments[list + 1]);
+    request->arguments[list] = (uintptr_t)handles;
+    uint64_t status = has_all ? driver_forward(request) : (uint64_t)CL_OUT_OF_RESOURCES;
     munmap(handles, count * sizeof *handles);
     return status;
 }
@@ -281,7 +302,7 @@ uint64_t enqueue_command(struct request *request)
         if (i != list && call->entry->parameters[i].type == TYPE_MEM)
             use(&waits, (uintptr_t)call->arguments[i]);
     uint64_t result =
-        listed && is_migration(call) ? migrate(*request, list, listed) : driver_forward(request);
+        listed && is_migration(call) ? migrate(&waits, list, listed) : driver_forward(request);
     waits_close(&waits);
     return result;
 }
