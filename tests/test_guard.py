@@ -63,6 +63,7 @@ def test_an_overrun_through_the_margin_is_one_finding(driver, program):
     assert guarded(program("overruns.c"), "far").lines == [marked("overruns.c", "far")]
 
 
+@pytest.mark.pocl
 def test_memcheck_still_sees_a_read_past_the_end(program):
     [finding] = analyse("run", "--guard", program("overruns.c"), "read").findings
     assert finding["site"]["line"] == marked("overruns.c", "read")
