@@ -60,7 +60,8 @@ def test_changed_source_in_a_native_run(transfers):
 
 @pytest.mark.pocl
 def test_kernel_fault_is_on_its_launch(transfers, cold_run):
-    result = analyse("run", "--save=run", transfers, "overrun")
+    # With the usual red zone, the overrun may damage Valgrind's own heap.
+    result = analyse("run", "--save=run", "--valgrind-option=--redzone-size=256", transfers, "overrun")
     [finding] = result.findings
     assert result.brief == [("user", "KernelOverrun", line("launch"))] and finding["kernel"] == "inc"
     assert line("kernels-buffer") in context_lines(finding) and "_pocl_kernel_inc" in result.text

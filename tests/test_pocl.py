@@ -43,8 +43,9 @@ def test_one_fault_gives_one_finding(planted_run, fault):
 def test_shipped_file_leaves_each_fault_visible(planted, fault):
     # By default Valgrind shows an unreleased kernel as its lost program.
     mark = "program" if fault == "kernel" else BLAMED_MARK[fault]
-    done = plain_valgrind(SHIPPED, planted, fault)
-    assert done.returncode == 9 and f"(planted.c:{marked('planted.c', mark)})" in done.stderr
+    # Now and then a thread of POCL's still points to the object at exit. A rule would hide it every time.
+    runs = (plain_valgrind(SHIPPED, planted, fault) for _ in range(4))
+    assert any(done.returncode == 9 and f"(planted.c:{marked('planted.c', mark)})" in done.stderr for done in runs)
 
 
 def test_id_is_the_same_without_the_tracker(planted, planted_run):
