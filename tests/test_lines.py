@@ -82,4 +82,4 @@ def test_stripped_frame_works_with_addr2line(program):
     [site] = [finding["site"] for finding in result.findings]
     assert f"escapes.c:{marked('escapes.c', 'leak')}" in execute("addr2line", "-e", whole, site["offset"]).stdout
     assert f"Build ID: {site['build_id']}" in execute("readelf", "-n", whole).stdout
-    assert f"stripped+{site['offset']}: error" in result.text
+    assert f"stripped+{site['offset']}: error" in result.text and site["build_id"] in result.text

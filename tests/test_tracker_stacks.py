@@ -96,6 +96,19 @@ def test_python(python):
                for f in result.findings)
 
 
+def test_release_while_no_line_of_the_script_runs():
+    Path("late.py").write_text("""import atexit, ctypes
+cl = ctypes.CDLL("libOpenCL.so.1")
+cl.clCreateContextFromType.restype = cl.clCreateUserEvent.restype = ctypes.c_void_p
+context = ctypes.c_void_p(cl.clCreateContextFromType(None, ctypes.c_uint64(0xFFFFFFFF), None, None, None))
+cl.clCreateUserEvent(context, None)
+for _ in range(2):
+    atexit.register(cl.clReleaseContext, context)
+""")
+    result = native(sys.executable, "late.py")
+    assert ("user", "OverRelease", 4) in result.brief and "gave no line" in result.text, result.text
+
+
 def test_interpreter_that_will_not_tell(program):
     [finding] = native(program("awkward.c", "-rdynamic", "-DLIKE_PYTHON"), "in-interpreter").findings
     assert "did not tell" in finding["site"]["function"] and finding["site"]["file"] is None

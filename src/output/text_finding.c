@@ -187,6 +187,8 @@ void write_text_finding(const struct report *report, const struct finding *findi
         return;
     write_growth(report, finding, out);
     write_stacks(finding, out);
+    if (finding->site && finding->site->build_id && !finding->site->line)
+        text_line(out, INDENT "build id: %s", finding->site->build_id);
     if (!report->is_diff)
         write_held(finding, out);
     if (!finding->object_type || finding->verdict != VERDICT_USER ||

@@ -98,6 +98,27 @@ static void describe_outcome(struct finding *finding, const struct object_record
     }
 }
 
+/* An interpreter frees what is left at its exit, when no line of the script is running. */
+static void prefer_scripts_line(struct classifier *classifier, struct finding *finding,
+                                const struct object_record *record)
+{
+    const struct frame *created = classifier_view_call(classifier, record->created).site;
+    const struct ownership *owners = classifier_resolve(classifier, record->stack);
+    unsigned at = 0;
+
+    while (at < record->stack->depth && owners[at].role != ROLE_USER &&
+           owners[at].role != ROLE_RUNTIME)
+        at++;
+    if (at == record->stack->depth || owners[at].role == ROLE_USER || !finding->site ||
+        finding->site->line || !created || !created->line)
+        return;
+    finding->identity.plain_site = finding->site;
+    finding->site = created;
+    finding->reason = intern_printf(
+        "%s The interpreter gave no line for this call, so this is where the object was created.",
+        finding->reason);
+}
+
 static struct finding *begin_finding(struct classifier *classifier,
                                      const struct object_record *record, const struct view *view)
 {
@@ -112,6 +133,7 @@ static struct finding *begin_finding(struct classifier *classifier,
     if (record->released) {
         finding_add_context(finding, "last released", classifier_own(classifier, record->released));
         finding_add_context(finding, "created", classifier_own(classifier, record->created));
+        prefer_scripts_line(classifier, finding, record);
     }
     if (view->ignored && !record->released) {
         finding->verdict = VERDICT_SUPPRESSED;
