@@ -3,6 +3,7 @@
 
 JULIA names a julia, and OTHER_PYTHONS names more interpreters, with colons between them.
 """
+import json
 import os
 import shutil
 import sys
@@ -94,6 +95,19 @@ def test_python(python):
         (script_line("script.py", "read"), "read", 20), (script_line("script.py", "generator"), "größe", 20)]
     assert all(("main", script_line("script.py", "loop")) in [(frame["function"], frame["line"]) for frame in f["stack"]]
                for f in result.findings)
+
+
+@pytest.mark.parametrize("count, new", [(40, 0), (20, 1)])
+def test_baseline_from_before_scripts_had_lines(count, new):
+    """Its entry is as the first release wrote it, with both leaks on the interpreter's frame."""
+    script = ["/usr/bin/python3", PROGRAMS / "script.py"]
+    report = native(*script).json
+    if Path(report["findings"][0]["stack"][0]["object"]).name != "libffi.so.8.1.2":
+        pytest.skip("the entry's id is of another libffi")
+    report["sites"] = [{"id": "5bfe2842c28b943d", "group": "54ac3860b96046b7", "verdict": "user",
+                        "object_type": "cl_event", "count": count, "site": {"object": "libffi.so.8.1.2"}}]
+    Path("old.json").write_text(json.dumps(report))
+    assert len(native("--baseline=old.json", *script).findings) == new
 
 
 def test_release_while_no_line_of_the_script_runs():

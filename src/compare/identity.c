@@ -144,6 +144,16 @@ void identity_pair(const GPtrArray *older, const GPtrArray *newer)
     }
 }
 
+/* Without their scripts' lines, several leaks were one. It accepts as many objects as it had. */
+static bool has_room_for(const struct finding *old, const struct finding *new)
+{
+    uint64_t taken = old->diff.after.count;
+
+    return !conflict(old->object_type, new->object_type) &&
+           (!old->diff.partner ||
+            (old->object_type && taken && taken + new->tally.count <= old->tally.count));
+}
+
 void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer)
 {
     FOR_EACH(struct finding, new, newer) {
@@ -153,9 +163,10 @@ void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer)
         uint64_t group = group_of(&plain);
         uint64_t source = source_hash_of(&plain);
         FOR_EACH(struct finding, old, older) {
-            if (!old->diff.partner && !new->diff.partner && old->identity.group == group &&
+            if (!new->diff.partner && old->identity.group == group &&has_room_for(old, new) &&
                 (line_of(old) == line_of(&plain) ||
                  (source && old->identity.source_hash == source))) {
+                old->diff.after.count += new->tally.count;
                 old->diff.partner = new;
                 new->diff.partner = old;
             }

@@ -55,7 +55,7 @@ struct identity {
     uint64_t source_hash; /* of the site's line of source; 0 if that cannot be read */
     const char *fault_class;
     const char *callee;
-    const struct frame *plain_site; /* where Memcheck alone, without origins, puts it; or NULL */
+    const struct frame *plain_site; /* where a run that knows less puts it, or NULL */
 };
 
 /* What the user is shown as proof. */

@@ -310,6 +310,8 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
 
     int site = find_site(&view, owners);
     view.site = site < 0 ? NULL : stack->frames[site];
+    if (of_call && view.entry >= 0 && owners[view.entry].role == ROLE_RUNTIME)
+        view.interpreter = without_source(stack->frames[view.entry]);
     if (of_call && site >= 0 && owners[site].role == ROLE_RUNTIME)
         view.site = without_source(view.site);
     for (int i = 0; i < (int)stack->depth; i++) {

@@ -15,9 +15,10 @@ struct view {
     enum role role; /* USER, VENDOR, KERNEL, RUNTIME, or SYSTEM if there is no actor */
     const char *vendor;
 
-    int entry;                /* where the program called into the actor, or is the actor */
-    const struct frame *site; /* the line that a fix would go on; NULL if none */
-    const char *callee;       /* the system's function that the actor called, or NULL */
+    int entry;                       /* where the program called into the actor, or is the actor */
+    const struct frame *site;        /* the line that a fix would go on; NULL if none */
+    const struct frame *interpreter; /* for a call by a runtime: its frame, without source */
+    const char *callee;              /* the system's function that the actor called, or NULL */
 
     unsigned leaf_traits;  /* of the system's frames inside the actor */
     unsigned actor_traits; /* of the frames from the actor up to the entry */

@@ -112,7 +112,6 @@ static void prefer_scripts_line(struct classifier *classifier, struct finding *f
     if (at == record->stack->depth || owners[at].role == ROLE_USER || !finding->site ||
         finding->site->line || !created || !created->line)
         return;
-    finding->identity.plain_site = finding->site;
     finding->site = created;
     finding->reason = intern_printf(
         "%s The interpreter gave no line for this call, so this is where the object was created.",
@@ -128,6 +127,7 @@ static struct finding *begin_finding(struct classifier *classifier,
     finding->api = record->api;
     finding->object_type = record->type;
     finding->site = view->site;
+    finding->identity.plain_site = view->interpreter;
     finding_set_stack(finding, classifier_own(classifier, record->stack));
     describe_outcome(finding, record);
     if (record->released) {
