@@ -32,6 +32,12 @@ def test_tail_call_does_not_hide_the_retain(program):
     assert line("tail") in [frame["line"] for frame in finding["unmatched"]]
 
 
+def test_release_in_another_thread_may_be_the_retains(program):
+    result = analyse("run", "--native", program("retains.cpp", "-O0"), "handed-over")
+    [finding] = result.findings
+    assert finding["unmatched_doubtful"] and f"retains.cpp:{line('raw')}: error" in result.text
+
+
 def test_one_retain_of_several_objects(program):
     result = analyse("run", "--native", program("retains.cpp", "-O0"), "several")
     [finding] = result.findings

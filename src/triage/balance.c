@@ -19,8 +19,10 @@ struct calls {
     uint64_t count;
     bool debit;
     bool creation;      /* this credit may be the creation's */
+    bool or_creation;   /* the creation may be unmatched instead of this retain */
     bool wrapped;       /* made by bindings, not by the user's own line */
     bool doubtful;      /* not all of `retains` can be unmatched */
+    const char *root;   /* the outermost function; interned */
     GPtrArray *retains; /* of struct frame: those that this credit may be */
     GPtrArray *stacks;  /* theirs */
     GArray *path;       /* of frame_place() values, from the outermost frame to the user's line */
@@ -47,6 +49,7 @@ static struct calls *add_calls(GPtrArray *all, struct classifier *classifier,
         innermost++;
     calls->count = MIN(count, MOST_CALLS);
     calls->wrapped = view.site && (int)innermost != view.entry;
+    calls->root = stack->depth ? stack->frames[stack->depth - 1]->function : NULL;
     calls->retains = g_ptr_array_new();
     calls->stacks = g_ptr_array_new();
     calls->path = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -192,6 +195,22 @@ static bool takes_part(const struct calls *calls, enum round round, guint depth)
     }
 }
 
+/* A release in another thread may be the creation's as well as a retain's. */
+static void note_rivals_of_creation(struct calls **calls, guint count)
+{
+    const struct calls *creation = NULL;
+    bool released = false;
+
+    for (guint i = 0; i < count; i++)
+        if (calls[i]->creation && calls[i]->count && !calls[i]->retains->len)
+            creation = calls[i];
+    for (guint i = 0; creation && i < count; i++)
+        released |= calls[i]->debit && calls[i]->count == creation->count &&
+                    calls[i]->root != creation->root;
+    for (guint i = 0; released && i < count; i++)
+        calls[i]->or_creation = calls[i]->retains->len && calls[i]->count == creation->count;
+}
+
 /* The calls are in order of path, and share its first `depth` steps. */
 static void settle(struct calls **calls, guint count, guint depth)
 {
@@ -203,6 +222,8 @@ static void settle(struct calls **calls, guint count, guint depth)
         if (end - first > 1 && step_of(calls[first], depth))
             settle(calls + first, end - first, depth + 1);
     }
+    if (!depth)
+        note_rivals_of_creation(calls, count);
     for (enum round round = 0; round < ROUND_COUNT; round++) {
         g_ptr_array_set_size(some, 0);
         for (guint i = 0; i < count; i++)
@@ -270,7 +291,8 @@ void balance_references(struct classifier *classifier, const struct object_recor
             continue;
         g_ptr_array_extend(references->unmatched, calls->retains, NULL, NULL);
         g_ptr_array_extend(references->unmatched_stacks, calls->stacks, NULL, NULL);
-        references->creation_unmatched |= !calls->retains->len;
-        references->doubtful |= calls->doubtful && has_several_lines(calls->retains);
+        references->creation_unmatched |= !calls->retains->len || calls->or_creation;
+        references->doubtful |=
+            calls->or_creation || (calls->doubtful && has_several_lines(calls->retains));
     }
 }

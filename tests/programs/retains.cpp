@@ -100,6 +100,11 @@ try {
     }
     if (fault == "tail")
         end_in_a_tail_call(buffer());
+    if (fault == "handed-over") {
+        cl_mem raw = clCreateBuffer(context(), 0, 64, nullptr, nullptr); /* raw */
+        clRetainMemObject(raw);
+        std::thread(give_back, raw).join();
+    }
     if (fault == "several") {
         const cl::Buffer other(context, CL_MEM_READ_WRITE, 64);
         keep(other()); /* caller */
