@@ -22,11 +22,18 @@ enum outcome {
     OUTCOME_COUNT,
 };
 
+/* The counts then prove nothing, and the gap keeps the run from passing. */
+static bool missed_calls(const struct object_record *record)
+{
+    return record->tracking->coverage.gap == GAP_TRACKER_INTERRUPTED;
+}
+
 static enum outcome outcome_of(const struct object_record *record)
 {
     switch (record->state) {
     case OBJECT_ALIVE:
-        return record->tracking->exited ? OUTCOME_UNRELEASED : OUTCOME_LIVE;
+        return record->tracking->exited && !missed_calls(record) ? OUTCOME_UNRELEASED
+                                                                 : OUTCOME_LIVE;
     case OBJECT_OVER_RELEASED:
         return OUTCOME_OVER_RELEASED;
     case OBJECT_USED_AFTER_RELEASE:
@@ -323,7 +330,8 @@ void objects_make_findings(struct triage *triage)
     FOR_EACH(const struct object_record, record, records) {
         bool rising = trend_of_objects(record->samples).per_minute > 0;
         report->objects_flat &= !rising;
-        if (outcome_of(record) != OUTCOME_PILED_UP || rising)
+        if ((outcome_of(record) != OUTCOME_PILED_UP || rising) &&
+            !(record->released && missed_calls(record)))
             add_to_group(triage, groups, record);
     }
     conclude_leaks(triage);
