@@ -121,7 +121,8 @@ def test_user_option_claims_a_driver():
 
 
 @pytest.mark.parametrize("text, message", [
-    ("\nvendor object (", "rules:2: bad pattern"), ("version 3", "newer vgcl"), ("mine file x", "rules:1: 'mine'")])
+    ("\nvendor object (", "rules:2: bad pattern"), ("version 4", "newer vgcl"),
+    ("\nignore:cl_mem,cl_contxt file x", "rules:2: 'cl_contxt' is no object type"), ("ignore: file x", "no object type"), ("mine file x", "rules:1: 'mine'")])
 def test_bad_rules_are_located(nvidia, text, message):
     Path("rules").write_text(text)
     done = vgcl("report", "--rules=rules", nvidia("none"))

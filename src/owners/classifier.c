@@ -309,17 +309,15 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
     view.api = intern(view.api);
 
     int site = find_site(&view, owners);
+    view.site_index = site;
     view.site = site < 0 ? NULL : stack->frames[site];
     if (of_call && view.entry >= 0 && owners[view.entry].role == ROLE_RUNTIME)
         view.interpreter = without_source(stack->frames[view.entry]);
     if (of_call && site >= 0 && owners[site].role == ROLE_RUNTIME)
         view.site = without_source(view.site);
-    for (int i = 0; i < (int)stack->depth; i++) {
+    for (unsigned i = 0; i < stack->depth; i++)
         view.cut &= !(owners[i].traits & TRAIT_ROOT);
-        /* Files and objects count only up to the site, or main's would cover everything. */
-        view.ignored |= (owners[i].traits & TRAIT_IGNORED_FUNCTION) ||
-                        (i <= site && (owners[i].traits & TRAIT_IGNORED_PLACE));
-    }
+    view.ignored = classifier_ignoring(classifier, &view, TYPE_NONE) != NULL;
     return view;
 }
 
@@ -331,6 +329,21 @@ struct view classifier_view(struct classifier *classifier, const struct stack *s
 struct view classifier_view_call(struct classifier *classifier, const struct stack *stack)
 {
     return view_of(classifier, stack, true);
+}
+
+const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,
+                                       enum object_type type)
+{
+    const struct rule *found = NULL;
+
+    for (int i = 0; i < (int)view->stack->depth; i++) {
+        const struct frame *frame = view->stack->frames[i];
+        /* Files and objects count only up to the site, or main's would cover everything. */
+        if (classifier_frame(classifier, frame).traits & TRAIT_IGNORED)
+            found = rule_preferred(
+                found, rules_ignoring(classifier->rules, frame, type, i <= view->site_index));
+    }
+    return found;
 }
 
 GArray *classifier_own(struct classifier *classifier, const struct stack *stack)

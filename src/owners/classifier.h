@@ -16,6 +16,7 @@ struct view {
     const char *vendor;
 
     int entry;                       /* where the program called into the actor, or is the actor */
+    int site_index;                  /* of the site */
     const struct frame *site;        /* the line that a fix would go on; NULL if none */
     const struct frame *interpreter; /* for a call by a runtime: its frame, without source */
     const char *callee;              /* the system's function that the actor called, or NULL */
@@ -30,7 +31,7 @@ struct view {
     bool in_loader;    /* the actor is the ICD loader */
     bool under_loader; /* a loader's own function, as opposed to an entry point, called the actor */
     bool cut;          /* the stack ends before its thread's first function */
-    bool ignored;      /* an ignore rule covers it */
+    bool ignored;      /* an ignore rule for every type covers it */
 };
 
 struct classifier;
@@ -56,6 +57,10 @@ struct view classifier_view(struct classifier *classifier, const struct stack *s
 
 /* For the tracker's stack of an OpenCL call, where a language runtime stands for the program. */
 struct view classifier_view_call(struct classifier *classifier, const struct stack *stack);
+
+/* The ignore rule that covers objects of this type from the viewed call, or NULL. Borrowed. */
+const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,
+                                       enum object_type type);
 
 /* A new array of struct owned_frame, without the tracker's frames. The stack may be NULL. */
 GArray *classifier_own(struct classifier *classifier, const struct stack *stack);

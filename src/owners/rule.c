@@ -2,6 +2,7 @@
 #include "owners/rule.h"
 
 #include "model/frame.h"
+#include "model/object_type.h"
 #include "util/diag.h"
 #include "util/text.h"
 
@@ -35,7 +36,7 @@ static const struct {
     {"installed", {.traits = TRAIT_INSTALLED}},
     {"shell", {.traits = TRAIT_SHELL}},
     {"idle", {.traits = TRAIT_IDLE}},
-    {"ignore", {.traits = TRAIT_IGNORED_PLACE}},
+    {"ignore", {.traits = TRAIT_IGNORED}},
 };
 
 static const char *const fact_words[] = {
@@ -77,6 +78,37 @@ static bool parse_action(const char *action, struct ownership *gives)
     return false;
 }
 
+static bool fail_for_type(const char *name, const char *origin, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (enum object_type type = TYPE_NONE + 1; type < TYPE_COUNT; type++)
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "",
+                               object_type_words(type)->name);
+    return fail(error, "%s: '%.60s' is no object type; try %s", origin, name, known->str);
+}
+
+/* `list` is what follows the colon, or NULL if there is none. */
+static bool parse_types(const char *list, struct rule *rule, GError **error)
+{
+    g_auto(GStrv) names = list ? g_strsplit(list, ",", -1) : NULL;
+
+    rule->types = names ? 0 : ~0U;
+    for (char **name = names; name && *name; name++) {
+        if (object_type_named(*name) == TYPE_NONE)
+            return fail_for_type(*name, rule->origin, error);
+        rule->types |= 1U << object_type_named(*name);
+    }
+    return rule->types || fail_for_type("", rule->origin, error);
+}
+
+/* Before version 3, any word could follow "ignore:", and meant nothing. */
+static bool is_label(const char *word, unsigned version)
+{
+    return version < 3 && !strstr(word, "cl_") && !strchr(word, ',') &&
+           object_type_named(word) == TYPE_NONE;
+}
+
 static unsigned parse_fields(const char *word, bool *bare)
 {
     static const char *const names[] = {"object", "function", "file"};
@@ -103,6 +135,9 @@ static bool parse_matcher(const char *action, char *rest, struct rule *rule, GEr
     if (!parse_action(action, &rule->gives))
         return fail(error, "%s: '%.60s' is no owner or trait; try user, vendor:NAME or ignore",
                     rule->origin, action);
+    const char *colon = strchr(action, ':');
+    if (rule->gives.traits == TRAIT_IGNORED && !parse_types(colon ? colon + 1 : NULL, rule, error))
+        return false;
     rule->fields = parse_fields(field, &rule->bare);
     if (!rule->fields)
         return fail(error, "%s: '%.60s' is no field; try object, function, file or any",
@@ -113,7 +148,18 @@ static bool parse_matcher(const char *action, char *rest, struct rule *rule, GEr
     return rule->pattern != NULL;
 }
 
-bool rule_parse(const char *line, const char *origin, struct rule **rule, GError **error)
+static bool parse_version(const char *word, const char *origin, unsigned *version, GError **error)
+{
+    guint64 number = 0;
+
+    if (!g_ascii_string_to_unsigned(word, 10, 1, RULES_VERSION, &number, NULL))
+        return fail(error, "%s: rules of version '%s' need a newer vgcl", origin, word);
+    *version = (unsigned)number;
+    return true;
+}
+
+bool rule_parse(const char *line, const char *origin, unsigned *version, struct rule **rule,
+                GError **error)
 {
     g_autofree char *copy = g_strdup(line);
     char *rest = text_trim(copy);
@@ -124,10 +170,11 @@ bool rule_parse(const char *line, const char *origin, struct rule **rule, GError
     *rule = NULL;
     if (!*action || *action == '#')
         return true;
-    if (strcmp(action, "version") == 0) {
-        const char *version = next_word(&rest);
-        return g_ascii_string_to_unsigned(version, 10, 1, RULES_VERSION, NULL, NULL) ||
-               fail(error, "%s: rules of version '%s' need a newer vgcl", origin, version);
+    if (strcmp(action, "version") == 0)
+        return parse_version(next_word(&rest), origin, version, error);
+    if (g_str_has_prefix(action, "ignore:") && is_label(action + strlen("ignore:"), *version)) {
+        action = "ignore";
+        parsed.line = intern_printf("ignore %s", rest);
     }
     if (!parsed.fact && !parse_matcher(action, rest, &parsed, error))
         return false;
@@ -143,4 +190,9 @@ void rule_free(struct rule *rule)
     if (rule)
         pattern_free(rule->pattern);
     g_free(rule);
+}
+
+const struct rule *rule_preferred(const struct rule *first, const struct rule *second)
+{
+    return !first || (first->built_in && second && !second->built_in) ? second : first;
 }

@@ -5,7 +5,7 @@
 
 #include "util/pattern.h"
 
-#define RULES_VERSION 2
+#define RULES_VERSION 3
 
 enum role {
     ROLE_NONE, /* no rule matches */
@@ -19,7 +19,7 @@ enum role {
     ROLE_TRACKER,
 };
 
-/* owners.rules explains each. */
+/* vgcl-formats(5) explains each. */
 enum trait {
     TRAIT_WRAPPER = 1 << 0,
     TRAIT_STARTUP = 1 << 1,
@@ -33,11 +33,10 @@ enum trait {
     TRAIT_ENQUEUES = 1 << 9,
     TRAIT_RELEASES = 1 << 10,
     TRAIT_KEEPS_OBJECTS = 1 << 11,
-    TRAIT_IGNORED_FUNCTION = 1 << 12,
-    TRAIT_IGNORED_PLACE = 1 << 13,
-    TRAIT_INSTALLED = 1 << 14,
-    TRAIT_SHELL = 1 << 15,
-    TRAIT_IDLE = 1 << 16,
+    TRAIT_IGNORED = 1 << 12,
+    TRAIT_INSTALLED = 1 << 13,
+    TRAIT_SHELL = 1 << 14,
+    TRAIT_IDLE = 1 << 15,
 };
 
 struct ownership {
@@ -62,12 +61,14 @@ enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };
 /* Either a pattern and what it gives, or a fact. Strings are interned. */
 struct rule {
     const char *line;
-    const char *origin;
+    const char *origin; /* FILE:LINE, or the option that gave it */
+    bool built_in;
 
     struct pattern *pattern;
     struct ownership gives;
     unsigned fields; /* bits */
     bool bare;       /* only for frames that have no object */
+    unsigned types;  /* of an ignore rule: a bit for each enum object_type that it covers */
 
     enum fact fact;
     const char *value;
@@ -75,9 +76,13 @@ struct rule {
 
 /*
  * Sets *rule, to NULL for a line that holds no rule, such as a comment. Fails with a message that
- * starts with `origin`.
+ * starts with `origin`. A file's lines share *version, which starts as RULES_VERSION.
  */
-bool rule_parse(const char *line, const char *origin, struct rule **rule, GError **error);
+bool rule_parse(const char *line, const char *origin, unsigned *version, struct rule **rule,
+                GError **error);
 void rule_free(struct rule *rule);
+
+/* The first of two rules, unless only the second is the user's. Either may be NULL. */
+const struct rule *rule_preferred(const struct rule *first, const struct rule *second);
 
 #endif

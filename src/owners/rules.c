@@ -15,6 +15,7 @@
 struct matches {
     guint first_owner[2];
     unsigned traits[2];
+    GSList *ignoring[2]; /* of struct rule, in their order */
 };
 
 struct rules {
@@ -32,27 +33,49 @@ static void insert(struct rules *rules, guint at, struct rule *rule)
         g_hash_table_remove_all(rules->matches[field]);
 }
 
-static void append_own_line(struct rules *rules, const char *line)
+static void append_own_line(struct rules *rules, const char *line, const char *origin)
 {
+    unsigned version = RULES_VERSION;
     struct rule *rule = NULL;
     GError *error = NULL;
 
-    if (!rule_parse(line, "owners.rules", &rule, &error))
+    if (!rule_parse(line, origin, &version, &rule, &error))
         g_error("%s", error->message);
-    if (rule)
-        insert(rules, rules->list->len, rule);
+    if (!rule)
+        return;
+    rule->built_in = true;
+    insert(rules, rules->list->len, rule);
+}
+
+static void append_own_file(struct rules *rules, const struct embedded_file *file)
+{
+    g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
+
+    for (unsigned i = 0; lines[i]; i++) {
+        g_autofree char *origin = g_strdup_printf("%s:%u", file->name, i + 1);
+        append_own_line(rules, lines[i], origin);
+    }
+}
+
+static void free_matches(void *data)
+{
+    struct matches *matches = data;
+
+    g_slist_free(matches->ignoring[0]);
+    g_slist_free(matches->ignoring[1]);
+    g_free(matches);
 }
 
 struct rules *rules_new(void)
 {
     struct rules *rules = g_new0(struct rules, 1);
-    g_auto(GStrv) lines = g_strsplit(embedded_owners_rules, "\n", -1);
 
     rules->list = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
-        rules->matches[field] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (char **line = lines; *line; line++)
-        append_own_line(rules, *line);
+        rules->matches[field] = g_hash_table_new_full(NULL, NULL, NULL, free_matches);
+    for (const struct embedded_file *file = embedded_files; file->name; file++)
+        if (g_str_has_suffix(file->name, ".rules"))
+            append_own_file(rules, file);
     return rules;
 }
 
@@ -66,21 +89,28 @@ void rules_free(struct rules *rules)
     g_free(rules);
 }
 
-bool rules_add_line(struct rules *rules, const char *line, const char *origin, GError **error)
+static bool add_line(struct rules *rules, const char *line, const char *origin, unsigned *version,
+                     GError **error)
 {
     struct rule *rule = NULL;
 
-    if (!rule_parse(line, origin, &rule, error))
+    if (!rule_parse(line, origin, version, &rule, error))
         return false;
     if (rule)
         insert(rules, rules->user_count++, rule);
     return true;
 }
 
+bool rules_add_line(struct rules *rules, const char *line, const char *origin, GError **error)
+{
+    return add_line(rules, line, origin, &(unsigned){RULES_VERSION}, error);
+}
+
 bool rules_add_file(struct rules *rules, const char *path, GError **error)
 {
     struct source *source = source_open(path, error);
     g_autoptr(GString) raw = g_string_new(NULL);
+    unsigned version = RULES_VERSION;
 
     if (!source)
         return false;
@@ -92,7 +122,7 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
         if (strchr(g_strchomp(line), '\r'))
             source_fail(source, "a carriage return inside a line; end lines with a line feed");
         else
-            rules_add_line(rules, text_trim(line), origin, &source->error);
+            add_line(rules, text_trim(line), origin, &version, &source->error);
     }
     return source_close(source, error);
 }
@@ -113,13 +143,13 @@ void rules_add_driver(struct rules *rules, const char *object)
     for (const char *p = object; *p; p++)
         g_string_append_printf(line, "\\x%02x", (guchar)*p);
     g_string_append_c(line, '$');
-    if (rule_parse(line->str, object, &rule, NULL))
+    if (rule_parse(line->str, object, &(unsigned){RULES_VERSION}, &rule, NULL))
         insert(rules, rules->list->len, rule);
 }
 
 void rules_take_unknown_libraries_for_drivers(struct rules *rules)
 {
-    append_own_line(rules, "vendor object \\.so");
+    append_own_line(rules, "vendor object \\.so", "any library");
 }
 
 void rules_write_users(const struct rules *rules, GString *out)
@@ -208,8 +238,9 @@ static const struct matches *match_text(struct rules *rules, enum field field, c
             continue;
         if (rule->gives.role)
             matches->first_owner[bare] = i + 1;
-        bool by_function = rule->gives.traits == TRAIT_IGNORED_PLACE && field == FIELD_FUNCTION;
-        matches->traits[bare] |= by_function ? TRAIT_IGNORED_FUNCTION : rule->gives.traits;
+        if (rule->types)
+            matches->ignoring[bare] = g_slist_append(matches->ignoring[bare], (void *)rule);
+        matches->traits[bare] |= rule->gives.traits;
     }
     return matches;
 }
@@ -242,6 +273,25 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
 struct ownership rules_match_object(struct rules *rules, const char *path)
 {
     return rules_match(rules, frame_intern(&(struct frame){.object = path}));
+}
+
+const struct rule *rules_ignoring(struct rules *rules, const struct frame *frame,
+                                  enum object_type type, bool by_place)
+{
+    g_autofree char *path = frame_path(frame);
+    const char *texts[FIELD_COUNT] = {frame->object, frame->function, intern(path)};
+    bool bare = !frame->object && !frame->script;
+    const struct rule *found = NULL;
+
+    for (unsigned field = 0; field < FIELD_COUNT; field++) {
+        if (!texts[field] || (!by_place && field != FIELD_FUNCTION))
+            continue;
+        for (GSList *link = match_text(rules, field, texts[field], bare)->ignoring[bare]; link;
+             link = link->next)
+            if (((const struct rule *)link->data)->types & (1U << type))
+                found = rule_preferred(found, link->data);
+    }
+    return found;
 }
 
 bool rules_check(const struct rules *rules, GError **error)

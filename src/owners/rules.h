@@ -4,6 +4,7 @@
 #define VGCL_OWNERS_RULES_H
 
 #include "model/frame.h"
+#include "model/object_type.h"
 #include "owners/rule.h"
 
 struct rules;
@@ -33,6 +34,13 @@ bool rules_is_tool(const struct rules *rules, const char *path);
 /* Matches each distinct string once, until a rule is added. */
 struct ownership rules_match(struct rules *rules, const struct frame *frame);
 struct ownership rules_match_object(struct rules *rules, const char *path);
+
+/*
+ * The first ignore rule for the type that matches the frame's function, or with `by_place` its file
+ * or object too; or NULL. The user's come first. TYPE_NONE finds only rules that name no type.
+ */
+const struct rule *rules_ignoring(struct rules *rules, const struct frame *frame,
+                                  enum object_type type, bool by_place);
 
 /* Fails if a pattern took too long, which makes all results since unusable. */
 bool rules_check(const struct rules *rules, GError **error);

@@ -3,7 +3,14 @@
 #ifndef VGCL_UTIL_EMBEDDED_H
 #define VGCL_UTIL_EMBEDDED_H
 
-extern const char embedded_owners_rules[];
+struct embedded_file {
+    const char *name; /* without its directory */
+    const char *text;
+};
+
+/* In the order of EMBEDDED in the makefiles. The last has no name. */
+extern const struct embedded_file embedded_files[];
+
 extern const char embedded_page_html[];
 extern const char embedded_page_css[];
 extern const char embedded_page_js[];

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Telling growth from warming up and from batches. */
+/* Telling growth from warming up and from batches, and choosing ignore rules. */
 #include "model/log.h"
+#include "owners/classifier.h"
 #include "triage/trend.h"
 #include "unit.h"
 
@@ -41,9 +42,31 @@ TEST(only_steady_growth_counts)
     assert_float_equal(rate_of(batches), 0, 0.01);
 }
 
+TEST(an_ignore_rule_covers_only_its_types)
+{
+    const struct frame *frames[] = {
+        frame_intern(&(struct frame){.object = "/lib/libOpenCL.so.1", .name = "clCreateKernel"}),
+        frame_intern(&(struct frame){.object = "/opt/libacme.so", .name = "acme_open"}),
+        frame_intern(&(struct frame){.object = "/opt/program", .name = "main"})};
+    struct rules *rules = rules_new();
+
+    assert_true(rules_add_line(rules, "ignore:cl_context,cl_kernel object libacme", "one", NULL));
+    assert_true(rules_add_line(rules, "ignore:svm function ^main$", "two", NULL));
+    assert_true(rules_add_line(rules, "ignore object /program$", "beyond the site", NULL));
+    struct classifier *classifier = classifier_new(rules, NULL);
+    struct view view = classifier_view_call(classifier, stack_intern(frames, 3));
+
+    assert_string_equal(classifier_ignoring(classifier, &view, TYPE_KERNEL)->origin, "one");
+    assert_string_equal(classifier_ignoring(classifier, &view, TYPE_SVM)->origin, "two");
+    assert_null(classifier_ignoring(classifier, &view, TYPE_MEM));
+    classifier_free(classifier);
+    rules_free(rules);
+}
+
 int run_triage_tests(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(only_steady_growth_counts)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(only_steady_growth_counts),
+                                       cmocka_unit_test(an_ignore_rule_covers_only_its_types)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
