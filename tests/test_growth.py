@@ -76,8 +76,10 @@ def test_memory_climbs_while_objects_are_flat(program, leaky_driver):
 
 
 def test_objects_pile_up_though_released(program):
-    result = analyse("run", "--native", program("handles.c"), "pile-up", 400)
+    result = analyse("run", "--native", "--save=saved", program("handles.c"), "pile-up", 400)
     assert result.brief == [("user", "ObjectGrowth", marked("handles.c", "pile"))] and result.json["all_released"]
+    assert result.status == 0 and "no fault of yours" in result.text
+    assert analyse("report", "--fail-on-growth", "saved").status == 1
 
 
 def test_report_on_a_run_in_progress(program):

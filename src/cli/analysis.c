@@ -141,11 +141,10 @@ static void apply_suppressions(const struct analysis *analysis, GPtrArray *notes
 
 static void apply_baselines(const struct analysis *analysis)
 {
-    if (analysis->criteria->baseline)
-        accept_baseline(analysis->report, analysis->criteria->baseline, 0);
+    accept_baselines(analysis->report, analysis->criteria->baselines, 0);
     FOR_EACH(const struct scope, scope, analysis->scopes)
-        if (scope->kept && scope->kept->baseline)
-            accept_baseline(analysis->report, scope->kept->baseline, scope->settings_key);
+        if (scope->kept)
+            accept_baselines(analysis->report, scope->kept->baselines, scope->settings_key);
 }
 
 bool analysis_triage(struct analysis *analysis, const char *const *paths, GError **error)

@@ -64,7 +64,7 @@ static int run_in_directory(struct analysis *analysis, struct launch *launch, GE
         return options->save ? STATUS_USAGE : STATUS_CANNOT_RUN;
     signals_set_temporary(options->save ? NULL : directory);
     launch->rules = analysis->criteria->rules;
-    if (analysis->criteria->baseline && accept_needs_origins(analysis->criteria->baseline))
+    if (accept_needs_origins(analysis->criteria->baselines))
         launch->origins = true;
     launch->trace_children =
         options->trace_children ? options->trace_children == CHOICE_YES : launch_is_script(launch);

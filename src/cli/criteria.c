@@ -48,6 +48,17 @@ static bool read_references(struct criteria *criteria, const char *const *paths,
     return true;
 }
 
+static bool read_baselines(struct criteria *criteria, const char *const *paths, GError **error)
+{
+    for (; *paths; paths++) {
+        struct report *baseline = baseline_read(*paths, error);
+        if (!baseline)
+            return false;
+        g_ptr_array_add(criteria->baselines, baseline);
+    }
+    return true;
+}
+
 static void stored_free(void *root)
 {
     json_decref(root);
@@ -59,17 +70,19 @@ struct criteria *criteria_read(const struct options *options, enum layer layer,
     struct criteria *criteria = g_new0(struct criteria, 1);
     g_autofree const char **references = options_values(options->references, layer);
     g_autofree const char **suppressions = options_values(options->suppressions, layer);
-    const char *baseline = stronger && stronger->baseline ? NULL : options->baseline;
+    g_autofree const char **baselines = options_values(options->baselines, layer);
+    bool replaced = stronger && stronger->baselines->len;
 
     criteria->rules = rules_new();
     criteria->suppressions = supp_set_new();
     criteria->reference_logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
     criteria->stored_references = g_ptr_array_new_with_free_func(stored_free);
+    criteria->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
     if (stronger)
         rules_add_users_of(criteria->rules, stronger->rules);
     if (!read_rules(criteria->rules, options->rules, layer, error) ||
         !read_references(criteria, references, error) ||
-        (baseline && !(criteria->baseline = baseline_read(baseline, error))) ||
+        (!replaced && !read_baselines(criteria, baselines, error)) ||
         !criteria_read_suppressions(criteria->suppressions, suppressions, error))
         g_clear_pointer(&criteria, criteria_free);
     return criteria;
@@ -83,7 +96,7 @@ void criteria_free(struct criteria *criteria)
     supp_set_free(criteria->suppressions);
     g_ptr_array_unref(criteria->reference_logs);
     g_ptr_array_unref(criteria->stored_references);
-    report_free(criteria->baseline);
+    g_ptr_array_unref(criteria->baselines);
     g_free(criteria);
 }
 
@@ -134,12 +147,24 @@ static bool keep_text(struct run *run, const char *option, const char *name, con
     return outfile_write(path, text, error);
 }
 
+/* Not copies of the files, which may have been pipes. */
+static bool keep_baselines(const GPtrArray *baselines, struct run *run, GError **error)
+{
+    for (guint i = 0; i < baselines->len; i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_autofree char *name = saved_run_baseline_name(i);
+        write_json(baselines->pdata[i], &(struct output_options){0}, text);
+        if (!keep_text(run, "baseline", name, text, error))
+            return false;
+    }
+    return true;
+}
+
 bool criteria_keep(const struct criteria *criteria, const struct options *options, struct run *run,
                    GError **error)
 {
     g_autoptr(GString) rules = g_string_new(NULL);
     g_autoptr(GString) suppressions = g_string_new(NULL);
-    g_autoptr(GString) baseline = g_string_new(NULL);
 
     for (guint i = 0; i < options->settings->len; i++) {
         const struct setting *setting = &g_array_index(options->settings, struct setting, i);
@@ -149,12 +174,9 @@ bool criteria_keep(const struct criteria *criteria, const struct options *option
     }
     rules_write_users(criteria->rules, rules);
     supp_write_merged(criteria->suppressions, suppressions);
-    /* Not a copy of the file, which may have been a pipe. */
-    if (criteria->baseline)
-        write_json(criteria->baseline, &(struct output_options){0}, baseline);
     return keep_text(run, "rules", SAVED_RULES, rules, error) &&
            keep_text(run, "suppressions", SAVED_SUPPRESSIONS, suppressions, error) &&
-           keep_text(run, "baseline", SAVED_BASELINE, baseline, error);
+           keep_baselines(criteria->baselines, run, error);
 }
 
 bool criteria_keep_references(const struct criteria *criteria, const struct reference *learnt,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that one layer of settings names: rules, suppressions, references and a baseline. */
+/* The files that one layer of settings names: rules, suppressions, references and baselines. */
 #ifndef VGCL_CLI_CRITERIA_H
 #define VGCL_CLI_CRITERIA_H
 
@@ -12,10 +12,10 @@ struct criteria {
     struct supp_set *suppressions;
     GPtrArray *reference_logs;    /* of struct log */
     GPtrArray *stored_references; /* of json_t */
-    struct report *baseline;      /* or NULL */
+    GPtrArray *baselines;         /* of struct report */
 };
 
-/* `stronger` may be NULL. Its rules come first, and its baseline replaces this layer's. */
+/* `stronger` may be NULL. Its rules come first, and its baselines replace this layer's. */
 struct criteria *criteria_read(const struct options *options, enum layer layer,
                                const struct criteria *stronger, GError **error);
 void criteria_free(struct criteria *criteria);

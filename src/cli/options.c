@@ -164,6 +164,7 @@ bool options_resolve(struct options *options, enum command_id command, const GAr
         .rules = new_list(),
         .suppressions = new_list(),
         .references = new_list(),
+        .baselines = new_list(),
         .against = new_list(),
         .valgrind = "valgrind",
         .valgrind_options = new_list(),
@@ -185,6 +186,7 @@ void options_clear(struct options *options)
     g_clear_pointer(&options->rules, g_array_unref);
     g_clear_pointer(&options->suppressions, g_array_unref);
     g_clear_pointer(&options->references, g_array_unref);
+    g_clear_pointer(&options->baselines, g_array_unref);
     g_clear_pointer(&options->against, g_array_unref);
     g_clear_pointer(&options->valgrind_options, g_array_unref);
 }

@@ -21,10 +21,10 @@ struct options {
     const char *format, *output, *color, *source_root;
     const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
     unsigned show, fail_on, leak_kinds;
+    bool fail_on_growth;
 
     GArray *rules; /* --user, --vendor and --rules, in order */
-    GArray *suppressions, *references, *against;
-    const char *baseline;
+    GArray *suppressions, *references, *baselines, *against;
     bool no_calibration;
 
     const char *save, *valgrind, *platform;

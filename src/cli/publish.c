@@ -62,8 +62,13 @@ bool publish_report(const struct report *report, const struct options *options, 
         {options->vendor_report, write_vendor_report},
     };
     g_autofree char *root = g_canonicalize_filename(options->source_root, NULL);
-    struct output_options style = {options->show, options->fail_on, wants_colour(options, stream),
-                                   strcmp(root, "/") == 0 ? "" : root};
+    struct output_options style = {
+        .shown = options->show,
+        .failing = options->fail_on,
+        .growth_fails = options->fail_on_growth,
+        .colour = wants_colour(options, stream),
+        .source_root = strcmp(root, "/") == 0 ? "" : root,
+    };
     bool written = true;
 
     /* The text report has them too, and once is enough for one terminal. */
@@ -113,7 +118,8 @@ bool publish_analysis(const struct analysis *analysis, FILE *stream, GError **er
 
 int publish_status(const struct report *report, const struct options *options)
 {
-    const struct output_options style = {.failing = options->fail_on};
+    const struct output_options style = {.failing = options->fail_on,
+                                         .growth_fails = options->fail_on_growth};
 
     FOR_EACH(const struct finding, finding, report->findings)
         if (format_fails(report, finding, &style))

@@ -10,15 +10,16 @@ static bool is_acceptable(const struct finding *finding)
     return finding_selected(finding, VERDICTS_OF_THE_USER) || finding->accepted;
 }
 
-bool accept_needs_origins(const struct report *baseline)
+bool accept_needs_origins(const GPtrArray *baselines)
 {
-    FOR_EACH(const struct finding, entry, baseline->findings)
-        if (baseline->origins && is_acceptable(entry) && identity_is_of_uninitialised(entry))
-            return true;
+    FOR_EACH(const struct report, baseline, baselines)
+        FOR_EACH(const struct finding, entry, baseline->findings)
+            if (baseline->origins && is_acceptable(entry) && identity_is_of_uninitialised(entry))
+                return true;
     return false;
 }
 
-void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key)
+static void accept_baseline(struct report *report, struct report *baseline, uint64_t settings_key)
 {
     g_autoptr(GPtrArray) accepted = g_ptr_array_new();
 
@@ -40,4 +41,10 @@ void accept_baseline(struct report *report, struct report *baseline, uint64_t se
         if (!entry->diff.partner && g_ptr_array_find(baseline->findings, entry, &index))
             g_ptr_array_add(report->gone, g_ptr_array_steal_index(baseline->findings, index));
     }
+}
+
+void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_t settings_key)
+{
+    FOR_EACH(struct report, baseline, baselines)
+        accept_baseline(report, baseline, settings_key);
 }

@@ -91,6 +91,7 @@ struct held_memory {
 struct growth {
     double per_minute;
     GArray *samples; /* of struct sample */
+    bool ended;      /* all were released, and their processes reached their ends */
 };
 
 /* Set when two reports are compared. */

@@ -34,12 +34,17 @@ GPtrArray *format_select(const struct report *report, const struct output_option
     return selected;
 }
 
+bool format_is_harmless(const struct finding *finding, const struct output_options *options)
+{
+    return finding->growth.ended && !options->growth_fails;
+}
+
 bool format_fails(const struct report *report, const struct finding *finding,
                   const struct output_options *options)
 {
     if (!report->is_diff)
-        return finding_selected(finding, options->failing);
-    return finding->diff.change == CHANGE_NEW ||
+        return finding_selected(finding, options->failing) && !format_is_harmless(finding, options);
+    return (finding->diff.change == CHANGE_NEW && !format_is_harmless(finding, options)) ||
            (finding->diff.change == CHANGE_GROWN && report->iterations[1]);
 }
 

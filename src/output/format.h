@@ -8,6 +8,7 @@
 struct output_options {
     unsigned shown;          /* verdict bits */
     unsigned failing;        /* likewise */
+    bool growth_fails;       /* even if the objects were released in the end */
     bool colour;             /* for text */
     const char *source_root; /* absolute; paths under it are written relative to it */
 };
@@ -25,6 +26,9 @@ report_writer *format_writer(const char *name);
 
 /* The findings to list, in order, in a new array that does not own them. */
 GPtrArray *format_select(const struct report *report, const struct output_options *options);
+
+/* Whether it is listed only for information: objects piled up, and were all released. */
+bool format_is_harmless(const struct finding *finding, const struct output_options *options);
 
 /* Whether a finding makes the command fail. */
 bool format_fails(const struct report *report, const struct finding *finding,

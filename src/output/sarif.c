@@ -119,8 +119,9 @@ static json_t *result(const struct report *report, const struct finding *finding
     }
     json_t *object = json_pack(
         "{sosIsssos[o]s{ss}sosos{ss}}", "ruleId", json_text(finding->kind_name), "ruleIndex",
-        rule_index(rules, finding), "level", levels[finding->verdict], "message", message(text),
-        "locations", location(finding_lead(finding), options), "partialFingerprints",
+        rule_index(rules, finding), "level",
+        format_is_harmless(finding, options) ? "note" : levels[finding->verdict], "message",
+        message(text), "locations", location(finding_lead(finding), options), "partialFingerprints",
         "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->identity.id).text, "stacks", stacks,
         "relatedLocations", related, "properties", "verdict", verdict_name(finding->verdict));
     if (finding->diff.change)

@@ -120,13 +120,14 @@ static void write_diff_summary(const struct report *report, const GPtrArray *lis
                     text_size((uint64_t)(per_iteration + 0.5)).text, text_size(one_time).text);
 }
 
-static void write_summary(const struct report *report, GString *out)
+static void write_summary(const struct report *report, const struct output_options *options,
+                          GString *out)
 {
     unsigned counts[VERDICT_COUNT] = {0};
     bool accepted = false;
 
     FOR_EACH(const struct finding, finding, report->findings) {
-        counts[finding->verdict] += finding->listed;
+        counts[finding->verdict] += finding->listed && !format_is_harmless(finding, options);
         accepted |= finding->accepted;
     }
     unsigned faults = counts[VERDICT_USER];
@@ -167,6 +168,6 @@ void write_text(const struct report *report, const struct output_options *option
     if (report->is_diff)
         write_diff_summary(report, listed, out);
     else
-        write_summary(report, out);
+        write_summary(report, options, out);
     g_string_append(out, report->complete ? "\n" : "; incomplete, so this is no pass\n");
 }

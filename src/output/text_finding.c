@@ -83,8 +83,10 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_autofree char *path = format_source_path(lead, options);
     g_autofree char *location = frame_location(lead);
     g_autofree char *headline = format_headline(report, finding);
-    const char *label =
-        report->is_diff ? change_name(finding->diff.change) : labels[finding->verdict];
+    bool harmless = finding->verdict == VERDICT_USER && format_is_harmless(finding, options);
+    const char *label = report->is_diff ? change_name(finding->diff.change)
+                        : harmless      ? "note"
+                                        : labels[finding->verdict];
     bool fixed = finding->diff.change == CHANGE_FIXED;
 
     g_string_append(out, options->colour ? "\033[1m" : "");
@@ -93,7 +95,10 @@ static void write_heading(const struct report *report, const struct finding *fin
     else
         text_printf(out, "%s: ", location);
     if (options->colour)
-        g_string_append_printf(out, "\033[%sm%s:\033[0m ", fixed ? "32" : colours[finding->verdict],
+        g_string_append_printf(out, "\033[%sm%s:\033[0m ",
+                               fixed      ? "32"
+                               : harmless ? "36"
+                                          : colours[finding->verdict],
                                label);
     else
         g_string_append_printf(out, "%s: ", label);

@@ -15,8 +15,13 @@
 
 #define SAVED_RUN_VERSION 2
 
-static const char *const settings_files[] = {SAVED_RULES, SAVED_SUPPRESSIONS, SAVED_BASELINE,
-                                             SAVED_REFERENCE};
+static const char *const settings_files[] = {SAVED_RULES, SAVED_SUPPRESSIONS, SAVED_REFERENCE};
+
+char *saved_run_baseline_name(unsigned index)
+{
+    return index ? g_strdup_printf(SAVED_BASELINE_PREFIX "%u.json", index + 1)
+                 : g_strdup(SAVED_BASELINE_PREFIX "json");
+}
 
 char *saved_run_find(const char *directory, const char *name)
 {
@@ -93,12 +98,16 @@ static bool is_still_written(const struct run *run, const char *log_name)
 static bool write_manifest(const struct run *run, GError **error)
 {
     g_autoptr(GPtrArray) logs = directory_list(run->directory, SAVED_LOG_PREFIX, "", NULL);
+    g_autoptr(GPtrArray) baselines =
+        directory_list(run->directory, SAVED_BASELINE_PREFIX, ".json", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     g_ptr_array_add(names, SAVED_RUN);
     FOR_EACH(const char, path, logs)
         if (!is_still_written(run, text_base_name(path)))
             g_ptr_array_add(names, (void *)text_base_name(path));
+    FOR_EACH(const char, path, baselines)
+        g_ptr_array_add(names, (void *)text_base_name(path));
     for (size_t i = 0; i < G_N_ELEMENTS(settings_files); i++)
         if (has(run->directory, settings_files[i]))
             g_ptr_array_add(names, (void *)settings_files[i]);

@@ -12,7 +12,7 @@
 #define SAVED_MESSAGES "valgrind.txt"
 #define SAVED_RULES "owners.rules"
 #define SAVED_SUPPRESSIONS "suppressions.supp"
-#define SAVED_BASELINE "baseline.json"
+#define SAVED_BASELINE_PREFIX "baseline."
 #define SAVED_REFERENCE "reference.json"
 
 bool saved_run_is(const char *directory);
@@ -31,5 +31,8 @@ bool saved_run_write(const struct run *run, GError **error);
 
 /* The path of a run's file, gzipped since or not, for g_free(); NULL if it is missing. */
 char *saved_run_find(const char *directory, const char *name);
+
+/* The file in which a run keeps the baseline with this index, for g_free(). */
+char *saved_run_baseline_name(unsigned index);
 
 #endif

@@ -194,6 +194,11 @@ static void conclude(const struct object_group *group)
     const char *release = type_of(first->type)->release;
 
     summarise(finding, outcome_of(first));
+    finding->growth.ended = outcome_of(first) == OUTCOME_PILED_UP;
+    FOR_EACH(const struct object_record, record, group->records)
+        finding->growth.ended &= record->tracking->exited;
+    if (finding->growth.ended)
+        finding->summary = intern_printf("%s, and were released in the end", finding->summary);
     /* A process that was stopped may have been about to release any of them. */
     if (outcome_of(first) != OUTCOME_UNRELEASED)
         g_ptr_array_set_size(references->unmatched, 0);
