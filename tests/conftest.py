@@ -22,7 +22,7 @@ def environment(monkeypatch, tmp_path, store):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
     monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
-    for name in ("VALGRIND_OPTS", "NO_COLOR", "OPENCL_LAYERS", "DEBUGINFOD_URLS"):
+    for name in ("VGCL_OPTS", "VALGRIND_OPTS", "NO_COLOR", "OPENCL_LAYERS", "DEBUGINFOD_URLS"):
         monkeypatch.delenv(name, raising=False)
 
 

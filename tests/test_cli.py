@@ -86,3 +86,20 @@ def test_clean_under_memcheck(unsanitized, nvidia, command):
     done = execute("valgrind", "-q", "--leak-check=full", "--error-exitcode=99", VGCL, *command.split(),
                    nvidia("none"))
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "link"])
+def test_descriptor_is_appended_to(nvidia, name):
+    Path("out").write_text("earlier\n")
+    with open("out", "a") as out:
+        os.symlink(f"/dev/fd/{out.fileno()}", "link")
+        vgcl("report", "-o", name.format(out.fileno()), nvidia("none"), pass_fds=[out.fileno()])
+        out.write("later\n")
+    assert re.fullmatch(r"(?s)earlier\n.*no fault.*\nlater\n", Path("out").read_text())
+
+
+def test_descriptor_for_reading_is_refused(nvidia):
+    Path("in").write_text("input")
+    with open("in") as stream:
+        done = vgcl("report", "-o", "/dev/stdin", nvidia("none"), stdin=stream)
+    assert done.returncode == 2 and "not open for writing" in done.stderr and Path("in").read_text() == "input"

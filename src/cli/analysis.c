@@ -33,7 +33,7 @@ struct analysis *analysis_new(const struct options *options, GError **error)
 
     analysis->options = options;
     analysis->scopes = g_ptr_array_new_with_free_func(scope_free);
-    analysis->criteria = criteria_read(options, LAYER_COMMAND_LINE, NULL, error);
+    analysis->criteria = criteria_read(options, NULL, error);
     if (!analysis->criteria)
         g_clear_pointer(&analysis, analysis_free);
     return analysis;
@@ -80,11 +80,10 @@ static bool open_scope(const struct analysis *analysis, const struct run *run, s
         return make_policy(analysis, given, scope, notes, error);
 
     g_autoptr(GArray) settings = g_array_copy((GArray *)given->settings);
-    bool opened =
-        settings_add_saved_run(settings, given->command, run, error) &&
-        options_resolve(&combined, given->command, settings, error) &&
-        (scope->kept = criteria_read(&combined, LAYER_SAVED_RUN, analysis->criteria, error)) &&
-        make_policy(analysis, &combined, scope, notes, error);
+    bool opened = settings_add_saved_run(settings, given->command, run, error) &&
+                  options_resolve(&combined, given->command, settings, error) &&
+                  (scope->kept = criteria_read(&combined, analysis->criteria, error)) &&
+                  make_policy(analysis, &combined, scope, notes, error);
     options_clear(&combined);
     return opened;
 }
@@ -147,6 +146,17 @@ static void apply_baselines(const struct analysis *analysis)
             accept_baselines(analysis->report, scope->kept->baselines, scope->settings_key);
 }
 
+void analysis_note_settings(const struct analysis *analysis)
+{
+    const struct options *options = analysis->options;
+
+    if (options->settings_file)
+        report_note(analysis->report, "settings were read from %s", options->settings_file);
+    for (guint i = 0; i < options->settings->len; i++)
+        if (g_array_index(options->settings, struct setting, i).layer == LAYER_VARIABLE)
+            report_note(analysis->report, "settings were read from " SETTINGS_VARIABLE);
+}
+
 bool analysis_triage(struct analysis *analysis, const char *const *paths, GError **error)
 {
     g_autoptr(GHashTable) policies = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -162,6 +172,7 @@ bool analysis_triage(struct analysis *analysis, const char *const *paths, GError
     report_add_up(analysis->report);
     FOR_EACH(const char, note, notes)
         report_note(analysis->report, "%s", note);
+    analysis_note_settings(analysis);
     FOR_EACH(const struct scope, scope, analysis->scopes)
         if (!rules_check(scope->rules, error))
             return false;

@@ -8,7 +8,7 @@
 
 struct analysis {
     const struct options *options;
-    struct criteria *criteria; /* the command line's */
+    struct criteria *criteria; /* those that the user gives */
 
     /* Set by analysis_triage(). */
     struct log *log;
@@ -25,7 +25,10 @@ void analysis_free(struct analysis *analysis);
 /* Reads a NULL-terminated list of logs and triages them. Once for each analysis. */
 bool analysis_triage(struct analysis *analysis, const char *const *paths, GError **error);
 
-/* The two in one. Returns NULL with *error set. */
+/* Says in the report where settings came from, as analysis_triage() does. */
+void analysis_note_settings(const struct analysis *analysis);
+
+/* analysis_new() and analysis_triage() in one. Returns NULL with *error set. */
 struct analysis *analysis_of(const struct options *options, const char *const *paths,
                              GError **error);
 

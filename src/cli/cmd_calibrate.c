@@ -45,8 +45,7 @@ static bool run_workload(const struct calibration *calibration, char *number, co
     g_autofree char *cache = g_build_filename(scratch, "cache", NULL);
     g_autofree char *directory = g_build_filename(scratch, "runs", phase, NULL);
     const struct options *options = &calibration->options;
-    g_autofree const char **valgrind_options =
-        options_values(options->valgrind_options, LAYER_COMMAND_LINE);
+    g_autofree const char **valgrind_options = options_values(options->valgrind_options, false);
     struct launch launch = {
         .argv = (char *[]){calibration->workload, number, NULL},
         .backend = BACKEND_VALGRIND,

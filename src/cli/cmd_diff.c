@@ -24,6 +24,7 @@ static int diff(const struct options *options, GError **error)
 
     if (newer) {
         diff_reports(older->report, newer->report, options->iterations, newer->classifier);
+        analysis_note_settings(newer);
         if (publish_report(newer->report, options, stdout, error))
             status = publish_status(newer->report, options);
     }

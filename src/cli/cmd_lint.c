@@ -37,7 +37,7 @@ static bool print_problems(GArray *problems, GError **error)
 static bool check(struct supp_set *set, struct analysis *analysis, GError **error)
 {
     const struct options *options = analysis->options;
-    g_autofree const char **logs = options_values(options->against, LAYER_COMMAND_LINE);
+    g_autofree const char **logs = options_values(options->against, false);
 
     for (char **path = options->operands; *path; path++)
         if (!supp_read_file(set, *path, error))

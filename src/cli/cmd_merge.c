@@ -10,7 +10,7 @@
 
 static bool prune(struct supp_set *set, const struct options *options, GError **error)
 {
-    g_autofree const char **logs = options_values(options->against, LAYER_COMMAND_LINE);
+    g_autofree const char **logs = options_values(options->against, false);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     struct analysis *analysis = analysis_of(options, logs, error);
 

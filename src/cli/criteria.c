@@ -9,6 +9,7 @@
 #include "supp/merge.h"
 #include "supp/parse.h"
 #include "util/array.h"
+#include "util/diag.h"
 #include "util/outfile.h"
 #include "util/stored.h"
 
@@ -20,15 +21,35 @@ bool criteria_read_suppressions(struct supp_set *set, const char *const *paths, 
     return supp_set_check(set, error);
 }
 
-static bool read_rules(struct rules *rules, const GArray *list, enum layer layer, GError **error)
+static guint count_variables(const struct rules *rules)
+{
+    g_autoptr(GPtrArray) variables = rules_facts(rules, FACT_MEMCHECK_ENV);
+
+    return variables->len;
+}
+
+static bool read_rules_file(struct rules *rules, const struct setting *setting, GError **error)
+{
+    guint variables = count_variables(rules);
+
+    /* VALGRIND_LIB or LD_PRELOAD would choose the program that runs. */
+    return rules_add_file(rules, setting->value, error) &&
+           (setting->layer != LAYER_FILE || count_variables(rules) == variables ||
+            fail(error,
+                 "%s: it sets environment variables, so name it on the command line or "
+                 "in " SETTINGS_VARIABLE,
+                 setting->value));
+}
+
+static bool read_rules(struct rules *rules, const GArray *list, bool kept, GError **error)
 {
     for (guint i = 0; i < list->len; i++) {
         const struct setting *setting = &g_array_index(list, struct setting, i);
         /* --user and --vendor are named after the owners that they give. */
         g_autofree char *line = g_strconcat(setting->option->name, " any ", setting->value, NULL);
-        if (setting->layer == layer &&
+        if ((setting->layer == LAYER_SAVED_RUN) == kept &&
             !(setting->option->type == OPTION_PATHS
-                  ? rules_add_file(rules, setting->value, error)
+                  ? read_rules_file(rules, setting, error)
                   : rules_add_line(rules, line, setting_text(setting), error)))
             return false;
     }
@@ -64,23 +85,25 @@ static void stored_free(void *root)
     json_decref(root);
 }
 
-struct criteria *criteria_read(const struct options *options, enum layer layer,
-                               const struct criteria *stronger, GError **error)
+struct criteria *criteria_read(const struct options *options, const struct criteria *given,
+                               GError **error)
 {
+    bool kept = given != NULL;
     struct criteria *criteria = g_new0(struct criteria, 1);
-    g_autofree const char **references = options_values(options->references, layer);
-    g_autofree const char **suppressions = options_values(options->suppressions, layer);
-    g_autofree const char **baselines = options_values(options->baselines, layer);
-    bool replaced = stronger && stronger->baselines->len;
+    g_autofree const char **references = options_values(options->references, kept);
+    g_autofree const char **suppressions = options_values(options->suppressions, kept);
+    g_autofree const char **baselines = options_values(options->baselines, kept);
+    bool replaced = kept && options->baselines->len &&
+                    g_array_index(options->baselines, struct setting, 0).layer > LAYER_SAVED_RUN;
 
     criteria->rules = rules_new();
     criteria->suppressions = supp_set_new();
     criteria->reference_logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
     criteria->stored_references = g_ptr_array_new_with_free_func(stored_free);
     criteria->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
-    if (stronger)
-        rules_add_users_of(criteria->rules, stronger->rules);
-    if (!read_rules(criteria->rules, options->rules, layer, error) ||
+    if (given)
+        rules_add_users_of(criteria->rules, given->rules);
+    if (!read_rules(criteria->rules, options->rules, kept, error) ||
         !read_references(criteria, references, error) ||
         (!replaced && !read_baselines(criteria, baselines, error)) ||
         !criteria_read_suppressions(criteria->suppressions, suppressions, error))
@@ -160,18 +183,24 @@ static bool keep_baselines(const GPtrArray *baselines, struct run *run, GError *
     return true;
 }
 
+static void keep_values(const GArray *settings, enum layer layer, struct run *run)
+{
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = &g_array_index(settings, struct setting, i);
+        if (setting->layer == layer && option_is_kept(setting->option) &&
+            setting->option->type != OPTION_PATH && setting->option->type != OPTION_PATHS)
+            g_ptr_array_add(run->settings, (void *)setting_text(setting));
+    }
+}
+
 bool criteria_keep(const struct criteria *criteria, const struct options *options, struct run *run,
                    GError **error)
 {
     g_autoptr(GString) rules = g_string_new(NULL);
     g_autoptr(GString) suppressions = g_string_new(NULL);
 
-    for (guint i = 0; i < options->settings->len; i++) {
-        const struct setting *setting = &g_array_index(options->settings, struct setting, i);
-        if (option_is_kept(setting->option) && setting->option->type != OPTION_PATH &&
-            setting->option->type != OPTION_PATHS)
-            g_ptr_array_add(run->settings, (void *)setting_text(setting));
-    }
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+        keep_values(options->settings, layer, run);
     rules_write_users(criteria->rules, rules);
     supp_write_merged(criteria->suppressions, suppressions);
     return keep_text(run, "rules", SAVED_RULES, rules, error) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that one layer of settings names: rules, suppressions, references and baselines. */
+/* The files that settings name: rules, suppressions, references and baselines. */
 #ifndef VGCL_CLI_CRITERIA_H
 #define VGCL_CLI_CRITERIA_H
 
@@ -15,9 +15,12 @@ struct criteria {
     GPtrArray *baselines;         /* of struct report */
 };
 
-/* `stronger` may be NULL. Its rules come first, and its baselines replace this layer's. */
-struct criteria *criteria_read(const struct options *options, enum layer layer,
-                               const struct criteria *stronger, GError **error);
+/*
+ * Reads what the user gives or, once that is in `given`, what a saved run keeps. The given rules
+ * come first, and the command line's baselines replace the run's.
+ */
+struct criteria *criteria_read(const struct options *options, const struct criteria *given,
+                               GError **error);
 void criteria_free(struct criteria *criteria);
 
 /* Adds what the references know. The rules need theirs before a classifier is made of them. */

@@ -56,7 +56,7 @@ static int run_command(const struct command *command, int argc, char **argv, GEr
     int status = STATUS_USAGE;
 
     if (settings_add_command_line(settings, command->id, argc, argv, &operands, &misuse))
-        options_resolve(&options, command->id, settings, &misuse);
+        options_load(&options, command->id, settings, &misuse);
     options.operands = argv + operands;
     options.operand_count = argc - operands;
     if (misuse)
@@ -68,6 +68,8 @@ static int run_command(const struct command *command, int argc, char **argv, GEr
         fail(error, "usage: vgcl %s [OPTION...] %s", command->name, command->operands);
     else
         status = command->run(&options, error);
+    if (!misuse)
+        options_locate_error(&options, error);
     options_clear(&options);
     return status;
 }

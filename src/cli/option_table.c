@@ -55,6 +55,7 @@ const struct option_spec option_table[] = {
     {"user", "REGEX", CLASSIFYING, OPTION_LIST, AT(rules), "frames that match are yours"},
     {"vendor", "REGEX", CLASSIFYING, OPTION_LIST, AT(rules), "frames that match are a driver's"},
     {"rules", "FILE", CLASSIFYING, OPTION_PATHS, AT(rules), "read ownership and ignore rules from FILE"},
+    {"no-config", NULL, ~0U, OPTION_FLAG, AT(no_config), "read neither .vgclrc nor VGCL_OPTS"},
     {"help", NULL, ~0U, OPTION_FLAG, AT(help), "show this help"},
     {NULL, NULL, 0, OPTION_FLAG, 0, NULL},
     /* clang-format on */
@@ -74,6 +75,11 @@ bool option_is_kept(const struct option_spec *option)
                                        "baseline",   "reference",      NULL};
 
     return g_strv_contains(kept, option->name);
+}
+
+bool option_is_switch(const struct option_spec *option)
+{
+    return option->type == OPTION_FLAG || option->type == OPTION_CHOICE;
 }
 
 void option_table_describe(enum command_id command, GString *out)

@@ -20,7 +20,7 @@ enum command_id {
 
 enum option_type {
     OPTION_FLAG,
-    OPTION_CHOICE, /* a flag that may also be turned off */
+    OPTION_CHOICE, /* a flag that is not simply off by default */
     OPTION_TEXT,
     OPTION_PATH,
     OPTION_OUTPUT, /* a path, in which `run` expands %p and %q{VAR} */
@@ -52,6 +52,9 @@ const struct option_spec *option_find(const char *name);
 
 /* Whether it decides a run's findings, so that a saved run keeps it. */
 bool option_is_kept(const struct option_spec *option);
+
+/* Whether it needs no value, and takes "yes" or "no". */
+bool option_is_switch(const struct option_spec *option);
 
 /* Appends a command's options, for its help. */
 void option_table_describe(enum command_id command, GString *out);

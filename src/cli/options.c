@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/options.h"
 
+#include "cli/settings_file.h"
 #include "supp/set.h"
 #include "util/diag.h"
 
@@ -70,7 +71,7 @@ static const char *resolve_value(const struct setting *setting, enum command_id 
                             : setting->value;
     bool path = type == OPTION_PATH || type == OPTION_PATHS || type == OPTION_OUTPUT;
 
-    if (!path || !value || !setting->base || g_path_is_absolute(value))
+    if (!path || !value || !setting->base || g_path_is_absolute(value) || strcmp(value, "-") == 0)
         return value;
     g_autofree char *joined = g_build_filename(setting->base, value, NULL);
     return intern(joined);
@@ -85,6 +86,11 @@ static void add_to_list(GArray *list, const struct setting *setting)
     g_array_insert_vals(list, at, setting, 1);
 }
 
+static const char *expected_of_switch(const char *value)
+{
+    return !value || strcmp(value, "yes") == 0 || strcmp(value, "no") == 0 ? NULL : "yes or no";
+}
+
 /* Returns what a bad value should have been, or NULL. */
 static const char *store(void *member, const struct setting *setting)
 {
@@ -93,11 +99,11 @@ static const char *store(void *member, const struct setting *setting)
 
     switch (setting->option->type) {
     case OPTION_FLAG:
-        *(bool *)member = true;
-        return NULL;
+        *(bool *)member = g_strcmp0(value, "no") != 0;
+        return expected_of_switch(value);
     case OPTION_CHOICE:
         *(enum choice *)member = g_strcmp0(value, "no") == 0 ? CHOICE_NO : CHOICE_YES;
-        return !value || strcmp(value, "yes") == 0 || strcmp(value, "no") == 0 ? NULL : "yes or no";
+        return expected_of_switch(value);
     case OPTION_LIST:
     case OPTION_PATHS:
         add_to_list(*(GArray **)member, setting);
@@ -137,7 +143,7 @@ static bool apply(struct options *options, const struct setting *given, GError *
     const char *origin = given->origin ? intern_printf("%s: ", given->origin) : "";
     struct setting setting = *given;
 
-    if (option->argument && option->type != OPTION_CHOICE && (!given->value || !*given->value))
+    if (!option_is_switch(option) && (!given->value || !*given->value))
         return fail(error, "%s--%s needs a value", origin, option->name);
     setting.value = resolve_value(given, options->command);
     const char *expected = store((char *)options + option->offset, &setting);
@@ -181,6 +187,26 @@ bool options_resolve(struct options *options, enum command_id command, const GAr
     return true;
 }
 
+bool options_load(struct options *options, enum command_id command, GArray *settings,
+                  GError **error)
+{
+    const char *file = NULL;
+
+    *options = (struct options){0};
+    /* Help must be there for those whose settings are wrong. */
+    bool wanted =
+        !settings_have_flag(settings, "help") && !settings_have_flag(settings, "no-config");
+    if (wanted && !settings_add_variable(settings, command, error))
+        return false;
+    if (wanted && !settings_have_flag(settings, "no-config"))
+        file = settings_file_find();
+    if ((file && !settings_file_read(settings, command, file, error)) ||
+        !options_resolve(options, command, settings, error))
+        return false;
+    options->settings_file = file;
+    return true;
+}
+
 void options_clear(struct options *options)
 {
     g_clear_pointer(&options->rules, g_array_unref);
@@ -191,13 +217,32 @@ void options_clear(struct options *options)
     g_clear_pointer(&options->valgrind_options, g_array_unref);
 }
 
-const char **options_values(const GArray *list, enum layer layer)
+const char **options_values(const GArray *list, bool kept)
 {
     const char **values = g_new0(const char *, list->len + 1);
     guint count = 0;
 
-    for (guint i = 0; i < list->len; i++)
-        if (g_array_index(list, struct setting, i).layer == layer)
-            values[count++] = g_array_index(list, struct setting, i).value;
+    for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+        for (guint i = 0; (layer == LAYER_SAVED_RUN) == kept && i < list->len; i++)
+            if (g_array_index(list, struct setting, i).layer == layer)
+                values[count++] = g_array_index(list, struct setting, i).value;
     return values;
+}
+
+static bool is_about(const GError *error, const char *subject)
+{
+    return subject && g_str_has_prefix(error->message, subject) &&
+           error->message[strlen(subject)] == ':';
+}
+
+void options_locate_error(const struct options *options, GError **error)
+{
+    for (guint i = 0; *error && i < options->settings->len; i++) {
+        const struct setting *setting = &g_array_index(options->settings, struct setting, i);
+        if (setting->origin && (is_about(*error, resolve_value(setting, options->command)) ||
+                                is_about(*error, setting_text(setting)))) {
+            g_prefix_error(error, "%s: ", setting->origin);
+            return;
+        }
+    }
 }

@@ -13,10 +13,11 @@ enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 /* Strings are interned. Lists are of struct setting, the strongest layer first. */
 struct options {
     enum command_id command;
-    const GArray *settings; /* borrowed */
+    const GArray *settings;    /* borrowed */
+    const char *settings_file; /* the one that was read, or NULL */
     char **operands;
     int operand_count;
-    bool help;
+    bool help, no_config;
 
     const char *format, *output, *color, *source_root;
     const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
@@ -43,7 +44,17 @@ bool options_resolve(struct options *options, enum command_id command, const GAr
                      GError **error);
 void options_clear(struct options *options);
 
-/* A list's values from one layer, as a NULL-terminated vector for g_free(). */
-const char **options_values(const GArray *list, enum layer layer);
+/* The same, once it has added those of VGCL_OPTS and .vgclrc to the command line's settings. */
+bool options_load(struct options *options, enum command_id command, GArray *settings,
+                  GError **error);
+
+/*
+ * A list's values, weakest first, as a NULL-terminated vector for g_free(): either those that a
+ * saved run keeps, or all the others.
+ */
+const char **options_values(const GArray *list, bool kept);
+
+/* If the error is about a value that is not on the command line, adds where that was given. */
+void options_locate_error(const struct options *options, GError **error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/text.h"
+#include "util/words.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -16,9 +17,7 @@ static GArray *long_options(enum command_id command)
     GArray *longs = g_array_new(TRUE, TRUE, sizeof(struct option));
 
     for (const struct option_spec *spec = option_table; spec->name; spec++) {
-        int argument = spec->type == OPTION_CHOICE ? optional_argument
-                       : spec->argument            ? required_argument
-                                                   : no_argument;
+        int argument = option_is_switch(spec) ? optional_argument : required_argument;
         struct option option = {spec->name, argument, NULL,
                                 FIRST_LONG_CODE + (int)(spec - option_table)};
         if (spec->commands & command)
@@ -50,7 +49,7 @@ bool settings_add_command_line(GArray *settings, enum command_id command, int ar
                                     : &option_table[code - FIRST_LONG_CODE],
             .layer = LAYER_COMMAND_LINE,
         };
-        setting.value = setting.option->argument ? intern(optarg) : NULL;
+        setting.value = code == 'h' ? NULL : intern(optarg);
         g_array_append_val(settings, setting);
     }
     *operands = optind;
@@ -77,6 +76,61 @@ bool settings_add_saved_run(GArray *settings, enum command_id command, const str
             g_array_append_val(settings, setting);
     }
     return true;
+}
+
+const struct option_spec *settings_find_option(const char *name)
+{
+    if (strcmp(name, "-o") == 0)
+        return option_find("output");
+    return g_str_has_prefix(name, "--") ? option_find(name + 2) : NULL;
+}
+
+bool settings_add_named(GArray *settings, enum command_id command, struct setting setting,
+                        const char *name, GError **error)
+{
+    setting.option = settings_find_option(name);
+    if (!setting.option && *name != '-')
+        return fail(error, "%s: '%.80s' is no option; those start with --", setting.origin, name);
+    if (!setting.option)
+        return fail(error, "%s: unknown option '%.80s'", setting.origin, name);
+    if (setting.option == option_find("help") ||
+        (setting.option == option_find("no-config") && setting.layer == LAYER_FILE))
+        return fail(error, "%s: %s belongs on the command line", setting.origin, name);
+    if (setting.option->commands & command)
+        g_array_append_val(settings, setting);
+    return true;
+}
+
+bool settings_add_variable(GArray *settings, enum command_id command, GError **error)
+{
+    g_auto(GStrv) words = words_of_variable(SETTINGS_VARIABLE, error);
+
+    for (char **word = words; word && *word; word++) {
+        g_autofree char *name = g_strndup(*word, strcspn(*word, "="));
+        const struct option_spec *option = settings_find_option(name);
+        const char *rest = *word + strlen(name);
+        struct setting setting = {.layer = LAYER_VARIABLE, .origin = SETTINGS_VARIABLE};
+        if (*rest)
+            setting.value = intern(rest + 1);
+        else if (option && !option_is_switch(option) && word[1])
+            setting.value = intern(*++word);
+        if (!settings_add_named(settings, command, setting, name, error))
+            return false;
+    }
+    return words != NULL;
+}
+
+bool settings_have_flag(const GArray *settings, const char *name)
+{
+    const struct option_spec *flag = option_find(name);
+    const struct setting *strongest = NULL;
+
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = &g_array_index(settings, struct setting, i);
+        if (setting->option == flag && (!strongest || setting->layer >= strongest->layer))
+            strongest = setting;
+    }
+    return strongest && g_strcmp0(strongest->value, "no") != 0;
 }
 
 const char *setting_text(const struct setting *setting)

@@ -4,7 +4,10 @@
 #include "util/array.h"
 
 #include <ftw.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 GPtrArray *directory_list(const char *directory, const char *prefix, const char *suffix,
                           GError **error)
@@ -23,6 +26,29 @@ char *directory_make_temporary(GError **error)
 {
     g_autofree char *path = g_dir_make_tmp("vgcl-XXXXXX", error);
     return path ? g_canonicalize_filename(path, NULL) : NULL;
+}
+
+static bool is_top_of_repository(const char *directory)
+{
+    static const char *const marks[] = {".git", ".hg", ".jj", ".svn"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        g_autofree char *mark = g_build_filename(directory, marks[i], NULL);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+char *directory_find_repository(void)
+{
+    char *directory = realpath(".", NULL);
+
+    while (directory && !is_top_of_repository(directory)) {
+        g_autofree char *child = directory;
+        directory = strcmp(child, "/") == 0 ? NULL : g_path_get_dirname(child);
+    }
+    return directory;
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Listing, making and removing directories. */
+/* Listing, finding, making and removing directories. */
 #ifndef VGCL_UTIL_DIRECTORY_H
 #define VGCL_UTIL_DIRECTORY_H
 
@@ -15,6 +15,9 @@ GPtrArray *directory_list(const char *directory, const char *prefix, const char 
 /* Makes a private directory with a random name. Returns its absolute path, or NULL with *error set.
  */
 char *directory_make_temporary(GError **error);
+
+/* The top of the working copy that holds the working directory, for g_free(); NULL if none does. */
+char *directory_find_repository(void);
 
 /* Removes a directory with all in it, following no link. */
 void directory_remove(const char *directory);

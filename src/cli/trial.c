@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/trial.h"
+
+#include "cli/publish.h"
+#include "compare/accept.h"
+#include "launch/signals.h"
+#include "store/saved_run.h"
+#include "util/diag.h"
+#include "util/directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Of two runs given one directory, only the first creates run.json. */
+static char *claim_directory(const char *path, GError **error)
+{
+    g_autofree char *claim = g_build_filename(path, SAVED_RUN, NULL);
+
+    if (g_mkdir_with_parents(path, 0777) != 0) {
+        fail_errno(error, path);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) present = directory_list(path, "", "", NULL);
+    int fd = present->len ? -1 : open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        close(fd);
+        return g_canonicalize_filename(path, NULL);
+    }
+    if (present->len || errno == EEXIST)
+        fail(error, "%s: not empty; remove it, or put %%p in the name for one directory a run",
+             path);
+    fail_errno(error, path);
+    return NULL;
+}
+
+static bool run_and_triage(struct analysis *analysis, const struct launch *launch, struct run *run,
+                           struct launch_result *result, GError **error)
+{
+    if (launch->watched && !criteria_keep(analysis->criteria, analysis->options, run, error))
+        return false;
+    if (!launch_run(launch, run, result, error))
+        return false;
+    if (analysis_triage(analysis, (const char *[]){run->directory, NULL}, error) &&
+        (!launch->watched ||
+         criteria_keep_references(analysis->criteria, analysis->reference, run, error)))
+        return true;
+    result->status = STATUS_CANNOT_RUN;
+    return false;
+}
+
+static bool run_in_directory(struct analysis *analysis, struct launch *launch,
+                             struct launch_result *result, GError **error)
+{
+    const struct options *options = analysis->options;
+    g_autofree char *directory =
+        options->save ? claim_directory(options->save, error) : directory_make_temporary(error);
+
+    result->status = options->save && !directory ? STATUS_USAGE : STATUS_CANNOT_RUN;
+    if (!directory)
+        return false;
+    signals_set_temporary(options->save ? NULL : directory);
+    launch->rules = analysis->criteria->rules;
+    if (accept_needs_origins(analysis->criteria->baselines))
+        launch->origins = true;
+    launch->trace_children =
+        options->trace_children ? options->trace_children == CHOICE_YES : launch_is_script(launch);
+
+    struct run *run = run_new(directory);
+    bool triaged = run_and_triage(analysis, launch, run, result, error);
+    run_free(run);
+    if (!options->save)
+        directory_remove(directory);
+    signals_set_temporary(NULL);
+    return triaged;
+}
+
+bool trial_run(struct analysis *analysis, struct launch_result *result, GError **error)
+{
+    const struct options *options = analysis->options;
+    g_autofree const char **valgrind_options = options_values(options->valgrind_options, false);
+    struct launch launch = {
+        .argv = options->operands,
+        .backend = options->native ? BACKEND_NATIVE : BACKEND_VALGRIND,
+        .valgrind = options->valgrind,
+        .valgrind_options = valgrind_options,
+        .track = !options->no_track,
+        .guard = options->guard,
+        .in_flight = options->in_flight != CHOICE_NO,
+        .origins = options->origins,
+        .wait_seconds = options->wait_seconds,
+        .watched = options->save != NULL,
+    };
+
+    *result = (struct launch_result){.status = STATUS_USAGE};
+    if (options->no_track && (options->native || options->guard))
+        return fail(error, options->native ? "--native with --no-track would check nothing"
+                                           : "--guard needs the tracker, so not --no-track");
+    if (!publish_check(options, error))
+        return false;
+    result->status = launch_check(&launch, error);
+    return !result->status && run_in_directory(analysis, &launch, result, error);
+}
