@@ -37,6 +37,7 @@ def uncovered(result):
     ("before", "before", 1, "8 bytes before the start"),
     ("one-byte", "one-byte", 1, "1 byte past the end"),
     ("part", "part", 1, "12 bytes past the end"),
+    ("backlog", "backlog", 1, "96 bytes past the end"),
     ("gated", "gated", 1, "96 bytes past the end"),
     ("queues", "chain", 12, "96 bytes past the end"),
     ("polled", "polled", 1, "96 bytes past the end"),
@@ -88,7 +89,8 @@ def test_what_is_not_covered_is_noted(program, case, reason):
 
 
 @pytest.mark.parametrize("case", ["flags", "sizes", "transfers", "parts", "image", "kernels", "events",
-                                  "cancelled", "lifetimes", "callback", "refused", "handover", "migrated"])
+                                  "cancelled", "lifetimes", "callback", "refused", "probed", "handover",
+                                  "migrated"])
 def test_the_program_cannot_tell(driver, program, case):
     plain = execute(program("observer.c"), case)
     result = guarded(program("observer.c"), case)

@@ -334,6 +334,25 @@ static void refused(void)
     release(buffer);
 }
 
+/* Likewise where the launch would have had to follow a command in another queue. */
+static void probed(void)
+{
+    cl_command_queue other = new_queue(0);
+    cl_mem buffer = numbered(0);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    const size_t huge = (size_t)1 << 20;
+
+    CHECK(clEnqueueWriteBuffer(other, buffer, CL_FALSE, 0, BYTES, numbers, NO_EVENTS));
+    CHECK(clFinish(other));
+    aim(buffer, 0);
+    SHOW(clEnqueueNDRangeKernel(queue, fill, 1, NULL, &huge, &huge, 1, &gate, NULL));
+    SHOW(content(buffer, BYTES));
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clReleaseEvent(gate));
+    CHECK(clReleaseCommandQueue(other));
+    release(buffer);
+}
+
 /* A buffer's first launch waits for a copy to it in another queue. */
 static void handover(void)
 {
@@ -457,12 +476,14 @@ static void all(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        {"flags", flags},       {"sizes", sizes},         {"transfers", transfers},
-        {"parts", parts},       {"image", image},         {"kernels", kernels},
-        {"events", events},     {"cancelled", cancelled}, {"callback", callback},
-        {"all", all},           {"lifetimes", lifetimes}, {"refused", refused},
-        {"handover", handover}, {"migrated", migrated},   {NULL, NULL}};
+    static const struct test_case cases[] = {{"flags", flags},         {"sizes", sizes},
+                                             {"transfers", transfers}, {"parts", parts},
+                                             {"image", image},         {"kernels", kernels},
+                                             {"events", events},       {"cancelled", cancelled},
+                                             {"callback", callback},   {"all", all},
+                                             {"lifetimes", lifetimes}, {"refused", refused},
+                                             {"handover", handover},   {"migrated", migrated},
+                                             {"probed", probed},       {NULL, NULL}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     return run_with_kernels(cases, argc, argv);

@@ -47,6 +47,18 @@ static void one_byte(void)
     finish(buffer);
 }
 
+/* Enough are waiting for the guard to hand them to the driver in another way. */
+static void backlog(void)
+{
+    cl_mem buffer = new_buffer(0, SIZE, NULL);
+
+    for (long i = 0; i < 10 * rounds; i++)
+        FILL(queue, buffer, 0, ITEMS, 0, NULL, NULL);
+    FILL(queue, buffer, 0, 1024, 0, NULL, NULL); /* backlog */
+    FILL(queue, buffer, 0, ITEMS, 0, NULL, NULL);
+    finish(buffer);
+}
+
 static void twice(void)
 {
     cl_mem buffer = new_buffer(0, SIZE, NULL);
@@ -254,13 +266,25 @@ static void borrowed(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        {"after", after},         {"before", before},       {"one-byte", one_byte},
-        {"twice", twice},         {"copied", copied},       {"part", part},
-        {"gated", gated},         {"queues", queues},       {"threads", threads},
-        {"polled", polled},       {"cut-short", cut_short}, {"never-run", never_run},
-        {"mapped", mapped},       {"read", read_only},      {"far", far},
-        {"abandoned", abandoned}, {"borrowed", borrowed},   {NULL, NULL}};
+    static const struct test_case cases[] = {{"after", after},
+                                             {"before", before},
+                                             {"one-byte", one_byte},
+                                             {"twice", twice},
+                                             {"copied", copied},
+                                             {"part", part},
+                                             {"gated", gated},
+                                             {"queues", queues},
+                                             {"threads", threads},
+                                             {"polled", polled},
+                                             {"cut-short", cut_short},
+                                             {"never-run", never_run},
+                                             {"mapped", mapped},
+                                             {"read", read_only},
+                                             {"far", far},
+                                             {"abandoned", abandoned},
+                                             {"borrowed", borrowed},
+                                             {"backlog", backlog},
+                                             {NULL, NULL}};
 
     return run_with_kernels(cases, argc, argv);
 }

@@ -35,7 +35,10 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_RELEASE_MEM] = ENTRY_clReleaseMemObject,
     [ASK_RETAIN_EVENT] = ENTRY_clRetainEvent,
     [ASK_RETAIN_MEM] = ENTRY_clRetainMemObject,
+    [ASK_SET_STATUS] = ENTRY_clSetUserEventStatus,
     [ASK_SUB_BUFFER] = ENTRY_clCreateSubBuffer,
+    [ASK_USER_EVENT] = ENTRY_clCreateUserEvent,
+    [ASK_WORK_GROUP] = ENTRY_clGetKernelWorkGroupInfo,
     [ASK_WRITE] = ENTRY_clEnqueueWriteBuffer,
 };
 

@@ -31,7 +31,7 @@ struct buffer {
     unsigned holders;
     unsigned watchers; /* inspections that have yet to look at it */
     bool painted;      /* its margins have their patterns, unless an inspection is pending */
-    bool visited;      /* by the host since its last launch, so they are to be painted anew */
+    bool visited;      /* by the host or a launch that was not inspected, so they need painting */
     bool excluded;     /* it is inspected no more */
     uintptr_t flipped_device;
     uintptr_t flipped_queue; /* of its latest command, unless that was blocking */

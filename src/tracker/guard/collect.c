@@ -15,6 +15,10 @@
 #define NAPS_IF_SUBMITTED 5000
 #define NAPS_IF_QUEUED 200
 
+/* Twice what NVIDIA's driver lets wait. Beyond it a launch may nap once for every so many more. */
+#define MOST_AHEAD 2048
+#define LAUNCHES_PER_NAP 16
+
 struct patience {
     unsigned submitted;
     unsigned queued;
@@ -105,6 +109,19 @@ static void poll_oldest(const struct call *call)
         each = inspection_next(each);
     if (each)
         inspection_drop(each);
+}
+
+/* It never waits for good, since this thread may be the one that the device needs. */
+void collect_catch_up(const struct call *call)
+{
+    size_t ahead = inspections_backlog().inspections;
+    struct inspection *oldest = ahead > MOST_AHEAD ? inspection_next(NULL) : NULL;
+
+    if (!oldest)
+        return;
+    if (has_loader(oldest, call))
+        wait_for(oldest, &(struct patience){(unsigned)(ahead - MOST_AHEAD) / LAUNCHES_PER_NAP, 0});
+    inspection_drop(oldest);
 }
 
 static void poll_each_queue(const struct call *call)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Notices that inspections have ended. That is done in the program's own calls, which do not wait
- * for it, and in the driver's callbacks only if it must be. An exiting process waits a few seconds.
+ * Notices that inspections have ended. That is done in the program's own calls, and in the
+ * driver's callbacks only if it must be. An exiting process waits a few seconds.
  */
 #ifndef VGCL_TRACKER_GUARD_COLLECT_H
 #define VGCL_TRACKER_GUARD_COLLECT_H
@@ -10,6 +10,9 @@
 
 /* For each inspection that has started. */
 void collect_expect(const struct inspection *inspection);
+
+/* After a launch with a latch, which no driver slows down: naps if the device is far behind. */
+void collect_catch_up(const struct call *call);
 
 /* For each call. */
 void collect_after(const struct call *call);

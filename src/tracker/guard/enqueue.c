@@ -5,6 +5,8 @@
 #include "tracker/checks/kernels.h"
 #include "tracker/guard/collect.h"
 #include "tracker/guard/gates.h"
+#include "tracker/guard/latch.h"
+#include "tracker/guard/shape.h"
 #include "tracker/guard/store.h"
 #include "tracker/guard/waits.h"
 #include "tracker/log/log.h"
@@ -95,6 +97,37 @@ static struct events before_painting(const struct waits *waits, const struct buf
     return (struct events){waits->events, waits->count};
 }
 
+/* Whether that painting may well be left waiting for a gate, with no launch to follow it. */
+static bool could_stall(const struct inspection *inspection, const struct waits *waits)
+{
+    if (!inspection_has_copies(inspection) || !waits->programs || !gates_may_hold())
+        return false;
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        const struct buffer *buffer = subject->buffer;
+        if ((!__atomic_load_n(&buffer->painted, __ATOMIC_RELAXED) ||
+             __atomic_load_n(&buffer->visited, __ATOMIC_RELAXED)) &&
+            may_overtake(waits->request, buffer))
+            return shape_is_doubtful(waits->request);
+    }
+    return false;
+}
+
+static uint64_t launch_unseen(const struct request *request, const struct inspection *inspection)
+{
+    uint64_t status = driver_forward(request);
+
+    if (status != CL_SUCCESS)
+        return status;
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        log_count(buffer_unguarded(subject->buffer->created,
+                                   "a launch that might be refused was waiting for a user event"),
+                  1, 0);
+        __atomic_store_n(&subject->buffer->visited, true, __ATOMIC_RELAXED);
+        note_queue(request, subject->buffer);
+    }
+    return status;
+}
+
 static void prepare(struct inspection *inspection, struct waits *waits)
 {
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
@@ -133,6 +166,18 @@ static uint64_t launch_and_inspect(struct request *request, struct inspection *i
     return status;
 }
 
+static uint64_t launch_guarded(struct waits *waits, struct inspection *inspection)
+{
+    prepare(inspection, waits);
+    uintptr_t latch = latch_close(waits, inspection);
+    uint64_t status = launch_and_inspect(waits->request, inspection);
+
+    latch_open(waits, latch);
+    if (latch)
+        collect_catch_up(waits->request->call);
+    return status;
+}
+
 static unsigned list_arguments(const struct call *call, struct kernel_buffer *out, unsigned room)
 {
     unsigned list = call_position(call, ROLE_HANDLES);
@@ -159,12 +204,12 @@ static uint64_t launch(struct request *request, const struct kernel_buffer *argu
         log_flag(TRACK_OVERFLOWED);
         return driver_forward(request);
     }
-    waits_open(&waits, request, 2 * (size_t)count);
+    waits_open(&waits, request, 2 * (size_t)count + 1);
     for (unsigned i = 0; i < count; i++)
         add_argument(inspection, &waits, arguments[i]);
-    prepare(inspection, &waits);
-    uint64_t status =
-        inspection->subjects ? launch_and_inspect(request, inspection) : driver_forward(request);
+    uint64_t status = inspection->subjects && !could_stall(inspection, &waits)
+                          ? launch_guarded(&waits, inspection)
+                          : launch_unseen(request, inspection);
     waits_close(&waits);
     inspection_drop(inspection);
     return status;

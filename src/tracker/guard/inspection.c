@@ -218,15 +218,9 @@ static void look_at_copies(struct inspection *inspection)
     verdict_log(inspection);
 }
 
-/* The buffers of a launch share a context, so they all have copies or none has. */
-static bool has_copies(const struct inspection *inspection)
-{
-    return inspection->subjects && inspection->subjects->copy;
-}
-
 static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
 {
-    if (!has_copies(inspection)) {
+    if (!inspection_has_copies(inspection)) {
         uintptr_t event = 0;
         uint64_t status = DRIVER(inspection->loader, ASK_NATIVE_KERNEL, ~inspection->flipped_queue,
                                  (uintptr_t)look_in_place, (uintptr_t)&inspection, sizeof(void *),
@@ -267,7 +261,7 @@ void inspection_settle(struct inspection *inspection, cl_int status)
     if (!store_lock())
         return;
     if (inspection->pending) {
-        if (sound && has_copies(inspection))
+        if (sound && inspection_has_copies(inspection))
             look_at_copies(inspection);
         for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
             subject->buffer->painted = sound;
@@ -336,6 +330,17 @@ void inspection_start(struct inspection *inspection, uintptr_t launch)
     inspection->flipped_launch = ~launch;
     inspection->flipped_end = ~last;
     set_pending(inspection);
+}
+
+struct backlog inspections_backlog(void)
+{
+    struct backlog backlog = {0};
+
+    if (store_lock()) {
+        backlog = (struct backlog){inspections.taken, copies.taken};
+        store_unlock();
+    }
+    return backlog;
 }
 
 void inspections_reset(void)

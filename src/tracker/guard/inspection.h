@@ -55,6 +55,12 @@ struct inspection {
     struct inspection *newer;
 };
 
+/* The buffers of a launch share a context, so they all have copies or none has. */
+static inline bool inspection_has_copies(const struct inspection *inspection)
+{
+    return inspection->subjects && inspection->subjects->copy;
+}
+
 /* The caller holds it. NULL if memory is out. */
 struct inspection *inspection_new(const struct request *request, log_id kernel);
 
@@ -82,6 +88,14 @@ void inspection_settle(struct inspection *inspection, cl_int status);
 
 /* Returns the status of its last command, and settles it if that has ended. */
 cl_int inspection_poll(struct inspection *inspection);
+
+/* How many inspections there are, and how many buffers' margins they copy. */
+struct backlog {
+    size_t inspections;
+    size_t copies;
+};
+
+struct backlog inspections_backlog(void);
 
 void inspections_reset(void);
 
