@@ -20,25 +20,32 @@ static const struct frame *line_of(const struct judgement *fault, const struct s
     return classifier_view_call(fault->policy->classifier, call).site;
 }
 
-/* A driver allocates a buffer's memory when it is created, or when it is first used. */
-static bool has_the_buffer(const struct judgement *fault, const struct diagnostic *launch)
+/* Of the block that the access was in or near. It may be NULL. */
+static const struct frame *line_of_block(const struct judgement *fault)
 {
     const struct detail *block = record_detail(fault->record, DETAIL_ALLOCATED);
-    const struct frame *site = block && block->stack ? line_of(fault, block->stack) : NULL;
 
+    return block && block->stack ? line_of(fault, block->stack) : NULL;
+}
+
+/* A driver allocates a buffer's memory when it is created, or when it is first used. */
+static bool has_the_buffer(const struct judgement *fault, const struct frame *site,
+                           const struct diagnostic *launch)
+{
     return site && launch->created->depth &&
            (frame_place(site) == frame_place(line_of(fault, launch->created)) ||
             frame_place(site) == frame_place(line_of(fault, launch->first_use)));
 }
 
 static unsigned weigh(const struct triage *triage, const struct judgement *fault,
-                      const char *kernel, const struct diagnostic *launch)
+                      const char *kernel, const struct frame *block,
+                      const struct diagnostic *launch)
 {
     if (launch->diagnosis != DIAGNOSIS_LAUNCH || (kernel && launch->text && kernel != launch->text))
         return 0;
     return COULD_BE |
            (hazard_find(triage, line_of(fault, launch->stack), launch->text) ? ALREADY_BLAMED : 0) |
-           (has_the_buffer(fault, launch) ? HAS_THE_BUFFER : 0) |
+           (has_the_buffer(fault, block, launch) ? HAS_THE_BUFFER : 0) |
            (launch->amount ? RAN_DURING_ERRORS : 0);
 }
 
@@ -47,7 +54,8 @@ static void describe(struct finding *finding, const struct judgement *fault,
 {
     const struct record *record = fault->record;
     const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
-    bool known = has_the_buffer(fault, launch) && block->position != POSITION_INSIDE;
+    bool known =
+        has_the_buffer(fault, line_of_block(fault), launch) && block->position != POSITION_INSIDE;
 
     finding_set_kind(finding, KIND_KERNEL_OVERRUN);
     finding->kernel = launch->text;
@@ -80,10 +88,11 @@ static void join_fault(const struct triage *triage, struct judgement *fault, uns
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(fault);
     g_autoptr(GPtrArray) best = g_ptr_array_new();
     const char *kernel = kernel_name(fault);
+    const struct frame *block = line_of_block(fault);
     unsigned most = 1;
 
     FOR_EACH(const struct diagnostic, launch, diagnostics) {
-        unsigned weight = weigh(triage, fault, kernel, launch);
+        unsigned weight = weigh(triage, fault, kernel, block, launch);
         if (weight > most)
             g_ptr_array_set_size(best, 0);
         if (weight >= most)
