@@ -53,6 +53,19 @@ def test_helpers_copies_and_small_transfers(transfers):
     assert result.lines == [line(mark) for mark in ("first-caller", "copied", "small-read", "small-write")], result.text
 
 
+@pytest.mark.pocl
+def test_values_that_a_call_copies_from_a_destination(transfers):
+    result = analyse("run", transfers, "values")
+    assert result.brief == [("user", "HostMemoryInUse", line(mark)) for mark in ("pattern", "value")], result.text
+
+
+@pytest.mark.pocl
+def test_overruns_into_the_padding_of_shared_memory(transfers):
+    result = analyse("run", transfers, "svm")
+    assert sorted(result.lines) == [line(mark) for mark in ("into-svm", "from-svm", "fill-svm")], result.text
+    assert "past the end of shared memory, of size 8" in result.text
+
+
 def test_changed_source_in_a_native_run(transfers):
     assert analyse("run", "--native", "--guard", transfers, "correct").clean
     assert line("early-write") - 2 in analyse("run", "--native", "--guard", transfers, "late").lines

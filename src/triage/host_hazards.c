@@ -11,9 +11,9 @@
 bool is_caused_by_marking(const struct record *record, const struct view *view)
 {
     const struct detail *marked = record_marked_memory(record);
-    /* A new buffer's content is copied at once, whereas a command may be ordered. */
-    bool copied = record->kind == KIND_CLIENT_CHECK &&
-                  (view->api_traits & (TRAIT_CREATES | TRAIT_ENQUEUES)) == TRAIT_CREATES;
+    /* The tracker asks about marked memory only if the call copies it at once. */
+    bool copied = record->kind == KIND_CLIENT_CHECK && view->tracked && view->in_loader &&
+                  !record->diagnostic;
     bool programs = view->role == ROLE_USER || view->role == ROLE_RUNTIME || copied;
 
     /* If a system call writes to a source, the tracker sees that in the marks or the content. */
@@ -37,6 +37,14 @@ static uint64_t callers_of(struct classifier *classifier, const struct stack *co
     return hash;
 }
 
+/* It has no line of its own, as the line that enqueues is the shared hazard's. */
+static struct hazard *hazard_of_callers(const struct triage *triage, uint64_t callers)
+{
+    g_autofree char *variant = g_strdup_printf("called by %" G_GINT64_MODIFIER "x", callers);
+
+    return hazard_at(triage, NULL, variant);
+}
+
 /* Two callers of one helper that enqueues, who go wrong on different lines, have a fault each. */
 static struct hazard *for_caller(const struct triage *triage, struct hazard *shared,
                                  struct classifier *classifier, const struct stack *command,
@@ -46,10 +54,8 @@ static struct hazard *for_caller(const struct triage *triage, struct hazard *sha
     struct hazard *hazard = shared;
 
     if (shared->line && line && shared->callers != callers &&
-        frame_place(shared->line) != frame_place(line)) {
-        g_autofree char *name = g_strdup_printf("%" G_GINT64_MODIFIER "x", callers);
-        hazard = hazard_at(triage, NULL, name);
-    }
+        frame_place(shared->line) != frame_place(line))
+        hazard = hazard_of_callers(triage, callers);
     if (!hazard->line) {
         hazard->line = line;
         hazard->callers = callers;
@@ -61,12 +67,12 @@ static struct hazard *for_caller(const struct triage *triage, struct hazard *sha
 static struct hazard *hazard_of_command(const struct triage *triage, const struct judgement *access,
                                         const struct view *command)
 {
+    if (access->view.role != ROLE_RUNTIME || access->record->kind != KIND_INVALID_WRITE)
+        return hazard_at(triage, command->site, NULL);
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(access);
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics)
-        if (access->view.role == ROLE_RUNTIME &&
-            diagnostic->diagnosis == DIAGNOSIS_SOURCE_CHANGED && diagnostic->api == command->api &&
-            access->record->kind == KIND_INVALID_WRITE)
+        if (diagnostic->diagnosis == DIAGNOSIS_SOURCE_CHANGED && diagnostic->api == command->api)
             return g_hash_table_lookup(triage->diagnosed, diagnostic);
     return hazard_at(triage, command->site, NULL);
 }
@@ -174,13 +180,21 @@ static void join_consequence(const struct triage *triage, struct judgement *judg
     const struct frame *site = freed_at(judgement);
     bool stray =
         record_detail(record, DETAIL_STACK_ADDRESS) || record_detail(record, DETAIL_WILD_ADDRESS);
+    /* Memcheck's stack of a script's free has no line to compare. */
+    bool freed_by_script = !site && record_detail(record, DETAIL_FREED) &&
+                           judgement->verdict == VERDICT_USER &&
+                           judgement->view.role == ROLE_VENDOR;
+    bool fits_any = freed_by_script || (stray && judgement->verdict == VERDICT_SUSPECT);
+
+    if (!site && !fits_any)
+        return;
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(judgement);
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
         const struct hazard *hazard = g_hash_table_lookup(triage->diagnosed, diagnostic);
         if (hazard && hazard->memory_gone &&
             (hazard->freed_at ? site && frame_place(site) == frame_place(hazard->freed_at)
-                              : stray && judgement->verdict == VERDICT_SUSPECT)) {
+                              : fits_any)) {
             merge_into(judgement, hazard->finding);
             return;
         }
@@ -197,8 +211,8 @@ void join_host_hazards(const struct triage *triage)
             record_marked_memory(judgement->record))
             join_access(triage, judgement);
     FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->verdict <= VERDICT_SUSPECT && !judgement->merges_into &&
-            judgement->record->fault == FAULT_ACCESS && judgement->view.role != ROLE_USER &&
-            !is_argument_check(judgement))
+        if (g_hash_table_size(triage->diagnosed) && judgement->verdict <= VERDICT_SUSPECT &&
+            !judgement->merges_into && judgement->record->fault == FAULT_ACCESS &&
+            judgement->view.role != ROLE_USER && !is_argument_check(judgement))
             join_consequence(triage, judgement);
 }

@@ -346,6 +346,30 @@ static void small_ones(void)
     free(result);
 }
 
+/* A pattern and an argument are copied at once. A source may be read for that. */
+static void values(void)
+{
+    cl_program program = clCreateProgramWithSource(
+        context, 1, (const char *[]){"kernel void take(int a) {}"}, NULL, NULL);
+    cl_int *source = new_array();
+
+    CHECK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "take", NULL);
+    open_buffer();
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, source, 0, NULL, NULL));
+    CHECK(clEnqueueFillBuffer(queue, buffer, source, 4, 0, BYTES, 0, NULL, NULL));
+    CHECK(clSetKernelArg(kernel, 0, 4, source));
+    cl_int *first = download(queue, NULL);
+    CHECK(clEnqueueFillBuffer(queue, buffer, first, 4, 0, BYTES, 0, NULL, NULL)); /* pattern */
+    cl_int *second = download(queue, NULL);
+    CHECK(clSetKernelArg(kernel, 0, 4, second)); /* value */
+    CHECK(clFinish(queue));
+    CHECK(clReleaseMemObject(buffer) | clReleaseKernel(kernel) | clReleaseProgram(program));
+    free(source);
+    free(first);
+    free(second);
+}
+
 /* Memory that is shared with the device excuses no other memory. */
 static void subtle(void)
 {
@@ -358,6 +382,24 @@ static void subtle(void)
     small_ones();
     CHECK(clReleaseMemObject(buffer) | clReleaseMemObject(borrowed));
     free(shared);
+}
+
+/* The overruns are too short to leave a driver's padding. */
+static void shared_blocks(void)
+{
+    const size_t size = BYTES - 16;
+    char *block = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
+    cl_int *host = new_array();
+
+    REQUIRE(block != NULL);
+    CHECK(clEnqueueSVMMemFill(queue, block, host, 4, size, 0, NULL, NULL));
+    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, block + 8, host, size - 8, 0, NULL, NULL));
+    clEnqueueSVMMemcpy(queue, CL_TRUE, block, host, size + 1, 0, NULL, NULL); /* into-svm */
+    clEnqueueSVMMemcpy(queue, CL_TRUE, host, block + 8, size, 0, NULL, NULL); /* from-svm */
+    clEnqueueSVMMemFill(queue, block, host, 4, size + 4, 0, NULL, NULL);      /* fill-svm */
+    CHECK(clFinish(queue));
+    clSVMFree(context, block);
+    free(host);
 }
 
 static void launch(size_t bytes, int release_first)
@@ -403,15 +445,10 @@ static void failed_call(void)
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"correct", correct},
-        {"early", early},
-        {"late", late},
-        {"wrong-wait", wrong_wait},
-        {"subtle", subtle},
-        {"overrun", overrun},
-        {"stale-argument", stale_argument},
-        {"failed-call", failed_call},
-        {NULL, NULL},
+        {"correct", correct},         {"early", early},     {"late", late},
+        {"wrong-wait", wrong_wait},   {"subtle", subtle},   {"values", values},
+        {"svm", shared_blocks},       {"overrun", overrun}, {"stale-argument", stale_argument},
+        {"failed-call", failed_call}, {NULL, NULL},
     };
 
     return run_case(cases, argc, argv);

@@ -13,9 +13,9 @@
 
 /* In the order in which they are told of each step. */
 static const struct check *const checks[] = {
-    &callbacks_check, &references_check, &creations_check,  &mappings_check,
-    &queries_check,   &drivers_check,    &extensions_check, &kernels_check,
-    &failures_check,  &launches_check,   &arguments_check,  &in_flight_check,
+    &callbacks_check, &references_check, &creations_check, &mappings_check, &queries_check,
+    &drivers_check,   &extensions_check, &kernels_check,   &failures_check, &launches_check,
+    &arguments_check, &extents_check,    &in_flight_check,
 };
 
 typedef void step(struct call *call);
@@ -119,7 +119,7 @@ __attribute__((noinline)) static bool follow(struct call *call, enum entry_id id
         call->status = 0;
         call->must_confirm_release = false;
         call->callback = NULL;
-        call->undefined_size = call->short_size = 0;
+        call->undefined_size = call->shortage.size = 0;
         push(call, mark_of(call), thread->open_call, call->stack);
 
         unsigned status_at = call_position(call, ROLE_STATUS_OUT);

@@ -35,8 +35,11 @@ struct call {
     /* What Memcheck is to report, if the size is not 0. */
     const void *undefined;
     size_t undefined_size;
-    uintptr_t short_start;
-    size_t short_size;
+    struct shortage {
+        uintptr_t start;
+        size_t size;
+        bool is_past_block; /* of shared memory, whose end Memcheck does not know */
+    } shortage;
 
     /* For call.c. */
     const struct plan *plan;

@@ -88,6 +88,7 @@ bool process_start(void)
             mappings_reset();
             kernels_reset();
             launches_reset();
+            extents_reset();
             in_flight_reset();
             guard_reset();
             log_file_open();

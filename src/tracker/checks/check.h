@@ -19,7 +19,7 @@ struct check {
 
 extern const struct check callbacks_check, references_check, creations_check, mappings_check,
     queries_check, drivers_check, extensions_check, kernels_check, failures_check, launches_check,
-    arguments_check, in_flight_check;
+    arguments_check, extents_check, in_flight_check;
 
 /* Whether a callback has been given the object that this call makes, and has counted it. */
 bool callbacks_have_created(struct call *call);
@@ -31,5 +31,6 @@ void extensions_note_unknown(const char *name, log_id stack);
 /* Lets go of all that is known, without looking at it. */
 void mappings_reset(void);
 void launches_reset(void);
+void extents_reset(void);
 
 #endif

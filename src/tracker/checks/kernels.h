@@ -5,6 +5,9 @@
 
 #include "tracker/api/call.h"
 
+/* Of one launch, the checks under Valgrind look at so many. The stack may be a fibre's. */
+#define MOST_CHECKED_BUFFERS 32
+
 struct kernel_buffer {
     uint32_t index;
     uintptr_t handle;

@@ -15,7 +15,6 @@
 
 #include <valgrind/valgrind.h>
 
-#define MOST_BUFFERS 32
 #define MOST_RECENT 256
 
 /* A driver may allocate a buffer's memory only then, and Memcheck knows the block by that stack. */
@@ -58,8 +57,8 @@ static void count_launch(struct track_subject subject)
 
 __attribute__((noinline)) static void note_launch(const struct call *call, uintptr_t kernel)
 {
-    struct kernel_buffer buffers[MOST_BUFFERS];
-    unsigned count = kernels_buffers(kernel, buffers, MOST_BUFFERS);
+    struct kernel_buffer buffers[MOST_CHECKED_BUFFERS];
+    unsigned count = kernels_buffers(kernel, buffers, MOST_CHECKED_BUFFERS);
     bool known = objects_describe((struct handle){TYPE_KERNEL, kernel}).alive;
     struct track_subject launch = {.measure = TRACK_LAUNCH,
                                    .stack = call->stack,

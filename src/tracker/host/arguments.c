@@ -81,18 +81,29 @@ static bool is_read(const struct call *call, unsigned position)
            before != ROLE_CALLBACK && before != ROLE_FREE_CALLBACK;
 }
 
-static void require_parameter(struct call *call, unsigned position)
+/* Each question to Memcheck is dear, so all are asked about at once first. */
+static void require_values(struct call *call)
 {
-    const void *pointer = as_pointer(call->arguments[position]);
-    enum role role = call->entry->parameters[position].role;
+    if (!VALGRIND_CHECK_MEM_IS_DEFINED(call->arguments,
+                                       call->entry->count * sizeof *call->arguments))
+        return;
+    for (unsigned i = 0; i < call->entry->count; i++)
+        if (is_read(call, i))
+            require_defined(call, &call->arguments[i], sizeof *call->arguments);
+}
 
-    if (is_read(call, position))
-        require_defined(call, &call->arguments[position], sizeof *call->arguments);
-    if (role == ROLE_HANDLES || role == ROLE_WAIT_LIST || role == ROLE_RELEASED_LIST)
-        require_defined(call, pointer, call_list_length(call, position) * sizeof(void *));
+static void require_lists(struct call *call)
+{
+    const uint32_t lists =
+        ROLE_BIT(ROLE_HANDLES) | ROLE_BIT(ROLE_WAIT_LIST) | ROLE_BIT(ROLE_RELEASED_LIST);
+
+    for (unsigned i = 0; (call->entry->roles & lists) && i < call->entry->count; i++)
+        if (ROLE_BIT(call->entry->parameters[i].role) & lists)
+            require_defined(call, as_pointer(call->arguments[i]),
+                            call_list_length(call, i) * sizeof(void *));
     /* A structure may have padding, though not at its start, and members that go unused. */
-    else if (role == ROLE_ARGUMENT && call_argument(call, ROLE_SIZE) <= sizeof(void *))
-        require_defined(call, pointer, 1);
+    if (call_argument(call, ROLE_ARGUMENT) && call_argument(call, ROLE_SIZE) <= sizeof(void *))
+        require_defined(call, as_pointer(call_argument(call, ROLE_ARGUMENT)), 1);
 }
 
 static void require_sources(struct call *call)
@@ -114,8 +125,9 @@ static void begin(struct call *call)
                             ? (size_t)call->arguments[2]
                             : 3;
 
-    for (unsigned i = 0; i < call->entry->count && !call->undefined_size; i++)
-        require_parameter(call, i);
+    require_values(call);
+    if (!call->undefined_size)
+        require_lists(call);
     for (unsigned i = 0; i < LENGTH(triples[id]) && triples[id][i]; i++)
         require_defined(call, as_pointer(call->arguments[triples[id][i]]),
                         dimensions * sizeof(size_t));
@@ -131,14 +143,29 @@ static void begin(struct call *call)
         require_sources(call);
 }
 
-static void commit(struct call *call)
+struct fence arguments_raise_fence(const struct shortage *shortage)
 {
-    for (enum role role = ROLE_HOST_SOURCE; role <= ROLE_HOST_DESTINATION; role++) {
-        struct range range = range_of(call, role);
-        if (range.size && VALGRIND_CHECK_MEM_IS_ADDRESSABLE(range.start, range.size)) {
-            call->short_start = range.start;
-            call->short_size = range.size;
-        }
+    struct fence fence = {0};
+
+    if (!shortage->is_past_block)
+        return fence;
+    fence.name = VALGRIND_CREATE_BLOCK(shortage->start, shortage->size,
+                                       "stretch past the end of shared memory,");
+    fence.was_addressable = is_addressable(shortage->start);
+    if (fence.was_addressable) {
+        (void)VALGRIND_GET_VBITS(shortage->start, &fence.bits, 1);
+        VALGRIND_MAKE_MEM_NOACCESS(shortage->start, 1);
+    }
+    return fence;
+}
+
+void arguments_lower_fence(const struct shortage *shortage, struct fence fence)
+{
+    if (shortage->is_past_block)
+        (void)VALGRIND_DISCARD(fence.name);
+    if (fence.was_addressable) {
+        VALGRIND_MAKE_MEM_DEFINED(shortage->start, 1);
+        (void)VALGRIND_SET_VBITS(shortage->start, &fence.bits, 1);
     }
 }
 
@@ -148,5 +175,4 @@ static bool wants(enum entry_id id)
     return process.under_valgrind;
 }
 
-const struct check arguments_check = {
-    .roles = ~0U, .wants = wants, .begin = begin, .commit = commit};
+const struct check arguments_check = {.roles = ~0U, .wants = wants, .begin = begin};

@@ -24,10 +24,24 @@ arguments_report_undefined(const struct call *call)
     }
 }
 
+/* What Memcheck knew of the first byte past a block of shared memory. */
+struct fence {
+    unsigned long name;
+    bool was_addressable;
+    unsigned char bits;
+};
+
+/* Between these two, Memcheck knows that such a block has ended at the start of the shortage. */
+struct fence arguments_raise_fence(const struct shortage *shortage);
+void arguments_lower_fence(const struct shortage *shortage, struct fence fence);
+
 __attribute__((always_inline)) static inline void arguments_report_short(const struct call *call)
 {
-    if (__builtin_expect(call->short_size != 0, 0))
-        VALGRIND_CHECK_MEM_IS_ADDRESSABLE(call->short_start, call->short_size);
+    if (__builtin_expect(call->shortage.size != 0, 0)) {
+        struct fence fence = arguments_raise_fence(&call->shortage);
+        VALGRIND_CHECK_MEM_IS_ADDRESSABLE(call->shortage.start, call->shortage.size);
+        arguments_lower_fence(&call->shortage, fence);
+    }
 }
 
 #endif

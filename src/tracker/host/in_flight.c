@@ -14,7 +14,6 @@
 #include <CL/cl.h>
 #include <valgrind/memcheck.h>
 
-#define MOST_BUFFERS 32
 #define ALL_MEMORY 0, SIZE_MAX
 
 static struct quick_lock lock;
@@ -54,11 +53,6 @@ static bool releases(const struct call *call, enum object_type type)
     return position < call->entry->count && call->entry->parameters[position].type == type;
 }
 
-static bool is_shared_memory(enum object_type type)
-{
-    return type == TYPE_SVM || type == TYPE_ARM_SVM || type == TYPE_USM;
-}
-
 /* Whether the call may free watched memory, or show completion by means that are not followed. */
 static bool goes_out_of_sight(const struct call *call)
 {
@@ -96,13 +90,14 @@ static unsigned add_backing(const struct call *call, uintptr_t buffer, struct ba
 
 static unsigned find_backings(const struct call *call, struct backing *backings)
 {
-    struct kernel_buffer arguments[MOST_BUFFERS];
+    struct kernel_buffer arguments[MOST_CHECKED_BUFFERS];
     uintptr_t kernel = (uintptr_t)call_argument(call, ROLE_LAUNCHED);
     unsigned count = 0;
 
     if (!process.under_valgrind || !any_host_backing || !is_command(call))
         return 0;
-    for (unsigned i = 0, end = kernel ? kernels_buffers(kernel, arguments, MOST_BUFFERS) : 0;
+    for (unsigned i = 0,
+                  end = kernel ? kernels_buffers(kernel, arguments, MOST_CHECKED_BUFFERS) : 0;
          i < end; i++)
         count += add_backing(call, arguments[i].handle, &backings[count]);
     for (unsigned i = 0; !kernel && i < call->entry->count; i++)
@@ -115,7 +110,7 @@ static unsigned find_backings(const struct call *call, struct backing *backings)
 /* Before the command is enqueued, since the driver may well crash on it. */
 __attribute__((noinline)) static void check_backings(const struct call *call)
 {
-    struct backing backings[MOST_BUFFERS];
+    struct backing backings[MOST_CHECKED_BUFFERS];
     unsigned count = find_backings(call, backings);
 
     if (!count || !take_lock())
@@ -193,7 +188,8 @@ static void note_sharing(const struct call *call)
 
 static struct range transfer_range(const struct call *call, enum role role)
 {
-    bool watched = !call_argument(call, ROLE_BLOCKING) && !call->short_size && !host_runs_in_queues;
+    bool watched =
+        !call_argument(call, ROLE_BLOCKING) && !call->shortage.size && !host_runs_in_queues;
 
     return watched ? range_of(call, role) : (struct range){0};
 }
@@ -216,7 +212,7 @@ static struct range unmapped_range(const struct call *call)
 
 __attribute__((noinline)) static void add_command(const struct call *call)
 {
-    struct backing backings[MOST_BUFFERS];
+    struct backing backings[MOST_CHECKED_BUFFERS];
     unsigned backing_count = call_argument(call, ROLE_BLOCKING) ? 0 : find_backings(call, backings);
     struct range source = transfer_range(call, ROLE_HOST_SOURCE);
     struct range destination = transfer_range(call, ROLE_HOST_DESTINATION);
@@ -287,6 +283,14 @@ void in_flight_learn_status(uintptr_t event, int32_t status)
     quick_unlock(&lock);
 }
 
+void in_flight_stop_watching(uintptr_t start, size_t size)
+{
+    if (pending_any() && take_lock()) {
+        pending_stop_watching(start, size);
+        quick_unlock(&lock);
+    }
+}
+
 void in_flight_end_at_exit(void)
 {
     if (!pending_any() || !quick_lock(&lock))
@@ -307,8 +311,9 @@ void in_flight_reset(void)
 
 static bool wants(enum entry_id id)
 {
-    (void)id;
-    return process.in_flight;
+    /* These are frequent, and neither touch host memory nor tell of a command. */
+    return process.in_flight && id != ENTRY_clSetKernelArg && id != ENTRY_clReleaseKernel &&
+           id != ENTRY_clReleaseEvent && !(entry_points[id].roles & ROLE_BIT(ROLE_RETAINED));
 }
 
 const struct check in_flight_check = {

@@ -11,6 +11,9 @@
 /* An event's callback is about to tell the program its status. */
 void in_flight_learn_status(uintptr_t event, int32_t status);
 
+/* A command has been given this memory. The caller keeps Memcheck quiet. */
+void in_flight_stop_watching(uintptr_t start, size_t size);
+
 /* Call the first before any other, and also in a forked child. */
 void in_flight_reset(void);
 void in_flight_end_at_exit(void);

@@ -12,4 +12,9 @@
 void sharing_add(uintptr_t start, size_t size);
 bool sharing_overlaps(struct range range);
 
+static inline bool is_shared_memory(enum object_type type)
+{
+    return type == TYPE_SVM || type == TYPE_ARM_SVM || type == TYPE_USM;
+}
+
 #endif
