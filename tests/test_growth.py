@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Diffs, baselines, and growth in native runs."""
+"""Diffs, and growth in native runs."""
 import subprocess
 import time
 from pathlib import Path
@@ -93,26 +93,3 @@ def test_report_on_a_run_in_progress(program):
             assert marked("handles.c", "pile") in [live["site"]["line"] for live in result.json["live"]]
         finally:
             running.terminate()
-
-
-@pytest.fixture
-def baseline():
-    vgcl("report", "--json=base.json", write("old", leak(frame("load", line=10), MAIN)))
-    return "--baseline=base.json"
-
-
-def test_baseline_survives_a_rebuild_elsewhere(baseline):
-    moved = write("new", leak(frame("load.constprop.0", "/ci/app", line=25, directory="/ci"), MAIN))
-    result = analyse("report", baseline, moved)
-    assert result.clean and result.json["totals"]["suppressed"]["records"] == 1
-
-
-@pytest.mark.parametrize("line", [5, 15])
-def test_second_leak_in_a_function_is_new(baseline, line):
-    log = write("new", leak(frame("load", line=10), MAIN), leak(frame("load", line=line), MAIN, size=32))
-    assert analyse("report", baseline, log).lines == [line]
-
-
-def test_baseline_lists_what_is_gone(baseline):
-    result = analyse("report", baseline, write("new"))
-    assert result.clean and [entry["site"]["line"] for entry in result.json["baseline_unused"]] == [10]

@@ -47,7 +47,7 @@ def plugin(program):
 
 def leaks(result):
     assert result.json["complete"], result.text
-    return [(f["site"]["line"], f["count"]) for f in result.findings]
+    return [(f.get("created_at", f["site"])["line"], f["count"]) for f in result.findings]
 
 
 def test_linked(loader, program):

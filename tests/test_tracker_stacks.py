@@ -49,7 +49,7 @@ def test_plugin_where_another_was(program, build_id):
                   for name in ("good", "evil"))
     [finding] = native(program("opener.c"), "open:libOpenCL.so.1", "create", "release",
                        f"open:{good}", "make", "release", "close", f"open:{evil}", "make").findings
-    assert (Path(finding["site"]["object"]).name, finding["site"]["line"]) == ("evil.so", PLUGIN_LINE)
+    assert (Path(finding["stack"][0]["object"]).name, finding["stack"][0]["line"]) == ("evil.so", PLUGIN_LINE)
 
 
 def test_chdir_after_a_relative_dlopen(program):

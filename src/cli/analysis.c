@@ -144,6 +144,7 @@ static void apply_baselines(const struct analysis *analysis)
     FOR_EACH(const struct scope, scope, analysis->scopes)
         if (scope->kept)
             accept_baselines(analysis->report, scope->kept->baselines, scope->settings_key);
+    accept_conclude(analysis->report);
 }
 
 void analysis_note_settings(const struct analysis *analysis)

@@ -11,6 +11,9 @@
  */
 void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_t settings_key);
 
+/* Once all baselines have had their turn: gives what they accept its verdict. */
+void accept_conclude(struct report *report);
+
 /* Whether one has a finding whose line may have come from the origin of an uninitialised value. */
 bool accept_needs_origins(const GPtrArray *baselines);
 

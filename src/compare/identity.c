@@ -2,17 +2,20 @@
 #include "compare/identity.h"
 
 #include "model/source_line.h"
-#include "model/symbol.h"
 #include "util/array.h"
 #include "util/hash.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #include <string.h>
 
+/* A finding is tried against so many that look alike. If none fits, it counts as new. */
+#define MOST_CANDIDATES 256
+
 static uint64_t group_of(const struct finding *finding)
 {
     const struct frame *site = finding->site;
-    g_autofree char *function = site ? symbol_plain_name(site->function) : NULL;
+    const char *function = site ? site->plain_name : NULL;
     uint64_t hash = hash_text(ID_VERSION, finding->identity.fault_class);
 
     hash = hash_text(hash, site ? text_base_name(site->file ? site->file : site->object) : NULL);
@@ -34,18 +37,11 @@ static int by_group_and_line(gconstpointer left, gconstpointer right)
     return finding_order(left, right);
 }
 
-static uint64_t source_hash_of(const struct finding *finding)
+static struct origin origin_at(const struct finding *finding, const struct frame *line)
 {
-    g_autofree char *line = source_line(finding->site);
-    char *out = line;
+    struct finding there = {.site = line, .identity = finding->identity};
 
-    if (!line)
-        return 0;
-    for (const char *in = line; *in; in++)
-        if (*in != ' ')
-            *out++ = *in;
-    *out = '\0';
-    return hash_text(0, line);
+    return (struct origin){group_of(&there), source_line_hash(line), line_of(&there)};
 }
 
 static void assign(GPtrArray *findings)
@@ -60,7 +56,12 @@ static void assign(GPtrArray *findings)
         ordinal = finding->identity.group == group ? ordinal + 1 : 0;
         group = finding->identity.group;
         finding->identity.id = hash_number(group, ordinal);
-        finding->identity.source_hash = source_hash_of(finding);
+        finding->identity.source_hash = source_line_hash(finding->site);
+        if (finding->identity.made_at)
+            finding->identity.origin = origin_at(finding, finding->identity.made_at);
+        FOR_EACH(struct route, route, finding->identity.routes)
+            if (route->stack->depth > 1)
+                route->source_hash = source_line_hash(route->stack->frames[1]);
     }
 }
 
@@ -75,73 +76,114 @@ static bool conflict(const char *a, const char *b)
     return a && b && strcmp(a, b) != 0;
 }
 
-/* How much two findings of one group look like one site: 0 if they cannot be, up to 5. */
-static unsigned likeness(const struct finding *a, const struct finding *b)
+static bool share_an_aspect(const struct finding *a, const struct finding *b)
 {
-    bool same_line = line_of(a) == line_of(b);
-    bool comparable = a->tally.count && b->tally.count && a->tally.bytes && b->tally.bytes &&
-                      !a->object_type == !b->object_type && !conflict(a->vendor, b->vendor);
-    bool same_size =
-        comparable && a->tally.bytes / a->tally.count == b->tally.bytes / b->tally.count;
+    FOR_EACH(const char, aspect, a->identity.aspects)
+        if (g_ptr_array_find(b->identity.aspects, aspect, NULL))
+            return true;
+    return false;
+}
+
+static bool have_comparable_aspects(const struct finding *a, const struct finding *b)
+{
+    return a->identity.aspects->len && b->identity.aspects->len &&
+           !a->object_type == !b->object_type;
+}
+
+bool identity_has_new_aspect(const struct finding *old, const struct finding *new)
+{
+    FOR_EACH(const char, aspect, new->identity.aspects)
+        if (have_comparable_aspects(old, new) &&
+            !g_ptr_array_find(old->identity.aspects, aspect, NULL))
+            return true;
+    return false;
+}
+
+static uint64_t block_size(const struct finding *finding)
+{
+    return finding->tally.count ? finding->tally.bytes / finding->tally.count : 0;
+}
+
+/* What two findings of one group have in common, the surest first. */
+enum likeness { SOURCE_AND_LINE, SOURCE, SIZE_AND_LINE, SIZE, LINE, GROUP, LIKENESSES };
+
+/* Equal for findings that are alike in this way. 0 if a finding lacks what it takes. */
+static uint64_t key_for(const struct finding *finding, enum likeness likeness)
+{
+    bool by_line = likeness == SOURCE_AND_LINE || likeness == SIZE_AND_LINE || likeness == LINE;
+    uint64_t mark = likeness <= SOURCE ? finding->identity.source_hash
+                    : likeness <= SIZE ? block_size(finding)
+                                       : 1;
+
+    return mark ? hash_number(hash_number(finding->identity.group, mark),
+                              by_line ? line_of(finding) : 0)
+                : 0;
+}
+
+static bool may_be_the_same(const struct finding *a, const struct finding *b,
+                            enum likeness likeness)
+{
+    bool comparable = block_size(a) && block_size(b) && !a->object_type == !b->object_type &&
+                      !conflict(a->vendor, b->vendor);
+    bool both_quoted = a->identity.source_hash && b->identity.source_hash;
 
     if (conflict(a->object_type, b->object_type) ||
-        (a->verdict <= VERDICT_SUSPECT && !same_line && conflict(a->api, b->api)))
-        return 0;
-    if (a->identity.source_hash && a->identity.source_hash == b->identity.source_hash)
-        return same_line ? 5 : 4;
-    if (same_size)
-        return same_line ? 3 : 2;
+        (a->object_type && b->object_type && a->kind != b->kind) ||
+        (have_comparable_aspects(a, b) && !share_an_aspect(a, b)))
+        return false;
+    /* A line that has moved and also reads differently is another line. */
+    if (a->verdict <= VERDICT_SUSPECT && line_of(a) != line_of(b) &&
+        (conflict(a->api, b->api) || (both_quoted && likeness > SOURCE)))
+        return false;
+    if (likeness == SIZE_AND_LINE || likeness == SIZE)
+        return comparable;
     /* With neither line nor size in common, one site was fixed and another broken. */
-    return same_line || !comparable ? 1 : 0;
+    return likeness != GROUP || !comparable;
 }
 
-static void pair_group(const GPtrArray *older, const GPtrArray *newer)
+static void pair_alike(const GPtrArray *older, const GPtrArray *newer, enum likeness likeness)
 {
-    for (unsigned wanted = 5; wanted > 0; wanted--) {
-        FOR_EACH(struct finding, old, older) {
-            for (guint i = 0; !old->diff.partner && i < newer->len; i++) {
-                struct finding *new = newer->pdata[i];
-                if (!new->diff.partner && likeness(old, new) == wanted) {
-                    old->diff.partner = new;
-                    new->diff.partner = old;
-                }
-            }
-        }
+    g_autoptr(GHashTable) waiting = keyed_new((GDestroyNotify)g_queue_free);
+
+    FOR_EACH(struct finding, new, newer) {
+        uint64_t key = new->diff.partner ? 0 : key_for(new, likeness);
+        if (key && !keyed_get(waiting, key))
+            keyed_put(waiting, key, g_queue_new());
+        if (key)
+            g_queue_push_tail(keyed_get(waiting, key), new);
+    }
+    FOR_EACH(struct finding, old, older) {
+        GQueue *queue = old->diff.partner ? NULL : keyed_get(waiting, key_for(old, likeness));
+        GList *at = queue ? queue->head : NULL;
+        for (unsigned tries = 1; at && !may_be_the_same(old, at->data, likeness); tries++)
+            at = tries < MOST_CANDIDATES ? at->next : NULL;
+        if (!at)
+            continue;
+        old->diff.partner = at->data;
+        old->diff.partner->diff.partner = old;
+        g_queue_delete_link(queue, at);
     }
 }
 
-static GHashTable *by_group(const GPtrArray *findings)
+static GPtrArray *unpaired_in_order(const GPtrArray *findings)
 {
-    GHashTable *groups =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    GPtrArray *sorted = g_ptr_array_sized_new(findings->len);
 
-    g_ptr_array_extend(sorted, (GPtrArray *)findings, NULL, NULL);
-    g_ptr_array_sort(sorted, by_group_and_line);
-    FOR_EACH(struct finding, finding, sorted) {
-        GPtrArray *members = g_hash_table_lookup(groups, &finding->identity.group);
-        if (!members)
-            g_hash_table_insert(groups, &finding->identity.group, members = g_ptr_array_new());
-        g_ptr_array_add(members, finding);
+    FOR_EACH(struct finding, finding, findings) {
         finding->diff.partner = NULL;
+        g_ptr_array_add(sorted, finding);
     }
-    return groups;
+    g_ptr_array_sort(sorted, by_group_and_line);
+    return sorted;
 }
 
 void identity_pair(const GPtrArray *older, const GPtrArray *newer)
 {
-    g_autoptr(GHashTable) old_groups = by_group(older);
-    g_autoptr(GHashTable) new_groups = by_group(newer);
-    GHashTableIter iterator;
-    void *group;
-    void *members;
+    g_autoptr(GPtrArray) old_ones = unpaired_in_order(older);
+    g_autoptr(GPtrArray) new_ones = unpaired_in_order(newer);
 
-    g_hash_table_iter_init(&iterator, old_groups);
-    while (g_hash_table_iter_next(&iterator, &group, &members)) {
-        const GPtrArray *counterparts = g_hash_table_lookup(new_groups, group);
-        if (counterparts)
-            pair_group(members, counterparts);
-    }
+    for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
+        pair_alike(old_ones, new_ones, likeness);
 }
 
 /* Without their scripts' lines, several leaks were one. It accepts as many objects as it had. */
@@ -154,23 +196,35 @@ static bool has_room_for(const struct finding *old, const struct finding *new)
             (old->object_type && taken && taken + new->tally.count <= old->tally.count));
 }
 
+static void pair_if_room(const GPtrArray *older, struct finding *new)
+{
+    for (guint i = 0; older && !new->diff.partner &&i < MIN(older->len, MOST_CANDIDATES); i++) {
+        struct finding *old = older->pdata[i];
+        if (has_room_for(old, new)) {
+            old->diff.after.count += new->tally.count;
+            old->diff.partner = new;
+            new->diff.partner = old;
+        }
+    }
+}
+
 void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer)
 {
+    g_autoptr(GHashTable) by_place = keyed_lists_new();
+
+    FOR_EACH(struct finding, old, older) {
+        keyed_append(by_place, hash_number(old->identity.group, line_of(old)), old);
+        if (old->identity.source_hash)
+            keyed_append(by_place, hash_number(old->identity.group, old->identity.source_hash),
+                         old);
+    }
     FOR_EACH(struct finding, new, newer) {
         if (new->diff.partner || !new->identity.plain_site)
             continue;
-        struct finding plain = {.site = new->identity.plain_site, .identity = new->identity};
-        uint64_t group = group_of(&plain);
-        uint64_t source = source_hash_of(&plain);
-        FOR_EACH(struct finding, old, older) {
-            if (!new->diff.partner && old->identity.group == group &&has_room_for(old, new) &&
-                (line_of(old) == line_of(&plain) ||
-                 (source && old->identity.source_hash == source))) {
-                old->diff.after.count += new->tally.count;
-                old->diff.partner = new;
-                new->diff.partner = old;
-            }
-        }
+        struct origin plain = origin_at(new, new->identity.plain_site);
+        if (plain.source_hash)
+            pair_if_room(keyed_get(by_place, hash_number(plain.group, plain.source_hash)), new);
+        pair_if_room(keyed_get(by_place, hash_number(plain.group, plain.line)), new);
     }
 }
 

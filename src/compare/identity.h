@@ -6,7 +6,7 @@
 
 #include "model/report.h"
 
-/* Sets each finding's id, group and source hash. */
+/* Sets each finding's id, group and origin, and the hashes of its lines of source. */
 void identity_assign(struct report *report);
 
 /*
@@ -17,6 +17,9 @@ void identity_pair(const GPtrArray *older, const GPtrArray *newer);
 
 /* Then pairs what is left where the older run knew less, and so put the fault on another line. */
 void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer);
+
+/* Whether something goes wrong in the newer of a pair that did not in the older. */
+bool identity_has_new_aspect(const struct finding *old, const struct finding *new);
 
 /* For a finding that was read from a report, which keeps only a hash of its class. */
 bool identity_is_of_uninitialised(const struct finding *finding);

@@ -14,7 +14,7 @@
 
 struct sampler *sampler_new(struct run *run)
 {
-    struct sampler sampler = {run, FIRST_INTERVAL};
+    struct sampler sampler = {.run = run, .interval = FIRST_INTERVAL};
 
     return g_memdup2(&sampler, sizeof sampler);
 }
@@ -45,13 +45,37 @@ static void sample_objects(struct sampler *sampler, const char *path, const stru
         g_autofree char *name = track_file_counter_name(path, at);
         GArray *samples = g_hash_table_lookup(sampler->run->series, name);
         /* Most sites never have more than one object, and need no history. */
-        if (!samples && counter->subject.measure == TRACK_LIVE && counter->count > 1) {
+        if (!samples && counter->subject.measure == TRACK_LIVE && track_alive(counter) > 1) {
             samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
             g_hash_table_insert(sampler->run->series, g_steal_pointer(&name), samples);
         }
         if (samples)
-            g_array_append_vals(samples, &(struct sample){seconds, counter->count}, 1);
+            g_array_append_vals(samples, &(struct sample){seconds, track_alive(counter)}, 1);
     }
+}
+
+static uint64_t count_programs(const struct track_file *file)
+{
+    const struct track_counter *counter;
+    uint64_t programs = 0;
+
+    for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));)
+        if (counter->subject.measure == TRACK_LIVE && counter->subject.object_type == TYPE_PROGRAM)
+            programs += counter->count;
+    return programs;
+}
+
+static bool is_building(const struct track_file *file)
+{
+    const struct track_thread *thread;
+
+    for (uint64_t at = 0; (thread = track_file_next(file, &at, TRACK_THREAD));) {
+        const struct track_stack *call = track_file_entry(file, thread->open_call, TRACK_STACK);
+        const char *api = call ? track_file_text(file, call->api) : NULL;
+        if (api && g_str_has_suffix(api, "Program"))
+            return true;
+    }
+    return false;
 }
 
 /* Keeps every other sample, counting from the newest, so all series keep the same moments. */
@@ -69,6 +93,8 @@ void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
 {
     g_autoptr(GPtrArray) paths = directory_list(sampler->run->directory, "", TRACK_SUFFIX, NULL);
     struct sample resident = {seconds, resident_bytes((uint64_t)main_pid)};
+    uint64_t programs = 0;
+    bool building = false;
 
     FOR_EACH(const char, path, paths) {
         struct track_file *file = track_file_load(path, NULL);
@@ -77,8 +103,13 @@ void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
             sample_objects(sampler, path, file, seconds);
         if (own && file->header.pid != (uint64_t)main_pid)
             resident.value += own;
+        programs += file ? count_programs(file) : 0;
+        building |= own && is_building(file);
         track_file_free(file);
     }
+    if (building || programs > sampler->programs)
+        sampler->run->last_build = seconds;
+    sampler->programs = programs;
     if (resident.value)
         g_array_append_val(sampler->run->resident, resident);
     if (sampler->run->resident->len >= MOST_SAMPLES) {

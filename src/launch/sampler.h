@@ -8,8 +8,9 @@
 #include <sys/types.h>
 
 struct sampler {
-    struct run *run; /* gets the samples */
-    double interval; /* seconds; it doubles whenever the samples are thinned */
+    struct run *run;   /* gets the samples */
+    double interval;   /* seconds; it doubles whenever the samples are thinned */
+    uint64_t programs; /* how many had been created at the last sample */
 };
 
 /* The run is borrowed. */

@@ -22,6 +22,8 @@ struct finding *finding_new(void)
     finding->evidence.objects = g_ptr_array_new();
     finding->evidence.trackings = g_ptr_array_new();
     finding->growth.samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
+    finding->identity.aspects = g_ptr_array_new();
+    finding->identity.routes = g_ptr_array_new_with_free_func(g_free);
     finding->held.sites = g_ptr_array_new();
     return finding;
 }
@@ -39,6 +41,8 @@ void finding_free(struct finding *finding)
     g_ptr_array_unref(finding->evidence.objects);
     g_ptr_array_unref(finding->evidence.trackings);
     g_array_unref(finding->growth.samples);
+    g_ptr_array_unref(finding->identity.aspects);
+    g_ptr_array_unref(finding->identity.routes);
     g_ptr_array_unref(finding->held.sites);
     g_free(finding);
 }
@@ -86,6 +90,19 @@ const struct frame *finding_lead(const struct finding *finding)
         references->unmatched->len && !references->doubtful && !references->creation_unmatched;
 
     return sure ? references->unmatched->pdata[0] : finding->site;
+}
+
+static bool has_doubled(uint64_t before, uint64_t now, uint64_t least_gain)
+{
+    return before && now / 2 >= before && now - before >= least_gain;
+}
+
+bool finding_has_outgrown_baseline(const struct finding *finding)
+{
+    const struct tally *before = &finding->excuse.before;
+
+    return finding->excuse.accepted && (has_doubled(before->count, finding->tally.count, 3) ||
+                                        has_doubled(before->bytes, finding->tally.bytes, 64 << 10));
 }
 
 uint64_t finding_settings_key(const struct finding *finding)

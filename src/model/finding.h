@@ -4,6 +4,7 @@
 #define VGCL_MODEL_FINDING_H
 
 #include "model/record.h"
+#include "model/route.h"
 #include "model/tracking.h"
 
 /* Worst first. */
@@ -47,6 +48,14 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 #define CLASS_CRASH "crash"
 #define CLASS_KEPT "kept" /* the user's memory, of a kind that is only counted */
 #define CALLEE_OPENCL "OpenCL"
+#define ASPECT_FREED " after free" /* baselines store this too */
+
+/* A line, as another run can recognise it. */
+struct origin {
+    uint64_t group;
+    uint64_t source_hash;
+    unsigned line;
+};
 
 /* What recognises a finding in another run. */
 struct identity {
@@ -56,6 +65,16 @@ struct identity {
     const char *fault_class;
     const char *callee;
     const struct frame *plain_site; /* where a run that knows less puts it, or NULL */
+
+    /* The helper's line, if its caller has the blame. A baseline keeps only the second. */
+    const struct frame *made_at;
+    struct origin origin;
+
+    /* Only the user's findings have these. */
+    GPtrArray *aspects;     /* sorted words for what went wrong, such as "InvalidRead after free" */
+    GPtrArray *routes;      /* of struct route, in order */
+    uint64_t untold_routes; /* at most this many more, which an early baseline does not list */
+    bool self_contained;    /* the site's function is at fault, whoever calls it */
 };
 
 /* What the user is shown as proof. */
@@ -94,6 +113,20 @@ struct growth {
     bool ended;      /* all were released, and their processes reached their ends */
 };
 
+/* Of objects that probably leak for one cause. */
+struct company {
+    const void *cause; /* the same for all of them, or NULL */
+    const char *reason;
+    const struct finding *first; /* of those that still count, if that is another */
+};
+
+/* What let a finding pass. */
+struct excuse {
+    bool accepted;           /* by a baseline */
+    struct tally before;     /* its size there, if that is known */
+    const char *ignore_rule; /* the line of the rule that covers its objects, or NULL */
+};
+
 /* Set when two reports are compared. */
 struct comparison {
     struct finding *partner;
@@ -108,8 +141,7 @@ struct comparison {
 
 struct finding {
     enum verdict verdict;
-    bool listed;   /* false for what is only counted, such as the user's reachable memory */
-    bool accepted; /* by a baseline */
+    bool listed; /* false for what is only counted, such as the user's reachable memory */
 
     enum kind kind;
     const char *kind_name;
@@ -122,6 +154,7 @@ struct finding {
     const char *kernel;
     const struct frame *site; /* the line to fix */
     struct tally tally;
+    uint64_t released;      /* how many other objects from the site were */
     struct finding *holder; /* of a held finding */
 
     struct identity identity;
@@ -129,6 +162,8 @@ struct finding {
     struct references references;
     struct held_memory held;
     struct growth growth;
+    struct company company;
+    struct excuse excuse;
     struct comparison diff;
 };
 
@@ -154,6 +189,9 @@ bool finding_is_of_memory(const struct finding *finding);
 /* The line that a report leads with: an unmatched retain if that is the whole fault, or the site.
  */
 const struct frame *finding_lead(const struct finding *finding);
+
+/* Whether a baseline accepts it, though it was much smaller there. */
+bool finding_has_outgrown_baseline(const struct finding *finding);
 
 /* That of the runs which it comes from, or 0 if they differ in it. */
 uint64_t finding_settings_key(const struct finding *finding);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/frame.h"
 
+#include "model/source_line.h"
 #include "model/symbol.h"
 #include "util/array.h"
 #include "util/hash.h"
@@ -96,6 +97,16 @@ const char *intern_printf(const char *format, ...)
     return intern(text);
 }
 
+static uint64_t place_of(const struct frame *frame)
+{
+    uint64_t place = hash_text(0, frame->plain_name);
+
+    if (frame->line)
+        return hash_number(hash_text(place, text_base_name(frame->file)), frame->line);
+    /* Objects load at page boundaries, so the offset in the page is the same in every process. */
+    return hash_number(hash_text(place, text_base_name(frame->object)), frame->ip & 0xfff);
+}
+
 const struct frame *frame_intern(const struct frame *fields)
 {
     enter();
@@ -115,6 +126,9 @@ const struct frame *frame_intern(const struct frame *fields)
         g_autofree char *demangled = symbol_demangle(key.name);
         key.index = g_hash_table_size(frames);
         key.function = demangled ? intern_locked(demangled) : key.name;
+        g_autofree char *plain = symbol_plain_name(key.function);
+        key.plain_name = intern_locked(plain);
+        key.place = place_of(&key);
         key.symbol = symbol_looks_demangled(key.name) ? NULL : key.name;
         frame = keep(frames, &key, sizeof key);
     }
@@ -194,14 +208,7 @@ unsigned stack_shared_callers(const struct stack *a, const struct stack *b)
 
 uint64_t frame_place(const struct frame *frame)
 {
-    if (!frame)
-        return 0;
-    g_autofree char *name = symbol_plain_name(frame->function);
-    uint64_t place = hash_text(0, name);
-    if (frame->line)
-        return hash_number(hash_text(place, text_base_name(frame->file)), frame->line);
-    /* Objects load at page boundaries, so the offset in the page is the same in every process. */
-    return hash_number(hash_text(place, text_base_name(frame->object)), frame->ip & 0xfff);
+    return frame ? frame->place : 0;
 }
 
 char *frame_path(const struct frame *frame)
@@ -251,6 +258,7 @@ size_t pool_size(void)
 
 void pool_clear(void)
 {
+    source_line_forget();
     g_clear_pointer(&stacks, g_hash_table_unref);
     g_clear_pointer(&frames, g_hash_table_unref);
     g_clear_pointer(&strings, g_hash_table_unref);

@@ -23,9 +23,11 @@ struct frame {
     unsigned line;
     bool script; /* an interpreter's account of its own stack, not machine code */
 
-    unsigned index;       /* dense, for side tables */
-    const char *function; /* demangled */
-    const char *symbol;   /* what fun: lines are matched against, if known */
+    unsigned index;         /* dense, for side tables */
+    const char *function;   /* demangled */
+    const char *plain_name; /* the function without scope or parameters */
+    uint64_t place;         /* see frame_place() */
+    const char *symbol;     /* what fun: lines are matched against, if known */
 };
 
 struct stack {

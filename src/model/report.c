@@ -11,6 +11,7 @@ struct report *report_new(void)
     report->live = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     report->gone = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     report->owners = g_array_new(FALSE, FALSE, sizeof(struct owner_total));
+    report->ignored = g_array_new(FALSE, FALSE, sizeof(struct ignored));
     report->warnings = g_ptr_array_new();
     report->notes = g_ptr_array_new();
     report->failed_calls = g_array_new(FALSE, FALSE, sizeof(struct failed_call));
@@ -28,6 +29,7 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->live);
     g_ptr_array_unref(report->gone);
     g_array_unref(report->owners);
+    g_array_unref(report->ignored);
     g_ptr_array_unref(report->warnings);
     g_ptr_array_unref(report->notes);
     g_array_unref(report->failed_calls);
@@ -68,6 +70,68 @@ static struct tally *owner_tally(struct report *report, enum verdict verdict, co
     return &g_array_index(report->owners, struct owner_total, report->owners->len - 1).tally;
 }
 
+static void count_ignored(GArray *counts, const struct finding *finding)
+{
+    struct ignored wanted = {finding->excuse.ignore_rule, finding->object_type,
+                             finding->tally.count};
+
+    for (guint i = 0; i < counts->len; i++) {
+        struct ignored *known = &g_array_index(counts, struct ignored, i);
+        if (known->rule == wanted.rule && known->object_type == wanted.object_type) {
+            known->count += wanted.count;
+            return;
+        }
+    }
+    g_array_append_val(counts, wanted);
+}
+
+static int by_rule(gconstpointer left, gconstpointer right)
+{
+    const struct ignored *a = left;
+    const struct ignored *b = right;
+
+    ORDER_BY(g_strcmp0(a->rule, b->rule));
+    return g_strcmp0(a->object_type, b->object_type);
+}
+
+/* What a lost object retained says less than what it created. GLib's sort is stable. */
+static int retains_last(gconstpointer left, gconstpointer right)
+{
+    const struct finding *a = SORTED(left);
+    const struct finding *b = SORTED(right);
+
+    return COMPARE(finding_lead(a) != a->site, finding_lead(b) != b->site);
+}
+
+/* Puts each finding right after the first that has the same cause, and keeps the order otherwise.
+ */
+static void gather_companies(GPtrArray *findings)
+{
+    g_autoptr(GHashTable) by_cause =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) companies = g_ptr_array_new();
+    guint at = 0;
+
+    FOR_EACH(struct finding, finding, findings) {
+        const void *cause = finding->company.cause && finding->verdict == VERDICT_USER
+                                ? finding->company.cause
+                                : &finding->company;
+        GPtrArray *company = g_hash_table_lookup(by_cause, cause);
+        if (!company) {
+            g_hash_table_insert(by_cause, (void *)cause, company = g_ptr_array_new());
+            g_ptr_array_add(companies, company);
+        }
+        g_ptr_array_add(company, finding);
+    }
+    FOR_EACH(GPtrArray, company, companies) {
+        g_ptr_array_sort(company, retains_last);
+        FOR_EACH(struct finding, finding, company) {
+            finding->company.first = finding == company->pdata[0] ? NULL : company->pdata[0];
+            findings->pdata[at++] = finding;
+        }
+    }
+}
+
 void report_add_up(struct report *report)
 {
     FOR_EACH(struct finding, finding, report->findings) {
@@ -86,8 +150,13 @@ void report_add_up(struct report *report)
         tally_add(&report->totals[finding->verdict], &tally);
         if (tally.records)
             tally_add(owner_tally(report, finding->verdict, name), &tally);
+        report->accepted += finding->excuse.accepted;
+        if (finding->excuse.ignore_rule)
+            count_ignored(report->ignored, finding);
     }
+    g_array_sort(report->ignored, by_rule);
     g_array_sort(report->owners, by_owner);
     g_ptr_array_sort(report->findings, finding_order);
+    gather_companies(report->findings);
     g_ptr_array_sort(report->live, finding_order);
 }

@@ -6,9 +6,10 @@
 #include "model/finding.h"
 #include "model/log.h"
 
-/* Of the JSON report, and of the way that ids are made. Users store both. */
+/* Of the JSON report, of the way that ids are made, and of what a baseline knows of each site. */
 #define REPORT_SCHEMA 1
 #define ID_VERSION 1
+#define SITES_VERSION 2
 
 /* What was set aside, for one verdict and owner. */
 struct owner_total {
@@ -22,6 +23,13 @@ struct failed_call {
     const char *api;
     const char *status;
     const struct frame *site; /* or NULL */
+    uint64_t count;
+};
+
+/* The objects of one type that one rule let pass. */
+struct ignored {
+    const char *rule;
+    const char *object_type;
     uint64_t count;
 };
 
@@ -44,6 +52,8 @@ struct report {
     uint64_t records;
     struct tally totals[VERDICT_COUNT];
     GArray *owners;      /* of struct owner_total */
+    GArray *ignored;     /* of struct ignored */
+    uint64_t accepted;   /* findings, by baselines */
     GPtrArray *warnings; /* why it is not complete */
     GPtrArray *notes;    /* what could not be judged, and how to cure that */
 

@@ -25,6 +25,7 @@ struct run {
     bool tracked_as_one;  /* version 1 of the format does not say which process had an object */
 
     GArray *resident;   /* of struct sample: bytes */
+    double last_build;  /* when a program object was last seen being made or built, in seconds */
     GHashTable *series; /* until it has finished: a counter's name -> GArray of struct sample */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The source line that a frame points to. */
+/* The source line that a frame points to. For one thread at a time. */
 #ifndef VGCL_MODEL_SOURCE_LINE_H
 #define VGCL_MODEL_SOURCE_LINE_H
 
@@ -7,5 +7,11 @@
 
 /* Returns it for g_free(), or NULL unless a regular file of sane size has that line. */
 char *source_line(const struct frame *frame);
+
+/* A hash of that line without its spaces, or 0. Users store it. */
+uint64_t source_line_hash(const struct frame *frame);
+
+/* Frees what is known of the files. */
+void source_line_forget(void);
 
 #endif

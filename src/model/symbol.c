@@ -94,3 +94,21 @@ char *symbol_plain_name(const char *function)
     }
     return end > start ? g_strndup(start, (gsize)(end - start)) : g_strdup(function);
 }
+
+bool symbol_is_constructor(const char *function)
+{
+    g_autofree char *name = symbol_plain_name(function);
+    g_autofree char *member = name ? g_strconcat("::", name, NULL) : NULL;
+
+    /* Its class has the same plain name. */
+    for (const char *at = function; member && (at = strstr(at, member)); at++) {
+        char after = at[strlen(member)];
+        if (after != '(' && after != '<')
+            continue;
+        g_autofree char *scope = g_strndup(function, (gsize)(at - function));
+        g_autofree char *class_name = symbol_plain_name(scope);
+        if (strcmp(class_name, name) == 0)
+            return true;
+    }
+    return false;
+}

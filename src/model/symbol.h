@@ -17,4 +17,7 @@ bool symbol_looks_demangled(const char *name);
  */
 char *symbol_plain_name(const char *function);
 
+/* Whether a demangled name, which may be NULL, is that of a C++ constructor. */
+bool symbol_is_constructor(const char *function);
+
 #endif

@@ -8,6 +8,7 @@ static void object_record_free(void *data)
     struct object_record *record = data;
 
     g_array_unref(record->samples);
+    g_ptr_array_unref(record->last_releases);
     g_array_unref(record->retains);
     g_array_unref(record->releases);
     g_free(record);
@@ -43,6 +44,7 @@ struct object_record *tracking_add_objects(struct tracking *tracking)
 
     record->tracking = tracking;
     record->samples = g_array_new(FALSE, FALSE, sizeof(struct sample));
+    record->last_releases = g_ptr_array_new();
     record->retains = g_array_new(FALSE, FALSE, sizeof(struct reference_count));
     record->releases = g_array_new(FALSE, FALSE, sizeof(struct reference_count));
     g_ptr_array_add(tracking->objects, record);

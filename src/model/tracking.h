@@ -46,6 +46,10 @@ struct object_record {
     GArray *retains;
     GArray *releases;
 
+    /* Of the others from the same stack, if its innermost line also made one that is alive. */
+    uint64_t ended;
+    GPtrArray *last_releases; /* of struct stack */
+
     /* For misuse only. */
     const struct stack *created;
     const struct stack *released;

@@ -47,6 +47,10 @@ struct id_text format_id(uint64_t id);
 void write_text_finding(const struct report *report, const struct finding *finding,
                         const struct output_options *options, GString *out);
 
+/* The same in brief, for one that follows another with which it leaks. */
+void write_text_companion(const struct report *report, const struct finding *finding,
+                          const struct output_options *options, GString *out);
+
 /* The retains worth showing beside the line that it leads with, in a new array, and what to call
  * each. */
 GPtrArray *format_retains(const struct finding *finding, const char **label);

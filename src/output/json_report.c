@@ -42,7 +42,7 @@ json_t *json_report_frames(const GPtrArray *frames)
 }
 
 /* A frame that also has itself as "site", so it reads like a frame or like a finding. */
-static json_t *write_retain(const struct frame *frame)
+static json_t *write_place(const struct frame *frame)
 {
     json_t *object = json_report_frame(frame);
 
@@ -98,16 +98,51 @@ static json_t *write_core(const struct finding *finding)
     return object;
 }
 
+static json_t *write_route(const struct route *route)
+{
+    json_t *functions = json_array();
+
+    for (unsigned i = 0; i < route->stack->depth; i++)
+        json_array_append_new(functions, json_text(route->stack->frames[i]->plain_name));
+    json_t *object = json_pack("{soso}", "functions", functions, "count", json_count(route->count));
+    if (route->source_hash)
+        set(object, "source", write_id(route->source_hash));
+    return object;
+}
+
+static void add_identity(json_t *object, const struct identity *identity)
+{
+    const struct origin *origin = &identity->origin;
+
+    set(object, "group", write_id(identity->group));
+    if (identity->source_hash)
+        set(object, "source", write_id(identity->source_hash));
+    if (origin->group)
+        set(object, "origin",
+            json_pack("{sososo}", "group", write_id(origin->group), "source",
+                      write_id(origin->source_hash), "line", json_count(origin->line)));
+    if (identity->aspects->len)
+        set(object, "aspects", json_texts(identity->aspects));
+    if (identity->self_contained)
+        set(object, "self_contained", json_true());
+    if (identity->untold_routes)
+        set(object, "untold_routes", json_count(identity->untold_routes));
+    if (!identity->routes->len)
+        return;
+    json_t *routes = json_array();
+    FOR_EACH(const struct route, route, identity->routes)
+        json_array_append_new(routes, write_route(route));
+    set(object, "routes", routes);
+}
+
 static json_t *write_entry(const struct finding *finding)
 {
     json_t *object = write_core(finding);
 
-    set(object, "group", write_id(finding->identity.group));
-    if (finding->identity.source_hash)
-        set(object, "source", write_id(finding->identity.source_hash));
+    add_identity(object, &finding->identity);
     if (!finding->listed)
         set(object, "listed", json_false());
-    if (finding->accepted)
+    if (finding->excuse.accepted)
         set(object, "accepted", json_true());
     return object;
 }
@@ -126,6 +161,20 @@ static void add_change(json_t *object, const struct report *report, const struct
     set(object, "one_time_bytes", json_count(finding->diff.one_time_bytes));
 }
 
+static json_t *write_callers(const struct finding *finding)
+{
+    g_autoptr(GArray) callers = routes_callers(finding->identity.routes);
+    json_t *array = json_array();
+
+    for (guint i = 0; i < callers->len; i++) {
+        const struct caller_count *caller = &g_array_index(callers, struct caller_count, i);
+        json_t *object = write_place(caller->frame);
+        set(object, "count", json_count(caller->count));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
 json_t *json_report_finding(const struct report *report, const struct finding *finding)
 {
     json_t *object = write_core(finding);
@@ -133,7 +182,7 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     json_t *related = json_array();
 
     FOR_EACH(const struct frame, retain, finding->references.retains)
-        json_array_append_new(retains, write_retain(retain));
+        json_array_append_new(retains, write_place(retain));
 
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
@@ -150,6 +199,13 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     set(object, "unmatched", json_report_frames(finding->references.unmatched));
     if (finding->references.doubtful)
         set(object, "unmatched_doubtful", json_true());
+    set(object, "callers", write_callers(finding));
+    if (finding->object_type)
+        set(object, "released", json_count(finding->released));
+    if (finding->identity.made_at)
+        set(object, "created_at", json_report_frame(finding->identity.made_at));
+    if (finding->company.first)
+        set(object, "leaks_with", write_id(finding->company.first->identity.id));
     set(object, "held", write_tally(&finding->held.tally));
     if (finding->growth.per_minute > 0) {
         set(object, "objects_per_minute", json_real(finding->growth.per_minute));
@@ -222,6 +278,33 @@ static json_t *write_failed_calls(const struct report *report)
     return calls;
 }
 
+static json_t *write_acceptance(const struct report *report)
+{
+    json_t *grown = json_array();
+
+    FOR_EACH(const struct finding, finding, report->findings) {
+        if (!finding_has_outgrown_baseline(finding))
+            continue;
+        json_t *object = write_core(finding);
+        set(object, "before", write_size(&finding->excuse.before));
+        json_array_append_new(grown, object);
+    }
+    return json_pack("{soso}", "accepted", json_count(report->accepted), "grown", grown);
+}
+
+static json_t *write_ignored(const struct report *report)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < report->ignored->len; i++) {
+        const struct ignored *ignored = &g_array_index(report->ignored, struct ignored, i);
+        json_array_append_new(array, json_pack("{sososo}", "rule", json_text(ignored->rule),
+                                               "object_type", json_text(ignored->object_type),
+                                               "count", json_count(ignored->count)));
+    }
+    return array;
+}
+
 json_t *json_report_summary(const struct report *report)
 {
     json_t *root = json_object();
@@ -231,6 +314,7 @@ json_t *json_report_summary(const struct report *report)
         set(totals, verdict_name(verdict), write_tally(&report->totals[verdict]));
     set(root, "schema", json_integer(REPORT_SCHEMA));
     set(root, "id_version", json_integer(ID_VERSION));
+    set(root, "sites_version", json_integer(SITES_VERSION));
     set(root, "complete", json_boolean(report->complete));
     set(root, "tracked", json_boolean(report->tracked));
     set(root, "memcheck", json_boolean(report->memcheck));
@@ -246,6 +330,8 @@ json_t *json_report_summary(const struct report *report)
     set(root, "records", json_count(report->records));
     set(root, "totals", totals);
     set(root, "owners", write_owners(report));
+    set(root, "baseline", write_acceptance(report));
+    set(root, "ignored", write_ignored(report));
     if (report->resident->len)
         set(root, "resident",
             json_pack("{sfsbso}", "bytes_per_minute", report->resident_bytes_per_minute,

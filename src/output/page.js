@@ -89,6 +89,9 @@ function findingView(finding) {
     say(related.text);
     view.append(stackView(related.stack));
   }
+  if (finding.callers.length > 1)
+    for (const caller of finding.callers) say(`${caller.count} from ${caller.function ?? "???"} (${place(caller)})`);
+  if (finding.company) say(`Leaks together with the finding at ${place(finding.company.lead)}: ${finding.company.reason}.`);
   if (finding.held.records) say(`Keeps ${size(finding.held.bytes)} of driver memory alive.`);
   if (finding.grows_with) say("Probably grows only because another site does.");
   view.append(make("p", "quiet", finding.reason, finding.advice ? ` To fix it, ${finding.advice}.` : ""));
@@ -96,7 +99,7 @@ function findingView(finding) {
 }
 
 function showHeader() {
-  const total = (verdict) => findings.filter((f) => f.verdict === verdict && f.change !== "fixed").length;
+  const total = (verdict) => findings.filter((f) => f.verdict === verdict && f.change !== "fixed" && !f.company).length;
   const faults = total("user") ? `${counted(total("user"), "fault")} of yours` : "No certain fault listed";
   const suspects = total("suspect") ? `, ${counted(total("suspect"), "suspect")}` : "";
   const changes = findings.some((finding) => finding.change) || summary.iterations;
@@ -108,6 +111,10 @@ function showHeader() {
     summary.memcheck && counted(summary.records, "record")].filter(Boolean).join(" · ");
   byId("notes").append(...summary.warnings.map((text) => make("li", "warning", text)),
     ...summary.notes.map((text) => make("li", "quiet", text)),
+    ...summary.ignored.map((entry) =>
+      make("li", "quiet", `${counted(entry.count, entry.object_type)} ignored by: ${entry.rule}`)),
+    ...summary.baseline.grown.map((entry) =>
+      make("li", "quiet", `${place(entry.site)}: accepted by the baseline, but grown much: ${entry.summary}`)),
     ...summary.failed_calls.map((call) =>
       make("li", "quiet", `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}`)));
 }

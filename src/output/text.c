@@ -59,6 +59,41 @@ static void write_gone(const struct report *report, GString *out)
     g_string_append_c(out, '\n');
 }
 
+static void write_outgrown(const struct report *report, GString *out)
+{
+    bool any = false;
+
+    FOR_EACH(const struct finding, finding, report->findings) {
+        if (!finding_has_outgrown_baseline(finding))
+            continue;
+        const struct tally *before = &finding->excuse.before;
+        g_autofree char *location = frame_location(finding->site);
+        if (!any)
+            g_string_append(out, "Accepted by the baseline, but grown much since:\n");
+        any = true;
+        text_printf(out, "  %s: %s; the count went from %s to %s", location, finding->summary,
+                    text_count(before->count).text, text_count(finding->tally.count).text);
+        if (before->bytes)
+            text_printf(out, ", and it was %s", text_size(before->bytes).text);
+        g_string_append_c(out, '\n');
+    }
+    if (any)
+        g_string_append_c(out, '\n');
+}
+
+static void write_ignored(const struct report *report, GString *out)
+{
+    if (!report->ignored->len || report->is_diff)
+        return;
+    g_string_append(out, "Never released, but ignored by a rule:\n");
+    for (guint i = 0; i < report->ignored->len; i++) {
+        const struct ignored *ignored = &g_array_index(report->ignored, struct ignored, i);
+        text_line(out, "  %6s %-17s %s", text_count(ignored->count).text, ignored->object_type,
+                  ignored->rule);
+    }
+    g_string_append_c(out, '\n');
+}
+
 static void write_set_aside(const struct report *report, const struct output_options *options,
                             GString *out)
 {
@@ -124,12 +159,10 @@ static void write_summary(const struct report *report, const struct output_optio
                           GString *out)
 {
     unsigned counts[VERDICT_COUNT] = {0};
-    bool accepted = false;
 
-    FOR_EACH(const struct finding, finding, report->findings) {
-        counts[finding->verdict] += finding->listed && !format_is_harmless(finding, options);
-        accepted |= finding->accepted;
-    }
+    FOR_EACH(const struct finding, finding, report->findings)
+        counts[finding->verdict] +=
+            finding->listed && !finding->company.first && !format_is_harmless(finding, options);
     unsigned faults = counts[VERDICT_USER];
     unsigned suspects = counts[VERDICT_SUSPECT];
 
@@ -137,7 +170,7 @@ static void write_summary(const struct report *report, const struct output_optio
         text_printf(out, "vgcl: %s fault%s of yours", text_count(faults).text, text_plural(faults));
     else if (suspects)
         g_string_append(out, "vgcl: no certain fault");
-    else if (accepted)
+    else if (report->accepted)
         g_string_append(out, "vgcl: no new fault");
     else
         g_string_append(out, report->complete && !report->narrowed ? "vgcl: no fault of yours"
@@ -148,6 +181,9 @@ static void write_summary(const struct report *report, const struct output_optio
     if (report->memcheck)
         text_printf(out, " in %s record%s", text_count(report->records).text,
                     text_plural(report->records));
+    if (report->accepted)
+        text_printf(out, "; %s finding%s accepted by the baseline",
+                    text_count(report->accepted).text, text_plural(report->accepted));
     if (report->all_released)
         g_string_append(out, "; every OpenCL object was released");
 }
@@ -156,13 +192,23 @@ void write_text(const struct report *report, const struct output_options *option
 {
     g_autoptr(GPtrArray) listed = format_select(report, options);
 
-    FOR_EACH(const struct finding, finding, listed) {
-        write_text_finding(report, finding, options, out);
-        g_string_append_c(out, '\n');
+    for (guint i = 0; i < listed->len; i++) {
+        const struct finding *finding = listed->pdata[i];
+        const struct finding *next = i + 1 < listed->len ? listed->pdata[i + 1] : NULL;
+        if (finding->company.first && !report->is_diff)
+            write_text_companion(report, finding, options, out);
+        else
+            write_text_finding(report, finding, options, out);
+        if (!next || !next->company.first || report->is_diff)
+            g_string_append_c(out, '\n');
+        else if (!finding->company.first)
+            text_line(out, "      these leak together: %s", finding->company.reason);
     }
     write_failed_calls(report, out);
     write_live(report, out);
     write_gone(report, out);
+    write_outgrown(report, out);
+    write_ignored(report, out);
     write_set_aside(report, options, out);
     write_notes(report, out);
     if (report->is_diff)

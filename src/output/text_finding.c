@@ -10,6 +10,7 @@
 #define MOST_STACK_LINES 10
 #define MOST_HELD_SITES 8
 #define MOST_RETAINS 10
+#define MOST_ROUTES 50
 #define LONGEST_NAME 160
 
 static void write_frame(GString *out, const struct frame *frame)
@@ -74,7 +75,7 @@ static void write_stack(GString *out, const GArray *stack)
 }
 
 static void write_heading(const struct report *report, const struct finding *finding,
-                          const struct output_options *options, GString *out)
+                          const struct output_options *options, bool companion, GString *out)
 {
     static const char *const labels[] = {"error",  "warning", "held",
                                          "vendor", "system",  "suppressed"};
@@ -85,6 +86,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_autofree char *headline = format_headline(report, finding);
     bool harmless = finding->verdict == VERDICT_USER && format_is_harmless(finding, options);
     const char *label = report->is_diff ? change_name(finding->diff.change)
+                        : companion     ? "also"
                         : harmless      ? "note"
                                         : labels[finding->verdict];
     bool fixed = finding->diff.change == CHANGE_FIXED;
@@ -107,7 +109,11 @@ static void write_heading(const struct report *report, const struct finding *fin
         text_printf(out, " (%s times)", text_count(finding->tally.count).text);
     g_string_append_c(out, '\n');
 
-    g_autofree char *source = fixed ? NULL : source_line(lead);
+    g_autofree char *source =
+        fixed || (companion &&
+                  frame_place(lead) == frame_place(finding_lead(finding->company.first)))
+            ? NULL
+            : source_line(lead);
     if (source)
         text_line(out, "%5u | %s", lead->line, source);
 }
@@ -167,6 +173,41 @@ static void write_retains(const struct finding *finding, GString *out)
                   retains->len - MOST_RETAINS);
 }
 
+/* As far out as it takes to tell the route from the others, which are in order. */
+static void write_route(const GPtrArray *routes, guint index, GString *out)
+{
+    const struct route *route = routes->pdata[index];
+    unsigned shared = route->site + 1;
+
+    if (index > 0)
+        shared = MAX(shared, route_shared_frames(route, routes->pdata[index - 1]));
+    if (index + 1 < routes->len)
+        shared = MAX(shared, route_shared_frames(route, routes->pdata[index + 1]));
+    text_printf(out, INDENT "  %s", text_count(route->count).text);
+    for (unsigned i = route->site + 1; i <= shared && i < route->stack->depth; i++) {
+        const struct frame *frame = route->stack->frames[i];
+        g_autofree char *location = frame_location(frame);
+        text_printf(out, "%s from %.*s (%s)", i > route->site + 1 ? "," : "", LONGEST_NAME,
+                    frame->plain_name ? frame->plain_name : "???", location);
+    }
+    g_string_append(out, route->site + 1 >= route->stack->depth ? " with no known caller" : "");
+    g_string_append(out, route->accepted ? ", as in the baseline\n" : "\n");
+}
+
+static void write_callers(const struct finding *finding, GString *out)
+{
+    const GPtrArray *routes = finding->identity.routes;
+
+    if (routes->len < 2 || finding->identity.self_contained)
+        return;
+    text_line(out, INDENT "by callers, which may be where the fault is:");
+    for (guint i = 0; i < MIN(routes->len, MOST_ROUTES); i++)
+        write_route(routes, i, out);
+    if (routes->len > MOST_ROUTES)
+        text_line(out, INDENT "  and %u more, which the JSON report lists",
+                  routes->len - MOST_ROUTES);
+}
+
 static void write_stacks(const struct finding *finding, GString *out)
 {
     bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
@@ -187,18 +228,31 @@ static void write_stacks(const struct finding *finding, GString *out)
 void write_text_finding(const struct report *report, const struct finding *finding,
                         const struct output_options *options, GString *out)
 {
-    write_heading(report, finding, options, out);
+    write_heading(report, finding, options, false, out);
     if (finding->diff.change == CHANGE_FIXED)
         return;
     write_growth(report, finding, out);
     write_stacks(finding, out);
+    write_callers(finding, out);
     if (finding->site && finding->site->build_id && !finding->site->line)
         text_line(out, INDENT "build id: %s", finding->site->build_id);
     if (!report->is_diff)
         write_held(finding, out);
     if (!finding->object_type || finding->verdict != VERDICT_USER ||
-        finding->evidence.contexts->len)
+        finding->evidence.contexts->len > (finding->released > 0))
         text_line(out, INDENT "why: %s", finding->reason);
     if (finding->advice)
         text_line(out, INDENT "fix: %s", finding->advice);
+}
+
+void write_text_companion(const struct report *report, const struct finding *finding,
+                          const struct output_options *options, GString *out)
+{
+    write_heading(report, finding, options, true, out);
+    if (finding->identity.made_at) {
+        text_printf(out, INDENT "created by %s in ", finding->api);
+        write_frame(out, finding->identity.made_at);
+    }
+    write_callers(finding, out);
+    write_held(finding, out);
 }

@@ -13,7 +13,7 @@
 
 #include <string.h>
 
-#define SAVED_RUN_VERSION 2
+#define SAVED_RUN_VERSION 3
 
 static const char *const settings_files[] = {SAVED_RULES, SAVED_SUPPRESSIONS, SAVED_REFERENCE};
 
@@ -128,6 +128,7 @@ bool saved_run_write(const struct run *run, GError **error)
     json_object_set_new(root, "trace_children", json_boolean(run->trace_children));
     trackings_to_json(run->trackings, root);
     json_object_set_new(root, "resident", samples_to_json(run->resident));
+    json_object_set_new(root, "last_build", json_real(run->last_build));
     if (!run->finished)
         json_object_set_new(root, "series", write_series(run->series));
     return json_save(path, root, error) && (!run->finished || write_manifest(run, error));
@@ -151,7 +152,8 @@ static bool read_witnessed(const json_t *item, struct run *run)
     return process->ending != ENDING_COUNT;
 }
 
-static bool read_version_2(const json_t *root, const char *path, struct run *run, GError **error)
+/* Version 2 lacks only the objects that were released. */
+static bool read_current(const json_t *root, const char *path, struct run *run, GError **error)
 {
     const json_t *item;
     size_t i;
@@ -224,12 +226,13 @@ struct run *saved_run_read(const char *directory, struct log *log, GError **erro
     if (root && !run->memcheck && !run->tracker)
         fail(error, "%s: it does not say which checks were made", path);
     if ((!run->memcheck && !run->tracker) ||
-        !(version_1 ? read_version_1 : read_version_2)(root, path, run, error)) {
+        !(version_1 ? read_version_1 : read_current)(root, path, run, error)) {
         run_free(run);
         return NULL;
     }
     run->settings_key = key_of_settings(run);
     samples_from_json(json_object_get(root, "resident"), run->resident);
+    run->last_build = json_number_value(json_object_get(root, "last_build"));
     read_series(json_object_get(root, "series"), run->series);
     if (version_1)
         texts_from_json(json_object_get(root, "warnings"), log->damage);

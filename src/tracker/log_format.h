@@ -47,7 +47,7 @@
 #define TRACK_UNMAPPED_BLOCK "region that was unmapped"
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 4
+#define TRACK_VERSION 5
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 4096
 #define TRACK_MAX_DEPTH 128
@@ -129,9 +129,10 @@ struct track_stack {
 };
 
 enum track_measure {
-    TRACK_LIVE,     /* objects that `stack` created */
-    TRACK_RETAINS,  /* calls by `stack` on the live objects that `created` created */
-    TRACK_RELEASES, /* likewise */
+    TRACK_LIVE,         /* objects that `stack` created */
+    TRACK_RETAINS,      /* calls by `stack` on the live objects that `created` created */
+    TRACK_RELEASES,     /* likewise */
+    TRACK_LAST_RELEASE, /* `stack` has ended an object that `created` created; not counted */
 
     /* Diagnostics: how often `stack` made this mistake. */
     TRACK_OVER_RELEASED,
@@ -165,7 +166,18 @@ struct track_counter {
     uint64_t count;
     uint64_t bytes;       /* in all, less `usual_bytes` for each, modulo 2^64 */
     uint64_t usual_bytes; /* an object of this size costs one atomic update less */
+
+    /* Of TRACK_LIVE, whose `count` only rises, so that a release too is one atomic update. */
+    uint64_t ended;
+    log_id last_release; /* saves looking up the same TRACK_LAST_RELEASE again */
+    uint32_t unused;
 };
+
+/* A log that is read while it is written may show an object's end before its beginning. */
+static inline uint64_t track_alive(const struct track_counter *counter)
+{
+    return counter->count > counter->ended ? counter->count - counter->ended : 0;
+}
 
 struct track_thread {
     log_id open_call; /* the stack of the call that it is in */

@@ -296,3 +296,13 @@ void balance_references(struct classifier *classifier, const struct object_recor
             calls->or_creation || (calls->doubtful && has_several_lines(calls->retains));
     }
 }
+
+bool balance_blames_creation(struct classifier *classifier, const struct object_record *record)
+{
+    g_autoptr(GPtrArray) unused = g_ptr_array_new();
+    struct references references = {
+        .retains = unused, .unmatched = unused, .unmatched_stacks = unused};
+
+    balance_references(classifier, record, &references);
+    return references.creation_unmatched;
+}

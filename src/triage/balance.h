@@ -12,4 +12,7 @@
 void balance_references(struct classifier *classifier, const struct object_record *record,
                         struct references *references);
 
+/* Whether the reference that is left over may be the creation's, rather than a retain's. */
+bool balance_blames_creation(struct classifier *classifier, const struct object_record *record);
+
 #endif

@@ -146,6 +146,8 @@ void hold_by_context(const struct triage *triage);
 void suspect_beyond_reference(const struct triage *triage);
 void hold_by_roots(const struct triage *triage);
 void group_judgements(const struct triage *triage);
+void find_companies(const struct triage *triage);
+void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);
 void note_what_logs_lack(const struct triage *triage);

@@ -89,6 +89,7 @@ static void join_wrapper(const struct triage *triage, struct object_group *group
         return;
     }
     finding->site = wrapper->site;
+    finding->identity.made_at = NULL;
     finding->identity.callee = intern("operator");
     finding->reason = "A C++ object that holds the handle was never deleted.";
     finding->advice = "delete the object that this line allocates";

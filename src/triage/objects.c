@@ -4,8 +4,11 @@
 
 #include "model/object_type.h"
 #include "triage/balance.h"
+#include "triage/helpers.h"
 #include "triage/trend.h"
 #include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -66,9 +69,12 @@ static void summarise(struct finding *finding, enum outcome outcome)
     bool unmapped = outcome == OUTCOME_UNRELEASED && is_mapping(finding);
     g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "%s %s%s %s", text_count(tally->count).text,
-                    type_of(finding->object_type)->noun, text_plural(tally->count),
-                    unmapped ? "never unmapped" : predicates[outcome]);
+    uint64_t total = tally->count + (outcome == OUTCOME_UNRELEASED ? finding->released : 0);
+    if (total > tally->count)
+        g_string_printf(text, "%s of ", text_count(tally->count).text);
+    g_string_append_printf(text, "%s %s%s %s", text_count(total).text,
+                           type_of(finding->object_type)->noun, text_plural(total),
+                           unmapped ? "never unmapped" : predicates[outcome]);
     if (tally->bytes)
         g_string_append_printf(text, " (%s)", text_size(tally->bytes).text);
     finding->summary = intern(text->str);
@@ -125,8 +131,34 @@ static void prefer_scripts_line(struct classifier *classifier, struct finding *f
         finding->reason);
 }
 
+static void describe_blame(struct classifier *classifier, struct finding *finding,
+                           const struct view *view, const struct blame *blame)
+{
+    const char *release = type_of(finding->object_type)->release;
+
+    finding->released = blame->released;
+    finding->identity.self_contained = blame->self_contained;
+    if (blame->index != view->site_index) {
+        finding->identity.made_at = view->site;
+        finding->site = view->stack->frames[blame->index];
+    }
+    if (finding->kind == KIND_LIVE_OBJECT)
+        return;
+    if (blame->release) {
+        finding_add_context(finding, "others from this line were released",
+                            classifier_own(classifier, blame->release));
+        finding->advice =
+            intern_printf("find the path that skips %s, such as an early return", release);
+    } else if (blame->helper) {
+        finding->advice = "release what this call makes, as the helper's other callers do";
+        finding->reason =
+            "Other objects from the same helper are released outside it, so its callers own them.";
+    }
+}
+
 static struct finding *begin_finding(struct classifier *classifier,
-                                     const struct object_record *record, const struct view *view)
+                                     const struct object_record *record, const struct view *view,
+                                     const struct blame *blame, const struct rule *ignoring)
 {
     struct finding *finding = finding_new();
 
@@ -137,14 +169,17 @@ static struct finding *begin_finding(struct classifier *classifier,
     finding->identity.plain_site = view->interpreter;
     finding_set_stack(finding, classifier_own(classifier, record->stack));
     describe_outcome(finding, record);
+    if (record->state == OBJECT_ALIVE)
+        describe_blame(classifier, finding, view, blame);
     if (record->released) {
         finding_add_context(finding, "last released", classifier_own(classifier, record->released));
         finding_add_context(finding, "created", classifier_own(classifier, record->created));
         prefer_scripts_line(classifier, finding, record);
     }
-    if (view->ignored && !record->released) {
+    if (ignoring) {
         finding->verdict = VERDICT_SUPPRESSED;
         finding->identity.fault_class = "ignored";
+        finding->excuse.ignore_rule = ignoring->line;
         finding->reason = "An ignore rule covers these objects.";
         finding->advice = NULL;
     }
@@ -174,15 +209,13 @@ static void add_record(struct classifier *classifier, struct object_group *group
 
 static void keep_distinct_lines(GPtrArray *frames)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = keyed_new(NULL);
     guint kept = 0;
 
     g_ptr_array_sort(frames, frame_order);
-    for (guint i = 0; i < frames->len; i++) {
-        uint64_t place = frame_place(frames->pdata[i]);
-        if (g_hash_table_add(seen, g_memdup2(&place, sizeof place)))
+    for (guint i = 0; i < frames->len; i++)
+        if (keyed_put(seen, frame_place(frames->pdata[i]), NULL))
             frames->pdata[kept++] = frames->pdata[i];
-    }
     g_ptr_array_set_size(frames, (gint)kept);
 }
 
@@ -226,6 +259,7 @@ static bool join_by_retain(GHashTable *by_retain, struct object_group *group)
     g_hash_table_insert(by_retain, key, first ? first : group);
     if (!first)
         return false;
+    first->finding->released += finding->released;
     FOR_EACH(const struct object_record, record, group->records)
         add_record(group->policy->classifier, first, record);
     conclude(first);
@@ -252,20 +286,38 @@ static void object_group_free(void *data)
     g_free(group);
 }
 
-static void add_to_group(struct triage *triage, GHashTable *groups,
+/* Files and objects count up to the line that the user is shown. */
+static const struct rule *find_ignoring(struct classifier *classifier, struct view view,
+                                        const struct blame *blame,
+                                        const struct object_record *record)
+{
+    view.site_index = blame->index;
+    return record->released
+               ? NULL
+               : classifier_ignoring(classifier, &view, object_type_named(record->type));
+}
+
+static void add_to_group(struct triage *triage, GHashTable *groups, const struct helpers *helpers,
                          const struct object_record *record)
 {
     const struct policy *policy = policy_for(triage, record->tracking->run);
     struct view view = classifier_view_call(policy->classifier, record->stack);
-    g_autofree char *key =
-        g_strdup_printf("%d %d %d %s %" G_GINT64_MODIFIER "x", outcome_of(record), view.ignored,
-                        record->uncertain, record->type, frame_place(view.site));
+    struct blame blame = record->state == OBJECT_ALIVE
+                             ? helpers_blame(helpers, policy->classifier, record)
+                             : (struct blame){.index = view.site_index};
+    const struct rule *ignoring = find_ignoring(policy->classifier, view, &blame, record);
+    uint64_t caller =
+        blame.index == view.site_index ? 0 : record->stack->frames[blame.index]->place;
+    g_autofree char *key = g_strdup_printf(
+        "%d %d %s %" G_GINT64_MODIFIER "x %s", outcome_of(record), record->uncertain, record->type,
+        hash_number(frame_place(view.site), caller), ignoring ? ignoring->line : "");
     struct object_group *group = g_hash_table_lookup(groups, key);
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group = (struct object_group){begin_finding(policy->classifier, record, &view), policy,
-                                       g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+        *group = (struct object_group){
+            begin_finding(policy->classifier, record, &view, &blame, ignoring), policy,
+            g_hash_table_new(NULL, NULL), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
         g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
                         : record->released                       ? triage->misuses
@@ -331,14 +383,18 @@ void objects_make_findings(struct triage *triage)
             g_ptr_array_extend(records, tracking->objects, NULL, NULL);
     g_ptr_array_sort(records, by_record);
 
+    struct helpers *helpers = helpers_new();
+    FOR_EACH(const struct object_record, record, records)
+        helpers_learn(helpers, policy_for(triage, record->tracking->run)->classifier, record);
     report->objects_flat = true;
     FOR_EACH(const struct object_record, record, records) {
         bool rising = trend_of_objects(record->samples).per_minute > 0;
         report->objects_flat &= !rising;
         if ((outcome_of(record) != OUTCOME_PILED_UP || rising) &&
             !(record->released && missed_calls(record)))
-            add_to_group(triage, groups, record);
+            add_to_group(triage, groups, helpers, record);
     }
+    helpers_free(helpers);
     conclude_leaks(triage);
     publish(triage->misuses, report);
     publish(triage->others, report);

@@ -120,11 +120,13 @@ void summarise_input(const struct triage *triage)
             report->command = first_of(report->command, run->command);
         else if (process_is_main(process))
             plain_command = first_of(plain_command, process->command);
-        if (run && !report->resident->len)
+        if (run && !report->resident->len) {
             g_array_append_vals(report->resident, run->resident->data, run->resident->len);
+            report->resident_bytes_per_minute =
+                trend_of_memory(run->resident, run->last_build).per_minute;
+        }
     }
     report->command = report->command ? report->command : plain_command;
-    report->resident_bytes_per_minute = trend_of_memory(report->resident).per_minute;
     g_array_append_vals(report->drivers, log->drivers->data, log->drivers->len);
     if (!log->drivers->len && log->processes->len) {
         const struct process *any = log->processes->pdata[0];

@@ -8,24 +8,29 @@
 #define OBJECTS_STEP 2
 #define MEMORY_STEP (128 << 10)
 
+/* Loading libraries, or a kernel's first launch, makes memory rise for less long than this. */
+#define SHORTEST_SLOPE_SECONDS 3
+/* Memory that rises for longer than this is worth a note, even if kernels are built all the while.
+ */
+#define LONGEST_STEP_SECONDS 120
+
 /*
  * The run up to its peak is split into parts, and the first is left out as warming up. Comparing
  * the lowest values of the others sees through batches that come and go.
  */
-static struct trend trend_of(const GArray *array, uint64_t least_step)
+static struct trend trend_of(const struct sample *samples, guint count, uint64_t least_step)
 {
-    const struct sample *samples = (const void *)array->data;
     struct trend trend = {0};
     struct sample floors[PARTS];
     guint end = 0;
 
-    for (guint i = 0; i < array->len; i++) {
+    for (guint i = 0; i < count; i++) {
         if (samples[i].value >= trend.peak) {
             trend.peak = samples[i].value;
             end = i + 1;
         }
     }
-    if (end < FEWEST_SAMPLES || end < array->len - array->len / 3)
+    if (end < FEWEST_SAMPLES || end < count - count / 3)
         return trend;
 
     for (guint part = 1; part < PARTS; part++) {
@@ -46,10 +51,18 @@ static struct trend trend_of(const GArray *array, uint64_t least_step)
 
 struct trend trend_of_objects(const GArray *samples)
 {
-    return trend_of(samples, OBJECTS_STEP);
+    return trend_of((const void *)samples->data, samples->len, OBJECTS_STEP);
 }
 
-struct trend trend_of_memory(const GArray *samples)
+struct trend trend_of_memory(const GArray *array, double last_build)
 {
-    return trend_of(samples, MEMORY_STEP);
+    const struct sample *samples = (const void *)array->data;
+    guint first = 0;
+
+    while (first < array->len && samples[first].seconds <= MIN(last_build, LONGEST_STEP_SECONDS))
+        first++;
+    if (first == array->len ||
+        samples[array->len - 1].seconds - samples[first].seconds < SHORTEST_SLOPE_SECONDS)
+        return (struct trend){0};
+    return trend_of(samples + first, array->len - first, MEMORY_STEP);
 }

@@ -10,8 +10,10 @@ struct trend {
     uint64_t peak;
 };
 
-/* Both take an array of struct sample, in order of time. */
+/* This and the next take an array of struct sample, in order of time. */
 struct trend trend_of_objects(const GArray *samples);
-struct trend trend_of_memory(const GArray *samples);
+
+/* A compiler takes its memory in steps, so the time up to `last_build` does not count. */
+struct trend trend_of_memory(const GArray *samples, double last_build);
 
 #endif

@@ -88,6 +88,8 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_errors(&triage);
     relate_leaks(&triage);
     group_judgements(&triage);
+    find_companies(&triage);
+    trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);
     note_what_logs_lack(&triage);

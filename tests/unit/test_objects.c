@@ -46,7 +46,7 @@ static uint64_t counted(void **directory, enum track_measure measure, log_id sta
 
     for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));)
         if (counter->subject.measure == measure && counter->subject.stack == stack)
-            sum += counter->count;
+            sum += track_alive(counter);
     track_file_free(file);
     return sum;
 }

@@ -4,6 +4,7 @@
 #include "input/tracker/track_stacks.h"
 #include "util/array.h"
 #include "util/directory.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 struct reader {
@@ -121,8 +122,8 @@ static struct object_record *add_record(const struct reader *reader,
     record->type = intern(object_type_words(counter->subject.object_type)->name);
     record->api = track_stacks_api(reader->stacks, counter->subject.stack);
     record->stack = track_stacks_get(reader->stacks, counter->subject.stack);
-    record->count = counter->count;
-    record->bytes = counter->count * counter->usual_bytes + counter->bytes;
+    record->count = track_alive(counter);
+    record->bytes = record->count * counter->usual_bytes + counter->bytes;
     return record;
 }
 
@@ -143,20 +144,54 @@ static void *creation_key(log_id stack, uint32_t type)
     return GUINT_TO_POINTER(stack * 4 + type);
 }
 
+static uint64_t line_key(const struct reader *reader, const struct track_counter *counter)
+{
+    return frame_place(track_stacks_innermost(reader->stacks, counter->subject.stack)) +
+           counter->subject.object_type;
+}
+
+/* The set of line_key() values that have objects alive. */
+static GHashTable *find_leaking_lines(const struct reader *reader)
+{
+    GHashTable *lines = keyed_new(NULL);
+    const struct track_counter *counter;
+
+    for (uint64_t at = 0; (counter = track_file_next(reader->file, &at, TRACK_COUNTER));)
+        if (counter->subject.measure == TRACK_LIVE && track_alive(counter))
+            keyed_put(lines, line_key(reader, counter), lines);
+    return lines;
+}
+
 static void add_creations(const struct reader *reader, uint64_t at,
-                          const struct track_counter *counter, GHashTable *creations)
+                          const struct track_counter *counter, GHashTable *leaking_lines,
+                          GHashTable *creations)
 {
     g_autofree char *name = track_file_counter_name(reader->path, at);
     const GArray *samples = g_hash_table_lookup(reader->series, name);
+    /* Balanced stacks are the bulk of a log, and matter only beside one that is not. */
+    bool beside_leak =
+        g_hash_table_size(leaking_lines) && keyed_get(leaking_lines, line_key(reader, counter));
 
-    if (!counter->count && !samples)
+    if (!beside_leak && !samples)
         return;
     struct object_record *record =
-        add_record(reader, counter, counter->count ? OBJECT_ALIVE : OBJECT_RELEASED);
+        add_record(reader, counter, track_alive(counter) ? OBJECT_ALIVE : OBJECT_RELEASED);
+    record->ended = beside_leak ? counter->ended : 0;
     if (samples)
         g_array_append_vals(record->samples, samples->data, samples->len);
     g_hash_table_insert(creations,
                         creation_key(counter->subject.stack, counter->subject.object_type), record);
+}
+
+static void add_last_release(const struct reader *reader, const struct track_subject *subject,
+                             GHashTable *creations)
+{
+    struct object_record *record =
+        g_hash_table_lookup(creations, creation_key(subject->created, subject->object_type));
+
+    if (record && record->ended)
+        g_ptr_array_add(record->last_releases,
+                        (void *)track_stacks_get(reader->stacks, subject->stack));
 }
 
 static void add_references(const struct reader *reader, const struct track_counter *counter,
@@ -207,6 +242,7 @@ static void add_diagnostic(const struct reader *reader, uint64_t at,
 static void read_counters(const struct reader *reader)
 {
     g_autoptr(GHashTable) creations = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) leaking_lines = find_leaking_lines(reader);
     bool uncertain = read_unknown_extensions(reader);
     const struct track_counter *counter;
 
@@ -214,7 +250,9 @@ static void read_counters(const struct reader *reader)
         enum track_measure measure = counter->subject.measure;
 
         if (measure == TRACK_LIVE)
-            add_creations(reader, at, counter, creations);
+            add_creations(reader, at, counter, leaking_lines, creations);
+        else if (measure == TRACK_LAST_RELEASE)
+            add_last_release(reader, &counter->subject, creations);
         else if (!counter->count)
             continue;
         else if (measure == TRACK_RETAINS || measure == TRACK_RELEASES)

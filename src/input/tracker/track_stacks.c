@@ -115,6 +115,15 @@ const struct stack *track_stacks_get(struct track_stacks *stacks, log_id id)
     return stack_intern((void *)frames->pdata, frames->len);
 }
 
+const struct frame *track_stacks_innermost(struct track_stacks *stacks, log_id id)
+{
+    const struct track_stack *stack = track_file_entry(stacks->file, id, TRACK_STACK);
+    const struct stack *part =
+        stack && stack->depth ? frames_at(stacks, *(const log_id *)(stack + 1)) : NULL;
+
+    return part && part->depth ? part->frames[0] : NULL;
+}
+
 const char *track_stacks_api(const struct track_stacks *stacks, log_id id)
 {
     const struct track_stack *stack = track_file_entry(stacks->file, id, TRACK_STACK);

@@ -18,4 +18,7 @@ const struct stack *track_stacks_get(struct track_stacks *stacks, log_id id);
 /* The OpenCL function that the stack calls, interned. */
 const char *track_stacks_api(const struct track_stacks *stacks, log_id id);
 
+/* The stack's first frame, or NULL, without the cost of the others. */
+const struct frame *track_stacks_innermost(struct track_stacks *stacks, log_id id);
+
 #endif

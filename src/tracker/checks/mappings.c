@@ -77,7 +77,7 @@ static void unmap(struct call *call, uint64_t region)
 
     if (!mapping)
         return;
-    log_count(mapping->live, -1, mapping->bytes);
+    log_end(mapping->live, 1, mapping->bytes, call->stack);
     uint64_t bytes = mapping->sure_bytes;
     table_remove(&mappings, mapping);
     set_total(region, total - 1);

@@ -317,7 +317,7 @@ bool objects_release(struct handle handle, log_id stack)
     } else if (--object->references) {
         add_to_tally(shard, object, TRACK_RELEASES, stack, 1);
     } else {
-        log_count(object->live, -1, object->bytes);
+        log_end(object->live, 1, object->bytes, stack);
         if (is_widely_shared(handle.type))
             __atomic_fetch_add(&shared_endings, 1, __ATOMIC_RELEASE);
         object->released = stack;
@@ -352,7 +352,7 @@ void objects_undo_release(struct handle handle, log_id stack)
         add_to_tally(shard, object, TRACK_RELEASES, stack, -1);
     } else if (!object->reported && object->released == stack) {
         object->references = 1;
-        log_count(object->live, 1, object->bytes);
+        log_end(object->live, -1, object->bytes, stack);
     }
     quick_unlock(&shard->lock);
 }

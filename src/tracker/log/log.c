@@ -107,6 +107,24 @@ log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes)
     return add_once(key, TRACK_COUNTER, &counter, sizeof counter, 0);
 }
 
+void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack)
+{
+    if (!live)
+        return;
+    struct track_counter *counter = log_content(live);
+    __atomic_fetch_add(&counter->ended, (uint64_t)count, __ATOMIC_RELAXED);
+    if (bytes_each != counter->usual_bytes)
+        __atomic_fetch_sub(&counter->bytes, (uint64_t)count * (bytes_each - counter->usual_bytes),
+                           __ATOMIC_RELAXED);
+    if (__atomic_load_n(&counter->last_release, __ATOMIC_RELAXED) == stack)
+        return;
+    __atomic_store_n(&counter->last_release, stack, __ATOMIC_RELAXED);
+    log_counter((struct track_subject){.measure = TRACK_LAST_RELEASE,
+                                       .object_type = counter->subject.object_type,
+                                       .stack = stack,
+                                       .created = counter->subject.stack});
+}
+
 void log_forget(void)
 {
     log_file_disown();

@@ -50,6 +50,9 @@ static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
                            __ATOMIC_RELAXED);
 }
 
+/* Takes an object off a live counter, or with a count of -1 puts it back. `stack` released it. */
+void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack);
+
 /* In a forked child. */
 void log_forget(void);
 

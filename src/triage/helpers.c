@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: MIT */
+#include "triage/helpers.h"
+
+#include "triage/balance.h"
+#include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
+
+/* Helpers are not nested deeper than this. */
+#define LONGEST_CHAIN 32
+
+/* The line that created an object and its callers, as far as those are the user's own code. */
+struct chain {
+    unsigned length;
+    int indices[LONGEST_CHAIN];   /* into the stack */
+    uint64_t keys[LONGEST_CHAIN]; /* of the type and of the lines up to each */
+};
+
+/* Where a release was, seen from one function of a chain. Bits. */
+enum whereabouts {
+    INSIDE = 1,
+    AS_IT_RETURNS = 2, /* by a tail call, or by an interpreter that clears its variables */
+    OUTSIDE = 4,       /* within one of its callers */
+    ELSEWHERE = 8,     /* within none of them, as in another thread */
+};
+
+/* What became of the objects that came through one line of a chain, and all lines further in. */
+struct passage {
+    uint64_t released;
+    const struct stack *release;
+    unsigned own;     /* whereabouts, for this line's function */
+    unsigned callees; /* likewise, for the function that this line calls */
+    unsigned callers; /* how many lines called this line's function */
+};
+
+struct helpers {
+    GHashTable *passages;
+};
+
+struct helpers *helpers_new(void)
+{
+    return g_memdup2(&(struct helpers){keyed_new(g_free)}, sizeof(struct helpers));
+}
+
+void helpers_free(struct helpers *helpers)
+{
+    g_hash_table_unref(helpers->passages);
+    g_free(helpers);
+}
+
+static struct chain chain_of(struct classifier *classifier, const struct object_record *record)
+{
+    const struct stack *stack = record->stack;
+    int site = classifier_view_call(classifier, stack).site_index;
+    const struct ownership *owners = classifier_resolve(classifier, stack);
+    uint64_t key = hash_text(0, record->type);
+    struct chain chain = {0};
+
+    for (int i = site; i >= 0 && i < (int)stack->depth && chain.length < LONGEST_CHAIN; i++) {
+        const struct frame *first = stack->frames[site];
+        if (i > site &&
+            ((owners[i].traits & TRAIT_WRAPPER) || (first->script && !stack->frames[i]->script)))
+            continue;
+        if (i > site && (owners[i].role != ROLE_USER || (first->line && !stack->frames[i]->line)))
+            break;
+        key = hash_number(key, stack->frames[i]->place);
+        chain.indices[chain.length] = i;
+        chain.keys[chain.length++] = key;
+    }
+    return chain;
+}
+
+/* 0 unless the release happened within the function of the creation's frame at this index. */
+static unsigned whereabouts_at(const struct stack *created, int index, const struct stack *release)
+{
+    const struct frame *own = created->frames[index];
+    const struct frame *caller =
+        index + 1 < (int)created->depth ? created->frames[index + 1] : NULL;
+    unsigned found = 0;
+
+    for (unsigned i = 0; i < release->depth; i++) {
+        const struct frame *frame = release->frames[i];
+        if (own->function && frame->function == own->function && frame->file == own->file)
+            return INSIDE;
+        if (frame == caller)
+            found = own->function ? AS_IT_RETURNS : INSIDE;
+    }
+    return found;
+}
+
+static void add_whereabouts(const struct chain *chain, const struct stack *created,
+                            const struct stack *release, unsigned *whereabouts)
+{
+    unsigned owner = 0;
+    unsigned found = 0;
+
+    while (owner < chain->length &&
+           !(found = whereabouts_at(created, chain->indices[owner], release)))
+        owner++;
+    for (unsigned level = 0; level < chain->length; level++)
+        whereabouts[level] |= !found ? ELSEWHERE : level < owner ? OUTSIDE : found;
+}
+
+void helpers_learn(struct helpers *helpers, struct classifier *classifier,
+                   const struct object_record *record)
+{
+    if (!record->ended || !record->last_releases->len)
+        return;
+    struct chain chain = chain_of(classifier, record);
+    unsigned whereabouts[LONGEST_CHAIN] = {0};
+    struct passage *inner = NULL;
+
+    FOR_EACH(const struct stack, release, record->last_releases)
+        add_whereabouts(&chain, record->stack, release, whereabouts);
+    for (unsigned level = 0; level < chain.length; level++) {
+        struct passage *passage = keyed_get(helpers->passages, chain.keys[level]);
+        if (!passage) {
+            keyed_put(helpers->passages, chain.keys[level], passage = g_new0(struct passage, 1));
+            passage->release = record->last_releases->pdata[0];
+            if (inner)
+                inner->callers++;
+        }
+        passage->released += record->ended;
+        passage->own |= whereabouts[level];
+        passage->callees |= level ? whereabouts[level - 1] : 0;
+        inner = passage;
+    }
+}
+
+/* `call` is the passage of the line that called it for the leaked objects, or NULL. */
+static bool is_helper(const struct passage *line, const struct passage *call)
+{
+    /* A function may hand its objects to some callers, and keep them for others. */
+    if (call && !(call->callees & (OUTSIDE | ELSEWHERE)))
+        return false;
+    /* With no owner in sight, moving the blame helps only to tell callers apart. */
+    return (line->own & OUTSIDE) || ((line->own & ELSEWHERE) && line->callers > (call ? 1 : 0));
+}
+
+/* The first level that is not in an installed library's script, or 0. */
+static unsigned first_own_level(struct classifier *classifier, const struct stack *stack,
+                                const struct chain *chain)
+{
+    for (unsigned level = 0; level < chain->length; level++) {
+        const struct frame *frame = stack->frames[chain->indices[level]];
+        if (!frame->script || !(classifier_frame(classifier, frame).traits & TRAIT_INSTALLED))
+            return level;
+    }
+    return 0;
+}
+
+struct blame helpers_blame(const struct helpers *helpers, struct classifier *classifier,
+                           const struct object_record *record)
+{
+    struct chain chain = chain_of(classifier, record);
+    unsigned first = first_own_level(classifier, record->stack, &chain);
+    unsigned level = first;
+    const struct passage *line =
+        chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;
+
+    while (line && level + 1 < chain.length) {
+        const struct passage *call = keyed_get(helpers->passages, chain.keys[level + 1]);
+        if (!is_helper(line, call) ||
+            (level == first && !balance_blames_creation(classifier, record)))
+            break;
+        line = call;
+        level++;
+    }
+    return (struct blame){
+        .index = chain.length ? chain.indices[level] : -1,
+        .helper = level > first,
+        .self_contained = line && (line->own & INSIDE) && !(line->own & (OUTSIDE | ELSEWHERE)),
+        .released = line ? line->released : 0,
+        .release = line ? line->release : NULL,
+    };
+}

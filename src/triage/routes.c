@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+/* Notes how the program came to each finding and what went wrong there, for lists and baselines. */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
+
+/* A site may lie this far out from a helper's line. */
+#define LONGEST_ROUTE 40
+
+static int index_of_line(const struct stack *stack, const struct frame *line)
+{
+    for (unsigned i = 0; stack && line && i < stack->depth; i++)
+        if (stack->frames[i]->place == line->place)
+            return (int)i;
+    return -1;
+}
+
+static bool has_line(const struct frame *const *frames, unsigned count, const struct frame *line)
+{
+    while (count--)
+        if (frames[count]->place == line->place)
+            return true;
+    return false;
+}
+
+/* Returns whether the stack passes through the finding's line. `known` has the routes so far. */
+static bool add_route(GHashTable *known, struct classifier *classifier, struct finding *finding,
+                      const struct stack *stack, uint64_t count)
+{
+    const struct frame *made_at = finding->identity.made_at;
+    int start = index_of_line(stack, made_at ? made_at : finding->site);
+
+    if (start < 0)
+        return false;
+    const struct ownership *owners = classifier_resolve(classifier, stack);
+    const struct frame *frames[LONGEST_ROUTE] = {stack->frames[start]};
+    uint64_t key = hash_number((uintptr_t)finding, frames[0]->place);
+    unsigned depth = 1;
+    unsigned site = made_at ? LONGEST_ROUTE : 0;
+
+    for (unsigned i = (unsigned)start + 1;
+         i < stack->depth && depth < MIN(site + 1 + ROUTE_CALLERS, LONGEST_ROUTE); i++) {
+        const struct frame *frame = stack->frames[i];
+        /* How deep a recursion went does not make another route. */
+        if (owners[i].role != ROLE_USER || (owners[i].traits & TRAIT_WRAPPER) ||
+            (frames[0]->line && !frame->line && (owners[i].traits & TRAIT_INSTALLED)) ||
+            has_line(frames, depth, frame))
+            continue;
+        if (frame->place == finding->site->place)
+            site = depth;
+        key = hash_number(key, frame->place);
+        frames[depth++] = frame;
+    }
+    struct route *route = keyed_get(known, key);
+    if (!route) {
+        route = g_new(struct route, 1);
+        *route = (struct route){.stack = stack_intern(frames, depth), .site = MIN(site, depth - 1)};
+        keyed_put(known, key, route);
+        g_ptr_array_add(finding->identity.routes, route);
+    }
+    route->count += count;
+    return true;
+}
+
+/* The site of an error may be where its block was allocated, or its value came from. */
+static void add_record_route(GHashTable *known, const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    bool found = false;
+
+    for (unsigned i = 0; !found && i <= record->detail_count; i++)
+        found = add_route(known, judgement->policy->classifier, judgement->finding,
+                          i ? record->details[i - 1].stack : record->stack, record->tally.count);
+}
+
+static const char *describe_retain(struct classifier *classifier, const struct stack *stack)
+{
+    struct view view = classifier_view_call(classifier, stack);
+    const char *name = view.site ? view.site->plain_name : NULL;
+
+    return intern_printf("retain in %s", name ? name : "???");
+}
+
+static void trace_objects(GHashTable *known, const struct object_group *group)
+{
+    struct classifier *classifier = group->policy->classifier;
+    struct finding *finding = group->finding;
+    const struct references *references = &finding->references;
+
+    if (finding->verdict > VERDICT_SUSPECT)
+        return;
+    FOR_EACH(const struct object_record, record, group->records)
+        add_route(known, classifier, finding, record->stack, record->count);
+    if (!references->unmatched->len || references->creation_unmatched)
+        g_ptr_array_add(finding->identity.aspects, (void *)intern(finding->kind_name));
+    if (references->unmatched->len)
+        FOR_EACH(const struct stack, stack, references->unmatched_stacks)
+            g_ptr_array_add(finding->identity.aspects, (void *)describe_retain(classifier, stack));
+}
+
+/* Which kind a leak or an uninitialised value has depends on the heap and on the compiler. */
+static const char *aspect_of(const struct record *record)
+{
+    const struct detail *freed = record_detail(record, DETAIL_FREED);
+
+    if ((record->fault != FAULT_ACCESS && record->fault != FAULT_FREE) ||
+        record->kind == KIND_CLIENT_CHECK)
+        return NULL;
+    return intern_printf("%s%s", record->kind_name,
+                         freed && freed->position == POSITION_INSIDE ? ASPECT_FREED : "");
+}
+
+/* Whether the function that misused a block also had it allocated, within the same call. */
+static bool misuses_own_block(const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
+    int site = judgement->view.site_index;
+
+    if (!block || !block->stack || site < 0 || judgement->view.site != judgement->site)
+        return false;
+    unsigned callers = record->stack->depth - (unsigned)site - 1;
+    return callers < block->stack->depth &&
+           stack_shared_callers(record->stack, block->stack) >= callers &&
+           block->stack->frames[block->stack->depth - callers - 1]->function ==
+               judgement->site->function;
+}
+
+static bool is_another_view(const struct judgement *judgement)
+{
+    return judgement->merges_into || judgement->merges_with || judgement->finding->object_type;
+}
+
+static void trace_records(GHashTable *known, const GPtrArray *judgements)
+{
+    g_autoptr(GPtrArray) other_views = g_ptr_array_new();
+
+    FOR_EACH(struct judgement, judgement, judgements) {
+        struct identity *identity = &judgement->finding->identity;
+        if (!finding_selected(judgement->finding, VERDICTS_OF_THE_USER) ||
+            is_another_view(judgement))
+            continue;
+        identity->self_contained =
+            (identity->self_contained || !identity->routes->len) && misuses_own_block(judgement);
+        add_record_route(known, judgement);
+        const char *aspect = aspect_of(judgement->record);
+        if (aspect)
+            g_ptr_array_add(identity->aspects, (void *)aspect);
+    }
+    /* These depend on timing, so they count only where nothing else shows the way. */
+    FOR_EACH(struct judgement, judgement, judgements)
+        if (finding_selected(judgement->finding, VERDICTS_OF_THE_USER) &&
+            !judgement->finding->identity.routes->len)
+            g_ptr_array_add(other_views, judgement);
+    FOR_EACH(const struct judgement, judgement, other_views)
+        add_record_route(known, judgement);
+}
+
+void trace_routes(const struct triage *triage)
+{
+    g_autoptr(GHashTable) known = keyed_new(NULL);
+    const GPtrArray *groups[] = {triage->leaks, triage->misuses, triage->others};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        FOR_EACH(const struct object_group, group, groups[i])
+            trace_objects(known, group);
+    trace_records(known, triage->judgements);
+    FOR_EACH(struct finding, finding, triage->report->findings) {
+        g_ptr_array_sort(finding->identity.routes, route_order);
+        array_sort_distinct(finding->identity.aspects);
+    }
+}

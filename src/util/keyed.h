@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* GHashTable with 64-bit keys, such as hashes. */
+#ifndef VGCL_UTIL_KEYED_H
+#define VGCL_UTIL_KEYED_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* `free_value` may be NULL. */
+GHashTable *keyed_new(GDestroyNotify free_value);
+void *keyed_get(GHashTable *table, uint64_t key);
+
+/* Returns whether the key is new. */
+gboolean keyed_put(GHashTable *table, uint64_t key, const void *value);
+
+/* For a table whose values are arrays that do not own their elements. */
+GHashTable *keyed_lists_new(void);
+void keyed_append(GHashTable *lists, uint64_t key, const void *element);
+
+#endif

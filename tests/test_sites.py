@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: MIT
+"""The line to fix, where objects come through helpers, leak together, or are a library's own."""
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from logs import frame, leak, write
+from support import DATA, analyse, compile_program, marked
+
+MAIN = frame("main", line=90)
+
+
+def line(mark):
+    return marked("helpers.c", mark)
+
+
+@pytest.fixture(params=["-O0", "-O2"])
+def helpers(request, program):
+    return lambda steps, *options: analyse("run", "--native", *options, program("helpers.c", request.param), steps)
+
+
+def test_each_caller_of_a_helper_is_a_finding(helpers):
+    result = helpers("tidy,first,second,nested", "--save=run")
+    assert result.lines == [line("first"), line("second"), line("nested")]
+    assert [f["created_at"]["line"] for f in result.findings] == [line("helper")] * 3
+    assert "3 faults of yours" in result.text
+    assert analyse("report", "run").findings == result.findings
+
+
+def test_without_evidence_the_callers_are_listed(helpers):
+    result = helpers("first,second,nested")
+    [finding] = result.findings
+    assert finding["site"]["line"] == line("helper") and finding["released"] == 0
+    assert [(c["line"], c["count"]) for c in finding["callers"]] == [(line("tensor"), 1), (line("first"), 3), (line("second"), 3)]
+    assert "3 from lose_first" in result.text and "3 from lose_second" in result.text
+
+
+def test_owner_keeps_the_blame_and_its_objects_go_together(helpers):
+    result = helpers("job,another-job")
+    buffer, event = result.findings
+    assert result.lines == [line("job buffer"), line("job event")]
+    assert (buffer["count"], buffer["released"], event["leaks_with"]) == (2, 100, buffer["id"])
+    assert "2 of 102 cl_mem objects never released" in result.text and "1 fault of yours" in result.text
+
+
+def test_release_in_another_thread(helpers):
+    """The blame moves only as far as it takes to tell callers apart."""
+    assert helpers("thread").lines == [line("helper")]
+    assert [f["site"]["function"] for f in helpers("thread,first").findings] == ["device_alloc", "lose_first"]
+
+
+def test_retain_of_a_helpers_object(helpers):
+    [finding] = helpers("tidy,retain").findings
+    assert [retain["line"] for retain in finding["unmatched"]] == [line("retain")] and "created_at" not in finding
+
+
+@pytest.mark.parametrize("steps, faults", [("two", 2), ("teardown", 1), ("teardown,first", 2), ("job,first", 2)])
+def test_only_what_has_one_cause_goes_together(helpers, steps, faults):
+    assert sum("leaks_with" not in finding for finding in helpers(steps).findings) == faults
+
+
+@pytest.mark.parametrize("case, marks", [("all", ["buffer", "event"]), ("one", ["new", "new"])])
+def test_members_of_a_lost_object_go_together(program, case, marks):
+    result = analyse("run", "--native", program("members.cpp"), case)
+    assert result.lines == [marked("members.cpp", mark) for mark in marks] and "1 fault of yours" in result.text
+
+
+def test_callers_are_told_apart_beyond_a_second_helper():
+    xstrdup = [frame("xmalloc", line=3), frame("xstrdup", line=7)]
+    result = analyse("report", write("log", leak(*xstrdup, frame("load", line=20), MAIN, blocks=2),
+                                     leak(*xstrdup, frame("parse", line=30), MAIN)))
+    assert [(c["function"], c["count"]) for c in result.findings[0]["callers"]] == [("xstrdup", 3)]
+    assert "2 from xstrdup (app.c:7), from load (app.c:20)" in result.text
+    assert "1 from xstrdup (app.c:7), from parse (app.c:30)" in result.text
+
+
+def test_ignore_rule_selects_a_type_and_is_counted(helpers):
+    Path("rules").write_text("ignore:cl_event function ^job$\n")
+    result = helpers("job", "--rules=rules")
+    assert [f["object_type"] for f in result.findings] == ["cl_mem"]
+    assert result.json["ignored"] == [{"rule": "ignore:cl_event function ^job$", "object_type": "cl_event", "count": 1}]
+
+
+def test_librarys_singletons_pass_but_not_its_buffers():
+    Path("cv.cpp").write_text("""#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+namespace cv { namespace ocl { struct OpenCLExecutionContext { static cl_context getCurrent(); }; } }
+cl_context cv::ocl::OpenCLExecutionContext::getCurrent() { return clCreateContextFromType(0, CL_DEVICE_TYPE_ALL, 0, 0, 0); }
+int main() { clCreateBuffer(cv::ocl::OpenCLExecutionContext::getCurrent(), 0, 64, 0, 0); }
+""")
+    result = analyse("run", "--native", compile_program(Path("cv.cpp"), Path("cv").resolve()))
+    assert [f["object_type"] for f in result.findings] == ["cl_mem"]
+    assert [(entry["object_type"], entry["count"]) for entry in result.json["ignored"]] == [("cl_context", 1)]
+
+
+@pytest.mark.parametrize("seconds, last_build, climbs", [(1.5, 0, False), (20, 19, False), (20, 2, True), (600, 599, True)],
+                         ids=["start-up", "compiling", "slope", "compiling-for-good"])
+def test_step_is_told_from_slope(seconds, last_build, climbs):
+    shutil.copytree(DATA / "version-1/run", "run")
+    run = json.loads(Path("run/run.json").read_text())
+    run.update(last_build=last_build, resident=[[seconds * i / 50, (80 + 3 * i) << 20] for i in range(50)])
+    Path("run/run.json").write_text(json.dumps(run))
+    assert ("memory climbs" in analyse("report", "run").text) == climbs
