@@ -37,6 +37,11 @@ include src/cli/Makemodule.am
 include src/tracker/Makemodule.am
 include suppressions/Makemodule.am
 
+libvgcl_a_SOURCES += $(CLI_COMMON)
+bin_PROGRAMS = vgcl vgcl-valgrind
+vgcl_SOURCES = $(CLI_COMMANDS)
+vgcl_valgrind_SOURCES = $(CLI_WRAPPER)
+
 embedded.c: src/embed.sh $(EMBEDDED)
 	$(AM_V_GEN)$(SHELL) $^ >$@.tmp && mv $@.tmp $@
 
@@ -55,7 +60,7 @@ vgcl_workload_CPPFLAGS = $(OPENCL_CPPFLAGS)
 vgcl_workload_CFLAGS = $(WARNINGS)
 vgcl_workload_LDADD = $(OPENCL_LIBS)
 
-dist_man_MANS = man/vgcl.1 man/vgcl-formats.5
+dist_man_MANS = man/vgcl.1 man/vgcl-valgrind.1 man/vgcl-formats.5
 dist_doc_DATA = README.md docs/architecture.md docs/measurements.md docs/leaky.c \
 	docs/report.schema.json
 
@@ -90,8 +95,10 @@ install-exec-hook:
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
 	$(INSTALL_DATA) $(srcdir)/src/cli/vgcl.bash '$(DESTDIR)$(bashcompletiondir)/vgcl'
+	$(INSTALL_DATA) $(srcdir)/src/cli/vgcl.bash '$(DESTDIR)$(bashcompletiondir)/vgcl-valgrind'
 uninstall-local:
-	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl' '$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
+	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl' '$(DESTDIR)$(bashcompletiondir)/vgcl-valgrind' \
+		'$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
 
 EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
 	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/data tests/fuzz/run \

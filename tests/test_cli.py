@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import TOP, VGCL, execute, vgcl
+from support import BUILD, TOP, VGCL, execute, vgcl
 
 COMMANDS = ["run", "report", "diff", "suppress", "merge", "lint", "calibrate", "paths"]
 
@@ -55,13 +55,15 @@ def test_does_not_link_to_opencl():
     assert "libexpat" in libraries and "OpenCL" not in libraries
 
 
-def test_completion_offers_a_commands_options():
+@pytest.mark.parametrize("words, offer", [("vgcl run --nat", "--native"), ("vgcl-valgrind -q --qui", "--quiet")])
+def test_completion_offers_options(words, offer):
     library = Path("/usr/share/bash-completion/bash_completion")
     if not library.exists():
         pytest.skip("needs bash-completion")
-    script = ('. "$1"; . "$2"; COMP_LINE="vgcl run --nat"; COMP_POINT=14; COMP_WORDS=(vgcl run --nat);'
-              'COMP_CWORD=2; _vgcl "$3"; echo "${COMPREPLY[@]}"')
-    assert execute("bash", "-c", script, "-", library, TOP / "src/cli/vgcl.bash", VGCL).stdout == "--native\n"
+    program = words.split()[0]
+    script = (f'. "$1"; . "$2"; COMP_LINE="{words}"; COMP_POINT={len(words)}; COMP_WORDS=({words});'
+              f'COMP_CWORD=2; _{program.replace("-", "_")} "$3"; echo "${{COMPREPLY[@]}}"')
+    assert execute("bash", "-c", script, "-", library, TOP / "src/cli/vgcl.bash", BUILD / program).stdout == f"{offer}\n"
 
 
 def test_full_disk_leaves_the_old_file(nvidia):

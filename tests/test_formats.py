@@ -10,7 +10,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from logs import frame, leak, write
+from logs import PRELOAD, error, frame, leak, write
 from support import DATA, TOP, analyse, execute, vgcl
 
 HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\">]]>&\"'\x1b[2J\x9b\u202e"
@@ -22,7 +22,7 @@ def hostile():
     return write("hostile.xml", leak(frame(HOSTILE, f"/{HOSTILE}", line=7, file=HOSTILE), frame("main", line=9)))
 
 
-@pytest.mark.parametrize("form", ["text", "json", "sarif", "junit", "html"])
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "junit", "html", "valgrind-xml", "valgrind-text"])
 def test_log_text_stays_text(hostile, form):
     done = vgcl("report", f"--format={form}", hostile)
     assert done.returncode == 1 and "onerror" in done.stdout
@@ -129,3 +129,72 @@ def test_newer_versions_are_refused():
     for arguments in (["stored/run"], ["--baseline=stored/baseline.json", STORED / "run"]):
         done = vgcl("report", *arguments)
         assert done.returncode == 2 and "needs a newer vgcl" in done.stderr
+
+
+def sarif_run(*arguments, **options):
+    [run] = json.loads(vgcl(*arguments[:1], "--format=sarif", *arguments[1:], **options).stdout)["runs"]
+    return run
+
+
+def test_sarif_paths_start_at_the_repository(tmp_path):
+    for directory in (".git", "src", "build"):
+        Path(directory).mkdir()
+    Path("src/app.c").touch()
+    Path("build/app.c").symlink_to("../src/app.c")
+    log = write("log", *(leak(frame(name, line=len(name), directory=f"{tmp_path}/{name}")) for name in ("build", "gone")))
+
+    def paths(*options):
+        return sorted(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+                      for result in sarif_run("report", *options, log.resolve(), cwd="build")["results"])
+    assert paths() == ["gone/app.c", "src/app.c"]
+    assert paths("--source-root=.")[0] == "app.c"
+
+
+def test_sarif_flows_and_links():
+    block = frame("malloc", PRELOAD) + frame("make[1]", line=5) + frame("main", line=9)
+    log = write("log", error("InvalidRead", "Invalid read of size 4", [frame("use", line=7), frame("main", line=10)],
+                             "Address 0x10 is 0 bytes after a block of size 8 alloc'd", block))
+    [result] = sarif_run("report", log)["results"]
+    flows = [[step["location"]["message"]["text"] for step in flow["threadFlows"][0]["locations"]]
+             for flow in result["codeFlows"]]
+    assert flows == [["main", "use"], ["main", "make\\[1\\]"]]
+    [related] = result["relatedLocations"]
+    assert f"[app.c:5]({related['id']})" in result["message"]["text"]
+
+
+def test_sarif_has_no_fixed_finding(nvidia):
+    assert [r["baselineState"] for r in sarif_run("diff", nvidia("malloc"), nvidia("short"))["results"]] == ["new"]
+
+
+def test_sarif_category(nvidia):
+    ids = [sarif_run("report", *options, nvidia(name))["automationDetails"]["id"]
+           for options, name in (([], "none"), ([], "malloc"), (["--category=gpu"], "none"))]
+    assert ids == ["vgcl/planted none/", "vgcl/planted malloc/", "gpu/"]
+
+
+def test_junit_fails_with_the_program():
+    vgcl("run", "--native", "--junit=out", "sh", "-c", "exit 4")
+    suite = ElementTree.parse("out").find("testsuite")
+    assert suite.get("failures") == "1" and "status 4" in suite.findtext("testcase/failure")
+
+
+def test_junit_error_has_a_body():
+    root = ElementTree.fromstring(vgcl("report", "--format=junit", DATA / "nvidia-start-up.log").stdout)
+    assert "nvidia-start-up.log" in root.findtext(".//error")
+
+
+def test_junit_name_survives_a_moved_line():
+    names = [ElementTree.fromstring(vgcl("report", "--format=junit", write("log", leak(frame("step", line=line)))).stdout)
+             .find(".//testcase").get("name") for line in (7, 70)]
+    assert names[0] == names[1] and "step" in names[0]
+
+
+def test_finding_names_its_commands(program, host_log):
+    planted = program("planted.c")
+    vgcl("run", "--native", "--save=suite", "sh", "-c", f"{planted} none; {planted} event; {planted} event 2")
+    [result] = sarif_run("report", "suite")["results"]
+    assert result["properties"]["commands"] == [f"{planted} event", f"{planted} event 2"]
+    logs = [host_log("xml", cases) for cases in ("lose", "overrun")]
+    for form in ("sarif", "junit", "valgrind-xml", "valgrind-text"):
+        named = re.findall(r"occurred in: \S+ (\w+)", vgcl("report", f"--format={form}", *logs).stdout)
+        assert named == ["overrun", "lose"] and "occurred" not in vgcl("report", f"--format={form}", logs[0]).stdout

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/command.h"
+#include "cli/entry.h"
 #include "util/diag.h"
 #include "util/outfile.h"
 
-#include <malloc.h>
-#include <signal.h>
 #include <string.h>
 
 static const struct command *const commands[] = {
@@ -94,30 +93,7 @@ static int dispatch(int argc, char **argv, GError **error)
     return STATUS_USAGE;
 }
 
-static void do_nothing(G_GNUC_UNUSED int number)
-{
-}
-
-/* Makes the write fail instead. Unlike an ignored signal, a handler is not passed on by exec. */
-static void survive(int number)
-{
-    if (signal(number, do_nothing) == SIG_IGN)
-        signal(number, SIG_IGN);
-}
-
 int main(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
-
-#ifdef M_ARENA_MAX
-    /* Each arena reserves 64 MiB of address space, which counts against ulimit -v. */
-    mallopt(M_ARENA_MAX, 2);
-#endif
-    survive(SIGPIPE);
-    survive(SIGXFSZ);
-    int status = dispatch(argc, argv, &error);
-    if (error)
-        diag("%s", error->message);
-    pool_clear();
-    return status;
+    return entry_run(dispatch, argc, argv);
 }

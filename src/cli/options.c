@@ -15,7 +15,7 @@ static unsigned verdict_bit(const char *name)
     return verdict_parse(name) == VERDICT_COUNT ? 0 : VERDICT_BIT(verdict_parse(name));
 }
 
-static bool parse_set(const char *text, enum option_type type, unsigned *set)
+bool options_parse_set(const char *text, enum option_type type, unsigned *set)
 {
     g_auto(GStrv) words = g_strsplit(text, ",", -1);
 
@@ -40,8 +40,7 @@ static bool parse_iterations(const char *text, uint64_t *counts)
            g_ascii_string_to_unsigned(words[1], 10, counts[0] + 1, G_MAXINT64, &counts[1], NULL);
 }
 
-/* As in Valgrind's file names, so that parallel runs can each have their own. NULL if malformed. */
-static const char *expand_path(const char *path)
+const char *options_expand_path(const char *path, uint64_t pid)
 {
     g_autoptr(GString) out = g_string_new(NULL);
 
@@ -53,7 +52,7 @@ static const char *expand_path(const char *path)
                 return NULL;
             g_string_append(out, g_getenv(name));
         } else if (g_str_has_prefix(p, "%p")) {
-            g_string_append_printf(out, "%ld", (long)getpid());
+            g_string_append_printf(out, "%" G_GUINT64_FORMAT, pid);
             p++;
         } else {
             g_string_append_c(out, *p);
@@ -67,7 +66,7 @@ static const char *resolve_value(const struct setting *setting, enum command_id 
 {
     enum option_type type = setting->option->type;
     const char *value = type == OPTION_OUTPUT && command == COMMAND_RUN
-                            ? expand_path(setting->value)
+                            ? options_expand_path(setting->value, (uint64_t)getpid())
                             : setting->value;
     bool path = type == OPTION_PATH || type == OPTION_PATHS || type == OPTION_OUTPUT;
 
@@ -109,11 +108,11 @@ static const char *store(void *member, const struct setting *setting)
         add_to_list(*(GArray **)member, setting);
         return NULL;
     case OPTION_VERDICTS:
-        return parse_set(value, OPTION_VERDICTS, member)
+        return options_parse_set(value, OPTION_VERDICTS, member)
                    ? NULL
                    : "all, none, or some of user,suspect,held,vendor,system,suppressed";
     case OPTION_LEAK_KINDS:
-        return parse_set(value, OPTION_LEAK_KINDS, member)
+        return options_parse_set(value, OPTION_LEAK_KINDS, member)
                    ? NULL
                    : "all, none, or some of definite,indirect,possible,reachable";
     case OPTION_CALLERS:
@@ -127,7 +126,9 @@ static const char *store(void *member, const struct setting *setting)
         return parse_iterations(value, member) ? NULL : "two numbers, the smaller first, like 3,30";
     case OPTION_FORMAT:
         *(const char **)member = value;
-        return format_writer(value) ? NULL : "text, json, sarif, junit or html";
+        return format_writer(value)
+                   ? NULL
+                   : "text, json, sarif, junit, html, valgrind-xml or valgrind-text";
     case OPTION_COLOR:
         *(const char **)member = value;
         return g_strv_contains(colors, value) ? NULL : "auto, always or never";
@@ -163,7 +164,6 @@ bool options_resolve(struct options *options, enum command_id command, const GAr
         .settings = settings,
         .format = "text",
         .color = "auto",
-        .source_root = ".",
         .show = VERDICTS_OF_THE_USER,
         .fail_on = VERDICTS_OF_THE_USER,
         .leak_kinds = LEAK_DEFINITE | LEAK_INDIRECT | LEAK_POSSIBLE,

@@ -19,7 +19,8 @@ struct options {
     int operand_count;
     bool help, no_config;
 
-    const char *format, *output, *color, *source_root;
+    const char *format, *output, *color;
+    const char *source_root, *category; /* NULL for the format's default */
     const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
     unsigned show, fail_on, leak_kinds;
     bool fail_on_growth;
@@ -33,6 +34,7 @@ struct options {
     enum choice trace_children, in_flight;
     uint64_t wait_seconds;
     bool native, no_track, guard, origins;
+    bool quiet; /* only vgcl-valgrind sets this */
 
     bool clean, portable, append, flags;
     uint64_t callers;
@@ -53,6 +55,13 @@ bool options_load(struct options *options, enum command_id command, GArray *sett
  * saved run keeps, or all the others.
  */
 const char **options_values(const GArray *list, bool kept);
+
+/* Reads a list of verdicts or of kinds of leak into bits. */
+bool options_parse_set(const char *text, enum option_type type, unsigned *set);
+
+/* Expands %p, %q{VAR} and %% as Valgrind does. The result is interned, or NULL if VAR is not set.
+ */
+const char *options_expand_path(const char *path, uint64_t pid);
 
 /* If the error is about a value that is not on the command line, adds where that was given. */
 void options_locate_error(const struct options *options, GError **error);

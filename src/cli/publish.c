@@ -3,6 +3,7 @@
 
 #include "util/array.h"
 #include "util/diag.h"
+#include "util/directory.h"
 #include "util/outfile.h"
 #include "util/text.h"
 
@@ -47,6 +48,29 @@ static bool goes_where_stderr_does(FILE *stream)
            own.st_dev == errors.st_dev && own.st_ino == errors.st_ino;
 }
 
+/* GitHub takes SARIF's paths from the top of the repository. */
+static const char *source_root(const struct options *options, report_writer *writer)
+{
+    g_autofree char *top =
+        !options->source_root && writer == write_sarif ? directory_find_repository() : NULL;
+    g_autofree char *root = g_canonicalize_filename(options->source_root ? options->source_root
+                                                    : top                ? top
+                                                                         : ".",
+                                                    NULL);
+
+    return intern(strcmp(root, "/") == 0 ? "" : root);
+}
+
+struct output_options publish_style(const struct options *options)
+{
+    return (struct output_options){
+        .shown = options->show,
+        .failing = options->fail_on,
+        .growth_fails = options->fail_on_growth,
+        .category = options->category,
+    };
+}
+
 bool publish_report(const struct report *report, const struct options *options, FILE *stream,
                     GError **error)
 {
@@ -61,23 +85,19 @@ bool publish_report(const struct report *report, const struct options *options, 
         {options->html, write_html},
         {options->vendor_report, write_vendor_report},
     };
-    g_autofree char *root = g_canonicalize_filename(options->source_root, NULL);
-    struct output_options style = {
-        .shown = options->show,
-        .failing = options->fail_on,
-        .growth_fails = options->fail_on_growth,
-        .colour = wants_colour(options, stream),
-        .source_root = strcmp(root, "/") == 0 ? "" : root,
-    };
+    struct output_options style = publish_style(options);
     bool written = true;
 
+    style.colour = stream && wants_colour(options, stream);
     /* The text report has them too, and once is enough for one terminal. */
-    if (options->output || outputs[0].writer != write_text || !goes_where_stderr_does(stream))
+    if (stream &&
+        (options->output || outputs[0].writer != write_text || !goes_where_stderr_does(stream)))
         publish_warnings(report);
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        if (i > 0 && !outputs[i].path)
+        if (!outputs[i].path && (i > 0 || !stream))
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
+        style.source_root = source_root(options, outputs[i].writer);
         outputs[i].writer(report, &style, text);
         written &=
             outputs[i].path
@@ -118,8 +138,7 @@ bool publish_analysis(const struct analysis *analysis, FILE *stream, GError **er
 
 int publish_status(const struct report *report, const struct options *options)
 {
-    const struct output_options style = {.failing = options->fail_on,
-                                         .growth_fails = options->fail_on_growth};
+    const struct output_options style = publish_style(options);
 
     FOR_EACH(const struct finding, finding, report->findings)
         if (format_fails(report, finding, &style))

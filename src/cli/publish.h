@@ -14,7 +14,12 @@ bool publish_check(const struct options *options, GError **error);
 /* Prints on stderr why the report is not complete. */
 void publish_warnings(const struct report *report);
 
-/* Writes every format asked for; the main one to `stream` unless there is a file. Tries them all.
+/* What the options say for all formats alike. */
+struct output_options publish_style(const struct options *options);
+
+/*
+ * Writes every format asked for, and tries them all. The main one goes to `stream` unless there is
+ * a file. Without a stream, only files are written.
  */
 bool publish_report(const struct report *report, const struct options *options, FILE *stream,
                     GError **error);

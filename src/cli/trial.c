@@ -89,6 +89,7 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
         .in_flight = options->in_flight != CHOICE_NO,
         .origins = options->origins,
         .wait_seconds = options->wait_seconds,
+        .quiet = options->quiet,
         .watched = options->save != NULL,
     };
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Bash completion for vgcl. Commands and options come from its help, so they cannot fall behind.
+# Bash completion for vgcl and vgcl-valgrind. Options come from their help, so they cannot lag.
 # shellcheck shell=bash
 
 _vgcl()
@@ -20,7 +20,7 @@ _vgcl()
     done
 
     case $prev in
-    --format) choices="text json sarif junit html" ;;
+    --format) choices="text json sarif junit html valgrind-xml valgrind-text" ;;
     --color) choices="auto always never" ;;
     --show | --fail-on) choices="user suspect held vendor system suppressed all none" ;;
     --leak-kinds) choices="definite indirect possible reachable all none" ;;
@@ -40,4 +40,26 @@ _vgcl()
     [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace
 }
 
+# Valgrind's options up to the program, and then the program's own.
+_vgcl_valgrind()
+{
+    local cur prev words cword split i choices
+    _init_completion -s || return
+
+    for ((i = 1; i <= COMP_CWORD; i++)); do
+        if [[ ${COMP_WORDS[i]} != [-=]* && ${COMP_WORDS[i - 1]} != = ]]; then
+            _command_offset "$i"
+            return
+        fi
+    done
+    if [[ $split == true ]]; then
+        _filedir
+        return
+    fi
+    choices=$("$1" --help 2>/dev/null | sed -n 's/^    \(-. \)\?\(--[a-z-]*=\?\).*/\2/p')
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
+    [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace
+}
+
 complete -F _vgcl vgcl
+complete -F _vgcl_valgrind vgcl-valgrind

@@ -10,8 +10,8 @@ struct backend {
     bool memcheck;
     bool slow; /* so the terminal is told that it works, and samples would mean nothing */
 
-    /* Fails if its tool is missing. */
-    bool (*check)(const struct launch *launch, GError **error);
+    /* Finds its tool, or fails. */
+    bool (*check)(struct launch *launch, GError **error);
 
     /* Adds what comes before the program's own arguments. */
     void (*add_arguments)(const struct launch *launch, const char *directory, GStrvBuilder *argv);

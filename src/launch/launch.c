@@ -22,7 +22,7 @@ static const struct backend *const backends[] = {
     [BACKEND_NATIVE] = &backend_native,
 };
 
-int launch_check(const struct launch *launch, GError **error)
+int launch_check(struct launch *launch, GError **error)
 {
     const struct backend *backend = backends[launch->backend];
     const char *program = launch->argv[0];

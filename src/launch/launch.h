@@ -9,12 +9,15 @@
 /* As in the shell, and as env(1) and timeout(1) use them. */
 enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
+/* The depth of Memcheck's stacks. Intel's compiler alone is over 50 deep. */
+#define LAUNCH_CALLERS 100
+
 enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE };
 
 struct launch {
     char **argv;
     enum backend_id backend;
-    const char *valgrind;
+    const char *valgrind;                /* launch_check() makes it a path */
     const char *const *valgrind_options; /* NULL-terminated */
     struct rules *rules;
     const char *kernel_cache; /* a directory that drivers should use instead of theirs, or NULL */
@@ -24,6 +27,7 @@ struct launch {
     bool in_flight;
     bool origins;
     bool trace_children;
+    bool quiet;   /* do not tell the terminal that it is still running */
     bool watched; /* someone may read the directory while the program runs */
 };
 
@@ -33,7 +37,7 @@ struct launch_result {
 };
 
 /* Returns the status to exit with, and sets *error, if the program or Valgrind cannot be found. */
-int launch_check(const struct launch *launch, GError **error);
+int launch_check(struct launch *launch, GError **error);
 
 /* Whether the program is a script or a shell, whose point is the programs that it starts. */
 bool launch_is_script(const struct launch *launch);

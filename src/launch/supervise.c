@@ -163,7 +163,8 @@ int supervise(struct supervision *supervision, char **argv, char **environment)
         .supervision = supervision,
         .signals = signals_begin_run(),
         .start = g_get_monotonic_time(),
-        .next_reminder = slow && isatty(STDERR_FILENO) ? FIRST_REMINDER : 0,
+        .next_reminder =
+            slow && !supervision->launch->quiet && isatty(STDERR_FILENO) ? FIRST_REMINDER : 0,
     };
 
     if (watch.signals < 0)

@@ -15,7 +15,9 @@ report_writer *format_writer(const char *name)
                    {"json", write_json},
                    {"sarif", write_sarif},
                    {"junit", write_junit},
-                   {"html", write_html}};
+                   {"html", write_html},
+                   {"valgrind-xml", write_valgrind_xml},
+                   {"valgrind-text", write_valgrind_text}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (strcmp(name, formats[i].name) == 0)

@@ -11,12 +11,14 @@ struct output_options {
     bool growth_fails;       /* even if the objects were released in the end */
     bool colour;             /* for text */
     const char *source_root; /* absolute; paths under it are written relative to it */
+    const char *category;    /* for SARIF, or NULL */
 };
 
 typedef void report_writer(const struct report *report, const struct output_options *options,
                            GString *out);
 
 report_writer write_text, write_json, write_sarif, write_junit, write_html;
+report_writer write_valgrind_xml, write_valgrind_text;
 
 /* What to send to a driver's maker about the growth that a diff found in it. */
 report_writer write_vendor_report;

@@ -2,17 +2,44 @@
 /* SARIF 2.1.0, as GitHub code scanning reads it. */
 #include "output/format.h"
 
+#include "output/commands.h"
 #include "util/array.h"
 #include "util/json.h"
+#include "util/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define ROOT_ID "SRCROOT"
+#define MOST_RELATED 20
+
+struct writer {
+    const struct report *report;
+    const struct output_options *options;
+    char *real_root;   /* without links and with a last slash, or NULL */
+    GHashTable *paths; /* a frame's path -> its artifact's */
+    json_t *rules;
+};
+
+/* In a message, brackets make a link and braces a placeholder. */
+static void append_literal(GString *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("[]{}", *text))
+            g_string_append_c(out, *text == '[' || *text == ']' ? '\\' : *text);
+        g_string_append_c(out, *text);
+    }
+}
 
 static json_t *message(const char *text)
 {
-    return json_pack("{so}", "text", json_text(text));
+    g_autoptr(GString) literal = g_string_new(NULL);
+
+    append_literal(literal, text);
+    return json_pack("{so}", "text", json_text(literal->str));
 }
+
+/* ---- Locations */
 
 static json_t *artifact(const char *path)
 {
@@ -23,38 +50,172 @@ static json_t *artifact(const char *path)
     return json_pack("{ss+}", "uri", "file://", escaped);
 }
 
-/* Code scanning drops a result that has no file, so one without source falls back on its object. */
-static json_t *location(const struct frame *frame, const struct output_options *options)
+/* GitHub follows no link. A text log's bare file name may be of the working directory. */
+static char *resolve_in_root(const struct writer *writer, const char *path)
 {
-    g_autofree char *source = format_source_path(frame, options);
-    const char *path = source ? source : frame && frame->object ? frame->object : "unknown";
-    json_t *place =
-        json_pack("{s{sos{si}}}", "physicalLocation", "artifactLocation", artifact(path), "region",
-                  "startLine", frame && frame->line ? (int)frame->line : 1);
+    if (!writer->real_root)
+        return NULL;
+    g_autofree char *from_root = g_canonicalize_filename(path, writer->real_root);
+    g_autofree char *real = realpath(from_root, NULL);
+    if (!real && !g_path_is_absolute(path))
+        real = realpath(path, NULL);
+    return real && g_str_has_prefix(real, writer->real_root)
+               ? g_strdup(real + strlen(writer->real_root))
+               : NULL;
+}
 
-    if (frame && frame->function)
-        json_object_set_new(place, "message", message(frame->function));
+/* Code scanning drops a result that has no file, so one without source falls back on its object. */
+static const char *path_of(const struct writer *writer, const struct frame *frame)
+{
+    g_autofree char *given = frame_path(frame);
+
+    if (!given)
+        return frame && frame->object ? frame->object : "unknown";
+    char *path = g_hash_table_lookup(writer->paths, given);
+    if (!path) {
+        path = resolve_in_root(writer, given);
+        path = path ? path : format_source_path(frame, writer->options);
+        g_hash_table_insert(writer->paths, g_steal_pointer(&given), path);
+    }
+    return path;
+}
+
+/* The label may be NULL. */
+static json_t *location(const struct writer *writer, const struct frame *frame, const char *label)
+{
+    json_t *place = json_pack("{s{sos{si}}}", "physicalLocation", "artifactLocation",
+                              artifact(path_of(writer, frame)), "region", "startLine",
+                              frame && frame->line ? (int)frame->line : 1);
+
+    if (label)
+        json_object_set_new(place, "message", message(label));
     return place;
 }
 
-static void add_stack(json_t *stacks, const char *title, const GArray *stack,
-                      const struct output_options *options)
+/* ---- Stacks */
+
+static bool is_users(const struct owned_frame *frame)
+{
+    return frame->owner == OWNER_USER && !frame->wrapper;
+}
+
+static const struct frame *first_of_users(const GArray *stack)
+{
+    for (guint i = 0; i < stack->len; i++)
+        if (is_users(&g_array_index(stack, struct owned_frame, i)))
+            return g_array_index(stack, struct owned_frame, i).frame;
+    return NULL;
+}
+
+static json_t *whole_stack(const struct writer *writer, const char *title, const GArray *stack)
 {
     json_t *frames = json_array();
 
     for (guint i = 0; i < stack->len; i++) {
         const struct frame *frame = g_array_index(stack, struct owned_frame, i).frame;
-        json_t *entry = json_pack("{so}", "location", location(frame, options));
+        json_t *entry = json_pack("{so}", "location", location(writer, frame, frame->function));
         if (frame->object)
             json_object_set_new(entry, "module", json_text(frame->object));
         json_array_append_new(frames, entry);
     }
-    g_autoptr(json_t) entry = json_pack("{soso}", "message", message(title), "frames", frames);
+    return json_pack("{soso}", "message", message(title), "frames", frames);
+}
+
+/* Outermost first, and only the user's frames if there are any: GitHub can open no others. */
+static json_t *code_flow(const struct writer *writer, const char *title, const GArray *stack)
+{
+    bool has_users = first_of_users(stack) != NULL;
+    json_t *steps = json_array();
+
+    for (guint i = stack->len; i-- > 0;) {
+        const struct owned_frame *owned = &g_array_index(stack, struct owned_frame, i);
+        if (!has_users || is_users(owned))
+            json_array_append_new(
+                steps, json_pack("{so}", "location",
+                                 location(writer, owned->frame, owned->frame->function)));
+    }
+    return json_pack("{sos[{so}]}", "message", message(title), "threadFlows", "locations", steps);
+}
+
+/* The schema allows no repeats. */
+static void add_once(json_t *array, json_t *entry)
+{
     bool repeated = false;
-    for (size_t i = 0; i < json_array_size(stacks); i++)
-        repeated |= json_equal(json_array_get(stacks, i), entry);
-    if (stack->len && !repeated)
-        json_array_append(stacks, entry);
+
+    for (size_t i = 0; i < json_array_size(array); i++)
+        repeated |= json_equal(json_array_get(array, i), entry);
+    if (repeated)
+        json_decref(entry);
+    else
+        json_array_append_new(array, entry);
+}
+
+static void add_stack(const struct writer *writer, json_t *result, const char *title,
+                      const GArray *stack)
+{
+    if (!stack->len)
+        return;
+    add_once(json_object_get(result, "stacks"), whole_stack(writer, title, stack));
+    add_once(json_object_get(result, "codeFlows"), code_flow(writer, title, stack));
+}
+
+/* ---- Results */
+
+/* GitHub shows a related location only where the message links to it. */
+static void add_related(const struct writer *writer, json_t *related, const struct frame *frame,
+                        const char *label, GString *text)
+{
+    size_t id = json_array_size(related) + 1;
+
+    if (!frame || id > MOST_RELATED)
+        return;
+    g_autofree char *where = frame_location(frame);
+    json_t *place = location(writer, frame, label);
+    json_object_set_new(place, "id", json_count(id));
+    json_array_append_new(related, place);
+    g_string_append_c(text, '\n');
+    append_literal(text, label);
+    g_string_append(text, ": [");
+    append_literal(text, where);
+    g_string_append_printf(text, "](%zu)", id);
+}
+
+static json_t *related_locations(const struct writer *writer, const struct finding *finding,
+                                 GString *text)
+{
+    const char *label = NULL;
+    g_autoptr(GPtrArray) retains = format_retains(finding, &label);
+    const struct frame *lead = finding_lead(finding);
+    json_t *related = json_array();
+
+    if (lead != finding->site)
+        add_related(writer, related, finding->site, "created here", text);
+    FOR_EACH(const struct frame, retain, retains)
+        add_related(writer, related, retain, label, text);
+    for (guint i = 0; i < finding->evidence.contexts->len; i++) {
+        const struct context *context =
+            &g_array_index(finding->evidence.contexts, struct context, i);
+        const struct frame *frame = first_of_users(context->stack);
+        if (frame != lead && !g_ptr_array_find(retains, frame, NULL))
+            add_related(writer, related, frame, context->text, text);
+    }
+    return related;
+}
+
+static GString *explain(const struct report *report, const struct finding *finding)
+{
+    g_autofree char *headline = format_headline(report, finding);
+    g_autofree char *commands = commands_describe(report, finding);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(plain, "%s. %s", headline, finding->reason ? finding->reason : "");
+    if (finding->advice)
+        g_string_append_printf(plain, " To fix it, %s.", finding->advice);
+    if (commands)
+        g_string_append_printf(plain, "\nIt %s", commands);
+    append_literal(text, plain->str);
+    return text;
 }
 
 static json_int_t rule_index(json_t *rules, const struct finding *finding)
@@ -74,62 +235,65 @@ static json_int_t rule_index(json_t *rules, const struct finding *finding)
     return (json_int_t)index;
 }
 
-static void add_related(json_t *related, const struct frame *frame, const char *label,
-                        const struct output_options *options)
+static json_t *properties(const struct report *report, const struct finding *finding)
 {
-    json_t *place = location(frame, options);
+    g_autoptr(GPtrArray) commands = commands_of(report, finding);
+    json_t *object = json_pack("{ss}", "verdict", verdict_name(finding->verdict));
 
-    json_object_set_new(place, "id", json_count(json_array_size(related)));
-    json_object_set_new(place, "message", message(label));
-    json_array_append_new(related, place);
+    if (commands->len)
+        json_object_set_new(object, "commands", json_texts(commands));
+    return object;
 }
 
-static json_t *related_locations(const struct finding *finding,
-                                 const struct output_options *options)
-{
-    const char *label = NULL;
-    g_autoptr(GPtrArray) retains = format_retains(finding, &label);
-    json_t *related = json_array();
-
-    FOR_EACH(const struct frame, retain, retains)
-        add_related(related, retain, label, options);
-    if (finding_lead(finding) != finding->site)
-        add_related(related, finding->site, "created here", options);
-    return related;
-}
-
-static json_t *result(const struct report *report, const struct finding *finding, json_t *rules,
-                      const struct output_options *options)
+static json_t *result(const struct writer *writer, const struct finding *finding)
 {
     static const char *const levels[VERDICT_COUNT] = {"error", "warning", "note",
                                                       "note",  "note",    "note"};
-    static const char *const states[] = {NULL, "new", "updated", "absent"};
-    g_autofree char *headline = format_headline(report, finding);
-    g_autofree char *text = g_strdup_printf(
-        "%s. %s%s%s%s", headline, finding->reason, finding->advice ? " To fix it, " : "",
-        finding->advice ? finding->advice : "", finding->advice ? "." : "");
-    json_t *stacks = json_array();
-    json_t *related = related_locations(finding, options);
+    const struct frame *lead = finding_lead(finding);
+    g_autoptr(GString) text = explain(writer->report, finding);
+    json_t *related = related_locations(writer, finding, text);
+    json_t *object = json_pack(
+        "{sosIsss{so}s[o]s{ss}s[]s[]soso}", "ruleId", json_text(finding->kind_name), "ruleIndex",
+        rule_index(writer->rules, finding), "level",
+        format_is_harmless(finding, writer->options) ? "note" : levels[finding->verdict], "message",
+        "text", json_text(text->str), "locations",
+        location(writer, lead, lead ? lead->function : NULL), "partialFingerprints",
+        "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->identity.id).text, "codeFlows",
+        "stacks", "relatedLocations", related, "properties", properties(writer->report, finding));
 
-    add_stack(stacks, finding->summary, finding->evidence.stack, options);
+    add_stack(writer, object, finding->summary, finding->evidence.stack);
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);
-        add_stack(stacks, context->text, context->stack, options);
+        add_stack(writer, object, context->text, context->stack);
     }
-    json_t *object = json_pack(
-        "{sosIsssos[o]s{ss}sosos{ss}}", "ruleId", json_text(finding->kind_name), "ruleIndex",
-        rule_index(rules, finding), "level",
-        format_is_harmless(finding, options) ? "note" : levels[finding->verdict], "message",
-        message(text), "locations", location(finding_lead(finding), options), "partialFingerprints",
-        "vgclId/v" G_STRINGIFY(ID_VERSION), format_id(finding->identity.id).text, "stacks", stacks,
-        "relatedLocations", related, "properties", "verdict", verdict_name(finding->verdict));
     if (finding->diff.change)
-        json_object_set_new(object, "baselineState", json_string(states[finding->diff.change]));
+        json_object_set_new(object, "baselineState",
+                            json_string(finding->diff.change == CHANGE_NEW ? "new" : "updated"));
     if (finding->verdict == VERDICT_SUPPRESSED)
         json_object_set_new(object, "suppressions", json_pack("[{ss}]", "kind", "external"));
     return object;
 }
+
+/* One at a time, so that a long report never exists as a whole tree. */
+static void write_results(const struct writer *writer, GString *out)
+{
+    g_autoptr(GPtrArray) listed = format_select(writer->report, writer->options);
+    const char *separator = "\n";
+
+    FOR_EACH(const struct finding, finding, listed) {
+        /* GitHub ignores baselineState, and would open an alert for it. */
+        if (finding->diff.change == CHANGE_FIXED)
+            continue;
+        g_autoptr(json_t) object = result(writer, finding);
+        g_string_append(out, separator);
+        json_append(out, object, JSON_COMPACT);
+        g_string_truncate(out, out->len - 1);
+        separator = ",\n";
+    }
+}
+
+/* ---- The run */
 
 static json_t *invocation(const struct report *report)
 {
@@ -145,21 +309,38 @@ static json_t *invocation(const struct report *report)
                      "toolExecutionNotifications", notifications);
 }
 
+/* The category is all up to the last slash. Directories differ from one job to the next. */
+static json_t *automation_id(const struct report *report, const struct output_options *options)
+{
+    g_auto(GStrv) words = g_strsplit(report->command ? report->command : "", " ", -1);
+    g_autoptr(GString) id = g_string_new(options->category ? options->category : "vgcl");
+
+    for (char **word = words; !options->category && *word; word++)
+        g_string_append_printf(id, "%c%s", word == words ? '/' : ' ', text_base_name(*word));
+    if (!g_str_has_suffix(id->str, "/"))
+        g_string_append_c(id, '/');
+    return json_text(id->str);
+}
+
 void write_sarif(const struct report *report, const struct output_options *options, GString *out)
 {
-    g_autoptr(GPtrArray) listed = format_select(report, options);
     g_autofree char *root = g_build_filename(options->source_root, "/", NULL);
-    json_t *rules = json_array();
-    json_t *results = json_array();
+    g_autofree char *real = realpath(root, NULL);
+    g_autofree char *real_root = real ? g_build_filename(real, "/", NULL) : NULL;
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    struct writer writer = {report, options, real_root, paths, json_array()};
 
-    FOR_EACH(const struct finding, finding, listed)
-        json_array_append_new(results, result(report, finding, rules, options));
-    json_t *run =
-        json_pack("{s{s{ssssso}}s{so}s[o]so}", "tool", "driver", "name", "vgcl", "version",
-                  PACKAGE_VERSION, "rules", rules, "originalUriBaseIds", ROOT_ID, artifact(root),
-                  "invocations", invocation(report), "results", results);
-    g_autoptr(json_t) document =
-        json_pack("{sssss[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json",
-                  "version", "2.1.0", "runs", run);
-    json_append(out, document, JSON_INDENT(1));
+    g_string_append(out, "{\"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\", "
+                         "\"version\": \"2.1.0\", \"runs\": [{\"results\": [");
+    write_results(&writer, out);
+    g_string_append(out, "\n],");
+
+    /* The rules are known only now. These members go on in the object that is open. */
+    g_autoptr(json_t) rest =
+        json_pack("{s{s{ssssso}}s{so}s{so}s[o]}", "tool", "driver", "name", "vgcl", "version",
+                  PACKAGE_VERSION, "rules", writer.rules, "automationDetails", "id",
+                  automation_id(report, options), "originalUriBaseIds", ROOT_ID, artifact(root),
+                  "invocations", invocation(report));
+    json_append(out, rest, JSON_INDENT(1) | JSON_EMBED);
+    g_string_append(out, "}]}\n");
 }

@@ -69,6 +69,12 @@ static bool write_and_close(FILE *stream, const char *name, const GString *conte
     return fclose(stream) == 0 ? written : fail_errno(error, name);
 }
 
+bool outfile_write_descriptor(int fd, const char *name, const GString *content, GError **error)
+{
+    return outfile_check_descriptor(fd, name, error) &&
+           write_and_close(fdopen(dup(fd), "w"), name, content, error);
+}
+
 static bool replace(const char *path, const struct stat *old, const GString *content,
                     GError **error)
 {
@@ -98,8 +104,7 @@ bool outfile_write(const char *path, const GString *content, GError **error)
     if (fd == STDERR_FILENO)
         return outfile_write_stream(stderr, "standard error", content, error);
     if (fd >= 0)
-        return outfile_check_descriptor(fd, path, error) &&
-               write_and_close(fdopen(dup(fd), "w"), path, content, error);
+        return outfile_write_descriptor(fd, path, content, error);
     if (stat(path, &old) != 0)
         return replace(path, NULL, content, error);
     if (S_ISREG(old.st_mode))

@@ -9,6 +9,7 @@
 
 /* Writes and flushes. `name` is for the error message. */
 bool outfile_write_stream(FILE *stream, const char *name, const GString *content, GError **error);
+bool outfile_write_descriptor(int fd, const char *name, const GString *content, GError **error);
 
 /*
  * Replaces a file through a temporary one beside it, keeping its mode and any symbolic link to

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes the logs that Valgrind would have written. */
+#ifndef VGCL_CLI_WRAPPER_LOGS_H
+#define VGCL_CLI_WRAPPER_LOGS_H
+
+#include "cli/wrapper/request.h"
+
+/* Opens them before the run. Until it is over, a file says that it is no pass. */
+bool wrapper_logs_open(struct request *request, GError **error);
+
+/* Sets *fails to whether they have an error. */
+bool wrapper_logs_write(const struct request *request, const struct report *report,
+                        const struct output_options *options, bool *fails, GError **error);
+
+#endif

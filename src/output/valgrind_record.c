@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/valgrind_record.h"
+
+#include "output/commands.h"
+#include "output/format.h"
+#include "supp/set.h"
+#include "util/array.h"
+
+#include <string.h>
+
+#define LOADER "libOpenCL.so.1"
+
+static const struct {
+    const char *kind;
+    const char *words;
+} leaks[LEAK_KIND_COUNT] = {
+    {"Leak_DefinitelyLost", "definitely lost"},
+    {"Leak_IndirectlyLost", "indirectly lost"},
+    {"Leak_PossiblyLost", "possibly lost"},
+    {"Leak_StillReachable", "still reachable"},
+};
+
+static unsigned index_of(enum leak_kind kind)
+{
+    return (unsigned)g_bit_nth_lsf(kind, -1) % LEAK_KIND_COUNT;
+}
+
+const char *valgrind_leak_words(enum leak_kind kind)
+{
+    return leaks[index_of(kind)].words;
+}
+
+static bool is_misuse(const struct finding *finding)
+{
+    return finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
+}
+
+enum leak_kind valgrind_leak_kind(const struct finding *finding)
+{
+    enum leak_kind kind = LEAK_DEFINITE;
+
+    if (!finding_is_of_memory(finding) || is_misuse(finding))
+        return LEAK_NONE;
+    /* It stands for an unreleased object, however well the driver still knows that. */
+    if (finding->verdict == VERDICT_SUSPECT)
+        return LEAK_DEFINITE;
+    for (unsigned i = 0; i < LEAK_KIND_COUNT; i++)
+        if (strcmp(finding->kind_name, leaks[i].kind) == 0)
+            kind = (enum leak_kind)(1U << i);
+    /* Tools count only the roots of losses, and this one's root is not listed. */
+    return kind == LEAK_INDIRECT && finding->verdict == VERDICT_USER ? LEAK_DEFINITE : kind;
+}
+
+/* The error of Memcheck's that the finding describes or, failing that, any in it. */
+static const struct record *find_error(const struct finding *finding)
+{
+    const struct record *found = NULL;
+
+    FOR_EACH(const struct record, record, finding->evidence.records) {
+        if (record->leak || record->fault == FAULT_CRASH)
+            continue;
+        if (g_str_has_prefix(finding->summary, record->what))
+            return record;
+        if (!found || (found->kind != finding->kind && record->kind == finding->kind))
+            found = record;
+    }
+    return found;
+}
+
+/* `callee` may be NULL. */
+static const struct stack *make_stack(const struct frame *callee, const GArray *owned, guint from)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(owned->len + 1);
+
+    if (callee)
+        g_ptr_array_add(frames, (void *)callee);
+    for (guint i = from; i < owned->len; i++)
+        g_ptr_array_add(frames, (void *)g_array_index(owned, struct owned_frame, i).frame);
+    return frames->len ? stack_intern((void *)frames->pdata, frames->len) : NULL;
+}
+
+static const struct stack *single_frame(const struct frame *frame)
+{
+    frame = frame ? frame : frame_intern(&(struct frame){0});
+    return stack_intern(&frame, 1);
+}
+
+static guint first_in_driver(const GArray *owned)
+{
+    for (guint i = 0; i < owned->len; i++)
+        if (g_array_index(owned, struct owned_frame, i).owner == OWNER_VENDOR)
+            return i;
+    return 0;
+}
+
+static const struct stack *first_stack(const struct finding *finding, bool is_leak)
+{
+    const GArray *owned = finding->evidence.stack;
+
+    if (!owned->len)
+        return single_frame(finding->site);
+    /* The tracker's stacks start at the caller, where a loss record's starts at the allocator. */
+    if (is_leak && finding->object_type && finding->api &&
+        !g_array_index(owned, struct owned_frame, 0).loader)
+        return make_stack(frame_intern(&(struct frame){.object = LOADER, .name = finding->api}),
+                          owned, 0);
+    /* It stands for all that the call keeps alive, not for what the C library did for one block. */
+    if (is_leak && finding->verdict == VERDICT_SUSPECT &&
+        strcmp(finding->kind_name, leaks[0].kind) != 0)
+        return make_stack(NULL, owned, first_in_driver(owned));
+    return make_stack(NULL, owned, 0);
+}
+
+static void add_detail(struct valgrind_record *record, const char *text, const struct stack *stack)
+{
+    struct valgrind_detail detail = {intern(text), stack};
+
+    g_array_append_val(record->details, detail);
+}
+
+/* Readers search every line for Memcheck's sentences, which start with a capital. */
+static const char *defused(const char *text)
+{
+    if (!g_ascii_isupper(text[0]) || g_ascii_isupper(text[1]) || g_str_has_prefix(text, "OpenCL"))
+        return text;
+    return intern_printf("%c%s", g_ascii_tolower(*text), text + 1);
+}
+
+static void add_remark(struct valgrind_record *record, const char *label, const char *text)
+{
+    if (text)
+        add_detail(record, intern_printf("vgcl: %s%s", label, text), NULL);
+}
+
+static void add_details(struct valgrind_record *record, const struct report *report,
+                        const struct finding *finding)
+{
+    g_autofree char *headline = format_headline(report, finding);
+    g_autofree char *commands = commands_describe(report, finding);
+
+    for (guint i = 0; i < finding->evidence.contexts->len; i++) {
+        const struct context *context =
+            &g_array_index(finding->evidence.contexts, struct context, i);
+        add_detail(record,
+                   g_str_has_prefix(context->text, "Invalid ") ? defused(context->text)
+                                                               : context->text,
+                   make_stack(NULL, context->stack, 0));
+    }
+    if (finding->verdict != VERDICT_USER)
+        add_remark(record, "the verdict is ", verdict_name(finding->verdict));
+    if (finding->kind != KIND_LEAK && g_strcmp0(headline, record->sentence) != 0)
+        add_remark(record, "", defused(finding->summary));
+    add_remark(record, "", commands);
+    add_remark(record, "why: ", finding->reason);
+    add_remark(record, "fix: ", finding->advice);
+}
+
+static void describe_leak(struct valgrind_record *record, const struct finding *finding)
+{
+    const struct tally *held = &finding->held.tally;
+
+    record->kind = leaks[index_of(record->leak)].kind;
+    record->size = (struct tally){.count = finding->tally.count, .bytes = finding->tally.bytes};
+    /* An object's size is part of what it holds in the driver. */
+    if (finding->object_type) {
+        record->size.bytes = record->size.bytes ? record->size.bytes : held->bytes;
+        return;
+    }
+    if (record->leak == LEAK_DEFINITE) {
+        record->size.indirect_bytes = held->bytes;
+        record->indirect_blocks = held->count;
+    }
+    record->rule_kind = "Leak";
+}
+
+static void describe_as_argument(struct valgrind_record *record, const char *api, bool unset)
+{
+    record->kind = "SyscallParam";
+    record->sentence = intern_printf("Syscall param %s(argument) %s byte(s)", api ? api : "OpenCL",
+                                     unset ? "contains uninitialised" : "points to unaddressable");
+}
+
+/* What Memcheck has no error for gets the nearest of Memcheck's kinds. */
+static void describe_error(struct valgrind_record *record, const struct finding *finding)
+{
+    const struct record *error = find_error(finding);
+    bool by_tracker =
+        !error || is_misuse(finding) || (error->kind == KIND_CLIENT_CHECK && finding->api);
+
+    record->size.count = MAX(finding->tally.count, 1);
+    if (!by_tracker) {
+        record->kind = error->kind_name;
+        record->sentence = intern(error->what);
+        if (finding->kind == error->kind || finding->kind == KIND_FATAL_SIGNAL) {
+            record->rule_kind = error->rule_kind;
+            record->rule_extra = error->rule_extra;
+        }
+    } else if (finding->kind == KIND_OVER_RELEASE) {
+        record->kind = "InvalidFree";
+        record->sentence = "Invalid free() / delete / delete[] / realloc()";
+    } else if (finding->kind == KIND_KERNEL_OVERRUN) {
+        record->kind = "InvalidWrite";
+        record->sentence = "Invalid write of size 1";
+    } else if (finding->kind == KIND_FATAL_SIGNAL) {
+        record->kind = "InvalidRead";
+        record->sentence = "Invalid read of size 0";
+    } else {
+        describe_as_argument(record, finding->api, error && error->fault == FAULT_UNINIT);
+    }
+}
+
+static struct valgrind_record *new_record(void)
+{
+    struct valgrind_record *record = g_new0(struct valgrind_record, 1);
+
+    record->details = g_array_new(FALSE, FALSE, sizeof(struct valgrind_detail));
+    return record;
+}
+
+struct valgrind_record *valgrind_record_new(const struct report *report,
+                                            const struct finding *finding)
+{
+    struct valgrind_record *record = new_record();
+
+    record->leak = valgrind_leak_kind(finding);
+    record->stack = first_stack(finding, record->leak);
+    record->rule_stack = finding->evidence.stack;
+    if (record->leak)
+        describe_leak(record, finding);
+    else
+        describe_error(record, finding);
+    add_details(record, report, finding);
+    return record;
+}
+
+struct valgrind_record *valgrind_record_of_escapes(const struct report *report)
+{
+    struct valgrind_record *record = new_record();
+
+    record->is_escape = true;
+    record->leak = LEAK_POSSIBLE;
+    record->kind = leaks[index_of(record->leak)].kind;
+    record->stack = single_frame(frame_intern(&(struct frame){.name = "(not checked)"}));
+    add_remark(record, "", "something escaped a check, so this is no pass");
+    /* Valgrind's word for a log that cannot be relied on, by which `report` knows one. */
+    FOR_EACH(const char, warning, report->warnings)
+        add_detail(record, intern_printf("FATAL: %s", warning), NULL);
+    return record;
+}
+
+void valgrind_record_free(struct valgrind_record *record)
+{
+    if (!record)
+        return;
+    g_array_unref(record->details);
+    g_free(record);
+}
+
+GPtrArray *valgrind_record_rule_lines(const struct valgrind_record *record)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    const char *last = NULL;
+
+    for (guint i = 0; i < record->rule_stack->len && lines->len < DEFAULT_CALLERS; i++) {
+        const struct owned_frame *owned = &g_array_index(record->rule_stack, struct owned_frame, i);
+        const struct frame *frame = owned->frame;
+        /* The tracker makes a call pass through the loader twice. */
+        const char *line = owned->loader ? intern("...")
+                           : frame->symbol
+                               ? intern_printf("fun:%s", frame->symbol)
+                               : intern_printf("obj:%s", frame->object ? frame->object : "*");
+        if (!owned->loader || line != last)
+            g_ptr_array_add(lines, (void *)line);
+        last = line;
+    }
+    return lines;
+}
