@@ -131,7 +131,8 @@ def test_any_cut_of_text_is_no_pass(host_log):
     whole = [m.end() for m in re.finditer(rb"(?s)(Invalid write|in loss record).*?== \n", data)]
     for cut in random.Random(2).sample(range(80, data.index(b"ERROR SUMMARY")), 60):
         result = read(data[:cut])
-        assert result.json["records"] == sum(end <= cut for end in whole), cut
+        # The record that was cut counts too, once it has a whole frame.
+        assert result.json["records"] - sum(end <= cut for end in whole) in (0, 1), cut
         assert not result.json["complete"], cut
 
 

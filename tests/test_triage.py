@@ -56,7 +56,7 @@ def test_drivers_are_known(library, vendor):
     assert [(f["verdict"], f["vendor"]) for f in analyse("report", "--show=all", log).findings] == [("vendor", vendor)]
 
 
-@pytest.mark.parametrize("library", ["libtbb.so.12", "libLLVM-15.so.1", "libgsl.so.27", "libcuda.so.1"])
+@pytest.mark.parametrize("library", ["libtbb.so.12", "libLLVM-15.so.1", "libgsl.so.27"])
 def test_helpers_belong_to_their_caller(library):
     helper = frame(None, f"/usr/lib/{library}")
     log = write("log", leak(helper, frame("mine", line=5), MAIN), leak(helper, POCL, MAIN, kind="PossiblyLost"))

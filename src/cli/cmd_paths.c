@@ -34,8 +34,10 @@ const struct command command_paths = {
     .id = COMMAND_PATHS,
     .operands = "[NAME...]",
     .summary = "print the paths of the suppression files that come with vgcl",
-    .description = "Prints the path of each installed suppression file, or of those named:\n"
-                   "loader, amd, intel, mesa, nvidia, oclgrind or pocl.",
+    .description =
+        "Prints the path of each installed suppression file, or of those named:\n"
+        "loader, amd, intel, mesa, nvidia, oclgrind or pocl for OpenCL, and cuda, lavapipe,\n"
+        "mesa-egl, nvidia-egl or valgrind-3.22/nvidia-egl for other APIs.",
     .most_operands = -1,
     .run = paths,
 };

@@ -8,6 +8,8 @@
 
 /* Two addresses this close are taken to be in one library, where a text log does not say. */
 #define SAME_LIBRARY_DISTANCE (UINT64_C(1) << 20)
+/* The C library has more than this on each side of its code. */
+#define SAME_SYSTEM_LIBRARY_DISTANCE (UINT64_C(1) << 16)
 
 struct known_frame {
     struct ownership ownership;
@@ -34,10 +36,13 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
         *entry = (struct known_frame){rules_match(classifier->rules, frame), true};
 
     struct ownership ownership = entry->ownership;
-    if (!ownership.role && classifier->unlisted_drivers->len &&
+    /* One library may serve several APIs. */
+    if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) &&
+        classifier->unlisted_drivers->len &&
         g_ptr_array_find(classifier->unlisted_drivers, frame->object, NULL)) {
+        ownership.name = ownership.role ? ownership.name : classifier->some_driver;
         ownership.role = ROLE_VENDOR;
-        ownership.name = classifier->some_driver;
+        ownership.family = NULL;
     }
     return ownership;
 }
@@ -50,7 +55,7 @@ static void survey(struct classifier *classifier, const struct stack *stack)
             g_array_index(classifier->frames, struct known_frame, frame->index).known)
             continue;
         struct ownership ownership = classifier_frame(classifier, frame);
-        if (!ownership.role && frame->object &&
+        if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) && frame->object &&
             g_strcmp0(frame->name, "clIcdGetPlatformIDsKHR") == 0)
             array_add_once(classifier->unlisted_drivers, frame->object);
         else if (ownership.role != ROLE_VENDOR)
@@ -89,6 +94,15 @@ struct classifier *classifier_new(struct rules *rules, const struct log *log)
     return classifier;
 }
 
+struct classifier *classifier_new_like(const struct classifier *model, struct rules *rules)
+{
+    struct classifier *classifier = classifier_new(rules, NULL);
+
+    g_ptr_array_extend(classifier->unlisted_drivers, model->unlisted_drivers, NULL, NULL);
+    classifier->opencl = model->opencl;
+    return classifier;
+}
+
 void classifier_free(struct classifier *classifier)
 {
     if (!classifier)
@@ -122,14 +136,15 @@ static bool is_driver(enum role role)
     return role == ROLE_VENDOR || role == ROLE_TRACKER;
 }
 
-static bool is_close(const struct frame *a, const struct frame *b)
+static uint64_t distance(const struct frame *a, const struct frame *b)
 {
-    return MAX(a->ip, b->ip) - MIN(a->ip, b->ip) < SAME_LIBRARY_DISTANCE;
+    return MAX(a->ip, b->ip) - MIN(a->ip, b->ip);
 }
 
 static void inherit(const struct caller *caller, struct ownership *own)
 {
     own->role = is_driver(caller->ownership.role) ? ROLE_VENDOR : caller->ownership.role;
+    own->family = caller->ownership.family;
     if (!own->name || !caller->ownership.loader) {
         own->name = caller->ownership.name;
         own->loader = caller->ownership.loader;
@@ -145,8 +160,11 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
         return false;
     if ((traits & TRAIT_WRAPPER) || frame->script)
         return traits & TRAIT_WRAPPER;
+    /* Programs link to these directly, so their own code is near, and may be called back. */
+    if (caller->ownership.family && (caller->frame->object || caller->ownership.loader))
+        return frame->file && frame->file == caller->frame->file;
     /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
-    return !caller->ownership.loader && is_close(frame, caller->frame) &&
+    return !caller->ownership.loader && distance(frame, caller->frame) < SAME_LIBRARY_DISTANCE &&
            (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&
            !strstr(frame->name ? frame->name : "", "omp_");
 }
@@ -167,19 +185,43 @@ static bool is_callers_dependency(const struct frame *frame, unsigned traits,
             (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame, traits)));
 }
 
+/* With no caller to go by, as in a thread or a cut stack, a helper works for a driver if any may.
+ */
+static bool serves_a_driver(const struct classifier *classifier, const struct ownership *helper)
+{
+    return classifier->opencl || (helper->traits & TRAIT_COMPILER) ||
+           rules_know_vendor(classifier->rules, helper->name);
+}
+
+/* What a library of another API does for a driver is that driver's work. */
+static void resolve_neighbour(const struct caller *caller, struct ownership *own)
+{
+    if (is_driver(caller->ownership.role) &&
+        (own->role == ROLE_RUNTIME || !caller->ownership.family)) {
+        own->loader = false;
+        inherit(caller, own);
+    } else if (own->role == ROLE_NEIGHBOUR) {
+        own->role = ROLE_VENDOR;
+        own->family = is_driver(caller->ownership.role) ? caller->ownership.family : own->family;
+    }
+}
+
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
                           const struct caller *caller, struct ownership *own)
 {
     bool by_driver = is_driver(caller->ownership.role);
 
-    if (own->role == ROLE_HELPER && !caller->frame) {
-        own->role = classifier->opencl ? ROLE_VENDOR : ROLE_RUNTIME;
+    if (own->role == ROLE_NEIGHBOUR || (own->role == ROLE_RUNTIME && own->family)) {
+        resolve_neighbour(caller, own);
+    } else if (own->role == ROLE_HELPER && !caller->frame) {
+        own->role = serves_a_driver(classifier, own) ? ROLE_VENDOR : ROLE_RUNTIME;
     } else if (own->role == ROLE_HELPER) {
         inherit(caller, own);
     } else if (own->role == ROLE_SHARED) {
         *own = (struct ownership){.role = by_driver ? ROLE_VENDOR : ROLE_USER,
                                   .traits = own->traits,
                                   .name = caller->ownership.name,
+                                  .family = caller->ownership.family,
                                   .loader = caller->ownership.loader};
     } else if (own->role == ROLE_NONE && (frame->object || frame->name || frame->file)) {
         if (is_callers_code(frame, own->traits, caller) ||
@@ -188,6 +230,29 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
         else
             own->role = ROLE_USER;
     }
+}
+
+/* A name alone does not tell a statically linked entry point from a function of the program's. */
+static bool is_entry_point(struct classifier *classifier, const struct stack *stack, unsigned at)
+{
+    const struct frame *frame = stack->frames[at];
+
+    while (at-- > 0 && !frame->file) {
+        enum role role = classifier_frame(classifier, stack->frames[at]).role;
+        if (role != ROLE_SYSTEM)
+            return role == ROLE_NEIGHBOUR && stack->frames[at]->object == frame->object;
+    }
+    return false;
+}
+
+/* The C library has too many files to list, but its own work calls none of the program's code. */
+static bool is_inside_the_system(const struct frame *frame, const struct frame *outer,
+                                 const struct ownership *outers)
+{
+    if (outers->role != ROLE_SYSTEM || frame->object || !frame->file || outer->object)
+        return false;
+    return frame->file == outer->file || ((outers->traits & TRAIT_INTERNAL) &&
+                                          distance(frame, outer) < SAME_SYSTEM_LIBRARY_DISTANCE);
 }
 
 const struct ownership *classifier_resolve(struct classifier *classifier, const struct stack *stack)
@@ -199,6 +264,14 @@ const struct ownership *classifier_resolve(struct classifier *classifier, const 
     for (unsigned i = stack->depth; i-- > 0;) {
         struct ownership *own = &resolved[i];
         *own = classifier_frame(classifier, stack->frames[i]);
+        if (own->role == ROLE_ENTRY && is_entry_point(classifier, stack, i))
+            own->role = ROLE_NEIGHBOUR;
+        else if (own->role == ROLE_ENTRY)
+            *own = (struct ownership){.traits = own->traits};
+        if (!own->role && i + 1 < stack->depth &&
+            is_inside_the_system(stack->frames[i], stack->frames[i + 1], own + 1))
+            *own = (struct ownership){.role = ROLE_SYSTEM,
+                                      .traits = own->traits | (own[1].traits & TRAIT_INTERNAL)};
         resolve_frame(classifier, stack->frames[i], &caller, own);
         if (own->role == ROLE_SYSTEM)
             caller.loading |= (own->traits & TRAIT_STARTUP) && caller.frame;
@@ -255,6 +328,13 @@ static void note_inner_frame(struct view *view, const struct frame *frame,
         view->under_loader |= !(own->traits & TRAIT_API);
     else if (own->role == ROLE_VENDOR && view->role == ROLE_VENDOR)
         view->vendor = own->name;
+    /* Of another API's names, only the one that the program called says what it may have made. */
+    if (own->role == ROLE_VENDOR && own->family) {
+        view->api = own->traits & TRAIT_NEIGHBOURS_API ? frame->function : NULL;
+        view->api_traits = own->traits & TRAIT_NEIGHBOURS_API ? own->traits | TRAIT_API : 0;
+    }
+    if (is_driver(own->role))
+        view->family = own->family;
     const char *api = is_driver(own->role) && (own->traits & TRAIT_API) && frame->function
                           ? strstr(frame->function, "cl")
                           : NULL;
@@ -273,8 +353,11 @@ static void find_actor(struct view *view, const struct ownership *owners)
         } else if (owners[i].role == ROLE_TRACKER && view->callee &&
                    !(owners[i].traits & TRAIT_API)) {
             continue; /* it only passes on the program's call of popen() or the like */
-        } else if (owners[i].role != ROLE_NONE) {
+        } else if (owners[i].role == ROLE_NONE) {
+            view->unloaded = true;
+        } else {
             view->actor = i;
+            view->family = owners[i].role == ROLE_USER ? NULL : owners[i].family;
             view->role = is_driver(owners[i].role) ? ROLE_VENDOR : owners[i].role;
             view->vendor = view->role == ROLE_USER ? NULL : owners[i].name;
             view->in_loader = owners[i].loader;
@@ -307,6 +390,9 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
             note_inner_frame(&view, stack->frames[i], &owners[i]);
     }
     view.api = intern(view.api);
+    /* These start up within whichever call comes first. */
+    if (view.family && (view.actor_traits & TRAIT_ONCE))
+        view.actor_traits |= TRAIT_STARTUP;
 
     int site = find_site(&view, owners);
     view.site_index = site;
@@ -329,6 +415,12 @@ struct view classifier_view(struct classifier *classifier, const struct stack *s
 struct view classifier_view_call(struct classifier *classifier, const struct stack *stack)
 {
     return view_of(classifier, stack, true);
+}
+
+bool view_makes_no_object(const struct view *view)
+{
+    return (view->api_traits & TRAIT_API) && !(view->api_traits & TRAIT_CREATES) &&
+           (!view->family || view->entry >= 0);
 }
 
 const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,

@@ -14,6 +14,7 @@ struct view {
     int actor;
     enum role role; /* USER, VENDOR, KERNEL, RUNTIME, or SYSTEM if there is no actor */
     const char *vendor;
+    const char *family; /* the API by which the actor was reached; NULL for OpenCL and for none */
 
     int entry;                       /* where the program called into the actor, or is the actor */
     int site_index;                  /* of the site */
@@ -25,12 +26,13 @@ struct view {
     unsigned actor_traits; /* of the frames from the actor up to the entry */
     unsigned actor_depth;  /* how many of those there are, the tracker's aside */
 
-    const char *api; /* the OpenCL call, if it shows */
+    const char *api; /* the call of OpenCL or of the family, if it shows */
     unsigned api_traits;
     bool tracked;      /* that call went through the tracker */
     bool in_loader;    /* the actor is the ICD loader */
     bool under_loader; /* a loader's own function, as opposed to an entry point, called the actor */
     bool cut;          /* the stack ends before its thread's first function */
+    bool unloaded;     /* code of which the log knows nothing lies inside the actor */
     bool ignored;      /* an ignore rule for every type covers it */
 };
 
@@ -39,6 +41,8 @@ struct classifier;
 /* The rules are borrowed. The log, if there is one, tells which drivers are present, and adds
  * unknown ones. */
 struct classifier *classifier_new(struct rules *rules, const struct log *log);
+/* One that knows of the same drivers, but has other rules. */
+struct classifier *classifier_new_like(const struct classifier *model, struct rules *rules);
 void classifier_free(struct classifier *classifier);
 
 /*
@@ -57,6 +61,9 @@ struct view classifier_view(struct classifier *classifier, const struct stack *s
 
 /* For the tracker's stack of an OpenCL call, where a language runtime stands for the program. */
 struct view classifier_view_call(struct classifier *classifier, const struct stack *stack);
+
+/* Whether the call shows, and is one that leaves the program nothing to release. */
+bool view_makes_no_object(const struct view *view);
 
 /* The ignore rule that covers objects of this type from the viewed call, or NULL. Borrowed. */
 const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,

@@ -18,6 +18,7 @@ static const struct {
     {"kernel", {.role = ROLE_KERNEL, .name = "driver"}},
     {"helper", {.role = ROLE_HELPER, .name = "driver"}},
     {"shared", {.role = ROLE_SHARED, .name = "driver"}},
+    {"entry", {.role = ROLE_ENTRY, .name = "driver"}},
     {"system", {.role = ROLE_SYSTEM}},
     {"runtime", {.role = ROLE_RUNTIME, .name = "driver"}},
     {"tracker", {.role = ROLE_TRACKER, .name = "loader", .loader = true}},
@@ -25,6 +26,7 @@ static const struct {
     {"startup", {.traits = TRAIT_STARTUP}},
     {"compiler", {.traits = TRAIT_COMPILER}},
     {"internal", {.traits = TRAIT_INTERNAL}},
+    {"once", {.traits = TRAIT_ONCE}},
     {"string", {.traits = TRAIT_STRING}},
     {"root", {.traits = TRAIT_ROOT}},
     {"api", {.traits = TRAIT_API}},
@@ -105,7 +107,7 @@ static bool parse_types(const char *list, struct rule *rule, GError **error)
 /* Before version 3, any word could follow "ignore:", and meant nothing. */
 static bool is_label(const char *word, unsigned version)
 {
-    return version < 3 && !strstr(word, "cl_") && !strchr(word, ',') &&
+    return version && version < 3 && !strstr(word, "cl_") && !strchr(word, ',') &&
            object_type_named(word) == TYPE_NONE;
 }
 
@@ -158,8 +160,26 @@ static bool parse_version(const char *word, const char *origin, unsigned *versio
     return true;
 }
 
-bool rule_parse(const char *line, const char *origin, unsigned *version, struct rule **rule,
-                GError **error)
+static bool parse_family(const char *name, const char *origin, const char **family, GError **error)
+{
+    if (!*name || name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " +-./_")])
+        return fail(error, "%s: 'family' needs the plain name of an API, such as CUDA", origin);
+    *family = g_ascii_strcasecmp(name, DEFAULT_FAMILY) == 0 ? NULL : intern(name);
+    return true;
+}
+
+/* Another API's code is no sign that a process uses OpenCL, so it has a role of its own. */
+static void join_family(struct ownership *gives, const char *family)
+{
+    if (gives->role == ROLE_VENDOR && family)
+        gives->role = ROLE_NEIGHBOUR;
+    if (gives->traits == TRAIT_API && family)
+        gives->traits = TRAIT_NEIGHBOURS_API;
+    gives->family = family;
+}
+
+bool rule_parse(const char *line, const char *origin, struct rule_context *context,
+                struct rule **rule, GError **error)
 {
     g_autofree char *copy = g_strdup(line);
     char *rest = text_trim(copy);
@@ -171,8 +191,11 @@ bool rule_parse(const char *line, const char *origin, unsigned *version, struct 
     if (!*action || *action == '#')
         return true;
     if (strcmp(action, "version") == 0)
-        return parse_version(next_word(&rest), origin, version, error);
-    if (g_str_has_prefix(action, "ignore:") && is_label(action + strlen("ignore:"), *version)) {
+        return parse_version(next_word(&rest), origin, &context->version, error);
+    if (strcmp(action, "family") == 0)
+        return parse_family(rest, origin, &context->family, error);
+    if (g_str_has_prefix(action, "ignore:") &&
+        is_label(action + strlen("ignore:"), context->version)) {
         action = "ignore";
         parsed.line = intern_printf("ignore %s", rest);
     }
@@ -180,6 +203,7 @@ bool rule_parse(const char *line, const char *origin, unsigned *version, struct 
         return false;
     if (parsed.fact && (!*rest || (parsed.fact == FACT_MEMCHECK_ENV && !strchr(rest + 1, '='))))
         return fail(error, "%s: '%s' needs %s", origin, action, *rest ? "NAME=VALUE" : "a value");
+    join_family(&parsed.gives, context->family);
     parsed.value = parsed.fact ? intern(rest) : NULL;
     *rule = g_memdup2(&parsed, sizeof parsed);
     return true;

@@ -6,6 +6,7 @@
 #include "util/pattern.h"
 
 #define RULES_VERSION 3
+#define DEFAULT_FAMILY "OpenCL"
 
 enum role {
     ROLE_NONE, /* no rule matches */
@@ -17,6 +18,10 @@ enum role {
     ROLE_SYSTEM,
     ROLE_RUNTIME,
     ROLE_TRACKER,
+
+    /* The classifier makes ROLE_VENDOR of these, or ROLE_USER, so that no view has them. */
+    ROLE_NEIGHBOUR, /* a driver or loader of another API than OpenCL */
+    ROLE_ENTRY,     /* such a driver's if it has no line and calls that driver */
 };
 
 /* vgcl-formats(5) explains each. */
@@ -37,14 +42,17 @@ enum trait {
     TRAIT_INSTALLED = 1 << 13,
     TRAIT_SHELL = 1 << 14,
     TRAIT_IDLE = 1 << 15,
+    TRAIT_NEIGHBOURS_API = 1 << 16, /* what TRAIT_API is for OpenCL */
+    TRAIT_ONCE = 1 << 17,
 };
 
 struct ownership {
     enum role role;
     unsigned traits;
-    const char *name; /* of the vendor or runtime; interned */
-    bool by_user;     /* the owner comes from a rule of the user's */
-    bool loader;      /* a vendor that only leads to drivers */
+    const char *name;   /* of the vendor or runtime; interned */
+    const char *family; /* the API that it serves; interned, or NULL for OpenCL and for none */
+    bool by_user;       /* the owner comes from a rule of the user's */
+    bool loader;        /* a vendor that only leads to drivers */
 };
 
 /* What vgcl needs to know of drivers and runtimes besides their frames. */
@@ -74,12 +82,18 @@ struct rule {
     const char *value;
 };
 
+/* What a file's earlier lines have said of those that follow. */
+struct rule_context {
+    unsigned version; /* 0 if none was given */
+    const char *family;
+};
+
 /*
  * Sets *rule, to NULL for a line that holds no rule, such as a comment. Fails with a message that
- * starts with `origin`. A file's lines share *version, which starts as RULES_VERSION.
+ * starts with `origin`. A file's lines share the context, which starts as zeros.
  */
-bool rule_parse(const char *line, const char *origin, unsigned *version, struct rule **rule,
-                GError **error);
+bool rule_parse(const char *line, const char *origin, struct rule_context *context,
+                struct rule **rule, GError **error);
 void rule_free(struct rule *rule);
 
 /* The first of two rules, unless only the second is the user's. Either may be NULL. */

@@ -22,6 +22,7 @@ struct rules {
     GPtrArray *list;                  /* of struct rule */
     guint user_count;                 /* how many at its start are the user's */
     GHashTable *matches[FIELD_COUNT]; /* interned string -> struct matches */
+    GPtrArray *drivers;               /* the interned paths that were added as such */
     gint64 user_microseconds;
     const struct rule *too_slow;
 };
@@ -33,13 +34,13 @@ static void insert(struct rules *rules, guint at, struct rule *rule)
         g_hash_table_remove_all(rules->matches[field]);
 }
 
-static void append_own_line(struct rules *rules, const char *line, const char *origin)
+static void append_own_line(struct rules *rules, const char *line, const char *origin,
+                            struct rule_context *context)
 {
-    unsigned version = RULES_VERSION;
     struct rule *rule = NULL;
     GError *error = NULL;
 
-    if (!rule_parse(line, origin, &version, &rule, &error))
+    if (!rule_parse(line, origin, context, &rule, &error))
         g_error("%s", error->message);
     if (!rule)
         return;
@@ -50,10 +51,11 @@ static void append_own_line(struct rules *rules, const char *line, const char *o
 static void append_own_file(struct rules *rules, const struct embedded_file *file)
 {
     g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
+    struct rule_context context = {0};
 
     for (unsigned i = 0; lines[i]; i++) {
         g_autofree char *origin = g_strdup_printf("%s:%u", file->name, i + 1);
-        append_own_line(rules, lines[i], origin);
+        append_own_line(rules, lines[i], origin, &context);
     }
 }
 
@@ -66,17 +68,33 @@ static void free_matches(void *data)
     g_free(matches);
 }
 
-struct rules *rules_new(void)
+static struct rules *rules_of_files(const char *suffix)
 {
     struct rules *rules = g_new0(struct rules, 1);
 
     rules->list = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
+    rules->drivers = g_ptr_array_new();
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         rules->matches[field] = g_hash_table_new_full(NULL, NULL, NULL, free_matches);
     for (const struct embedded_file *file = embedded_files; file->name; file++)
-        if (g_str_has_suffix(file->name, ".rules"))
+        if (g_str_has_suffix(file->name, suffix))
             append_own_file(rules, file);
     return rules;
+}
+
+struct rules *rules_new(void)
+{
+    return rules_of_files(".rules");
+}
+
+struct rules *rules_new_of_version_1(const struct rules *rules)
+{
+    struct rules *old = rules_of_files("version-1.frozen");
+
+    rules_add_users_of(old, rules);
+    FOR_EACH(const char, object, rules->drivers)
+        rules_add_driver(old, object);
+    return old;
 }
 
 void rules_free(struct rules *rules)
@@ -84,17 +102,18 @@ void rules_free(struct rules *rules)
     if (!rules)
         return;
     g_ptr_array_unref(rules->list);
+    g_ptr_array_unref(rules->drivers);
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         g_hash_table_unref(rules->matches[field]);
     g_free(rules);
 }
 
-static bool add_line(struct rules *rules, const char *line, const char *origin, unsigned *version,
-                     GError **error)
+static bool add_line(struct rules *rules, const char *line, const char *origin,
+                     struct rule_context *context, GError **error)
 {
     struct rule *rule = NULL;
 
-    if (!rule_parse(line, origin, version, &rule, error))
+    if (!rule_parse(line, origin, context, &rule, error))
         return false;
     if (rule)
         insert(rules, rules->user_count++, rule);
@@ -103,14 +122,14 @@ static bool add_line(struct rules *rules, const char *line, const char *origin, 
 
 bool rules_add_line(struct rules *rules, const char *line, const char *origin, GError **error)
 {
-    return add_line(rules, line, origin, &(unsigned){RULES_VERSION}, error);
+    return add_line(rules, line, origin, &(struct rule_context){0}, error);
 }
 
 bool rules_add_file(struct rules *rules, const char *path, GError **error)
 {
     struct source *source = source_open(path, error);
     g_autoptr(GString) raw = g_string_new(NULL);
-    unsigned version = RULES_VERSION;
+    struct rule_context context = {0};
 
     if (!source)
         return false;
@@ -122,7 +141,7 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
         if (strchr(g_strchomp(line), '\r'))
             source_fail(source, "a carriage return inside a line; end lines with a line feed");
         else
-            add_line(rules, text_trim(line), origin, &version, &source->error);
+            add_line(rules, text_trim(line), origin, &context, &source->error);
     }
     return source_close(source, error);
 }
@@ -131,7 +150,8 @@ void rules_add_users_of(struct rules *rules, const struct rules *other)
 {
     for (guint i = 0; i < other->user_count; i++) {
         const struct rule *rule = other->list->pdata[i];
-        rules_add_line(rules, rule->line, rule->origin, NULL);
+        add_line(rules, rule->line, rule->origin,
+                 &(struct rule_context){.family = rule->gives.family}, NULL);
     }
 }
 
@@ -140,24 +160,33 @@ void rules_add_driver(struct rules *rules, const char *object)
     g_autoptr(GString) line = g_string_new("vendor object ^");
     struct rule *rule = NULL;
 
+    g_ptr_array_add(rules->drivers, (void *)intern(object));
     for (const char *p = object; *p; p++)
         g_string_append_printf(line, "\\x%02x", (guchar)*p);
     g_string_append_c(line, '$');
-    if (rule_parse(line->str, object, &(unsigned){RULES_VERSION}, &rule, NULL))
+    if (rule_parse(line->str, object, &(struct rule_context){0}, &rule, NULL))
         insert(rules, rules->list->len, rule);
 }
 
 void rules_take_unknown_libraries_for_drivers(struct rules *rules)
 {
-    append_own_line(rules, "vendor object \\.so", "any library");
+    append_own_line(rules, "vendor object \\.so", "any library", &(struct rule_context){0});
 }
 
 void rules_write_users(const struct rules *rules, GString *out)
 {
+    const char *family = NULL;
+
     if (rules->user_count)
         g_string_append_printf(out, "version %d\n", RULES_VERSION);
-    for (guint i = 0; i < rules->user_count; i++)
-        g_string_append_printf(out, "%s\n", ((const struct rule *)rules->list->pdata[i])->line);
+    for (guint i = 0; i < rules->user_count; i++) {
+        const struct rule *rule = rules->list->pdata[i];
+        if (rule->gives.family != family)
+            g_string_append_printf(out, "family %s\n",
+                                   rule->gives.family ? rule->gives.family : DEFAULT_FAMILY);
+        family = rule->gives.family;
+        g_string_append_printf(out, "%s\n", rule->line);
+    }
 }
 
 GPtrArray *rules_facts(const struct rules *rules, enum fact fact)
@@ -193,6 +222,14 @@ bool rules_is_tool(const struct rules *rules, const char *path)
             if (g_pattern_match_simple(*glob, path))
                 return true;
     }
+    return false;
+}
+
+bool rules_know_vendor(const struct rules *rules, const char *name)
+{
+    FOR_EACH(const struct rule, rule, rules->list)
+        if (rule->gives.role == ROLE_VENDOR && rule->gives.name == name)
+            return true;
     return false;
 }
 

@@ -11,6 +11,8 @@ struct rules;
 
 /* Starts with the built-in rules. */
 struct rules *rules_new(void);
+/* The owners as they were for references of version 1, with what was added to `rules`. */
+struct rules *rules_new_of_version_1(const struct rules *rules);
 void rules_free(struct rules *rules);
 
 /* The user's rules go ahead of the built-in ones. Errors name the file and line, or `origin`. */
@@ -30,6 +32,9 @@ GPtrArray *rules_facts(const struct rules *rules, enum fact fact);
 
 /* Whether the program at this path is one of the tools. */
 bool rules_is_tool(const struct rules *rules, const char *path);
+
+/* Whether some rule gives this interned name to a driver. */
+bool rules_know_vendor(const struct rules *rules, const char *name);
 
 /* Matches each distinct string once, until a rule is added. */
 struct ownership rules_match(struct rules *rules, const struct frame *frame);

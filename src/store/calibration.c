@@ -11,7 +11,7 @@
 
 #include <sys/stat.h>
 
-#define CALIBRATION_VERSION 1
+#define CALIBRATION_VERSION 2
 
 static char *profile_directory(void)
 {
@@ -90,7 +90,7 @@ bool calibration_apply(const struct log *log, struct rules *rules, struct refere
     FOR_EACH(const char, path, paths) {
         g_autoptr(json_t) profile =
             stored_load(path, "a calibration", "vgcl_calibration", CALIBRATION_VERSION, error);
-        if (!profile)
+        if (!profile || !reference_check(profile, path, error))
             return false;
         const char *object = intern(json_get_text(profile, "object"));
         const char *platform = json_get_text(profile, "platform");

@@ -9,7 +9,10 @@
 /* Sets members of `root`. `objects` are the paths of libraries that are part of the driver. */
 void reference_to_json(const struct reference *reference, const GPtrArray *objects, json_t *root);
 
-/* Adds those members to the reference, and the objects to the rules. */
+/* Whether those members are whole. Errors name `path`. */
+bool reference_check(const json_t *root, const char *path, GError **error);
+
+/* Adds checked members to the reference, and the objects to the rules. */
 void reference_from_json(const json_t *root, struct rules *rules, struct reference *reference);
 
 /* The same as a file of its own. reference_load() returns NULL with *error set. */

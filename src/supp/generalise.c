@@ -18,7 +18,8 @@ struct item {
     struct shape_request request;
     const char *vendor;
     const char *api;
-    unsigned covers; /* how many chosen rules match it */
+    bool like_an_object; /* the driver keeps an unreleased object in just this way */
+    unsigned covers;     /* how many chosen rules match it */
 };
 
 struct candidate {
@@ -82,11 +83,15 @@ static void add_record(struct generaliser *g, const struct finding *finding,
 {
     const struct generalise_options *options = g->options;
     const struct finding *cause = finding->holder ? finding->holder : finding;
+    struct view view = classifier_view(g->classifier, record->stack);
     struct item item = {
         .request = {record, supp_plain_stack(g->classifier, record->stack), MOST_CALLERS,
                     options->clean, options->portable},
         .vendor = finding->vendor ? finding->vendor : "system",
-        .api = classifier_view(g->classifier, record->stack).api,
+        .api = view.api,
+        .like_an_object = record->leak && (view.actor_traits & TRAIT_KEEPS_OBJECTS) &&
+                          !(view.actor_traits & TRAIT_COMPILER) &&
+                          !(view.leaf_traits & TRAIT_INTERNAL),
     };
 
     if (record->suppressed_by || record->fault == FAULT_CRASH)
@@ -145,12 +150,21 @@ static bool is_safe(const struct generaliser *g, const struct supp_rule *rule)
     return true;
 }
 
+/* Where OpenCL's driver allocates through another API's library, a rule for that hides objects. */
+static bool reaches_into_opencl(const struct generaliser *g, const struct supp_rule *rule)
+{
+    FOR_EACH(const struct item, item, g->noise)
+        if (item->like_an_object && matches(rule, item, MOST_CALLERS, DOUBT_IS_MISS))
+            return true;
+    return false;
+}
+
 static void consider(struct generaliser *g, const struct shape *shape, GPtrArray *candidates)
 {
     const struct supp_rule *rule =
         g_hash_table_add(g->tried, (void *)shape->body) ? parse_shape(g, shape) : NULL;
 
-    if (!rule || !is_safe(g, rule))
+    if (!rule || !is_safe(g, rule) || (shape->of_neighbour && reaches_into_opencl(g, rule)))
         return;
     struct candidate candidate = {*shape, rule, g_ptr_array_new(), NULL};
     FOR_EACH(struct item, item, g->items)

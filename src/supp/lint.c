@@ -93,8 +93,9 @@ static bool has_version(const char *path)
 {
     const char *name = text_base_name(path);
 
-    /* The number after ".so" is the interface's, until a second one follows it. */
-    return pattern_found("\\.so\\.\\d+\\.\\d|-\\d+\\.\\d[\\d.]*\\.so|\\.so\\.\\d+$", name);
+    /* Numbers before ".so" are part of the name if the version follows, or if they end in ".0". */
+    return pattern_found(
+        "\\.so\\.\\d+\\.\\d|-(?!\\d\\.0\\.so)\\d+\\.\\d[\\d.]*\\.so(?!\\.)|\\.so\\.\\d+$", name);
 }
 
 /* What in the line will stop matching after an upgrade or on another machine, or NULL. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define RUST_HASH_LENGTH (sizeof "17h0123456789abcdefE" - 1)
+#define SHORTEST_HASH 32
 
 const char *portable_object(const char *path)
 {
@@ -34,5 +35,11 @@ const char *portable_function(const char *symbol)
 
     if (length > RUST_HASH_LENGTH && g_str_has_prefix(symbol + length - RUST_HASH_LENGTH, "17h"))
         length -= RUST_HASH_LENGTH;
+    /* CUDA's static runtime names its functions by hashes. */
+    size_t stem = length;
+    while (stem && g_ascii_isxdigit(symbol[stem - 1]))
+        stem--;
+    if (stem > 1 && symbol[stem - 1] == '_' && length - stem >= SHORTEST_HASH)
+        length = stem;
     return intern_printf("fun:%.*s%s", (int)length, symbol, symbol[length] ? "*" : "");
 }

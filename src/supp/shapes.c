@@ -46,11 +46,21 @@ static bool is_valgrinds(const struct frame *frame)
     return frame->object && g_str_has_prefix(text_base_name(frame->object), "vgpreload_");
 }
 
+/* A runtime that is linked statically has the program's object, which no rule may stand for. */
+static bool is_linked_in(const struct draft *draft, int at)
+{
+    const char *object = draft->frames[at]->object;
+    struct rules *rules = classifier_rules(draft->classifier);
+
+    return object && rules_match(rules, draft->frames[at]).family &&
+           !rules_match_object(rules, object).role;
+}
+
 static const char *object_line(const struct draft *draft, int at)
 {
     const struct frame *frame = draft->frames[at];
 
-    if (frame->object && !strchr(frame->object, '\n'))
+    if (frame->object && !strchr(frame->object, '\n') && !is_linked_in(draft, at))
         return portable_object(frame->object);
     return is_named(draft, at) ? portable_function(frame->symbol) : ANY_FRAME;
 }
@@ -95,7 +105,8 @@ static struct shape *propose(struct draft *draft, unsigned leak_kinds, const cha
     }
     g_string_append_printf(body, "%s%s", *separator == ',' ? "\n" : "", draft->lines->str);
 
-    struct shape shape = {intern(body->str), intern_printf("%s-%s", topic, word), reason, NULL};
+    struct shape shape = {intern(body->str), intern_printf("%s-%s", topic, word), reason, NULL,
+                          draft->view.family != NULL};
     g_array_append_val(draft->shapes, shape);
     return &g_array_index(draft->shapes, struct shape, draft->shapes->len - 1);
 }
@@ -216,13 +227,15 @@ static void propose_broad(struct draft *draft)
         return;
     /* An unreleased object that a lost one points to is only indirectly lost. */
     if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
-        strcmp(object_line(draft, actor - 1), ANY_FRAME) == 0)
+        strcmp(object_line(draft, actor - 1), ANY_FRAME) == 0 ||
+        strcmp(object_line(draft, actor), ANY_FRAME) == 0)
         return;
 
     add_line(draft, "...");
     add_line(draft, object_line(draft, actor - 1));
     add_line(draft, object_line(draft, actor));
-    const char *word = word_for(draft->frames[actor], false);
+    const char *word =
+        is_linked_in(draft, actor) ? "runtime" : word_for(draft->frames[actor], false);
     if (!is_valgrinds(draft->frames[actor - 1]))
         word = intern_printf("%s-via-%s", word, word_for(draft->frames[actor - 1], false));
     const char *reason = "memory that the library keeps; what it definitely loses still shows";
@@ -242,10 +255,11 @@ static bool may_pass_for_a_fault(const struct draft *draft, bool distinctive)
         return false;
     if (record->fault == FAULT_ACCESS && is_valgrinds(draft->frames[0]))
         return true;
-    if (draft->request->trusted || view->entry < 0)
+    if (draft->request->trusted || view->entry < 0 ||
+        (record->leak && view->family && view_makes_no_object(view)))
         return false;
     if (record->fault == FAULT_ACCESS)
-        return !distinctive || (view->api_traits & TRAIT_ENQUEUES);
+        return !distinctive || view->family || (view->api_traits & TRAIT_ENQUEUES);
     return record->leak == LEAK_DEFINITE && !distinctive;
 }
 
@@ -255,6 +269,9 @@ static void propose_exact(struct draft *draft)
     const struct view *view = &draft->view;
     /* Two names pin an error down. Objects are made through shared code, so leaks need them all. */
     bool stop_early = !record->leak || (view->leaf_traits & TRAIT_INTERNAL);
+    bool kept = record->leak == LEAK_POSSIBLE || record->leak == LEAK_REACHABLE;
+    /* A fault of the user's would have these names too. Another API's kept memory is no fault. */
+    unsigned commonplace = TRAIT_API | TRAIT_ROOT | (kept ? 0U : TRAIT_NEIGHBOURS_API);
     const struct frame *telling = NULL;
     unsigned names = 0;
     int at = 0;
@@ -265,13 +282,14 @@ static void propose_exact(struct draft *draft)
         unsigned traits = draft->owners[at].traits;
         add_line(draft,
                  allocator && record->leak ? object_line(draft, at) : function_line(draft, at));
-        if (!allocator && is_named(draft, at) && !(traits & (TRAIT_API | TRAIT_ROOT)) &&
+        if (!allocator && is_named(draft, at) && !(traits & commonplace) &&
             (draft->owners[at].role != ROLE_SYSTEM || (traits & (TRAIT_INTERNAL | TRAIT_STRING)))) {
             telling = telling ? telling : draft->frames[at];
             names++;
         }
     }
-    bool reaches_program = at == view->entry && at < draft->visible;
+    bool reaches_program = at == view->entry && at < draft->visible &&
+                           (record->leak || draft->line_count < DEFAULT_CALLERS);
     if (!at || may_pass_for_a_fault(draft, names > 0) ||
         (!names && (view->actor < 0 || view->actor >= at || !draft->frames[view->actor]->object)))
         return;
@@ -288,7 +306,6 @@ static void propose_exact(struct draft *draft)
                        : reaches_program
                            ? intern_printf("under-%s", word_for(draft->frames[at], true))
                            : word_for(draft->frames[view->actor], false);
-    bool kept = record->leak == LEAK_POSSIBLE || record->leak == LEAK_REACHABLE;
     propose(draft, record->leak,
             !record->leak ? record->rule_kind
             : kept        ? "kept"

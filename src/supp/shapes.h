@@ -20,6 +20,7 @@ struct shape {
     const char *name;
     const char *reason;
     const char *owner; /* or NULL for the owner of the records that it covers */
+    bool of_neighbour; /* it was drawn from a record of another API than OpenCL */
 };
 
 struct shape_request {

@@ -76,6 +76,21 @@ static bool same_call(const struct view *a, const struct view *b)
                   MIN(a_left, b_left) * sizeof(void *)) == 0;
 }
 
+/* Whether the block was freed by a callback that the very call with the fault had run. */
+static bool is_freed_in_its_callback(const struct judgement *judgement, const struct view *freed)
+{
+    const struct ownership *owners =
+        classifier_resolve(judgement->policy->classifier, freed->stack);
+    struct view outer = *freed;
+
+    for (outer.entry++; outer.entry < (int)freed->stack->depth; outer.entry++)
+        if (owners[outer.entry - 1].role == ROLE_VENDOR ||
+            owners[outer.entry - 1].role == ROLE_TRACKER)
+            if (same_call(&judgement->view, &outer))
+                return true;
+    return false;
+}
+
 /* The driver freed the block, but perhaps because the program told it to. */
 static void judge_stale_block(struct judgement *judgement, const struct view *freed)
 {
@@ -84,9 +99,18 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
 
     if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release))
         return;
+    if (by_release && view->entry >= 0 && !view->in_loader &&
+        is_freed_in_its_callback(judgement, freed)) {
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "The driver ran your callback, and then used the object that it had released. "
+                    "That may be the driver's bug.",
+                    "keep a reference of your own until this call has returned");
+        return;
+    }
     if (by_release && view->entry >= 0 && (view->in_loader || !same_call(view, freed))) {
         set_verdict(judgement, VERDICT_USER,
-                    "An OpenCL call used an object that your code had released.",
+                    view->family ? "The driver used an object that your code had destroyed."
+                                 : "An OpenCL call used an object that your code had released.",
                     "release the object only after its last use, and only once");
         return;
     }
@@ -94,7 +118,21 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
         judgement->site = freed->site;
     set_verdict(judgement, VERDICT_SUSPECT,
                 "The driver used freed memory, as it would for a stale handle.",
-                "run the program with 'vgcl run', which tracks every handle");
+                view->family || freed->family
+                    ? "destroy each object once, and only when no command uses it"
+                    : "run the program with 'vgcl run', which tracks every handle");
+}
+
+/* Such as a mapped GL buffer that is given to OpenCL as host memory. */
+static bool crosses_apis(const struct judgement *judgement, const struct memory_history *history)
+{
+    const struct view *view = &judgement->view;
+    const struct view *block = &history->view;
+
+    return judgement->record->fault == FAULT_ACCESS && history->detail &&
+           block->role == ROLE_VENDOR && block->entry >= 0 && !is_drivers_own_work(block) &&
+           !is_drivers_own_work(view) &&
+           (view->family ? !block->family && view->entry >= 0 : block->family != NULL);
 }
 
 static void judge_in_driver(struct judgement *judgement, const struct memory_history *history)
@@ -128,6 +166,14 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
                                                     : "rerun Valgrind with --track-origins=yes");
     } else if (history->detail && history->detail->role == DETAIL_FREED) {
         judge_stale_block(judgement, &history->view);
+    } else if (crosses_apis(judgement, history)) {
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "The driver overran memory that belongs to another API.",
+                    "check the size of the shared memory against the size passed along with it");
+    } else if (record->fault == FAULT_ACCESS && view->family && view->unloaded) {
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "The fault is in generated code, such as a shader of yours.",
+                    "check the shader's indices, and the counts of the draw or dispatch");
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
                ((stray && (called || copying)) || (called && view->in_loader)) &&
                !(view->actor_traits & TRAIT_STARTUP)) {
@@ -143,12 +189,21 @@ static void judge_in_runtime(struct judgement *judgement, const struct memory_hi
     const struct record *record = judgement->record;
     bool direct = judgement->view.entry >= 0 && !(judgement->view.actor_traits & TRAIT_INTERNAL);
 
-    set_verdict(judgement, VERDICT_SYSTEM, "A language runtime's error, in memory that is its own.",
+    set_verdict(judgement, VERDICT_SYSTEM,
+                judgement->view.family ? "A library's error, in memory that is its own."
+                                       : "A language runtime's error, in memory that is its own.",
                 NULL);
     if (direct && (record->fault != FAULT_UNINIT || (!is_origin(history) && !record->rule_extra)))
         set_verdict(judgement, VERDICT_USER, "The error is in a library call that your code made.",
                     "check the call's arguments");
-    else if (record->fault == FAULT_FREE || record->kind == KIND_INVALID_WRITE)
+    else if (judgement->view.family && record->fault != FAULT_UNINIT &&
+             !(judgement->view.actor_traits & TRAIT_INTERNAL))
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "A library misused memory, perhaps on something that your code gave it.",
+            "check that what you gave it is still alive; --num-callers=50 may show the call");
+    else if (!judgement->view.family &&
+             (record->fault == FAULT_FREE || record->kind == KIND_INVALID_WRITE))
         set_verdict(
             judgement, VERDICT_SUSPECT,
             "A language runtime damaged memory, as it may when a script passes a bad pointer.",

@@ -39,16 +39,17 @@ static const char *why_no_object(const struct judgement *judgement)
     if (view->actor_traits & TRAIT_STARTUP)
         return "The driver allocated this while starting up.";
     if (view->actor_traits & TRAIT_COMPILER)
-        return "The driver's kernel compiler allocated this.";
+        return view->family ? "The driver's compiler allocated this."
+                            : "The driver's kernel compiler allocated this.";
     if (view->entry < 0 && !view->cut)
         return "One of the driver's own threads allocated this.";
     if (is_known_noise(judgement))
         return "A correct program leaves the same in this driver.";
     if (judgement->record->leak != LEAK_DEFINITE)
         return "The driver allocated this, and may still point to it.";
-    if ((view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) ||
-        (view->api && !(view->api_traits & TRAIT_CREATES)))
-        return "The driver lost this, and it is not an OpenCL object.";
+    if ((view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) || view_makes_no_object(view))
+        return view->family ? "The driver lost this, under a call that gives you nothing to free."
+                            : "The driver lost this, and it is not an OpenCL object.";
     if (view->tracked && process_released_all(record_process(judgement->record)))
         return "The driver lost this, though the program released every object.";
     return NULL;
@@ -60,6 +61,13 @@ static void judge_in_driver(struct judgement *judgement)
 
     if (reason)
         set_verdict(judgement, VERDICT_VENDOR, reason, NULL);
+    else if (judgement->view.entry >= 0 && judgement->view.family)
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    intern_printf("The %s driver lost memory under this call, as it does when an "
+                                  "object is not destroyed.",
+                                  judgement->view.family),
+                    "destroy or free what this call creates; if you do, give a correct program's "
+                    "log as --reference");
     else if (judgement->view.entry >= 0)
         set_verdict(
             judgement, VERDICT_SUSPECT,
@@ -72,6 +80,40 @@ static void judge_in_driver(struct judgement *judgement)
             "rerun Valgrind with --num-callers=50");
 }
 
+static void judge_in_runtime(struct judgement *judgement)
+{
+    const struct view *view = &judgement->view;
+    bool handed_out = judgement->record->leak == LEAK_DEFINITE &&
+                      !((view->leaf_traits | view->actor_traits) & TRAIT_INTERNAL) &&
+                      !(view->family && (view->actor_traits & TRAIT_STARTUP));
+
+    if (handed_out && view->entry >= 0)
+        set_verdict(judgement, VERDICT_USER,
+                    "A library allocated this for your code, which lost it.",
+                    "free it with that library's matching function");
+    else if (handed_out && view->family && view->cut)
+        set_verdict(judgement, VERDICT_SUSPECT,
+                    "A library lost this memory, and the stack is too short to show for whom.",
+                    "rerun Valgrind with --num-callers=50");
+    else
+        set_verdict(judgement, VERDICT_SYSTEM,
+                    view->family ? "A library allocated this for itself."
+                                 : "A language runtime allocated this for itself.",
+                    NULL);
+}
+
+/* That may have been a driver, or a plug-in of the program's. */
+static bool is_unloaded_librarys(const struct judgement *judgement)
+{
+    const struct view *view = &judgement->view;
+
+    if (!view->unloaded || (view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STARTUP)))
+        return false;
+    if (view->role == ROLE_USER)
+        return judgement->record->leak & judgement->policy->leak_kinds;
+    return view->role == ROLE_SYSTEM && judgement->record->leak == LEAK_DEFINITE;
+}
+
 void judge_leak(struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
@@ -80,16 +122,15 @@ void judge_leak(struct judgement *judgement)
 
     if (view->role == ROLE_VENDOR || view->role == ROLE_KERNEL)
         judge_in_driver(judgement);
+    else if (is_unloaded_librarys(judgement))
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "A library that was later unloaded allocated this, and it may be yours or a driver.",
+            "rerun Valgrind with --keep-debuginfo=yes, which names that library");
     else if (view->role == ROLE_USER && !internal)
         blame_user(judgement);
-    else if (view->role == ROLE_RUNTIME && definite && view->entry >= 0 && !internal &&
-             !(view->actor_traits & TRAIT_INTERNAL))
-        set_verdict(judgement, VERDICT_USER,
-                    "A library allocated this for your code, which lost it.",
-                    "free it with that library's matching function");
     else if (view->role == ROLE_RUNTIME)
-        set_verdict(judgement, VERDICT_SYSTEM, "A language runtime allocated this for itself.",
-                    NULL);
+        judge_in_runtime(judgement);
     else if (view->role == ROLE_SYSTEM && definite && view->cut && !internal)
         set_verdict(judgement, VERDICT_SUSPECT,
                     "The stack does not show whose code allocated this.",

@@ -108,7 +108,7 @@ bool is_argument_check(const struct judgement *judgement)
 bool is_in_kernel(const struct view *view)
 {
     return view->role == ROLE_KERNEL ||
-           (view->role == ROLE_VENDOR && !view->stack->frames[0]->object &&
+           (view->role == ROLE_VENDOR && !view->family && !view->stack->frames[0]->object &&
             !view->stack->frames[0]->name);
 }
 
@@ -135,8 +135,8 @@ bool is_driver_leak(const struct judgement *judgement)
 
 bool is_known_noise(const struct judgement *judgement)
 {
-    return reference_has(judgement->policy->reference, judgement->policy->classifier,
-                         judgement->record, &judgement->view);
+    return reference_look_up(judgement->policy->reference, judgement->policy->classifier,
+                             judgement->record, &judgement->view) == REFERENCE_HAS;
 }
 
 bool belongs_to_context(const struct judgement *judgement)

@@ -98,12 +98,12 @@ void suspect_beyond_reference(const struct triage *triage)
                     judgement->record->leak != LEAK_INDIRECT &&
                     judgement->policy->reference->thorough;
 
-        if ((!in_context && !kept) || view->entry < 0 || view->tracked ||
+        if ((!in_context && !kept) || view->entry < 0 || view->tracked || view->family ||
             is_drivers_own_work(view) || (view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) ||
-            (view->api && !(view->api_traits & TRAIT_CREATES)) || is_forks_leftover(judgement) ||
+            view_makes_no_object(view) || is_forks_leftover(judgement) ||
             !ran_to_its_end(judgement) ||
-            !reference_covers_vendor(judgement->policy->reference, view->vendor) ||
-            is_known_noise(judgement))
+            reference_look_up(judgement->policy->reference, judgement->policy->classifier,
+                              judgement->record, view) != REFERENCE_LACKS)
             continue;
         judgement->held_by = NULL;
         set_verdict(

@@ -62,7 +62,7 @@ void hold_by_objects(const struct triage *triage)
         g_ptr_array_add(groups, (void *)group);
     }
     FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (!is_driver_leak(judgement))
+        if (!is_driver_leak(judgement) || judgement->view.family)
             continue;
         bool same_line = false;
         struct finding *objects = nearest_objects(triage, judgement, by_place, &same_line);

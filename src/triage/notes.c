@@ -36,8 +36,10 @@ void note_what_logs_lack(const struct triage *triage)
     FOR_EACH(const struct judgement, judgement, triage->judgements) {
         const struct record *record = judgement->record;
         bool reported = judgement->verdict <= VERDICT_SUSPECT && judgement->finding->listed;
-        /* With the tracker, arguments were checked where they were passed. */
-        bool wanted = reported || (judgement->unjudged && !record_process(record)->tracking);
+        /* With the tracker, OpenCL's arguments were checked where they were passed. */
+        bool wanted =
+            reported || (judgement->unjudged && (!record_process(record)->tracking ||
+                                                 (judgement->view.family && !record->rule_extra)));
         if (record->fault == FAULT_UNINIT)
             no_origin += wanted && !record_detail(record, DETAIL_HEAP_ORIGIN) &&
                          !record_detail(record, DETAIL_STACK_ORIGIN);

@@ -35,7 +35,8 @@ static bool stems_from(const struct judgement *judgement, const struct object_gr
 /* Memcheck sees the driver trip over the handle that the tracker saw being misused. */
 static void join_misuse(const struct triage *triage, struct judgement *judgement)
 {
-    if (judgement->view.role == ROLE_USER || judgement->record->fault == FAULT_UNINIT)
+    if (judgement->view.role == ROLE_USER || judgement->record->fault == FAULT_UNINIT ||
+        (judgement->view.family && judgement->view.entry >= 0))
         return;
     FOR_EACH(const struct object_group, misuse, triage->misuses) {
         if (is_near_objects(judgement, misuse) && stems_from(judgement, misuse)) {

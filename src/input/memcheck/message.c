@@ -34,6 +34,7 @@ static const struct wording {
     {"InvalidMemPool", "Illegal memory pool address", "", "Mempool", FAULT_OTHER, 0},
     {"FishyValue", "Argument '", "has a fishy", "FishyValue", FAULT_OTHER, 0},
     {"ReallocSizeZero", "realloc() with size 0", "", "ReallocZero", FAULT_OTHER, 0},
+    {"ReallocSizeZero", "reallocarray() with size 0", "", "ReallocZero", FAULT_OTHER, 0},
     {"InvalidAlignment", "Invalid alignment value", "", "BadAlign", FAULT_OTHER, 0},
     {"InvalidSizeAndAlignment", "Invalid size value", "alignment", "BadAlign", FAULT_OTHER, 0},
     {"InvalidSize", "Unsafe allocation with size", "", "BadSize", FAULT_OTHER, 0},

@@ -26,12 +26,20 @@ struct stream {
     GPtrArray *frames;
 };
 
+/* What has come between marked lines: the program's output, or what a person wrote in a paste. */
+struct interlude {
+    bool blank;
+    bool prose;
+    GString *opening; /* its last line, if that is a record's first, less its marker */
+};
+
 struct reader {
     struct source *source;
     struct collector *collector;
     const struct run *run;
     struct frame_cache *cache;
     GHashTable *streams; /* pid -> struct stream */
+    struct interlude interlude;
     bool line_ended;
     bool any_marker;
     bool any_banner;
@@ -121,10 +129,8 @@ static void end_stream(struct reader *reader, struct stream *stream)
 {
     struct process *process = &stream->transcript->process;
 
-    /* In a whole log an open record was cut. In a pasted fragment it is all there is. */
+    /* The log was cut, or the paste ends here. Either way the record was seen. */
     stream->cut |= stream->record != NULL;
-    if (stream->announced)
-        g_clear_pointer(&stream->record, record_free);
     end_record(reader, stream);
 
     process->memcheck.last_line = source_line_number(reader->source);
@@ -286,6 +292,22 @@ static void read_sentence(struct reader *reader, struct stream *stream, const ch
     }
 }
 
+/* A paste may begin in the middle of a record's first line, and quote frames after some prose. */
+static void end_interlude(struct reader *reader, struct stream *stream, const char *text)
+{
+    struct interlude *interlude = &reader->interlude;
+
+    /* In a whole log, another process may print a line in the middle of a stack. */
+    if (interlude->prose && (interlude->blank || !stream->announced) && stream->frames->len &&
+        text_is_frame(text))
+        end_record(reader, stream);
+    if (interlude->opening->len && text_is_frame(text) && *text == 'a' &&
+        (!stream->record || stream->frames->len))
+        read_sentence(reader, stream, interlude->opening->str);
+    interlude->blank = interlude->prose = false;
+    g_string_truncate(interlude->opening, 0);
+}
+
 static void read_message(struct reader *reader, uint64_t pid, char *text)
 {
     struct stream *stream = find_stream(reader, pid);
@@ -294,6 +316,11 @@ static void read_message(struct reader *reader, uint64_t pid, char *text)
     /* What looks like a record's closing line may be the start of its next frame, cut off. */
     if (!*text && stream->announced && !reader->line_ended)
         return;
+    /* Half a frame would name the wrong place. */
+    if (stream->announced && !reader->line_ended && stream->record && !text_is_whole(text))
+        return;
+    if (reader->any_marker)
+        end_interlude(reader, stream, text);
     if (text_is_frame(text))
         add_frame(reader, stream, text);
     else if (!read_status(reader, stream, text))
@@ -313,20 +340,31 @@ static void read_suppression_line(struct reader *reader, char *text)
     reader->symbols_seen++;
 }
 
+static void extend_interlude(struct interlude *interlude, const char *trimmed)
+{
+    const char *rest = text_skip_cut_marker(trimmed);
+
+    interlude->blank |= !*trimmed;
+    interlude->prose |= text_is_prose(trimmed);
+    if (*trimmed)
+        g_string_assign(interlude->opening, message_kind(rest) ? rest : "");
+}
+
 static void read_unmarked(struct reader *reader, char *text)
 {
     if (g_str_has_prefix(text, "valgrind: ")) {
         collector_damage(reader->collector, reader->source, text);
         reader->found = true;
-    } else if (!reader->any_marker) {
-        /* A paste may have lost its markers. Only a known sentence and a stack make it a log. */
-        struct stream *stream = find_stream(reader, 0);
-        const char *trimmed = text_trim(text);
-        if (stream->record || message_kind(trimmed))
-            read_message(reader, 0, text);
-    } else {
-        read_suppression_line(reader, text);
+        return;
     }
+    if (reader->any_marker)
+        read_suppression_line(reader, text);
+    text = text_trim(text);
+    /* A paste may have lost all markers. Only a known sentence and a stack make it a log. */
+    struct stream *bare = reader->any_marker ? NULL : find_stream(reader, 0);
+    if (bare && (bare->record || message_kind(text)))
+        read_message(reader, 0, text);
+    extend_interlude(&reader->interlude, text);
 }
 
 /* A line holds several messages if a paste has lost its line breaks. */
@@ -373,6 +411,7 @@ bool text_log_read(const struct reading *reading)
         .collector = reading->collector,
         .run = reading->run,
         .cache = frame_cache_new(),
+        .interlude.opening = g_string_new(NULL),
         .streams = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
     g_autoptr(GString) raw = g_string_new(NULL);
@@ -393,6 +432,7 @@ bool text_log_read(const struct reading *reading)
     g_hash_table_unref(reader.streams);
     for (GList *stream = streams; stream; stream = stream->next)
         end_stream(&reader, stream->data);
+    g_string_free(reader.interlude.opening, TRUE);
     frame_cache_free(reader.cache);
     return reader.found;
 }

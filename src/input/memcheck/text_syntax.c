@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/memcheck/text_syntax.h"
 
+#include "util/pattern.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -32,6 +33,39 @@ bool text_find_marker(char *text, struct text_marker *marker)
         if (read_marker(text, marker))
             return true;
     return false;
+}
+
+const char *text_skip_cut_marker(const char *text)
+{
+    const char *rest = text + strspn(text, "=");
+
+    rest += strspn(rest, DIGITS);
+    if (*rest == '=')
+        text = rest;
+    text += strspn(text, "=");
+    return text + strspn(text, " ");
+}
+
+bool text_is_prose(const char *text)
+{
+    unsigned words = 0;
+
+    if (g_str_has_prefix(text, "```"))
+        return true;
+    /* A note of omitted frames, or the rest of one that was wrapped. */
+    if (!g_ascii_isalpha(*text) || strstr(text, "::") || g_str_has_suffix(text, ")") ||
+        text_is_frame(text))
+        return false;
+    for (const char *space = text; (space = strchr(space, ' ')); space++)
+        words += g_ascii_isalpha(space[1]) != 0;
+    return words >= 3 || g_str_has_suffix(text, ":");
+}
+
+bool text_is_whole(const char *text)
+{
+    if (!text_is_frame(text))
+        return g_str_has_suffix(text, "'d") || g_str_has_suffix(text, "'s stack");
+    return pattern_found(" \\((in |within ).+\\)$|:\\d+\\)$", text);
 }
 
 bool text_is_frame(const char *text)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The two pieces of syntax in a text log: the ==PID== marker and the frame line. */
+/* The syntax of a text log: the ==PID== marker, the frame line, and what is neither. */
 #ifndef VGCL_INPUT_MEMCHECK_TEXT_SYNTAX_H
 #define VGCL_INPUT_MEMCHECK_TEXT_SYNTAX_H
 
@@ -14,6 +14,15 @@ struct text_marker {
 
 /* Finds the first marker, with or without a time stamp, anywhere in the text. */
 bool text_find_marker(char *text, struct text_marker *marker);
+
+/* Skips what is left of a marker whose start is missing, as in "04== ". */
+const char *text_skip_cut_marker(const char *text);
+
+/* Whether a trimmed line reads like a person's sentence, or ends a quotation as ``` does. */
+bool text_is_prose(const char *text);
+
+/* Whether a trimmed line ends as a frame or a block's description does. */
+bool text_is_whole(const char *text);
 
 /* Whether trimmed text is "at 0xADDRESS: ..." or "by 0xADDRESS: ...". */
 bool text_is_frame(const char *text);
