@@ -24,6 +24,8 @@ def as_version_1(option):
     for entry in report["sites"]:
         for member in ("routes", "aspects", "origin", "self_contained"):
             entry.pop(member, None)
+    for finding in report["findings"]:
+        del finding["callers"]
     path.write_text(json.dumps(report))
     return option
 

@@ -4,6 +4,7 @@
 #include "compare/identity.h"
 #include "util/array.h"
 #include "util/hash.h"
+#include "util/keyed.h"
 
 /* Threads and timing move a block or two in or out of any run. */
 #define WOBBLE_BLOCKS 2
@@ -172,47 +173,52 @@ static bool is_growing_in_driver(const struct finding *finding)
            finding->verdict <= VERDICT_VENDOR && finding_is_of_memory(finding) && finding->site;
 }
 
-/* Commands allocate for an object after its creation, so the first line is the likely cause. */
-static bool may_lead(const struct finding *leader, const struct finding *follower)
+/* A suspect may lead any of its driver's sites, and held memory those of its own function. */
+static uint64_t reach_of(const struct finding *finding, enum verdict leader)
 {
-    if (leader == follower || !is_growing_in_driver(leader) || leader->vendor != follower->vendor)
-        return false;
-    if (leader->verdict == VERDICT_SUSPECT)
-        return true;
-    return leader->verdict == VERDICT_HELD && leader->site->function == follower->site->function &&
-           leader->site->line < follower->site->line;
+    return hash_text(hash_text(leader, finding->vendor),
+                     leader == VERDICT_HELD ? finding->site->function : NULL);
 }
 
+/* Commands allocate for an object after its creation, so the first line is the likely cause. */
 static void link_followers(const struct report *report)
 {
+    g_autoptr(GHashTable) leaders = keyed_new(NULL);
+
+    FOR_EACH(const struct finding, leader, report->findings) {
+        if (!is_growing_in_driver(leader) || leader->verdict > VERDICT_HELD)
+            continue;
+        const struct finding *first = keyed_get(leaders, reach_of(leader, leader->verdict));
+        if (!first || leader->site->line < first->site->line)
+            keyed_put(leaders, reach_of(leader, leader->verdict), leader);
+    }
     FOR_EACH(struct finding, follower, report->findings) {
         if (!is_growing_in_driver(follower) || follower->verdict == VERDICT_SUSPECT)
             continue;
-        if (follower->holder && follower->holder->diff.change) {
+        const struct finding *suspect = keyed_get(leaders, reach_of(follower, VERDICT_SUSPECT));
+        const struct finding *held = keyed_get(leaders, reach_of(follower, VERDICT_HELD));
+        if (follower->holder && follower->holder->diff.change)
             follower->diff.grows_with = follower->holder;
-            continue;
-        }
-        FOR_EACH(const struct finding, leader, report->findings) {
-            const struct finding *chosen = follower->diff.grows_with;
-            if (may_lead(leader, follower) &&
-                (!chosen ||
-                 (chosen->verdict == leader->verdict && leader->site->line < chosen->site->line)))
-                follower->diff.grows_with = leader;
-        }
+        else if (suspect)
+            follower->diff.grows_with = suspect;
+        else if (held && held->site->line < follower->site->line)
+            follower->diff.grows_with = held;
     }
 }
 
 static void move_fixed(struct report *older, struct report *newer)
 {
-    for (guint i = 0; i < older->findings->len;) {
-        struct finding *finding = older->findings->pdata[i];
-        if (finding->diff.partner || !finding_selected(finding, VERDICTS_OF_THE_USER)) {
-            i++;
-            continue;
+    gsize count = 0;
+    g_autofree struct finding **findings = (void *)g_ptr_array_steal(older->findings, &count);
+
+    for (gsize i = 0; i < count; i++) {
+        struct finding *finding = findings[i];
+        bool fixed = !finding->diff.partner && finding_selected(finding, VERDICTS_OF_THE_USER);
+        if (fixed) {
+            finding->diff.change = CHANGE_FIXED;
+            measure_sizes(finding, finding, NULL);
         }
-        finding->diff.change = CHANGE_FIXED;
-        measure_sizes(finding, finding, NULL);
-        g_ptr_array_add(newer->findings, g_ptr_array_steal_index(older->findings, i));
+        g_ptr_array_add(fixed ? newer->findings : older->findings, finding);
     }
 }
 

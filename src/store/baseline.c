@@ -26,9 +26,9 @@ static struct tally tally_of(const json_t *object)
                           json_get_count(object, "bytes"), 0};
 }
 
-static void add_route(struct finding *entry, const GPtrArray *frames, const json_t *item)
+static void add_route(struct finding *entry, const struct stack *stack, const json_t *item)
 {
-    struct route route = {.stack = stack_intern((void *)frames->pdata, frames->len),
+    struct route route = {.stack = stack,
                           .count = json_get_count(item, "count"),
                           .source_hash = hash_of(item, "source")};
 
@@ -56,65 +56,73 @@ static void read_identity(const json_t *item, struct finding *entry)
         g_autoptr(GPtrArray) frames = g_ptr_array_new();
         for (size_t n = 0; n < json_array_size(names); n++)
             add_function(frames, json_string_value(json_array_get(names, n)));
-        add_route(entry, frames, route);
+        add_route(entry, stack_intern((void *)frames->pdata, frames->len), route);
     }
 }
 
-/* ---- Entries of version 1 have no routes or aspects. The listed finding shows one of each. */
+/* ---- Entries of version 1 have no routes or aspects. A listed finding shows one of each. */
 
-static void recover_route(const json_t *stack, struct finding *entry)
+struct example {
+    const struct stack *route; /* or NULL */
+    bool freed;
+};
+
+static const struct stack *recover_route(const json_t *stack, const json_t *site)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     const json_t *frame;
     size_t i;
 
-    if (entry->identity.routes->len || !entry->site)
-        return;
     json_array_foreach(stack, i, frame)
-        if (frames->len ? text_of(frame, "owner") == intern("user")
-                        : text_of(frame, "function") == entry->site->function &&
-                              json_get_count(frame, "line") == entry->site->line)
+        if (frames->len ? g_strcmp0(json_get_text(frame, "owner"), "user") == 0
+                        : json_equal(json_object_get(frame, "function"),
+                                     json_object_get(site, "function")) &&
+                              json_get_count(frame, "line") == json_get_count(site, "line"))
             add_function(frames, json_get_text(frame, "function"));
-    if (frames->len) {
-        add_route(entry, frames, NULL);
-        entry->identity.untold_routes -= entry->identity.untold_routes > 0;
-    }
+    return frames->len ? stack_intern((void *)frames->pdata, frames->len) : NULL;
 }
 
-static void recover_identity(const json_t *listed, struct finding *entry)
+static struct example *read_example(const json_t *listed)
 {
-    bool by_records = entry->tally.records && !entry->object_type;
-    bool freed = false;
+    const json_t *site = json_object_get(listed, "site");
+    struct example example = {recover_route(json_object_get(listed, "stack"), site), false};
     const json_t *related;
     size_t i;
 
-    /* Each route had a record of its own, or an object. */
-    entry->identity.untold_routes = by_records ? entry->tally.records : entry->tally.count;
-    recover_route(json_object_get(listed, "stack"), entry);
     json_array_foreach(json_object_get(listed, "related"), i, related) {
         const char *text = json_get_text(related, "text");
-        freed |= text && strstr(text, " inside a block ") && g_str_has_suffix(text, "free'd");
-        recover_route(json_object_get(related, "stack"), entry);
+        example.freed |=
+            text && strstr(text, " inside a block ") && g_str_has_suffix(text, "free'd");
+        if (!example.route)
+            example.route = recover_route(json_object_get(related, "stack"), site);
     }
-    if (listed && entry->tally.records == 1 &&
-        (entry->kind == KIND_INVALID_READ || entry->kind == KIND_INVALID_WRITE))
-        g_ptr_array_add(entry->identity.aspects,
-                        (void *)intern_printf("%s%s", entry->kind_name, freed ? ASPECT_FREED : ""));
+    return g_memdup2(&example, sizeof example);
 }
 
-static void recover_identities(const json_t *root, const struct report *report)
+static void recover_identity(const struct example *example, struct finding *entry)
 {
-    g_autoptr(GHashTable) listed = keyed_new(NULL);
-    const json_t *item;
-    size_t i;
+    /* Each route had a record of its own, or an object. */
+    uint64_t routes =
+        entry->tally.records && !entry->object_type ? entry->tally.records : entry->tally.count;
 
-    json_array_foreach(json_object_get(root, "findings"), i, item)
-        keyed_put(listed, hash_of(item, "id"), item);
-    FOR_EACH(struct finding, entry, report->findings)
-        recover_identity(keyed_get(listed, entry->identity.id), entry);
+    if (example && example->route)
+        add_route(entry, example->route, NULL);
+    entry->identity.untold_routes = routes - MIN(routes, entry->identity.routes->len);
+    if (example && entry->tally.records == 1 &&
+        (entry->kind == KIND_INVALID_READ || entry->kind == KIND_INVALID_WRITE))
+        g_ptr_array_add(
+            entry->identity.aspects,
+            (void *)intern_printf("%s%s", entry->kind_name, example->freed ? ASPECT_FREED : ""));
 }
 
 /* ---- Every version */
+
+/* What is kept of the long arrays, which are read an element at a time. */
+struct reader {
+    struct report *report;
+    GArray *holders;      /* of uint64_t: for each entry, its holder's id or 0 */
+    GHashTable *examples; /* by id */
+};
 
 static struct finding *read_entry(const json_t *item)
 {
@@ -150,7 +158,19 @@ static struct finding *read_entry(const json_t *item)
     return finding;
 }
 
-static void link_holders(struct report *report, const json_t *sites)
+static void take_element(const char *key, const json_t *item, void *data)
+{
+    struct reader *reader = data;
+
+    if (strcmp(key, "sites") == 0) {
+        g_ptr_array_add(reader->report->findings, read_entry(item));
+        g_array_append_vals(reader->holders, &(uint64_t){hash_of(item, "held_by")}, 1);
+    } else if (strcmp(key, "findings") == 0 && !json_object_get(item, "callers")) {
+        keyed_put(reader->examples, hash_of(item, "id"), read_example(item));
+    }
+}
+
+static void link_holders(struct report *report, const GArray *holders)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 
@@ -158,34 +178,30 @@ static void link_holders(struct report *report, const json_t *sites)
         g_hash_table_insert(by_id, &finding->identity.id, finding);
     for (guint i = 0; i < report->findings->len; i++) {
         struct finding *finding = report->findings->pdata[i];
-        uint64_t holder = hash_of(json_array_get(sites, i), "held_by");
+        uint64_t holder = g_array_index(holders, uint64_t, i);
         finding->holder = holder ? g_hash_table_lookup(by_id, &holder) : NULL;
         if (finding->holder)
             tally_add(&finding->holder->held.tally, &finding->tally);
     }
 }
 
-static bool read_report(const char *path, const json_t *root, struct report *report, GError **error)
+static bool check_entries(const char *path, const json_t *root, const struct report *report,
+                          GError **error)
 {
-    const json_t *sites = json_object_get(root, "sites");
-    const json_t *item;
-    size_t i;
-
     if (json_get_count(root, "sites_version") > SITES_VERSION)
-        return fail(error, "%s: its \"sites\" are of a newer version than this vgcl knows", path);
-    if (!json_is_array(sites))
+        return fail(error, "%s: its \"sites\" are of a version that needs a newer vgcl", path);
+    if (!json_is_array(json_object_get(root, "sites")))
         return fail(error, "%s: not a vgcl report: it has no \"sites\"", path);
-    json_array_foreach(sites, i, item) {
-        struct finding *finding = read_entry(item);
-        g_ptr_array_add(report->findings, finding);
-        if (!finding->identity.id || finding->verdict == VERDICT_COUNT)
-            return fail(error, "%s: entry %zu of \"sites\" has no valid id or verdict", path,
-                        i + 1);
+    for (guint i = 0; i < report->findings->len; i++) {
+        const struct finding *entry = report->findings->pdata[i];
+        if (!entry->identity.id || entry->verdict == VERDICT_COUNT)
+            return fail(error, "%s: entry %u of \"sites\" has no valid id or verdict", path, i + 1);
     }
-    link_holders(report, sites);
-    if (json_get_count(root, "sites_version") < 2)
-        recover_identities(root, report);
+    return true;
+}
 
+static void read_summary(const char *path, const json_t *root, struct report *report)
+{
     drivers_from_json(json_object_get(root, "drivers"), report->drivers);
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         report->totals[verdict] =
@@ -202,16 +218,27 @@ static bool read_report(const char *path, const json_t *root, struct report *rep
     if (!report->complete)
         g_ptr_array_add(report->warnings,
                         (void *)intern_printf("%s: this report is of an incomplete log", path));
-    return true;
 }
 
 struct report *baseline_read(const char *path, GError **error)
 {
-    g_autoptr(json_t) root = stored_load(path, "a vgcl report", "schema", REPORT_SCHEMA, error);
-    struct report *report = report_new();
+    static const struct stored_format format = {"a vgcl report", "schema", REPORT_SCHEMA};
+    static const char *const long_arrays[] = {
+        "sites", "findings", "live", "baseline_unused", "processes", "failed_calls", NULL};
+    g_autoptr(GArray) holders = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) examples = keyed_new(g_free);
+    struct reader reader = {report_new(), holders, examples};
+    g_autoptr(json_t) root = stored_stream(
+        path, &format, &(struct json_stream){long_arrays, take_element, &reader}, error);
 
-    if (root && read_report(path, root, report, error))
-        return report;
-    report_free(report);
-    return NULL;
+    if (!root || !check_entries(path, root, reader.report, error)) {
+        report_free(reader.report);
+        return NULL;
+    }
+    link_holders(reader.report, holders);
+    if (json_get_count(root, "sites_version") < 2)
+        FOR_EACH(struct finding, entry, reader.report->findings)
+            recover_identity(keyed_get(examples, entry->identity.id), entry);
+    read_summary(path, root, reader.report);
+    return reader.report;
 }

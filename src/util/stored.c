@@ -19,23 +19,53 @@ bool stored_is_json(const char *path)
     return json;
 }
 
+/* Closes the source, and takes the root over. */
+static json_t *check_version(struct source *source, json_t *read,
+                             const struct stored_format *format, GError **error)
+{
+    g_autoptr(json_t) root = read;
+    uint64_t version = json_get_count(root, format->version_key);
+
+    if (!version)
+        fail(&source->error, "%s: not %s: it has no \"%s\"", source->name, format->what,
+             format->version_key);
+    else if (version > format->newest)
+        fail(&source->error, "%s: %s of version %" G_GUINT64_FORMAT " needs a newer vgcl",
+             source->name, format->what, version);
+    return source_close(source, error) ? g_steal_pointer(&root) : NULL;
+}
+
+json_t *stored_stream(const char *path, const struct stored_format *format,
+                      const struct json_stream *stream, GError **error)
+{
+    struct source *source = source_open(path, error);
+
+    return source ? check_version(source, json_stream_read(source, format->what, stream), format,
+                                  error)
+                  : NULL;
+}
+
+static size_t take_bytes(void *buffer, size_t size, void *data)
+{
+    struct source *source = data;
+    size_t length = source_need(source, 1) ? MIN(size, source->length) : 0;
+
+    memcpy(buffer, source->data, length);
+    source_consume(source, length);
+    return length;
+}
+
+/* There is no limit on the size, as vgcl must read whatever it wrote. */
 json_t *stored_load(const char *path, const char *what, const char *version_key, unsigned newest,
                     GError **error)
 {
     struct source *source = source_open(path, error);
-    g_autoptr(json_t) root = NULL;
     json_error_t problem;
 
     if (!source)
         return NULL;
-    if (source_read_all(source) && !(root = json_loadb(source->data, source->length, 0, &problem)))
+    json_t *root = json_load_callback(take_bytes, source, 0, &problem);
+    if (!root)
         fail(&source->error, "%s:%d: not %s: %s", path, problem.line, what, problem.text);
-
-    uint64_t version = json_get_count(root, version_key);
-    if (!version)
-        fail(&source->error, "%s: not %s: it has no \"%s\"", path, what, version_key);
-    else if (version > newest)
-        fail(&source->error, "%s: %s of version %" G_GUINT64_FORMAT " needs a newer vgcl", path,
-             what, version);
-    return source_close(source, error) ? g_steal_pointer(&root) : NULL;
+    return check_version(source, root, &(struct stored_format){what, version_key, newest}, error);
 }

@@ -3,7 +3,13 @@
 #ifndef VGCL_UTIL_STORED_H
 #define VGCL_UTIL_STORED_H
 
-#include "util/json.h"
+#include "util/json_stream.h"
+
+struct stored_format {
+    const char *what; /* such as "a saved run" */
+    const char *version_key;
+    unsigned newest;
+};
 
 /* Whether the path is a regular file that starts like JSON. */
 bool stored_is_json(const char *path);
@@ -14,5 +20,9 @@ bool stored_is_json(const char *path);
  */
 json_t *stored_load(const char *path, const char *what, const char *version_key, unsigned newest,
                     GError **error);
+
+/* The same, with some arrays handed over as they are read, and so before the version is checked. */
+json_t *stored_stream(const char *path, const struct stored_format *format,
+                      const struct json_stream *stream, GError **error);
 
 #endif

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/json_stream.h"
+
+#include "util/limits.h"
+
+#include <string.h>
+
+/* Jansson stops at the start of a token or character that the end of its input cuts short. */
+#define LONGEST_CUT 16
+
+struct parser {
+    struct source *source;
+    const char *what;
+};
+
+/* The next character that is no white space, which is not consumed; or 0 at the end. */
+static char peek(const struct parser *parser)
+{
+    struct source *source = parser->source;
+
+    for (size_t blank = 0; blank < LIMIT_WHOLE_FILE && source_need(source, 1);) {
+        size_t length = strspn(source->data, " \t\r\n");
+        if (!length)
+            return *source->data;
+        source_consume(source, length);
+        blank += length;
+    }
+    return 0;
+}
+
+static bool accept(const struct parser *parser, char wanted)
+{
+    if (peek(parser) != wanted)
+        return false;
+    source_consume(parser->source, 1);
+    return true;
+}
+
+static bool expect(const struct parser *parser, char wanted)
+{
+    return accept(parser, wanted) ||
+           source_fail(parser->source, "not %s: '%c' expected", parser->what, wanted);
+}
+
+static json_t *read_value(const struct parser *parser)
+{
+    struct source *source = parser->source;
+
+    for (bool more = peek(parser); !source->error; more = source_need(source, 2 * source->length)) {
+        json_error_t problem;
+        g_autoptr(json_t) value = json_loadb(source->data, source->length,
+                                             JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &problem);
+        size_t used = MIN((size_t)problem.position, source->length);
+        if (more && used + LONGEST_CUT > source->length && source->length < LIMIT_WHOLE_FILE)
+            continue;
+        source_consume(source, used);
+        if (value)
+            return g_steal_pointer(&value);
+        if (used + LONGEST_CUT > LIMIT_WHOLE_FILE)
+            source_fail(source, "an entry is larger than the limit of %zu MiB",
+                        LIMIT_WHOLE_FILE / MEBIBYTE);
+        source_fail(source, "not %s: %s", parser->what, problem.text);
+    }
+    return NULL;
+}
+
+static json_t *read_elements(const struct parser *parser, const char *key,
+                             const struct json_stream *stream)
+{
+    if (accept(parser, ']'))
+        return json_array();
+    do {
+        g_autoptr(json_t) element = read_value(parser);
+        if (!element)
+            return NULL;
+        stream->take(key, element, stream->data);
+    } while (accept(parser, ','));
+    return expect(parser, ']') ? json_array() : NULL;
+}
+
+static bool read_member(const struct parser *parser, const struct json_stream *stream,
+                        json_t *object)
+{
+    g_autoptr(json_t) name = peek(parser) == '"' || expect(parser, '"') ? read_value(parser) : NULL;
+    const char *key = json_string_value(name);
+
+    if (!key || !expect(parser, ':'))
+        return false;
+    bool streamed = g_strv_contains(stream->keys, key) && accept(parser, '[');
+    return json_object_set_new(object, key,
+                               streamed ? read_elements(parser, key, stream)
+                                        : read_value(parser)) == 0;
+}
+
+json_t *json_stream_read(struct source *source, const char *what, const struct json_stream *stream)
+{
+    const struct parser parser = {source, what};
+    g_autoptr(json_t) object = json_object();
+
+    if (!expect(&parser, '{'))
+        return NULL;
+    for (bool more = peek(&parser) != '}'; more; more = accept(&parser, ','))
+        if (!read_member(&parser, stream, object))
+            return NULL;
+    if (expect(&parser, '}') && peek(&parser))
+        source_fail(source, "not %s: more follows its end", what);
+    return source->error ? NULL : g_steal_pointer(&object);
+}
