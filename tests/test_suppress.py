@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Writing, merging and linting suppressions."""
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from logs import frame, leak, write
-from support import TOP, analyse, execute, vgcl
+from support import TOP, VGCL, analyse, execute, vgcl
 
 SHIPPED = sorted((TOP / "suppressions").glob("*.supp"))
 
@@ -66,6 +67,31 @@ def test_append_leaves_the_file_as_it_was(nvidia):
     grown = Path("file.supp").read_text()
     vgcl("suppress", "--append", "-o", "file.supp", nvidia("none"))
     assert grown.startswith(mine) and len(names(grown)) > 1 and Path("file.supp").read_text() == grown
+
+
+def test_runs_that_append_at_once_lose_nothing():
+    logs = [write(f"{n}.xml", leak(frame(None, f"/usr/lib/libpocl-{'x' * n}.so"), kind="StillReachable"))
+            for n in range(1, 9)]
+    Path("file.supp").write_text("".join(leak_rule(f"r{n}", f"fun:f{n}") for n in range(5000)))
+    runs = [subprocess.Popen([VGCL, "suppress", "--append", "-o", "file.supp", log]) for log in logs]
+    assert [run.wait() for run in runs] == [0] * 8 and len(names(Path("file.supp").read_text())) == 5008
+
+
+def test_no_control_character_reaches_a_rule():
+    Path("log").write_text("==1== 8 bytes in 1 blocks are still reachable in loss record 1 of 1\n"
+                           "==1==    at 0x1: malloc (in /l/vgpreload_memcheck.so)\n"
+                           "==1==    by 0x2: ??? (in /opt/xilinx/xrt/lib/lib\a\u009bx.so)\n==1== \n"
+                           "==1== Syscall param write(\abuf) points to uninitialised byte(s)\n"
+                           "==1==    at 0x3: pocl_write (in /l/libpocl.so)\n==1== \n", encoding="utf-8")
+    text = vgcl("suppress", "log", encoding="utf-8").stdout
+    assert "obj:*/lib???x.so*" in text and text.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("head", ["", "# why\n"])
+def test_carriage_returns_alone_are_named(head):
+    Path("old.supp").write_bytes((head + leak_rule("one", "fun:f")).replace("\n", "\r").encode())
+    done = vgcl("merge", "old.supp")
+    assert done.returncode == 2 and "old.supp:1: a carriage return" in done.stderr
 
 
 def test_merge_drops_only_twins_and_covered_rules():

@@ -4,7 +4,11 @@
 #include "util/diag.h"
 #include "util/outfile.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 /* Starts `out` with the file's own bytes, so that they stay exactly as they are. */
 static bool read_existing(const char *path, struct supp_set *existing, GString *out, GError **error)
@@ -45,6 +49,23 @@ static bool write_rules(const struct analysis *analysis, struct supp_set *existi
     return nothing_to_add || outfile_write(options->output, out, error);
 }
 
+/*
+ * Makes other runs that append wait, until the result is closed. The file itself gets replaced, so
+ * the lock is on its directory. Returns -1 where that has no locks.
+ */
+static int lock_directory_of(const char *path)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *directory = g_path_get_dirname(resolved ? resolved : path);
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd >= 0 && flock(fd, LOCK_EX) != 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
 static int suppress(const struct options *options, GError **error)
 {
     if (options->append && !options->output) {
@@ -53,12 +74,15 @@ static int suppress(const struct options *options, GError **error)
     }
     struct analysis *analysis = analysis_of(options, (void *)options->operands, error);
     struct supp_set *existing = supp_set_new();
+    int lock = analysis && options->append ? lock_directory_of(options->output) : -1;
     int status = STATUS_USAGE;
 
     if (analysis)
         publish_warnings(analysis->report);
     if (analysis && write_rules(analysis, existing, error))
         status = analysis->report->complete ? STATUS_OK : STATUS_INCOMPLETE;
+    if (lock >= 0)
+        close(lock);
     supp_set_free(existing);
     analysis_free(analysis);
     return status;

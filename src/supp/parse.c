@@ -291,6 +291,12 @@ void supp_read_text(struct supp_set *set, const char *name, char *text, size_t l
         text = text_trim(text);
         if (long_line && strlen(text) > LONGEST_LINE)
             report(&parser, SUPP_FATAL, "Valgrind aborts on a line of over %d bytes", LONGEST_LINE);
+        /* All that follows a comment's start would be lost, and Valgrind would say nothing. */
+        if (strchr(text, '\r') && (*text == '{' || (*text == '#' && strchr(text, '{')))) {
+            report(&parser, SUPP_FATAL,
+                   "a carriage return inside a line; end lines with a line feed");
+            break;
+        }
         read_line(&parser, text);
     }
     if (parser.expecting != OPENING && !parser.broken)

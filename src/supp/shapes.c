@@ -142,8 +142,9 @@ static const char *compiler_line(struct draft *draft, int at, const char **word)
         p += length;
         const struct frame *probe = frame_intern(&(struct frame){.name = scope->str, .object = ""});
         if (classifier_frame(draft->classifier, probe).traits & TRAIT_COMPILER) {
+            g_autofree char *prefix = g_strdup_printf("%.*s*", (int)(p - symbol), symbol);
             *word = intern(part);
-            return intern_printf("fun:%.*s*", (int)(p - symbol), symbol);
+            return portable_function(prefix);
         }
     }
     *word = word_for(draft->frames[at], true);
@@ -315,6 +316,15 @@ static void propose_exact(struct draft *draft)
                          : "its own error, along this one path");
 }
 
+/* A rule's extra line takes no wildcards. The text may be NULL. */
+static bool is_printable(const char *text)
+{
+    g_autoptr(GString) visible = g_string_new(NULL);
+
+    text_append_visible(visible, text ? text : "");
+    return !text || strcmp(visible->str, text) == 0;
+}
+
 void shapes_propose(struct classifier *classifier, const struct shape_request *request,
                     enum shape_tier tier, GArray *shapes)
 {
@@ -329,6 +339,7 @@ void shapes_propose(struct classifier *classifier, const struct shape_request *r
     };
 
     if (!request->record->rule_kind || !stack->depth ||
+        !is_printable(request->record->rule_extra) ||
         (tier != TIER_EXACT && !request->record->leak))
         return;
     draft.end = draft.view.entry < 0 ? draft.visible : MIN(draft.visible, draft.view.entry);
