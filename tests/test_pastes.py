@@ -27,7 +27,7 @@ def marked(*lines):
 def test_paste(name, finding):
     text = (PASTES / f"{name}.log").read_text()
     for form in (text, text.rstrip(), f"Here is what I get:\n\n```\n{text}```\nIs that a bug of mine?\n",
-                 text.replace("\n", "\n\n")):
+                 text.replace("\n", "\n\n"), text.replace("\n", "\r"), text.replace("\n", "\r\n")):
         assert read(form).brief == [finding], form
 
 
@@ -36,6 +36,14 @@ def test_a_cut_stack_in_a_compiler_gets_a_rule(name):
     vgcl("suppress", "-o", "made.supp", PASTES / f"{name}.log")
     totals = analyse("report", "--suppressions=made.supp", PASTES / f"{name}.log").json["totals"]
     assert totals["suppressed"]["records"] == 1
+
+
+def test_a_compilers_own_source_is_not_the_programs():
+    inside = ["Conditional jump or move depends on uninitialised value(s)",
+              "at 0x9900000: foldLoad (Peephole.cpp:460)", "by 0x9500000: visitBlock (Peephole.cpp:900)",
+              "by 0x8000000: llvm::FPPassManager::runOnFunction(llvm::Function&) (PassManager.cpp:1)"]
+    assert read(marked(*inside)).brief == [("vendor", "UninitCondition", None)]
+    assert read(marked(*inside, "by 0x109000: main (app.c:9)")).brief == [("user", "UninitCondition", 460)]
 
 
 def test_a_release_in_another_calls_callback_is_the_programs_fault():

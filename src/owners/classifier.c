@@ -128,7 +128,8 @@ const GPtrArray *classifier_drivers(const struct classifier *classifier)
 struct caller {
     struct ownership ownership;
     const struct frame *frame;
-    bool loading; /* it is loading a library, whose constructors now run */
+    bool compiling; /* it is a compiler library, which calls nobody back */
+    bool loading;   /* it is loading a library, whose constructors now run */
 };
 
 static bool is_driver(enum role role)
@@ -160,6 +161,8 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
         return false;
     if ((traits & TRAIT_WRAPPER) || frame->script)
         return traits & TRAIT_WRAPPER;
+    if (caller->compiling && caller->ownership.role == ROLE_VENDOR)
+        return true;
     /* Programs link to these directly, so their own code is near, and may be called back. */
     if (caller->ownership.family && (caller->frame->object || caller->ownership.loader))
         return frame->file && frame->file == caller->frame->file;
@@ -245,6 +248,17 @@ static bool is_entry_point(struct classifier *classifier, const struct stack *st
     return false;
 }
 
+static struct ownership match_in_stack(struct classifier *classifier, const struct stack *stack,
+                                       unsigned at)
+{
+    struct ownership own = classifier_frame(classifier, stack->frames[at]);
+
+    if (own.role != ROLE_ENTRY)
+        return own;
+    own.role = ROLE_NEIGHBOUR;
+    return is_entry_point(classifier, stack, at) ? own : (struct ownership){.traits = own.traits};
+}
+
 /* The C library has too many files to list, but its own work calls none of the program's code. */
 static bool is_inside_the_system(const struct frame *frame, const struct frame *outer,
                                  const struct ownership *outers)
@@ -263,21 +277,19 @@ const struct ownership *classifier_resolve(struct classifier *classifier, const 
     struct ownership *resolved = (void *)classifier->resolved->data;
     for (unsigned i = stack->depth; i-- > 0;) {
         struct ownership *own = &resolved[i];
-        *own = classifier_frame(classifier, stack->frames[i]);
-        if (own->role == ROLE_ENTRY && is_entry_point(classifier, stack, i))
-            own->role = ROLE_NEIGHBOUR;
-        else if (own->role == ROLE_ENTRY)
-            *own = (struct ownership){.traits = own->traits};
+        *own = match_in_stack(classifier, stack, i);
         if (!own->role && i + 1 < stack->depth &&
             is_inside_the_system(stack->frames[i], stack->frames[i + 1], own + 1))
             *own = (struct ownership){.role = ROLE_SYSTEM,
                                       .traits = own->traits | (own[1].traits & TRAIT_INTERNAL)};
+        bool compiling = own->role == ROLE_HELPER ? own->traits & TRAIT_COMPILER
+                                                  : !own->role && caller.compiling;
         resolve_frame(classifier, stack->frames[i], &caller, own);
         if (own->role == ROLE_SYSTEM)
             caller.loading |= (own->traits & TRAIT_STARTUP) && caller.frame;
         else if (own->role != ROLE_NONE)
-            caller =
-                (struct caller){*own, stack->frames[i], caller.loading && own->role != ROLE_USER};
+            caller = (struct caller){*own, stack->frames[i], compiling,
+                                     caller.loading && own->role != ROLE_USER};
     }
     return resolved;
 }

@@ -394,6 +394,20 @@ static void read_line(struct reader *reader, char *line, bool terminated)
     }
 }
 
+/* A carriage return alone ends a line too. */
+static void read_lines(struct reader *reader, char *text, bool terminated)
+{
+    const char *last = text + strlen(text);
+
+    while (last > text && strchr("\r\n", last[-1]))
+        last--;
+    for (char *end; (end = strchr(text, '\r')) && end < last; text = end + 1) {
+        *end = '\0';
+        read_line(reader, text, true);
+    }
+    read_line(reader, text, terminated);
+}
+
 /* A forum or a web page turns spaces and apostrophes into typographic ones. */
 static void undo_typography(GString *line)
 {
@@ -425,7 +439,7 @@ bool text_log_read(const struct reading *reading)
         text_append_utf8(line, raw->str, raw->len);
         undo_typography(line);
         text_strip_escapes(line->str);
-        read_line(&reader, line->str, source->data[length - 1] == '\n');
+        read_lines(&reader, line->str, source->data[length - 1] == '\n');
     }
 
     g_autoptr(GList) streams = g_hash_table_get_values(reader.streams);
