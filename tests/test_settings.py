@@ -122,8 +122,8 @@ def test_file_that_others_control_is_ignored(log, mode, owner, group):
 def test_saved_run_keeps_what_the_settings_came_to(host):
     analyse("run", "--save=first", host, "lose")
     vgcl("report", "--json=known.json", "first")
-    settle("--baseline=known.json\n--leak-kinds=definite\n")
-    ran = analyse("run", "--leak-kinds=all", "--save=second", host, "lose", "keep")
+    settle("--baseline=known.json\n--leak-kinds=definite\n--vendor=^keep$\n")
+    ran = analyse("run", "--leak-kinds=all", "--user=^keep$", "--save=second", host, "lose", "keep")
     assert [kind for _, kind, _ in ran.brief] == ["Leak_StillReachable"]
     for options in ([], ["--no-config"]):
         again = analyse("report", *options, "second")

@@ -41,18 +41,43 @@ static bool read_rules_file(struct rules *rules, const struct setting *setting, 
                  setting->value));
 }
 
-static bool read_rules(struct rules *rules, const GArray *list, bool kept, GError **error)
+static bool read_rules(struct rules *rules, const GArray *list, enum layer layer, GError **error)
 {
     for (guint i = 0; i < list->len; i++) {
         const struct setting *setting = &g_array_index(list, struct setting, i);
         /* --user and --vendor are named after the owners that they give. */
         g_autofree char *line = g_strconcat(setting->option->name, " any ", setting->value, NULL);
-        if ((setting->layer == LAYER_SAVED_RUN) == kept &&
+        if (setting->layer == layer &&
             !(setting->option->type == OPTION_PATHS
                   ? read_rules_file(rules, setting, error)
                   : rules_add_line(rules, line, setting_text(setting), error)))
             return false;
     }
+    return true;
+}
+
+static bool read_given_rules(struct criteria *criteria, const GArray *list, GError **error)
+{
+    if (!read_rules(criteria->rules, list, LAYER_COMMAND_LINE, error))
+        return false;
+    if (!list->len ||
+        g_array_index(list, struct setting, list->len - 1).layer == LAYER_COMMAND_LINE)
+        return true;
+    criteria->command_line_rules = rules_new();
+    rules_add_users_of(criteria->command_line_rules, criteria->rules);
+    return read_rules(criteria->rules, list, LAYER_VARIABLE, error) &&
+           read_rules(criteria->rules, list, LAYER_FILE, error);
+}
+
+/* The first rule that matches wins, so they go in the order of their layers. */
+static bool read_kept_rules(struct rules *rules, const GArray *list, const struct criteria *given,
+                            GError **error)
+{
+    rules_add_users_of(rules, given->command_line_rules ? given->command_line_rules : given->rules);
+    if (!read_rules(rules, list, LAYER_SAVED_RUN, error))
+        return false;
+    if (given->command_line_rules)
+        rules_add_users_of(rules, given->rules);
     return true;
 }
 
@@ -101,9 +126,8 @@ struct criteria *criteria_read(const struct options *options, const struct crite
     criteria->reference_logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
     criteria->stored_references = g_ptr_array_new_with_free_func(stored_free);
     criteria->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
-    if (given)
-        rules_add_users_of(criteria->rules, given->rules);
-    if (!read_rules(criteria->rules, options->rules, kept, error) ||
+    if (!(kept ? read_kept_rules(criteria->rules, options->rules, given, error)
+               : read_given_rules(criteria, options->rules, error)) ||
         !read_references(criteria, references, error) ||
         (!replaced && !read_baselines(criteria, baselines, error)) ||
         !criteria_read_suppressions(criteria->suppressions, suppressions, error))
@@ -116,6 +140,7 @@ void criteria_free(struct criteria *criteria)
     if (!criteria)
         return;
     rules_free(criteria->rules);
+    rules_free(criteria->command_line_rules);
     supp_set_free(criteria->suppressions);
     g_ptr_array_unref(criteria->reference_logs);
     g_ptr_array_unref(criteria->stored_references);

@@ -9,6 +9,7 @@
 
 struct criteria {
     struct rules *rules;
+    struct rules *command_line_rules; /* those of them; NULL unless other layers give some too */
     struct supp_set *suppressions;
     GPtrArray *reference_logs;    /* of struct log */
     GPtrArray *stored_references; /* of json_t */
@@ -16,8 +17,8 @@ struct criteria {
 };
 
 /*
- * Reads what the user gives or, once that is in `given`, what a saved run keeps. The given rules
- * come first, and the command line's baselines replace the run's.
+ * Reads what the user gives or, once that is in `given`, what a saved run keeps. The command line's
+ * rules come before the run's, and its baselines replace them.
  */
 struct criteria *criteria_read(const struct options *options, const struct criteria *given,
                                GError **error);
