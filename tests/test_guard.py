@@ -96,3 +96,14 @@ def test_the_program_cannot_tell(driver, program, case):
     result = guarded(program("observer.c"), case)
     assert plain.returncode == 0 and plain.stdout and result.text.startswith(plain.stdout)
     assert result.clean
+
+
+def test_pinned_memory_keeps_no_context_alive(program, monkeypatch):
+    """POCL needs none, and Oclgrind has no callback for the end of a context."""
+    icd = Path("/etc/OpenCL/vendors/rusticl.icd")
+    if not icd.exists():
+        pytest.skip("needs rusticl")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(icd))
+    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
+    result = guarded(program("observer.c"), "ended")
+    assert [line.split()[1] for line in result.text.splitlines()[:2]] == ["0", "1"] and result.clean

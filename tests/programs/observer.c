@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #define SHOW(expression) printf("%d: %lld\n", __LINE__, (long long)(expression))
 #define NO_EVENTS 0, NULL, NULL
@@ -431,6 +432,36 @@ static void lifetimes(void)
         sched_yield();
 }
 
+static void CL_CALLBACK on_context_gone(cl_context gone, void *unused)
+{
+    REQUIRE(gone && !unused);
+    destroyed++;
+}
+
+/* Its callback is set only once a buffer has been used, and nothing of the guard's outlasts it. */
+static void ended(void)
+{
+    cl_context own = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_command_queue on = clCreateCommandQueue(own, device, 0, NULL);
+    cl_program built = clCreateProgramWithSource(
+        own, 1, (const char *[]){"kernel void one(global int *a) { *a = 1; }"}, NULL, NULL);
+    cl_mem buffer = clCreateBuffer(own, 0, BYTES, NULL, NULL);
+
+    CHECK(clBuildProgram(built, 1, &device, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(built, "one", NULL);
+    CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    CHECK(clEnqueueTask(on, kernel, NO_EVENTS));
+    SHOW(clSetContextDestructorCallback(own, on_context_gone, NULL));
+    CHECK(clFinish(on));
+    CHECK(clReleaseKernel(kernel) | clReleaseProgram(built) | clReleaseMemObject(buffer));
+    CHECK(clReleaseCommandQueue(on));
+    CHECK(clReleaseContext(own));
+    /* Not every driver makes the call. */
+    for (int i = 0; i < 300 && !destroyed; i++)
+        usleep(1000);
+    SHOW(destroyed);
+}
+
 static atomic_int relaunched;
 
 static void CL_CALLBACK relaunch(cl_event event, cl_int status, void *buffer)
@@ -476,14 +507,23 @@ static void all(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"flags", flags},         {"sizes", sizes},
-                                             {"transfers", transfers}, {"parts", parts},
-                                             {"image", image},         {"kernels", kernels},
-                                             {"events", events},       {"cancelled", cancelled},
-                                             {"callback", callback},   {"all", all},
-                                             {"lifetimes", lifetimes}, {"refused", refused},
-                                             {"handover", handover},   {"migrated", migrated},
-                                             {"probed", probed},       {NULL, NULL}};
+    static const struct test_case cases[] = {{"flags", flags},
+                                             {"sizes", sizes},
+                                             {"transfers", transfers},
+                                             {"parts", parts},
+                                             {"image", image},
+                                             {"kernels", kernels},
+                                             {"events", events},
+                                             {"cancelled", cancelled},
+                                             {"callback", callback},
+                                             {"all", all},
+                                             {"lifetimes", lifetimes},
+                                             {"refused", refused},
+                                             {"handover", handover},
+                                             {"migrated", migrated},
+                                             {"probed", probed},
+                                             {"ended", ended},
+                                             {NULL, NULL}};
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     return run_with_kernels(cases, argc, argv);

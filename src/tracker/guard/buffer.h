@@ -20,6 +20,7 @@ struct buffer {
     const struct loader *loader;
     size_t size;
     cl_mem_flags flags; /* as the program gave them */
+    uintptr_t flipped_context;
     log_id created;
     uint32_t serial;
     unsigned char *memory;      /* in the first way, its first byte */

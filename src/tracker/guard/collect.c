@@ -2,6 +2,7 @@
 #include "tracker/guard/collect.h"
 
 #include "tracker/base/lock.h"
+#include "tracker/checks/objects.h"
 #include "tracker/guard/gates.h"
 #include "tracker/guard/inspection.h"
 #include "tracker/stack/library.h"
@@ -14,6 +15,9 @@
 /* In all: for launches that the device has, and for those that it may never be given. */
 #define NAPS_IF_SUBMITTED 5000
 #define NAPS_IF_QUEUED 200
+
+/* Enough for the inspection of a launch that the program knows to be over. */
+#define NAPS_IN_A_RELEASE 10
 
 /* Twice what NVIDIA's driver lets wait. Beyond it a launch may nap once for every so many more. */
 #define MOST_AHEAD 2048
@@ -143,6 +147,24 @@ static void start_callbacks(const struct call *call)
             ask_for_callback(each);
 }
 
+/* So that the program's release of a context is the one that destroys it. */
+void collect_before(const struct call *call)
+{
+    uintptr_t context = (uintptr_t)call->arguments[0];
+    bool is_last_release = call_id(call) == ENTRY_clReleaseContext &&
+                           !objects_describe((struct handle){TYPE_CONTEXT, context}).alive;
+    struct patience patience = {NAPS_IN_A_RELEASE, 0};
+
+    /* A program that awaits the context's end may make no further call. */
+    if (!is_last_release && call_id(call) != ENTRY_clSetContextDestructorCallback)
+        return;
+    if (pinned_close(context))
+        for (struct inspection *each = NULL; (each = inspection_next(each));)
+            if (has_loader(each, call) && each->subjects->buffer->flipped_context == ~context)
+                wait_for(each, &patience);
+    pinned_sweep(&call->binding->loader);
+}
+
 void collect_after(const struct call *call)
 {
     switch (call_id(call)) {
@@ -157,6 +179,7 @@ void collect_after(const struct call *call)
     case ENTRY_clReleaseCommandQueue:
     case ENTRY_clReleaseContext:
         poll_each_queue(call);
+        pinned_sweep(&call->binding->loader);
         break;
     default:
         if (call_argument(call, ROLE_BLOCKING))

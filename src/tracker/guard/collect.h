@@ -14,7 +14,8 @@ void collect_expect(const struct inspection *inspection);
 /* After a launch with a latch, which no driver slows down: naps if the device is far behind. */
 void collect_catch_up(const struct call *call);
 
-/* For each call. */
+/* Around each call. */
+void collect_before(const struct call *call);
 void collect_after(const struct call *call);
 
 #endif

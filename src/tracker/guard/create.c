@@ -3,6 +3,7 @@
 
 #include "tracker/base/memory.h"
 #include "tracker/guard/buffer.h"
+#include "tracker/guard/pinned.h"
 #include "tracker/log/log.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ enum { FLAGS, SIZE, SOURCE, STATUS_OUT, TAIL };
 /* What holds for all the devices of a context. */
 struct devices {
     size_t count;
+    uintptr_t first;
     bool are_the_host;
     cl_ulong largest_buffer;
     cl_uint alignment_bits;
@@ -57,6 +59,7 @@ static struct devices devices_of(const struct loader *loader, uintptr_t context)
         driver_ask(loader, ASK_CONTEXT, context, CL_CONTEXT_DEVICES, sizeof devices, devices);
     while (all.count < MOST_DEVICES && devices[all.count])
         add_device(loader, devices[all.count++], &all);
+    all.first = devices[0];
     return all;
 }
 
@@ -153,6 +156,16 @@ static uintptr_t embed(const struct request *request, struct buffer *buffer)
                              CL_BUFFER_CREATE_TYPE_REGION, (uintptr_t)&middle, 0);
 }
 
+uint64_t create_context(const struct request *request)
+{
+    uintptr_t context = (uintptr_t)driver_forward(request);
+    struct devices devices = devices_of(request->loader, context);
+
+    if (devices.count == 1 && !devices.are_the_host)
+        pinned_open(request->loader, context, devices.first);
+    return context;
+}
+
 uint64_t create_unguarded(const struct request *request, const char *reason)
 {
     uint64_t result = driver_forward(request);
@@ -174,6 +187,7 @@ uint64_t create_buffer(const struct request *request)
         buffer_new(&(struct buffer){.loader = request->loader,
                                     .size = (size_t)tail[SIZE],
                                     .flags = tail[FLAGS],
+                                    .flipped_context = ~(uintptr_t)request->arguments[0],
                                     .created = request->call->stack,
                                     .may_migrate = !devices.are_the_host && devices.count > 1});
     uintptr_t handle = 0;

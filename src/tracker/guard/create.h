@@ -5,6 +5,9 @@
 
 #include "tracker/guard/driver.h"
 
+/* With pinned memory for the copies of margins, if it will need any. */
+uint64_t create_context(const struct request *request);
+
 /* With margins if it can, and otherwise as the program asked, with the reason in the log. */
 uint64_t create_buffer(const struct request *request);
 uint64_t create_unguarded(const struct request *request, const char *reason);

@@ -52,8 +52,8 @@ uint64_t driver_forward(const struct request *request)
 uint64_t driver_call(const struct loader *loader, enum question question, const uint64_t *arguments)
 {
     enum entry_id id = question_entries[question];
-    bool may_call_back =
-        question == ASK_FLUSH || question == ASK_RELEASE_MEM || question == ASK_SET_STATUS;
+    bool may_call_back = question == ASK_FLUSH || question == ASK_RELEASE_MEM ||
+                         question == ASK_RELEASE_QUEUE || question == ASK_SET_STATUS;
 
     if (loader->functions[question])
         return invoke(id, loader->functions[question], arguments, may_call_back);

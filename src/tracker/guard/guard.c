@@ -17,6 +17,9 @@ static uint64_t dispatch(struct request *request)
     const struct entry_point *entry = request->call->entry;
 
     switch (call_id(request->call)) {
+    case ENTRY_clCreateContext:
+    case ENTRY_clCreateContextFromType:
+        return create_context(request);
     case ENTRY_clCreateBuffer:
     case ENTRY_clCreateBufferWithProperties:
     case ENTRY_clCreateBufferWithPropertiesINTEL:
@@ -60,6 +63,7 @@ uint64_t guard_call(const struct call *call)
     driver_set_quiet(true);
     memcpy(request.arguments, call->arguments, call->entry->count * sizeof *call->arguments);
     gates_begin(call);
+    collect_before(call);
     uint64_t result = dispatch(&request);
     gates_end(call, result);
     collect_after(call);
@@ -83,5 +87,6 @@ void guard_reset(void)
     store_reset();
     buffers_reset();
     inspections_reset();
+    pinned_reset();
     gates_reset();
 }

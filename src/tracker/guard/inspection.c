@@ -47,7 +47,8 @@ static struct subject *new_subject(struct buffer *buffer)
     if (!subject)
         return NULL;
     *subject = (struct subject){.buffer = buffer, .gap = {SIZE_MAX, SIZE_MAX}};
-    if (!buffer->memory && !(subject->copy = pool_take(&copies))) {
+    if (!buffer->memory && !(subject->copy = pinned_take(~buffer->flipped_context)) &&
+        !(subject->copy = pool_take(&copies))) {
         pool_give_back(&subjects, subject);
         return NULL;
     }
@@ -91,7 +92,7 @@ static void free_subjects(struct subject *subject)
 {
     while (subject && store_lock()) {
         struct subject was = *subject;
-        if (was.copy)
+        if (was.copy && !pinned_give_back(was.copy))
             pool_give_back(&copies, was.copy);
         pool_give_back(&subjects, subject);
         store_unlock();
@@ -337,7 +338,7 @@ struct backlog inspections_backlog(void)
     struct backlog backlog = {0};
 
     if (store_lock()) {
-        backlog = (struct backlog){inspections.taken, copies.taken};
+        backlog = (struct backlog){inspections.taken, subjects.taken};
         store_unlock();
     }
     return backlog;

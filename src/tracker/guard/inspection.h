@@ -10,6 +10,7 @@
 #define VGCL_TRACKER_GUARD_INSPECTION_H
 
 #include "tracker/guard/buffer.h"
+#include "tracker/guard/pinned.h"
 
 struct events {
     const uintptr_t *handles;
@@ -22,10 +23,8 @@ struct events {
 struct subject {
     struct subject *next;
     struct buffer *buffer;
-    log_id unchecked; /* the counter */
-    struct copy {
-        unsigned char margins[SIDES][MARGIN];
-    } * copy; /* unless the buffer's memory is the guard's */
+    log_id unchecked;  /* the counter */
+    struct copy *copy; /* unless the buffer's memory is the guard's */
 
     /* For each side: the argument that ends nearest to it, how near, and what was found. */
     uint32_t argument[SIDES];
@@ -89,10 +88,10 @@ void inspection_settle(struct inspection *inspection, cl_int status);
 /* Returns the status of its last command, and settles it if that has ended. */
 cl_int inspection_poll(struct inspection *inspection);
 
-/* How many inspections there are, and how many buffers' margins they copy. */
+/* How many inspections there are, and how many buffers they have between them. */
 struct backlog {
     size_t inspections;
-    size_t copies;
+    size_t subjects;
 };
 
 struct backlog inspections_backlog(void);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/guard/latch.h"
 
-/* Each takes two reads. Most of the driver's room is left for the program's own. */
-#define FEW_COPIES 8
+/* Each takes four commands. Most of the driver's room is left for the program's own. */
+#define FEW_SUBJECTS 8
 
 uintptr_t latch_close(struct waits *waits, const struct inspection *inspection)
 {
     const struct request *request = waits->request;
     uintptr_t context = 0;
 
-    if (!inspection_has_copies(inspection) || inspections_backlog().copies <= FEW_COPIES ||
+    if (!inspection_has_copies(inspection) || inspections_backlog().subjects <= FEW_SUBJECTS ||
         waits->count == waits->room ||
         !driver_ask(request->loader, ASK_QUEUE, (uintptr_t)request->arguments[0], CL_QUEUE_CONTEXT,
                     sizeof context, &context))

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Keeps the guard's commands from making an enqueue block. NVIDIA's driver has room for only about
- * fifty waiting reads, and whoever submits one more has to wait. But commands that a user event has
- * held back are submitted by a thread of the driver's. A latch is such an event: a launch waits for
- * it, and it is set as soon as the launch's inspection has been enqueued.
+ * Keeps the guard's commands from making an enqueue block. NVIDIA's driver has room for only so
+ * many waiting commands, and whoever submits one more has to wait. But commands that a user event
+ * has held back are submitted by a thread of the driver's. A latch is such an event: a launch waits
+ * for it, and it is set as soon as the launch's inspection has been enqueued.
  */
 #ifndef VGCL_TRACKER_GUARD_LATCH_H
 #define VGCL_TRACKER_GUARD_LATCH_H
