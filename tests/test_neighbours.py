@@ -133,6 +133,13 @@ def test_destroyed_object_and_shared_memory():
     assert "OpenCL" not in result.findings[0]["reason"]
 
 
+@pytest.mark.parametrize("kind", ["InvalidFree", "Overlap", "FishyValue"])
+def test_a_bad_argument_that_reaches_the_c_library(kind):
+    def verdict_under(call):
+        return verdicts(write("log", error(kind, "Bad", [library("libc.so.6"), library("libcuda.so.1", call), MAIN])))
+    assert (verdict_under("cuMemcpy"), verdict_under("cuInit")) == (["suspect"], ["vendor"])
+
+
 def test_a_family_of_the_users():
     log = write("log", leak(library("libacme-render.so"), MAIN))
     result = analyse("report", "--rules", DATA / "version-3/acme.rules", log)

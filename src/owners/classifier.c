@@ -132,11 +132,6 @@ struct caller {
     bool loading;   /* it is loading a library, whose constructors now run */
 };
 
-static bool is_driver(enum role role)
-{
-    return role == ROLE_VENDOR || role == ROLE_TRACKER;
-}
-
 static uint64_t distance(const struct frame *a, const struct frame *b)
 {
     return MAX(a->ip, b->ip) - MIN(a->ip, b->ip);
@@ -144,7 +139,7 @@ static uint64_t distance(const struct frame *a, const struct frame *b)
 
 static void inherit(const struct caller *caller, struct ownership *own)
 {
-    own->role = is_driver(caller->ownership.role) ? ROLE_VENDOR : caller->ownership.role;
+    own->role = role_is_driver(caller->ownership.role) ? ROLE_VENDOR : caller->ownership.role;
     own->family = caller->ownership.family;
     if (!own->name || !caller->ownership.loader) {
         own->name = caller->ownership.name;
@@ -172,8 +167,7 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
            !strstr(frame->name ? frame->name : "", "omp_");
 }
 
-/* A library that the distribution installed and stripped has no line for the user to fix. */
-static bool is_installed_library(const struct frame *frame, unsigned traits)
+bool frame_is_installed_library(const struct frame *frame, unsigned traits)
 {
     return !frame->file && frame->object && strstr(text_base_name(frame->object), ".so") &&
            (traits & TRAIT_INSTALLED);
@@ -184,8 +178,8 @@ static bool is_callers_dependency(const struct frame *frame, unsigned traits,
                                   const struct caller *caller)
 {
     return caller->loading &&
-           (is_driver(caller->ownership.role) ||
-            (caller->ownership.role == ROLE_RUNTIME && is_installed_library(frame, traits)));
+           (role_is_driver(caller->ownership.role) ||
+            (caller->ownership.role == ROLE_RUNTIME && frame_is_installed_library(frame, traits)));
 }
 
 /* With no caller to go by, as in a thread or a cut stack, a helper works for a driver if any may.
@@ -199,20 +193,21 @@ static bool serves_a_driver(const struct classifier *classifier, const struct ow
 /* What a library of another API does for a driver is that driver's work. */
 static void resolve_neighbour(const struct caller *caller, struct ownership *own)
 {
-    if (is_driver(caller->ownership.role) &&
+    if (role_is_driver(caller->ownership.role) &&
         (own->role == ROLE_RUNTIME || !caller->ownership.family)) {
         own->loader = false;
         inherit(caller, own);
     } else if (own->role == ROLE_NEIGHBOUR) {
         own->role = ROLE_VENDOR;
-        own->family = is_driver(caller->ownership.role) ? caller->ownership.family : own->family;
+        own->family =
+            role_is_driver(caller->ownership.role) ? caller->ownership.family : own->family;
     }
 }
 
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
                           const struct caller *caller, struct ownership *own)
 {
-    bool by_driver = is_driver(caller->ownership.role);
+    bool by_driver = role_is_driver(caller->ownership.role);
 
     if (own->role == ROLE_NEIGHBOUR || (own->role == ROLE_RUNTIME && own->family)) {
         resolve_neighbour(caller, own);
@@ -292,162 +287,6 @@ const struct ownership *classifier_resolve(struct classifier *classifier, const 
                                      caller.loading && own->role != ROLE_USER};
     }
     return resolved;
-}
-
-static int first_script_frame(const struct stack *stack)
-{
-    for (unsigned i = 0; i < stack->depth; i++)
-        if (stack->frames[i]->script)
-            return (int)i;
-    return -1;
-}
-
-static int find_site(const struct view *view, const struct ownership *owners)
-{
-    int script = first_script_frame(view->stack);
-    int fallback = script < 0 ? view->entry : script;
-    bool improved = false;
-
-    for (int i = view->entry; i >= 0 && i < (int)view->stack->depth; i++) {
-        if (owners[i].role != ROLE_USER || (owners[i].traits & TRAIT_WRAPPER))
-            continue;
-        const struct frame *frame = view->stack->frames[i];
-        /* A script's line is of more use than a module that has none. */
-        if (improved || i < script ? frame->file != NULL
-                                   : !is_installed_library(frame, owners[i].traits))
-            return i;
-        if (i < script)
-            continue;
-        if (!improved)
-            fallback = i;
-        improved = true;
-    }
-    return fallback;
-}
-
-static bool is_entry(const struct view *view, enum role role)
-{
-    return role == ROLE_USER || (role == ROLE_RUNTIME && view->role != ROLE_RUNTIME);
-}
-
-static void note_inner_frame(struct view *view, const struct frame *frame,
-                             const struct ownership *own)
-{
-    view->actor_traits |= own->traits;
-    view->actor_depth += own->role != ROLE_TRACKER;
-    view->tracked |= own->role == ROLE_TRACKER;
-    if (own->role == ROLE_VENDOR && own->loader && !view->in_loader)
-        view->under_loader |= !(own->traits & TRAIT_API);
-    else if (own->role == ROLE_VENDOR && view->role == ROLE_VENDOR)
-        view->vendor = own->name;
-    /* Of another API's names, only the one that the program called says what it may have made. */
-    if (own->role == ROLE_VENDOR && own->family) {
-        view->api = own->traits & TRAIT_NEIGHBOURS_API ? frame->function : NULL;
-        view->api_traits = own->traits & TRAIT_NEIGHBOURS_API ? own->traits | TRAIT_API : 0;
-    }
-    if (is_driver(own->role))
-        view->family = own->family;
-    const char *api = is_driver(own->role) && (own->traits & TRAIT_API) && frame->function
-                          ? strstr(frame->function, "cl")
-                          : NULL;
-    if (api) {
-        view->api = api;
-        view->api_traits = own->traits;
-    }
-}
-
-static void find_actor(struct view *view, const struct ownership *owners)
-{
-    for (int i = 0; i < (int)view->stack->depth; i++) {
-        if (owners[i].role == ROLE_SYSTEM) {
-            view->leaf_traits |= owners[i].traits;
-            view->callee = view->stack->frames[i]->function;
-        } else if (owners[i].role == ROLE_TRACKER && view->callee &&
-                   !(owners[i].traits & TRAIT_API)) {
-            continue; /* it only passes on the program's call of popen() or the like */
-        } else if (owners[i].role == ROLE_NONE) {
-            view->unloaded = true;
-        } else {
-            view->actor = i;
-            view->family = owners[i].role == ROLE_USER ? NULL : owners[i].family;
-            view->role = is_driver(owners[i].role) ? ROLE_VENDOR : owners[i].role;
-            view->vendor = view->role == ROLE_USER ? NULL : owners[i].name;
-            view->in_loader = owners[i].loader;
-            return;
-        }
-    }
-}
-
-/* A runtime calls OpenCL for a program that it does not show, and its own source is not at fault.
- */
-static const struct frame *without_source(const struct frame *frame)
-{
-    struct frame bare = *frame;
-
-    bare.dir = bare.file = NULL;
-    bare.line = 0;
-    return frame_intern(&bare);
-}
-
-static struct view view_of(struct classifier *classifier, const struct stack *stack, bool of_call)
-{
-    const struct ownership *owners = classifier_resolve(classifier, stack);
-    struct view view = {.stack = stack, .actor = -1, .entry = -1, .role = ROLE_SYSTEM, .cut = true};
-
-    find_actor(&view, owners);
-    for (int i = view.actor; i >= 0 && i < (int)stack->depth && view.entry < 0; i++) {
-        if (is_entry(&view, owners[i].role) || (of_call && owners[i].role == ROLE_RUNTIME))
-            view.entry = i;
-        else
-            note_inner_frame(&view, stack->frames[i], &owners[i]);
-    }
-    view.api = intern(view.api);
-    /* These start up within whichever call comes first. */
-    if (view.family && (view.actor_traits & TRAIT_ONCE))
-        view.actor_traits |= TRAIT_STARTUP;
-
-    int site = find_site(&view, owners);
-    view.site_index = site;
-    view.site = site < 0 ? NULL : stack->frames[site];
-    if (of_call && view.entry >= 0 && owners[view.entry].role == ROLE_RUNTIME)
-        view.interpreter = without_source(stack->frames[view.entry]);
-    if (of_call && site >= 0 && owners[site].role == ROLE_RUNTIME)
-        view.site = without_source(view.site);
-    for (unsigned i = 0; i < stack->depth; i++)
-        view.cut &= !(owners[i].traits & TRAIT_ROOT);
-    view.ignored = classifier_ignoring(classifier, &view, TYPE_NONE) != NULL;
-    return view;
-}
-
-struct view classifier_view(struct classifier *classifier, const struct stack *stack)
-{
-    return view_of(classifier, stack, false);
-}
-
-struct view classifier_view_call(struct classifier *classifier, const struct stack *stack)
-{
-    return view_of(classifier, stack, true);
-}
-
-bool view_makes_no_object(const struct view *view)
-{
-    return (view->api_traits & TRAIT_API) && !(view->api_traits & TRAIT_CREATES) &&
-           (!view->family || view->entry >= 0);
-}
-
-const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,
-                                       enum object_type type)
-{
-    const struct rule *found = NULL;
-
-    for (int i = 0; i < (int)view->stack->depth; i++) {
-        const struct frame *frame = view->stack->frames[i];
-        /* Files and objects count only up to the site, or main's would cover everything. */
-        if (classifier_frame(classifier, frame).traits & TRAIT_IGNORED)
-            found = rule_preferred(
-                found, rules_ignoring(classifier->rules, frame, type, i <= view->site_index));
-    }
-    return found;
 }
 
 GArray *classifier_own(struct classifier *classifier, const struct stack *stack)

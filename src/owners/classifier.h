@@ -33,7 +33,6 @@ struct view {
     bool under_loader; /* a loader's own function, as opposed to an entry point, called the actor */
     bool cut;          /* the stack ends before its thread's first function */
     bool unloaded;     /* code of which the log knows nothing lies inside the actor */
-    bool ignored;      /* an ignore rule for every type covers it */
 };
 
 struct classifier;
@@ -56,6 +55,9 @@ struct rules *classifier_rules(const struct classifier *classifier);
 
 /* What the rules alone say of a frame. */
 struct ownership classifier_frame(struct classifier *classifier, const struct frame *frame);
+
+/* A library that the distribution installed and stripped has no line for the user to fix. */
+bool frame_is_installed_library(const struct frame *frame, unsigned traits);
 
 struct view classifier_view(struct classifier *classifier, const struct stack *stack);
 

@@ -24,6 +24,11 @@ enum role {
     ROLE_ENTRY,     /* such a driver's if it has no line and calls that driver */
 };
 
+static inline bool role_is_driver(enum role role)
+{
+    return role == ROLE_VENDOR || role == ROLE_TRACKER;
+}
+
 /* vgcl-formats(5) explains each. */
 enum trait {
     TRAIT_WRAPPER = 1 << 0,

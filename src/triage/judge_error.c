@@ -135,6 +135,21 @@ static bool crosses_apis(const struct judgement *judgement, const struct memory_
            (view->family ? !block->family && view->entry >= 0 : block->family != NULL);
 }
 
+/* No tracker checks what is passed to another API, which may hand it on to the C library. */
+static bool is_unchecked_argument(const struct judgement *judgement,
+                                  const struct memory_history *history)
+{
+    const struct record *record = judgement->record;
+    const struct view *view = &judgement->view;
+
+    if (!view->family || view->entry < 0 || is_drivers_own_work(view))
+        return false;
+    if (record->fault == FAULT_FREE)
+        return !history->detail;
+    return g_strcmp0(record->rule_kind, "Overlap") == 0 ||
+           g_strcmp0(record->rule_kind, "FishyValue") == 0;
+}
+
 static void judge_in_driver(struct judgement *judgement, const struct memory_history *history)
 {
     const struct record *record = judgement->record;
@@ -166,6 +181,11 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
                                                     : "rerun Valgrind with --track-origins=yes");
     } else if (history->detail && history->detail->role == DETAIL_FREED) {
         judge_stale_block(judgement, &history->view);
+    } else if (is_unchecked_argument(judgement, history)) {
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The driver used a bad pointer or size, which may be one that your code gave it.",
+            "check the call's pointers and sizes");
     } else if (crosses_apis(judgement, history)) {
         set_verdict(judgement, VERDICT_SUSPECT,
                     "The driver overran memory that belongs to another API.",
