@@ -59,9 +59,5 @@ AC_ARG_WITH([bashcompletiondir],
             [], [with_bashcompletiondir='${datadir}/bash-completion/completions'])
 AC_SUBST([bashcompletiondir], [$with_bashcompletiondir])
 
-# So that `vgcl paths` also works in a build tree.
-m4_foreach_w([name], [amd intel loader mesa nvidia oclgrind pocl],
-             [AC_CONFIG_LINKS([suppressions/]name[.supp:suppressions/]name[.supp])])
-
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -193,8 +193,9 @@ def test_finding_names_its_commands(program, host_log):
     planted = program("planted.c")
     vgcl("run", "--native", "--save=suite", "sh", "-c", f"{planted} none; {planted} event; {planted} event 2")
     [result] = sarif_run("report", "suite")["results"]
+    assert analyse("report", "suite").findings[0]["commands"] == result["properties"]["commands"]
     assert result["properties"]["commands"] == [f"{planted} event", f"{planted} event 2"]
     logs = [host_log("xml", cases) for cases in ("lose", "overrun")]
-    for form in ("sarif", "junit", "valgrind-xml", "valgrind-text"):
+    for form in ("text", "sarif", "junit", "valgrind-xml", "valgrind-text"):
         named = re.findall(r"occurred in: \S+ (\w+)", vgcl("report", f"--format={form}", *logs).stdout)
         assert named == ["overrun", "lose"] and "occurred" not in vgcl("report", f"--format={form}", logs[0]).stdout

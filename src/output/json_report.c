@@ -2,6 +2,7 @@
 #include "output/json_report.h"
 
 #include "model/log_json.h"
+#include "output/commands.h"
 #include "util/array.h"
 
 static void set(json_t *object, const char *key, json_t *value)
@@ -200,6 +201,9 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     if (finding->references.doubtful)
         set(object, "unmatched_doubtful", json_true());
     set(object, "callers", write_callers(finding));
+    g_autoptr(GPtrArray) commands = commands_of(report, finding);
+    if (commands->len)
+        set(object, "commands", json_texts(commands));
     if (finding->object_type)
         set(object, "released", json_count(finding->released));
     if (finding->identity.made_at)

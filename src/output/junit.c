@@ -2,7 +2,6 @@
 /* JUnit XML, as Jenkins and GitLab read it. A clean run is one passing test. */
 #include "output/format.h"
 
-#include "output/commands.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -41,13 +40,10 @@ static void write_finding(const struct report *report, const struct finding *fin
     g_autofree char *path = format_source_path(finding->site, options);
     g_autofree char *headline = format_headline(report, finding);
     g_autofree char *name = name_of(finding);
-    g_autofree char *commands = commands_describe(report, finding);
     bool fails = format_fails(report, finding, options);
 
     plain.colour = false;
     write_text_finding(report, finding, &plain, text);
-    if (commands)
-        text_line(text, "      %s", commands);
     g_autofree char *escaped = g_markup_escape_text(text->str, -1);
 
     open_case(out, name);

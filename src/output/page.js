@@ -91,6 +91,7 @@ function findingView(finding) {
   }
   if (finding.callers.length > 1)
     for (const caller of finding.callers) say(`${caller.count} from ${caller.function ?? "???"} (${place(caller)})`);
+  if (finding.commands) say(`Occurred in: ${finding.commands.join("; ")}`);
   if (finding.company) say(`Leaks together with the finding at ${place(finding.company.lead)}: ${finding.company.reason}.`);
   if (finding.held.records) say(`Keeps ${size(finding.held.bytes)} of driver memory alive.`);
   if (finding.grows_with) say("Probably grows only because another site does.");

@@ -3,6 +3,7 @@
 #include "output/format.h"
 
 #include "model/source_line.h"
+#include "output/commands.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -225,6 +226,14 @@ static void write_stacks(const struct finding *finding, GString *out)
     }
 }
 
+static void write_commands(const struct report *report, const struct finding *finding, GString *out)
+{
+    g_autofree char *commands = commands_describe(report, finding);
+
+    if (commands)
+        text_line(out, INDENT "%s", commands);
+}
+
 void write_text_finding(const struct report *report, const struct finding *finding,
                         const struct output_options *options, GString *out)
 {
@@ -234,6 +243,7 @@ void write_text_finding(const struct report *report, const struct finding *findi
     write_growth(report, finding, out);
     write_stacks(finding, out);
     write_callers(finding, out);
+    write_commands(report, finding, out);
     if (finding->site && finding->site->build_id && !finding->site->line)
         text_line(out, INDENT "build id: %s", finding->site->build_id);
     if (!report->is_diff)

@@ -57,7 +57,7 @@ static const char *callee_of(const struct judgement *judgement)
         return view->vendor;
     if (!judgement->record->leak)
         return NULL;
-    if (view->role == ROLE_VENDOR)
+    if (view->role == ROLE_VENDOR && !view->family)
         return CALLEE_OPENCL;
     g_autofree char *name = symbol_plain_name(view->callee);
     return intern(name);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* libFuzzer targets for each reader and all that follows it. VGCL_FUZZ_TARGET chooses one. */
+#include "cli/options.h"
+#include "cli/settings_file.h"
 #include "compare/identity.h"
 #include "input/join.h"
 #include "input/logs.h"
@@ -26,8 +28,9 @@ static char *path;
 
 static void check_outputs(const struct report *report, struct classifier *classifier)
 {
-    static report_writer *const writers[] = {write_text, write_json, write_sarif, write_junit,
-                                             write_html};
+    static report_writer *const writers[] = {write_text,         write_json, write_sarif,
+                                             write_junit,        write_html, write_valgrind_xml,
+                                             write_valgrind_text};
     const struct output_options options = {.shown = ~0U, .failing = ~0U, .source_root = "/src"};
     g_autoptr(GString) out = g_string_new(NULL);
 
@@ -119,6 +122,17 @@ static void fuzz_rules(void)
     rules_free(rules);
 }
 
+static void fuzz_settings(void)
+{
+    g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(struct setting));
+    struct options options = {0};
+
+    if (settings_file_read(settings, COMMAND_RUN, path, NULL) &&
+        options_resolve(&options, COMMAND_RUN, settings, NULL))
+        g_assert_cmpstr(options.valgrind, ==, "valgrind");
+    options_clear(&options);
+}
+
 static void remove_directory(void)
 {
     directory_remove(directory);
@@ -138,6 +152,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     if (g_strcmp0(target, "rules") == 0) {
         fuzz_rules();
+    } else if (g_strcmp0(target, "settings") == 0) {
+        fuzz_settings();
     } else {
         if (g_strcmp0(target, "supp") == 0)
             fuzz_supp(rules);
