@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import HOST_FAULTS, analyse, marked
+from support import HOST_FAULTS, PROGRAMS, analyse, marked
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_helpers_copies_and_small_transfers(transfers):
 
 
 @pytest.mark.pocl
-def test_values_that_a_call_copies_from_a_destination(transfers):
+def test_values_that_a_call_copies_from_a_destination(transfers, cold_run):
     result = analyse("run", transfers, "values")
     assert result.brief == [("user", "HostMemoryInUse", line(mark)) for mark in ("pattern", "value")], result.text
 
@@ -64,6 +64,14 @@ def test_overruns_into_the_padding_of_shared_memory(transfers):
     result = analyse("run", transfers, "svm")
     assert sorted(result.lines) == [line(mark) for mark in ("into-svm", "from-svm", "fill-svm")], result.text
     assert "past the end of shared memory, of size 8" in result.text
+
+
+@pytest.mark.pocl
+def test_drivers_read_of_what_a_script_freed_is_the_same_fault():
+    script = PROGRAMS / "early_free.py"
+    result = analyse("run", "/usr/bin/python3", "-S", script)
+    [upload] = [number for number, text in enumerate(script.read_text().splitlines(), 1) if "# upload" in text]
+    assert result.brief == [("user", "HostMemoryInUse", upload)], result.text
 
 
 def test_changed_source_in_a_native_run(transfers):

@@ -349,20 +349,18 @@ static void small_ones(void)
 /* A pattern and an argument are copied at once. A source may be read for that. */
 static void values(void)
 {
-    cl_program program = clCreateProgramWithSource(
-        context, 1, (const char *[]){"kernel void take(int a) {}"}, NULL, NULL);
+    cl_program program = build_program();
+    cl_kernel kernel = clCreateKernel(program, "inc", NULL);
     cl_int *source = new_array();
 
-    CHECK(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
-    cl_kernel kernel = clCreateKernel(program, "take", NULL);
     open_buffer();
     CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, source, 0, NULL, NULL));
     CHECK(clEnqueueFillBuffer(queue, buffer, source, 4, 0, BYTES, 0, NULL, NULL));
-    CHECK(clSetKernelArg(kernel, 0, 4, source));
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), source));
     cl_int *first = download(queue, NULL);
     CHECK(clEnqueueFillBuffer(queue, buffer, first, 4, 0, BYTES, 0, NULL, NULL)); /* pattern */
     cl_int *second = download(queue, NULL);
-    CHECK(clSetKernelArg(kernel, 0, 4, second)); /* value */
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), second)); /* value */
     CHECK(clFinish(queue));
     CHECK(clReleaseMemObject(buffer) | clReleaseKernel(kernel) | clReleaseProgram(program));
     free(source);
