@@ -101,7 +101,7 @@ uninstall-local:
 		'$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
 
 EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
-	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/data tests/fuzz/run \
+	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/corpus tests/data tests/fuzz/run \
 	tests/programs
 CLEANFILES = embedded.c install_dirs.h
 .PHONY: FORCE bench tidy

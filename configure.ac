@@ -27,7 +27,7 @@ PKG_CHECK_MODULES([EXPAT], [expat], [], [missing="$missing libexpat1-dev"])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8], [], [missing="$missing libpcre2-dev"])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [], [missing="$missing libjansson-dev"])
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [missing="$missing zlib1g-dev"])
-PKG_CHECK_MODULES([LIBDW], [libdw], [], [missing="$missing libdw-dev"])
+PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8], [], [missing="$missing libxxhash-dev"])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [missing="$missing ocl-icd-opencl-dev"])
 AC_CHECK_HEADER([CL/cl_layer.h], [], [missing="$missing opencl-headers"],

@@ -178,3 +178,11 @@ def test_saved_run_keeps_every_baseline(native, saved):
     assert analyse("report", "run").clean
     Path("run/baseline.2.json").unlink()
     assert vgcl("report", "run").returncode == 2
+
+
+def test_finding_inside_a_library_that_no_rule_knew():
+    inside = [frame("eglCreateContext", "/usr/lib/libEGL_mesa.so.0", 40, "eglapi.c"), frame("draw", line=12), MAIN]
+    Path("mine.rules").write_text("user object libEGL_mesa\n")
+    vgcl("report", "--rules=mine.rules", "--json=base.json", write("log", leak(*inside)))
+    assert analyse("report", "log").lines == [12]
+    assert analyse("report", as_version_1("--baseline=base.json"), "log").clean

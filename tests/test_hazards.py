@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from logs import error, frame, write
 from support import HOST_FAULTS, PROGRAMS, analyse, marked
 
 
@@ -119,3 +120,11 @@ def test_baseline_that_was_made_with_origins(program):
     # The first release's reports lack that member.
     Path("baseline.json").write_text(json.dumps(traced.json))
     assert analyse("run", "--baseline=baseline.json", arguments, "unset").clean
+
+
+@pytest.mark.parametrize("library, lines", [("/cache/AB/CD/inc/64-1-1-goffs0-smallgrid/inc.so", 0), ("", 1)])
+def test_function_that_a_kernel_calls_is_part_of_it(library, lines):
+    """POCL's cache may be anywhere, and a text log gives no object with a line."""
+    stack = [frame(name, library, lines, "tempfile_aB3dE9.cl") for name in ("helper", "_pocl_kernel_inc_workgroup")]
+    [finding] = analyse("report", write("log", error("InvalidRead", "Invalid read of size 4", stack))).findings
+    assert finding["kernel"] == "inc"

@@ -158,3 +158,10 @@ def test_stored_rules(rules):
     assert result.json["totals"]["vendor"]["records"] == 64
     assert analyse("report", "--rules=rules", write("log", *(
         leak(frame(f"f{n}", "/libacme.so"), stack[1], kind="StillReachable") for n in range(64)))).lines == [9]
+
+
+def test_stored_run_of_version_3():
+    result = analyse("report", DATA / "version-3/run")
+    assert [(f["site"]["function"], f["created_at"]["function"]) for f in result.findings] == [("lose_second", "device_alloc")]
+    assert result.json["complete"] and result.json["sanitizer"] and result.json["baseline"]["accepted"] == 1
+    assert result.json["totals"]["held"]["records"] > 0

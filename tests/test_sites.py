@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from logs import frame, leak, write
-from support import DATA, analyse, compile_program, marked
+from support import DATA, PROGRAMS, analyse, compile_program, marked
 
 MAIN = frame("main", line=90)
 
@@ -102,3 +102,19 @@ def test_step_is_told_from_slope(seconds, last_build, climbs):
     run.update(last_build=last_build, resident=[[seconds * i / 50, (80 + 3 * i) << 20] for i in range(50)])
     Path("run/run.json").write_text(json.dumps(run))
     assert ("memory climbs" in analyse("report", "run").text) == climbs
+
+
+@pytest.mark.parametrize("kept, status", [("9", 0), ("7,9", 0), ("3", 1), ("4,5,6,7,8,9", 1), ("0,1,2,3,4,5,6,7,8,9", 1)])
+def test_library_that_releases_late(once, kept, status):
+    """Only its last few objects may be waiting, and only if the earlier ones were released."""
+    def build(path):
+        Path("late.c").write_text("""#include "%s/session.h"
+static const char *kept;
+static cl_mem late_create(void) { return clCreateBuffer(context, 0, 64, NULL, NULL); }
+static void loop(void) { for (int i = '0'; i <= '9'; i++) { cl_mem m = late_create(); if (!strchr(kept, i)) clReleaseMemObject(m); } }
+int main(int argc, char **argv) { kept = argv[2]; return run_case((struct test_case[]){{"loop", loop}, {0}}, argc, argv); }
+""" % PROGRAMS)
+        compile_program(Path("late.c"), path)
+    Path("rules").write_text("wrapper function ^late_create$\ndefers function ^late_create$\n")
+    result = analyse("run", "--native", "--rules=rules", once("late", build), "loop", kept)
+    assert result.status == status and bool(result.json["ignored"]) != bool(status)

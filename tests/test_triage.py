@@ -178,3 +178,14 @@ def test_inner_object_of_a_lost_cycle(with_buffer, lines):
     inner_queue = leak(POCL, POCL, frame("main", line=3), size=224, indirect=2000)
     buffer = leak(POCL, frame("main", line=5), size=416, indirect=4096)
     assert analyse("report", write("log", context, inner_queue, buffer * with_buffer)).lines == lines
+
+
+@pytest.mark.parametrize("made_on, verdict", [(9, "vendor"), (5, "suspect")])
+def test_block_that_a_driver_makes_frees_and_reads_in_one_call(made_on, verdict):
+    """NVIDIA's clEnqueueSVMMemFill does so."""
+    call = POCL + frame("clEnqueueSVMMemFill", "/usr/lib/vgcl/libvgcl-track.so")
+    made = frame("malloc", PRELOAD) + call + frame("main", line=made_on)
+    record = error("InvalidRead", "Invalid read of size 4", [call, MAIN],
+                   "Address 0x10 is 16 bytes inside a block of size 152 free'd", frame("free", PRELOAD) + call + MAIN)
+    record = record.replace("</error>", f"<auxwhat>Block was alloc'd at</auxwhat><stack>{made}</stack></error>")
+    assert [seen[0] for seen in analyse("report", "--show=all", write("log", record)).brief] == [verdict]

@@ -10,7 +10,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* Starts `out` with the file's own bytes, so that they stay exactly as they are. */
+/* Starts `out` with the file's own bytes, so that they stay exactly as they are. `existing` is NULL
+ * unless the file is Valgrind's. */
 static bool read_existing(const char *path, struct supp_set *existing, GString *out, GError **error)
 {
     g_autofree char *bytes = NULL;
@@ -18,10 +19,10 @@ static bool read_existing(const char *path, struct supp_set *existing, GString *
 
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    if (!criteria_read_suppressions(existing, (const char *[]){path, NULL}, error) ||
+    if ((existing && !criteria_read_suppressions(existing, (const char *[]){path, NULL}, error)) ||
         !g_file_get_contents(path, &bytes, &length, error))
         return false;
-    for (guint i = 0; i < existing->problems->len; i++) {
+    for (guint i = 0; existing && i < existing->problems->len; i++) {
         const struct supp_problem *problem =
             &g_array_index(existing->problems, struct supp_problem, i);
         if (problem->severity == SUPP_REPAIRED && problem->line_number == 1 &&
@@ -38,14 +39,18 @@ static bool read_existing(const char *path, struct supp_set *existing, GString *
 static bool write_rules(const struct analysis *analysis, struct supp_set *existing, GError **error)
 {
     const struct options *options = analysis->options;
-    struct generalise_options how = {options->clean, options->portable, existing};
+    struct generalise_options how = {options->clean, options->portable, options->lsan, existing};
     g_autoptr(GString) out = g_string_new(NULL);
 
-    if (options->append && !read_existing(options->output, existing, out, error))
+    if (!options->lsan && analysis->report->sanitizer && !analysis->report->memcheck)
+        return fail(error, "these are a sanitizer's logs, whose stacks Valgrind's rules would not "
+                           "match; add --lsan");
+    if (options->append &&
+        !read_existing(options->output, options->lsan ? NULL : existing, out, error))
         return false;
     gsize kept = out->len;
     publish_make_suppressions(analysis, &how, out);
-    bool nothing_to_add = kept && !strstr(out->str + kept, "\n{\n");
+    bool nothing_to_add = kept && !strstr(out->str + kept, options->lsan ? "\nleak:" : "\n{\n");
     return nothing_to_add || outfile_write(options->output, out, error);
 }
 

@@ -30,6 +30,7 @@ const struct option_spec option_table[] = {
     {"vendor-report", "FILE", COMMAND_DIFF, OPTION_OUTPUT, AT(vendor_report), "write the driver's growth up for its maker"},
     {"clean", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(clean), "the program is correct, so suspects are noise too"},
     {"portable", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(portable), "write no rule that names the program's functions"},
+    {"lsan", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(lsan), "write LeakSanitizer's format"},
     {"append", NULL, COMMAND_SUPPRESS, OPTION_FLAG, AT(append), "add to the -o file only what it lacks"},
     {"prune", "LOG", COMMAND_MERGE, OPTION_PATHS, AT(against), "drop rules that match nothing in any LOG"},
     {"against", "LOG", COMMAND_LINT, OPTION_PATHS, AT(against), "also find rules that are dead or hide a fault in LOG"},

@@ -36,7 +36,7 @@ struct options {
     bool native, no_track, guard, origins;
     bool quiet; /* only vgcl-valgrind sets this */
 
-    bool clean, portable, append, flags;
+    bool clean, portable, lsan, append, flags;
     uint64_t callers;
     uint64_t iterations[2];
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/publish.h"
 
+#include "supp/lsan.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"
@@ -111,8 +112,8 @@ bool publish_report(const struct report *report, const struct options *options, 
 void publish_make_suppressions(const struct analysis *analysis,
                                const struct generalise_options *options, GString *out)
 {
-    struct generalise_result result =
-        supp_generalise(analysis->report, analysis->classifier, options, out);
+    struct generalise_result result = (options->lsan ? lsan_generalise : supp_generalise)(
+        analysis->report, analysis->classifier, options, out);
 
     diag("%u rule%s for %s record%s of noise", result.rules, text_plural(result.rules),
          text_count(result.covered).text, text_plural(result.covered));
@@ -130,7 +131,11 @@ bool publish_analysis(const struct analysis *analysis, FILE *stream, GError **er
     g_autoptr(GString) rules = g_string_new(NULL);
 
     if (options->gen_suppressions)
-        publish_make_suppressions(analysis, &(struct generalise_options){0}, rules);
+        publish_make_suppressions(
+            analysis,
+            &(struct generalise_options){.lsan = !analysis->report->memcheck &&
+                                                 analysis->report->sanitizer},
+            rules);
     bool written = publish_report(analysis->report, options, stream, error);
     return (!options->gen_suppressions || outfile_write(options->gen_suppressions, rules, error)) &&
            written;

@@ -3,6 +3,7 @@
 
 #include "cli/publish.h"
 #include "compare/accept.h"
+#include "launch/sanitizer.h"
 #include "launch/signals.h"
 #include "store/saved_run.h"
 #include "util/diag.h"
@@ -81,7 +82,9 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     g_autofree const char **valgrind_options = options_values(options->valgrind_options, false);
     struct launch launch = {
         .argv = options->operands,
-        .backend = options->native ? BACKEND_NATIVE : BACKEND_VALGRIND,
+        .backend = options->native                         ? BACKEND_NATIVE
+                   : sanitizer_is_in(options->operands[0]) ? BACKEND_SANITIZER
+                                                           : BACKEND_VALGRIND,
         .valgrind = options->valgrind,
         .valgrind_options = valgrind_options,
         .track = !options->no_track,

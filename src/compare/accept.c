@@ -6,6 +6,7 @@
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
+#include "util/text.h"
 
 /* Of what a baseline lists, only the user's findings are something to accept. */
 static bool is_acceptable(const struct finding *finding)
@@ -223,6 +224,50 @@ static void accept_by_plain_site(const struct acceptance *acceptance)
     }
 }
 
+static uint64_t key_of_library_line(const struct frame *frame, bool leak)
+{
+    uint64_t key = hash_text(hash_text(leak, frame->plain_name),
+                             text_base_name(frame->file ? frame->file : frame->object));
+
+    return hash_number(key, frame->line);
+}
+
+/* The entry on a line that the record passes before it reaches its finding's site, or NULL. */
+static const struct finding *entry_within(GHashTable *entries, const struct finding *finding,
+                                          const struct record *record)
+{
+    const struct finding *entry = NULL;
+
+    for (unsigned i = 0; !entry && i < record->stack->depth &&
+                         record->stack->frames[i]->place != frame_place(finding->site);
+         i++)
+        entry = keyed_get(entries, key_of_library_line(record->stack->frames[i], record->leak));
+    return entry;
+}
+
+/* A library that no rule knew was the user's, so its findings lay inside it rather than on the
+ * call. */
+static void accept_within_libraries(const struct acceptance *acceptance)
+{
+    g_autoptr(GHashTable) entries = keyed_new(NULL);
+
+    FOR_EACH(const struct finding, entry, acceptance->entries)
+        if (entry->site && !entry->vendor && !entry->object_type && !entry->diff.partner)
+            keyed_put(entries, key_of_library_line(entry->site, entry->kind == KIND_LEAK), entry);
+    FOR_EACH(struct finding, finding, acceptance->report->findings) {
+        bool known =
+            finding->of_neighbour && !finding->excuse.accepted && applies_to(acceptance, finding);
+        FOR_EACH(const struct record, record, finding->evidence.records)
+            known = known && entry_within(entries, finding, record);
+        FOR_EACH(const struct record, record, finding->evidence.records) {
+            if (known) {
+                g_hash_table_add(acceptance->found, (void *)entry_within(entries, finding, record));
+                accept(finding, (struct tally){0});
+            }
+        }
+    }
+}
+
 static void accept_entries(const struct acceptance *acceptance)
 {
     const GPtrArray *findings = acceptance->report->findings;
@@ -237,6 +282,7 @@ static void accept_entries(const struct acceptance *acceptance)
     accept_by_origin(acceptance, true);
     accept_by_origin(acceptance, false);
     accept_by_plain_site(acceptance);
+    accept_within_libraries(acceptance);
     FOR_EACH(struct finding, finding, findings) {
         finding->diff.partner = NULL;
         FOR_EACH(struct route, route, finding->identity.routes)
@@ -261,7 +307,9 @@ static bool would_have_shown(const struct report *report, const struct report *b
 {
     return g_strcmp0(without_directory(report->command), without_directory(baseline->command)) ==
                0 &&
-           (entry->tally.records && !entry->object_type ? report->memcheck : report->tracked);
+           (entry->tally.records && !entry->object_type
+                ? report->memcheck || (report->sanitizer && baseline->sanitizer)
+                : report->tracked);
 }
 
 static void move_gone(const struct acceptance *acceptance, struct report *baseline)

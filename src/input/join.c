@@ -120,7 +120,8 @@ static void add_witnessed(struct log *log, struct process_index *index,
         process->ending = witnessed->ending;
         process->status = witnessed->status;
     }
-    if (witnessed->signal)
+    /* A sanitizer turns every fatal error into SIGABRT. */
+    if (witnessed->signal && !process->memcheck.aborted)
         process->signal = witnessed->signal;
     /* A program that Valgrind gave up on at its start has a log like that of the fork before it. */
     const GPtrArray *namesakes = process_index_find(index, run, witnessed->pid);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/readers.h"
 
-#include "input/memcheck/text_log.h"
+#include "input/lines.h"
 #include "input/memcheck/xml_log.h"
+#include "tracker/log_format.h"
 #include "util/diag.h"
 #include "util/pattern.h"
+#include "util/text.h"
 
 static bool may_be_text(const struct source *source)
 {
@@ -16,7 +18,7 @@ static const struct reader {
     bool (*wants)(const struct source *source); /* NULL for anything */
     bool (*read)(const struct reading *reading);
 } readers[] = {
-    {may_be_text, text_log_read},
+    {may_be_text, lines_read},
     {NULL, xml_log_read},
 };
 
@@ -33,7 +35,10 @@ static const char *why_a_lost_log(const struct input_file *file, struct source *
     if (source->length && !*source->data && !file->named &&
         pattern_found("\\.(xml|log)(\\.gz)?$", file->path))
         return "the log has been overwritten with NUL bytes";
-    return file->run ? "not a Memcheck log any more" : NULL;
+    /* A sanitizer also writes mere warnings to its log. */
+    return file->run && !g_str_has_prefix(text_base_name(file->path), TRACK_SANITIZER_LOG)
+               ? "not a Memcheck log any more"
+               : NULL;
 }
 
 void readers_read(struct input_file *file, struct collector *collector)
@@ -59,6 +64,7 @@ void readers_read(struct input_file *file, struct collector *collector)
         collector_damage(collector, source, loss);
     file->found |= loss != NULL;
     if (file->named && !file->found)
-        fail(&source->error, "%s: not a Memcheck log, in XML or in text", source->name);
+        fail(&source->error, "%s: not a Memcheck log, in XML or in text, nor a sanitizer's report",
+             source->name);
     source_close(source, &file->error);
 }

@@ -73,7 +73,7 @@ static void add_file(struct walk *walk, const char *path, bool named, const stru
 
 static bool add_run(struct walk *walk, const char *directory, GError **error)
 {
-    g_autoptr(GPtrArray) logs = directory_list(directory, SAVED_LOG_PREFIX, "", NULL);
+    g_autoptr(GPtrArray) logs = saved_run_logs(directory);
     struct run *run = saved_run_read(directory, walk->log, error);
     struct stat status;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What checks host memory, if anything does. Each has a file, and launch.c has the table. */
+/* What checks host memory, if anything does. launch.c has the table. */
 #ifndef VGCL_LAUNCH_BACKEND_H
 #define VGCL_LAUNCH_BACKEND_H
 
@@ -8,6 +8,7 @@
 /* Any function may be NULL. */
 struct backend {
     bool memcheck;
+    bool sanitizer;
     bool slow; /* so the terminal is told that it works, and samples would mean nothing */
 
     /* Finds its tool, or fails. */
@@ -27,6 +28,6 @@ struct backend {
     bool (*conclude)(struct run *run, struct launch_result *result, GError **error);
 };
 
-extern const struct backend backend_valgrind, backend_native;
+extern const struct backend backend_valgrind, backend_sanitizer;
 
 #endif

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TRACKER_LINK "libvgcl-track.so"
-
 char **environment_append(char **environment, const char *name, const char *value)
 {
     const char *old = g_environ_getenv(environment, name);
@@ -26,7 +24,7 @@ static char *loadable_tracker(const char *directory, GError **error)
 
     if (!path || !strpbrk(path, ": "))
         return g_steal_pointer(&path);
-    g_autofree char *link = g_build_filename(directory, TRACKER_LINK, NULL);
+    g_autofree char *link = g_build_filename(directory, TRACK_LIBRARY, NULL);
     if (!strpbrk(link, ": ") && symlink(path, link) == 0)
         return g_steal_pointer(&link);
     fail(error, "%s: cannot be preloaded, as its path and the run's have a space or a colon", path);
@@ -59,7 +57,7 @@ char **environment_make(const struct launch *launch, const char *directory, cons
 
 void environment_clean_up(const char *directory)
 {
-    g_autofree char *link = g_build_filename(directory, TRACKER_LINK, NULL);
+    g_autofree char *link = g_build_filename(directory, TRACK_LIBRARY, NULL);
 
     unlink(link);
 }

@@ -3,6 +3,7 @@
 
 #include "input/tracker/track_log.h"
 #include "launch/environment.h"
+#include "launch/sanitizer.h"
 #include "launch/supervise.h"
 #include "store/saved_run.h"
 #include "tracker/log_format.h"
@@ -17,9 +18,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const struct backend backend_native = {0};
+
 static const struct backend *const backends[] = {
     [BACKEND_VALGRIND] = &backend_valgrind,
     [BACKEND_NATIVE] = &backend_native,
+    [BACKEND_SANITIZER] = &backend_sanitizer,
 };
 
 int launch_check(struct launch *launch, GError **error)
@@ -126,6 +130,8 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
         (backend->watch &&
          !backend->watch(launch, run->directory, &supervision->backend_fd, error)))
         return false;
+    /* Whatever the program is, it may start one that was built with a sanitizer. */
+    environment = sanitizer_adjust_environment(environment, run->directory);
     if (backend->adjust_environment)
         environment = backend->adjust_environment(launch, environment);
 
@@ -136,6 +142,7 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
         return fail(error, "%s: %s", argv[0], g_strerror(exec_errno));
     }
     note_ending(supervision->wait_status, run->witnessed->pdata[0], result);
+    sanitizer_conclude(run, result);
     if (backend->conclude && !backend->conclude(run, result, error))
         return false;
     if (supervision->interruption && !result->status) {
@@ -164,6 +171,7 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
     program->ending = ENDING_RUNNING;
     g_ptr_array_add(run->witnessed, program);
     run->memcheck = supervision.backend->memcheck;
+    run->sanitizer = supervision.backend->sanitizer;
     run->tracker = launch->track;
     run->trace_children = launch->trace_children;
     if (launch->track && gains_privileges(launch->argv[0]))

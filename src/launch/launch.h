@@ -12,7 +12,7 @@ enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 
 /* The depth of Memcheck's stacks. Intel's compiler alone is over 50 deep. */
 #define LAUNCH_CALLERS 100
 
-enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE };
+enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE, BACKEND_SANITIZER };
 
 struct launch {
     char **argv;

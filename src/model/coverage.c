@@ -73,6 +73,23 @@ static const struct {
     [GAP_TRACKER_INTERRUPTED] = {"tracker-interrupted",
                                  "a signal handler broke into the tracker, which then missed calls",
                                  "have the handler set a flag, and act on it outside"},
+    [GAP_SANITIZER_NO_LEAKS] = {"sanitizer-no-leaks", "the sanitizer's leak check was turned off",
+                                "remove detect_leaks=0 from its options"},
+    [GAP_SANITIZER_ONLY_LEAKS] = {"sanitizer-only-leaks", "LeakSanitizer alone checks no accesses",
+                                  "build with -fsanitize=address"},
+    [GAP_SANITIZER_ABORTED] =
+        {"sanitizer-aborted",
+         "the sanitizer ended it at an error, before the rest and the leak check", NULL},
+    [GAP_SANITIZER_SKIPPED] =
+        {"sanitizer-skipped",
+         "it was killed, or called _exit or exec, so the sanitizer did not look for leaks",
+         "have it return from main or call exit"},
+    [GAP_SANITIZER_UNLISTED] = {"sanitizer-unlisted",
+                                "the sanitizer's summary counts leaks that no record lists",
+                                "give the whole report, made without max_leaks"},
+    [GAP_NOT_SANITIZED] =
+        {"not-sanitized", "it used OpenCL, but was not built with the sanitizer",
+         "build it so, put 'vgcl run' directly before it, or settle for --native"},
 };
 
 bool gap_escapes(enum gap gap)

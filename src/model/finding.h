@@ -141,7 +141,8 @@ struct comparison {
 
 struct finding {
     enum verdict verdict;
-    bool listed; /* false for what is only counted, such as the user's reachable memory */
+    bool listed;       /* false for what is only counted, such as the user's reachable memory */
+    bool of_neighbour; /* it arose in the library of another API than OpenCL */
 
     enum kind kind;
     const char *kind_name;

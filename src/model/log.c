@@ -55,7 +55,7 @@ void log_note_damage(struct log *log, const char *format, ...)
 bool log_has_memcheck(const struct log *log)
 {
     FOR_EACH(const struct process, process, log->processes)
-        if (process->memcheck.file)
+        if (process->memcheck.file && !process->memcheck.by_sanitizer)
             return true;
     return false;
 }

@@ -22,6 +22,14 @@ bool process_is_main(const struct process *process)
     return !process->parent && !(process->forked && !process->parent_pid);
 }
 
+bool process_is_sanitized(const struct process *process)
+{
+    if (process->tracking)
+        return process->tracking->sanitizer.accesses || process->tracking->sanitizer.leaks;
+    return process->memcheck.by_sanitizer ||
+           (process->run && process->run->sanitizer && process_is_main(process));
+}
+
 bool process_was_stopped(const struct process *process)
 {
     return process->ending == ENDING_SIGNAL || process->ending == ENDING_RUNNING;
@@ -46,6 +54,7 @@ uint64_t process_circumstances(const struct process *process)
 
     hash = hash_number(hash, process_released_all(process));
     hash = hash_number(hash, process->tracking != NULL);
+    hash = hash_number(hash, process->memcheck.by_sanitizer);
     return hash_number(hash, process->memcheck.lists_indirect_losses);
 }
 

@@ -22,7 +22,7 @@ enum ending {
 /* Arrays by kind of leak are in the order of the bits of enum leak_kind. */
 #define LEAK_KIND_COUNT 4
 
-/* What Memcheck's log of a process shows, besides its records. */
+/* What Memcheck's or a sanitizer's log of a process shows, besides its records. */
 struct memcheck_log {
     const char *file; /* NULL if there is no such log */
     uint64_t last_line;
@@ -31,6 +31,8 @@ struct memcheck_log {
     bool reached_exit; /* its last leak check began */
     bool finished;     /* the log runs to its end */
     bool crashed;      /* a record shows the signal that ended it */
+    bool by_sanitizer;
+    bool aborted; /* by the sanitizer, at an error */
     bool lists_indirect_losses;
     bool origins; /* its options show that they were tracked */
 
@@ -68,6 +70,9 @@ struct process *process_new(const struct run *run, uint64_t pid);
 
 /* Whether it is the one that `vgcl run` started or, in a plain log, has no known parent. */
 bool process_is_main(const struct process *process);
+
+/* Whether a sanitizer is known to have watched it. */
+bool process_is_sanitized(const struct process *process);
 
 /* Whether it was ended from outside or crashed, so that what it still held is no leak. */
 bool process_was_stopped(const struct process *process);

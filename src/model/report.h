@@ -42,6 +42,7 @@ struct report {
     bool narrowed;        /* the way that Valgrind was run left something out */
     bool tracked;
     bool memcheck;
+    bool sanitizer;    /* one watched some process */
     bool origins;      /* Memcheck tracked those of uninitialised values, in some process */
     bool all_released; /* tracked, and no object is unreleased or live */
 

@@ -11,6 +11,7 @@ struct run {
     const char *command;
     uint64_t pid; /* of the program; 0 if that is not known */
     bool memcheck;
+    bool sanitizer; /* the program was built with one, which takes Memcheck's place */
     bool tracker;
     bool trace_children;
     bool finished;

@@ -50,6 +50,8 @@ struct object_record {
     uint64_t ended;
     GPtrArray *last_releases; /* of struct stack */
 
+    uint64_t age; /* how many the stack created from the oldest that is alive on; 0 if unknown */
+
     /* For misuse only. */
     const struct stack *created;
     const struct stack *released;
@@ -90,6 +92,13 @@ struct diagnostic {
     uint64_t amount;
 };
 
+/* What a sanitizer did in a process. One that finds nothing writes no log. */
+struct sanitizing {
+    bool accesses;
+    bool leaks;
+    bool reached_exit; /* where it looks for those */
+};
+
 struct tracking {
     const struct run *run;
     const char *name; /* of its log, which Memcheck's log of the same process quotes */
@@ -98,6 +107,7 @@ struct tracking {
     uint64_t started; /* in nanoseconds; orders the programs that one pid runs */
     const char *command;
     bool under_valgrind;
+    struct sanitizing sanitizer;
     bool saw_calls;
     bool exited;              /* it reached its end, so what is alive has leaked */
     struct coverage coverage; /* what the tracker knows that it missed */

@@ -322,6 +322,7 @@ json_t *json_report_summary(const struct report *report)
     set(root, "complete", json_boolean(report->complete));
     set(root, "tracked", json_boolean(report->tracked));
     set(root, "memcheck", json_boolean(report->memcheck));
+    set(root, "sanitizer", json_boolean(report->sanitizer));
     set(root, "origins", json_boolean(report->origins));
     set(root, "all_released", json_boolean(report->all_released));
     set(root, "command", json_text(report->command));

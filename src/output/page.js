@@ -109,7 +109,7 @@ function showHeader() {
 
   const drivers = summary.drivers.map((d) => (d.platform ? `${d.platform} ${d.version}` : place(d)));
   byId("run").textContent = [summary.command, ...drivers, summary.valgrind && `Valgrind ${summary.valgrind}`,
-    summary.memcheck && counted(summary.records, "record")].filter(Boolean).join(" · ");
+    (summary.memcheck || summary.sanitizer) && counted(summary.records, "record")].filter(Boolean).join(" · ");
   byId("notes").append(...summary.warnings.map((text) => make("li", "warning", text)),
     ...summary.notes.map((text) => make("li", "quiet", text)),
     ...summary.ignored.map((entry) =>

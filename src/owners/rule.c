@@ -35,6 +35,7 @@ static const struct {
     {"enqueues", {.traits = TRAIT_ENQUEUES}},
     {"releases", {.traits = TRAIT_RELEASES}},
     {"keeps-objects", {.traits = TRAIT_KEEPS_OBJECTS}},
+    {"defers", {.traits = TRAIT_DEFERS}},
     {"installed", {.traits = TRAIT_INSTALLED}},
     {"shell", {.traits = TRAIT_SHELL}},
     {"idle", {.traits = TRAIT_IDLE}},

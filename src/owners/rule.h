@@ -49,6 +49,7 @@ enum trait {
     TRAIT_IDLE = 1 << 15,
     TRAIT_NEIGHBOURS_API = 1 << 16, /* what TRAIT_API is for OpenCL */
     TRAIT_ONCE = 1 << 17,
+    TRAIT_DEFERS = 1 << 18,
 };
 
 struct ownership {

@@ -211,6 +211,7 @@ static void read_summary(const char *path, const json_t *root, struct report *re
     report->valgrind_version = text_of(root, "valgrind");
     report->complete = json_get_flag(root, "complete");
     report->tracked = json_get_flag(root, "tracked");
+    report->sanitizer = json_get_flag(root, "sanitizer");
     report->memcheck = json_get_flag(root, "memcheck");
     /* Reports that do not say come from a time when `run` always tracked them. */
     report->origins = !json_is_false(json_object_get(root, "origins"));

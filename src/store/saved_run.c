@@ -33,6 +33,15 @@ char *saved_run_find(const char *directory, const char *name)
     return g_file_test(packed, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&packed) : NULL;
 }
 
+GPtrArray *saved_run_logs(const char *directory)
+{
+    GPtrArray *paths = directory_list(directory, SAVED_LOG_PREFIX, "", NULL);
+
+    g_ptr_array_extend_and_steal(paths,
+                                 directory_list(directory, TRACK_SANITIZER_LOG ".", "", NULL));
+    return paths;
+}
+
 static bool has(const char *directory, const char *name)
 {
     g_autofree char *path = saved_run_find(directory, name);
@@ -86,7 +95,7 @@ static json_t *write_series(GHashTable *series)
 
 static bool is_still_written(const struct run *run, const char *log_name)
 {
-    const char *digits = log_name + strlen(SAVED_LOG_PREFIX);
+    const char *digits = strchr(log_name, '.') + 1;
     uint64_t pid = g_ascii_strtoull(digits, NULL, 10);
 
     FOR_EACH(const struct process, process, run->witnessed)
@@ -97,7 +106,7 @@ static bool is_still_written(const struct run *run, const char *log_name)
 
 static bool write_manifest(const struct run *run, GError **error)
 {
-    g_autoptr(GPtrArray) logs = directory_list(run->directory, SAVED_LOG_PREFIX, "", NULL);
+    g_autoptr(GPtrArray) logs = saved_run_logs(run->directory);
     g_autoptr(GPtrArray) baselines =
         directory_list(run->directory, SAVED_BASELINE_PREFIX, ".json", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -125,6 +134,7 @@ bool saved_run_write(const struct run *run, GError **error)
 
     FOR_EACH(const struct process, process, run->witnessed)
         json_array_append_new(witnessed, write_witnessed(process));
+    json_object_set_new(root, "sanitizer", json_boolean(run->sanitizer));
     json_object_set_new(root, "trace_children", json_boolean(run->trace_children));
     trackings_to_json(run->trackings, root);
     json_object_set_new(root, "resident", samples_to_json(run->resident));
@@ -152,7 +162,7 @@ static bool read_witnessed(const json_t *item, struct run *run)
     return process->ending != ENDING_COUNT;
 }
 
-/* Version 2 lacks only the objects that were released. */
+/* Version 2 only lacks some members. */
 static bool read_current(const json_t *root, const char *path, struct run *run, GError **error)
 {
     const json_t *item;
@@ -223,10 +233,11 @@ struct run *saved_run_read(const char *directory, struct log *log, GError **erro
     run->finished = json_get_flag(root, "finished");
     run->memcheck = json_get_flag(root, "memcheck");
     run->tracker = json_get_flag(root, "tracker");
-    if (root && !run->memcheck && !run->tracker)
+    run->sanitizer = json_get_flag(root, "sanitizer");
+    bool checked = run->memcheck || run->sanitizer || run->tracker;
+    if (root && !checked)
         fail(error, "%s: it does not say which checks were made", path);
-    if ((!run->memcheck && !run->tracker) ||
-        !(version_1 ? read_version_1 : read_current)(root, path, run, error)) {
+    if (!checked || !(version_1 ? read_version_1 : read_current)(root, path, run, error)) {
         run_free(run);
         return NULL;
     }

@@ -32,6 +32,9 @@ bool saved_run_write(const struct run *run, GError **error);
 /* The path of a run's file, gzipped since or not, for g_free(); NULL if it is missing. */
 char *saved_run_find(const char *directory, const char *name);
 
+/* The paths of Memcheck's and the sanitizers' logs, in a new array that owns them. */
+GPtrArray *saved_run_logs(const char *directory);
+
 /* The file in which a run keeps the baseline with this index, for g_free(). */
 char *saved_run_baseline_name(unsigned index);
 

@@ -112,6 +112,7 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
         json_t *stacks = json_array();
         FOR_EACH(const struct stack, stack, record->last_releases)
             json_array_append_new(stacks, write_stack(table, stack));
+        json_object_set_new(item, "age", json_count(record->age));
         json_object_set_new(item, "ended", json_count(record->ended));
         json_object_set_new(item, "last_releases", stacks);
     }
@@ -156,6 +157,11 @@ static json_t *write_tracking(struct frame_table *table, const struct tracking *
                                                     write_stack(table, call->stack)));
     }
     json_object_set_new(item, "under_valgrind", json_boolean(tracking->under_valgrind));
+    if (tracking->sanitizer.accesses || tracking->sanitizer.leaks)
+        json_object_set_new(item, "sanitizer",
+                            json_pack("{sbsbsb}", "accesses", tracking->sanitizer.accesses, "leaks",
+                                      tracking->sanitizer.leaks, "reached_exit",
+                                      tracking->sanitizer.reached_exit));
     json_object_set_new(item, "saw_calls", json_boolean(tracking->saw_calls));
     json_object_set_new(item, "exited", json_boolean(tracking->exited));
     json_object_set_new(item, "missed", coverage_to_json(&tracking->coverage));
@@ -250,6 +256,7 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     read_reference_counts(table, json_object_get(item, "retains"), record->retains);
     read_reference_counts(table, json_object_get(item, "releases"), record->releases);
     samples_from_json(json_object_get(item, "samples"), record->samples);
+    record->age = json_get_count(item, "age");
     record->ended = json_get_count(item, "ended");
     const json_t *releases = json_object_get(item, "last_releases");
     for (size_t i = 0; i < json_array_size(releases); i++)
@@ -292,6 +299,10 @@ static bool read_tracking(const GPtrArray *table, const json_t *object, struct t
     tracking->started = json_get_count(object, "started");
     tracking->command = intern(json_get_text(object, "command"));
     tracking->under_valgrind = json_get_flag(object, "under_valgrind");
+    const json_t *sanitizer = json_object_get(object, "sanitizer");
+    tracking->sanitizer =
+        (struct sanitizing){json_get_flag(sanitizer, "accesses"), json_get_flag(sanitizer, "leaks"),
+                            json_get_flag(sanitizer, "reached_exit")};
     tracking->saw_calls = json_get_flag(object, "saw_calls");
     tracking->exited = json_get_flag(object, "exited");
     tracking->coverage = coverage_from_json(json_object_get(object, "missed"));

@@ -10,6 +10,7 @@
 struct generalise_options {
     bool clean;                      /* suspects, and what they hold, are noise too */
     bool portable;                   /* name none of the program's functions */
+    bool lsan;                       /* in LeakSanitizer's format */
     const struct supp_set *existing; /* skip what these cover; may be NULL */
 };
 

@@ -16,11 +16,13 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
+#define TRACK_LIBRARY "libvgcl-track.so"
 #define TRACK_DIRECTORY_VARIABLE "VGCL_TRACK_DIR"
 /* Under Valgrind a process prints this and its log's name, so that the two logs can be joined. */
 #define TRACK_MARKER "vgcl: tracker log "
@@ -33,13 +35,22 @@
 #define TRACK_EXEC_MARKER "vgcl: exec "
 /* How Memcheck's logs in the same directory start; the pid and ".xml" follow. */
 #define TRACK_MEMCHECK_PREFIX "memcheck."
+/* Likewise for a sanitizer's, where a dot and the pid follow. */
+#define TRACK_SANITIZER_LOG "sanitizer"
+/*
+ * Without these a sanitizer would not start after the tracker, would fail the program for the
+ * driver's leaks, or would write what vgcl cannot read.
+ */
+#define TRACK_SANITIZER_OPTIONS                                                         \
+    "verify_asan_link_order=0:exitcode=0:abort_on_error=1:print_summary=1:color=never:" \
+    "log_exe_name=0:stack_trace_format='    #%n %p %F %S (%m+%o)'"
 /* Words for the checks to add or to leave out, with commas between them. */
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
 #define TRACK_GUARD "guard"
 #define TRACK_NO_IN_FLIGHT "no-in-flight"
 /* The bytes on each side of a guarded buffer. */
 #define TRACK_GUARD_MARGIN 4096
-/* Under Valgrind, this and a counter's id are printed before an error that belongs to it. */
+/* Under either tool, this and a counter's id are printed before an error that belongs to it. */
 #define TRACK_ERROR_MARKER "vgcl: the next error is of counter "
 /* What Memcheck is told to call the ranges that the program has to leave alone for now. */
 #define TRACK_SOURCE_BLOCK "source of a transfer in flight"
@@ -64,6 +75,8 @@ enum track_flag {
     TRACK_OVERFLOWED = 4,  /* out of memory, disk or wrappers, so counts are missing */
     TRACK_INTERRUPTED = 8, /* a signal handler kept a call from being counted */
     TRACK_UNDER_VALGRIND = 16,
+    TRACK_UNDER_ASAN = 32,
+    TRACK_UNDER_LSAN = 64, /* alone or as part of AddressSanitizer, and not turned off */
 };
 
 struct track_header {
@@ -170,7 +183,7 @@ struct track_counter {
     /* Of TRACK_LIVE, whose `count` only rises, so that a release too is one atomic update. */
     uint64_t ended;
     log_id last_release; /* saves looking up the same TRACK_LAST_RELEASE again */
-    uint32_t unused;
+    uint32_t age;        /* of the oldest at the process's exit: how many were created from it on */
 };
 
 /* A log that is read while it is written may show an object's end before its beginning. */
@@ -211,6 +224,18 @@ static inline bool track_gains_privileges(const char *path)
            (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
             ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
+}
+
+/* Whether a sanitizer still looks for leaks at exit after these options, which may be NULL. */
+static inline bool track_checks_leaks(const char *options, bool so_far)
+{
+    static const char *const names[] = {"detect_leaks=", "leak_check_at_exit="};
+
+    for (const char *at = options; at && *at; at++)
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            if (strncmp(at, names[i], strlen(names[i])) == 0)
+                so_far = !strchr("0fn", at[strlen(names[i])]);
+    return so_far;
 }
 
 static inline uint64_t track_nanoseconds(struct timespec time)

@@ -68,6 +68,8 @@ static enum gap gap_of_missing_log(const struct process *process)
 {
     const struct tracking *tracking = process->tracking;
 
+    if (process->run->sanitizer)
+        return process->uses_opencl ? GAP_NOT_SANITIZED : GAP_NONE;
     if (!process->run->memcheck)
         return GAP_NO_MEMCHECK;
     if (tracking && process->run->tracked_as_one && !tracking->exited)
@@ -77,11 +79,29 @@ static enum gap gap_of_missing_log(const struct process *process)
     return tracking || process_is_main(process) ? GAP_LOG_MISSING : GAP_NOT_FOLLOWED;
 }
 
+static enum gap gap_of_sanitizer(const struct process *process)
+{
+    const struct sanitizing *sanitizer = process->tracking ? &process->tracking->sanitizer : NULL;
+
+    if (!sanitizer)
+        return GAP_NONE;
+    if (!sanitizer->leaks)
+        return GAP_SANITIZER_NO_LEAKS;
+    if (!sanitizer->reached_exit && process->ending != ENDING_EXEC &&
+        (process->uses_opencl || process_is_main(process)))
+        return GAP_SANITIZER_SKIPPED;
+    return sanitizer->accesses ? GAP_NONE : GAP_SANITIZER_ONLY_LEAKS;
+}
+
 static void settle_host_memory(struct process *process, const struct policy *policy,
                                const struct surroundings *around)
 {
     struct coverage *coverage = &process->host_memory;
 
+    if (process_is_sanitized(process)) {
+        coverage_note(coverage, gap_of_sanitizer(process), NULL);
+        return;
+    }
     if (!process->memcheck.file) {
         coverage_note(coverage, gap_of_missing_log(process), NULL);
         return;
@@ -137,6 +157,8 @@ static enum gap gap_of_ending(const struct process *process, struct classifier *
     bool ended = process->ending == ENDING_EXIT || process->ending == ENDING_SIGNAL ||
                  process->ending == ENDING_EXEC;
 
+    if (process->memcheck.aborted)
+        return GAP_SANITIZER_ABORTED;
     if (run && !run->finished && !ended)
         return GAP_STILL_RUNNING;
     if (process->ending == ENDING_RUNNING)
@@ -157,7 +179,7 @@ static void settle_ending(struct process *process, struct classifier *classifier
                        : gap_of_ending(process, classifier);
     const char *detail = gap == GAP_VALGRIND_FAILED ? process->host_memory.detail : process->signal;
 
-    if (!run || run->memcheck)
+    if (!run || run->memcheck || process_is_sanitized(process))
         coverage_note(&process->host_memory, gap, detail);
     if (run && run->tracker)
         coverage_note(&process->objects, gap, detail);

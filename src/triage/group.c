@@ -187,8 +187,10 @@ static void describe(struct finding *finding, const struct judgement *example)
     finding->reason = example->reason;
     finding->advice = example->advice;
     finding->site = example->site;
-    if (record->fault == FAULT_UNINIT)
+    if (record->fault == FAULT_UNINIT ||
+        (example->view.family && example->site != example->view.site))
         finding->identity.plain_site = example->view.site;
+    finding->of_neighbour = example->view.family != NULL;
     finding->vendor = example->view.vendor;
     finding->api = example->view.api;
     /* All its blocks were another process's, or were freed after an early leak check. */

@@ -91,13 +91,25 @@ static bool is_freed_in_its_callback(const struct judgement *judgement, const st
     return false;
 }
 
+/* Whether one call of the program's made the block, freed it and used it. No handle is so brief. */
+static bool lived_within_call(const struct judgement *judgement, const struct view *freed)
+{
+    const struct detail *made = record_detail(judgement->record, DETAIL_ALLOCATED);
+
+    if (!made || !made->stack || !same_call(&judgement->view, freed))
+        return false;
+    struct view maker = classifier_view(judgement->policy->classifier, made->stack);
+    return same_call(&maker, freed);
+}
+
 /* The driver freed the block, but perhaps because the program told it to. */
 static void judge_stale_block(struct judgement *judgement, const struct view *freed)
 {
     const struct view *view = &judgement->view;
     bool by_release = freed->entry >= 0 && (!freed->api || (freed->api_traits & TRAIT_RELEASES));
 
-    if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release))
+    if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release) ||
+        (view->tracked && lived_within_call(judgement, freed)))
         return;
     if (by_release && view->entry >= 0 && !view->in_loader &&
         is_freed_in_its_callback(judgement, freed)) {
@@ -290,8 +302,10 @@ void judge_error(struct judgement *judgement)
         set_verdict(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.",
                     NULL);
     else
-        set_verdict(judgement, VERDICT_SUSPECT,
-                    "The stack does not show whose code made this error.",
-                    "build with -g, and rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
+        set_verdict(
+            judgement, VERDICT_SUSPECT, "The stack does not show whose code made this error.",
+            stack_advice(
+                judgement,
+                "build with -g, and rerun Valgrind with --num-callers=50 --keep-debuginfo=yes"));
     judgement->unjudged |= view->cut && view->entry < 0 && judgement->verdict == VERDICT_SUSPECT;
 }

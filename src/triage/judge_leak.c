@@ -77,7 +77,7 @@ static void judge_in_driver(struct judgement *judgement)
         set_verdict(
             judgement, VERDICT_SUSPECT,
             "The driver lost this memory, and the stack is too short to show for which call.",
-            "rerun Valgrind with --num-callers=50");
+            stack_advice(judgement, "rerun Valgrind with --num-callers=50"));
 }
 
 static void judge_in_runtime(struct judgement *judgement)
@@ -94,7 +94,7 @@ static void judge_in_runtime(struct judgement *judgement)
     else if (handed_out && view->family && view->cut)
         set_verdict(judgement, VERDICT_SUSPECT,
                     "A library lost this memory, and the stack is too short to show for whom.",
-                    "rerun Valgrind with --num-callers=50");
+                    stack_advice(judgement, "rerun Valgrind with --num-callers=50"));
     else
         set_verdict(judgement, VERDICT_SYSTEM,
                     view->family ? "A library allocated this for itself."
@@ -126,15 +126,16 @@ void judge_leak(struct judgement *judgement)
         set_verdict(
             judgement, VERDICT_SUSPECT,
             "A library that was later unloaded allocated this, and it may be yours or a driver.",
-            "rerun Valgrind with --keep-debuginfo=yes, which names that library");
+            stack_advice(judgement,
+                         "rerun Valgrind with --keep-debuginfo=yes, which names that library"));
     else if (view->role == ROLE_USER && !internal)
         blame_user(judgement);
     else if (view->role == ROLE_RUNTIME)
         judge_in_runtime(judgement);
     else if (view->role == ROLE_SYSTEM && definite && view->cut && !internal)
-        set_verdict(judgement, VERDICT_SUSPECT,
-                    "The stack does not show whose code allocated this.",
-                    "rerun Valgrind with --num-callers=50 --keep-debuginfo=yes");
+        set_verdict(
+            judgement, VERDICT_SUSPECT, "The stack does not show whose code allocated this.",
+            stack_advice(judgement, "rerun Valgrind with --num-callers=50 --keep-debuginfo=yes"));
     else
         set_verdict(judgement, VERDICT_SYSTEM,
                     "The C library or the dynamic loader allocated this for itself.", NULL);

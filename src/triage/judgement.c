@@ -8,22 +8,22 @@ const struct policy *policy_for(const struct triage *triage, const struct run *r
     return g_hash_table_lookup(triage->policies, &key);
 }
 
-static char *hazard_key(const struct frame *site, const char *kernel)
+static char *hazard_key(const struct frame *site, const char *variant)
 {
-    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), kernel ? kernel : "");
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), variant ? variant : "");
 }
 
 struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
-                           const char *kernel)
+                           const char *variant)
 {
-    g_autofree char *key = hazard_key(site, kernel);
+    g_autofree char *key = hazard_key(site, variant);
 
     return g_hash_table_lookup(triage->hazards, key);
 }
 
-struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel)
+struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *variant)
 {
-    struct hazard *hazard = hazard_find(triage, site, kernel);
+    struct hazard *hazard = hazard_find(triage, site, variant);
 
     if (hazard)
         return hazard;
@@ -31,7 +31,7 @@ struct hazard *hazard_at(const struct triage *triage, const struct frame *site, 
     hazard->finding = finding_new();
     hazard->finding->verdict = VERDICT_USER;
     hazard->finding->identity.fault_class = CLASS_ACCESS;
-    g_hash_table_insert(triage->hazards, hazard_key(site, kernel), hazard);
+    g_hash_table_insert(triage->hazards, hazard_key(site, variant), hazard);
     g_ptr_array_add(triage->report->findings, hazard->finding);
     return hazard;
 }
@@ -88,6 +88,12 @@ bool is_forks_leftover(const struct judgement *judgement)
             return false;
     }
     return true;
+}
+
+const char *stack_advice(const struct judgement *judgement, const char *for_valgrind)
+{
+    return record_process(judgement->record)->memcheck.by_sanitizer ? SANITIZER_STACK_ADVICE
+                                                                    : for_valgrind;
 }
 
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,

@@ -71,13 +71,14 @@ struct hazard {
 #define IN_FLIGHT_REASON "The program had not yet learnt that the command was complete."
 #define IN_FLIGHT_ADVICE "wait for the command's event or queue first, or make the call blocking"
 
-/* Finds or begins the hazard of the command on this line. `kernel` tells several apart. Either may
- * be NULL. */
-struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *kernel);
+/* Finds or begins the hazard of the command on this line. `variant`, such as a kernel's name,
+ * tells several apart. Either may be NULL. */
+struct hazard *hazard_at(const struct triage *triage, const struct frame *site,
+                         const char *variant);
 
 /* Likewise, but NULL if it has not been begun. */
 struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
-                           const char *kernel);
+                           const char *variant);
 
 void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic);
 
@@ -101,6 +102,13 @@ bool ended_in_a_call(const struct process *process);
 /* Whether some process has both. Only then can one explain the other. */
 bool in_one_process(const struct judgement *a, const struct judgement *b);
 bool is_near_objects(const struct judgement *judgement, const struct object_group *group);
+
+#define SANITIZER_STACK_ADVICE                                                                  \
+    "rerun with fast_unwind_on_malloc=0:malloc_context_size=100 in ASAN_OPTIONS, or use 'vgcl " \
+    "run'"
+
+/* How to get better stacks from the tool that made the record. */
+const char *stack_advice(const struct judgement *judgement, const char *for_valgrind);
 
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
                  const char *advice);

@@ -3,23 +3,16 @@
 #include "triage/judgement.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
 
-/* The unreleased objects made on the record's line or, failing that, nearest to it. */
-static struct finding *nearest_objects(const struct triage *triage,
-                                       const struct judgement *judgement, GHashTable *by_place,
-                                       bool *same_line)
+/* The unreleased objects whose stack is most like the record's, or NULL. */
+static struct finding *nearest_objects(const struct judgement *judgement, const GPtrArray *groups)
 {
-    uint64_t place = frame_place(judgement->site);
-    const GPtrArray *on_line = judgement->site ? g_hash_table_lookup(by_place, &place) : NULL;
     struct finding *best = NULL;
     unsigned best_score = 0;
 
-    for (guint i = 0; on_line && i < on_line->len; i++)
-        if (is_near_objects(judgement, on_line->pdata[i]))
-            best = ((const struct object_group *)on_line->pdata[i])->finding;
-    *same_line = best != NULL;
-    for (guint i = 0; !*same_line && i < MIN(triage->leaks->len, MOST_ROOTS); i++) {
-        const struct object_group *group = triage->leaks->pdata[i];
+    for (guint i = 0; i < MIN(groups->len, MOST_ROOTS); i++) {
+        const struct object_group *group = groups->pdata[i];
         const struct object_record *objects = group->records->pdata[0];
         /* A reported leak is preferred to an ignored one, which would take its memory along. */
         unsigned score = 2 * (stack_shared_callers(judgement->record->stack, objects->stack) + 1) +
@@ -48,24 +41,23 @@ static bool may_serve_objects(const struct judgement *judgement)
 
 void hold_by_objects(const struct triage *triage)
 {
-    g_autoptr(GHashTable) by_place = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                                           (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_place = keyed_lists_new();
 
     FOR_EACH(const struct object_group, group, triage->leaks) {
         const struct object_record *first = group->records->pdata[0];
-        uint64_t place =
-            frame_place(classifier_view_call(group->policy->classifier, first->stack).site);
-        GPtrArray *groups = g_hash_table_lookup(by_place, &place);
-        if (!groups)
-            g_hash_table_insert(by_place, g_memdup2(&place, sizeof place),
-                                groups = g_ptr_array_new());
-        g_ptr_array_add(groups, (void *)group);
+        keyed_append(
+            by_place,
+            frame_place(classifier_view_call(group->policy->classifier, first->stack).site), group);
     }
     FOR_EACH(struct judgement, judgement, triage->judgements) {
         if (!is_driver_leak(judgement) || judgement->view.family)
             continue;
-        bool same_line = false;
-        struct finding *objects = nearest_objects(triage, judgement, by_place, &same_line);
+        const GPtrArray *on_line =
+            judgement->site ? keyed_get(by_place, judgement->site->place) : NULL;
+        struct finding *objects = on_line ? nearest_objects(judgement, on_line) : NULL;
+        bool same_line = objects != NULL;
+        if (!same_line)
+            objects = nearest_objects(judgement, triage->leaks);
         if (objects && ((same_line && !is_drivers_own_work(&judgement->view)) ||
                         may_serve_objects(judgement))) {
             judgement->held_by_objects = objects;

@@ -77,6 +77,60 @@ static void hold_cycles(const struct triage *triage, const GPtrArray *roots)
     }
 }
 
+static bool may_be_in_a_cycle(const struct judgement *judgement)
+{
+    const struct view *view = &judgement->view;
+
+    return judgement->record->leak == LEAK_INDIRECT && judgement->verdict == VERDICT_VENDOR &&
+           record_process(judgement->record)->memcheck.by_sanitizer &&
+           !record_process(judgement->record)->tracking && (view->entry >= 0 || view->cut) &&
+           !is_drivers_own_work(view) && !view_makes_no_object(view) &&
+           !(view->leaf_traits & TRAIT_STRING) && !is_known_noise(judgement);
+}
+
+/* A context is kept by what is in it, and a call allocates its object before the object's parts. */
+static bool is_likelier_object(const struct judgement *a, const struct judgement *b)
+{
+    bool a_is_context = a->view.api_traits & TRAIT_CREATES_CONTEXT;
+    bool b_is_context = b->view.api_traits & TRAIT_CREATES_CONTEXT;
+
+    return a_is_context != b_is_context ? b_is_context : a->view.actor_depth < b->view.actor_depth;
+}
+
+/* LeakSanitizer calls every block of a lost cycle indirect, so one of them has to stand for its
+ * root. */
+static void suspect_rootless_cycles(const struct triage *triage, const GPtrArray *roots)
+{
+    g_autoptr(GPtrArray) orphans = g_ptr_array_new();
+    struct judgement *chosen = NULL;
+
+    FOR_EACH(struct judgement, judgement, triage->judgements) {
+        bool rooted = !may_be_in_a_cycle(judgement);
+        for (guint i = 0; !rooted && i < MIN(roots->len, MOST_ROOTS); i++) {
+            const struct judgement *root = roots->pdata[i];
+            rooted = root->view.role == ROLE_VENDOR &&
+                     (root->verdict != VERDICT_VENDOR || judgement->view.entry < 0) &&
+                     in_one_process(judgement, root);
+        }
+        if (rooted)
+            continue;
+        g_ptr_array_add(orphans, judgement);
+        if (!chosen || is_likelier_object(judgement, chosen))
+            chosen = judgement;
+    }
+    FOR_EACH(struct judgement, orphan, orphans) {
+        orphan->held_by = orphan == chosen ? NULL : chosen;
+        if (orphan == chosen)
+            set_verdict(orphan, VERDICT_SUSPECT,
+                        "The driver lost blocks that point to each other, as it does when an "
+                        "object is not released.",
+                        "settle it with 'vgcl run', which tracks every object");
+        else
+            set_verdict(orphan, VERDICT_HELD,
+                        "Only lost blocks point to this, so it goes with them.", NULL);
+    }
+}
+
 void hold_by_roots(const struct triage *triage)
 {
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
@@ -86,6 +140,7 @@ void hold_by_roots(const struct triage *triage)
             g_ptr_array_add(roots, judgement);
     g_ptr_array_sort(roots, by_indirect_bytes);
     hold_cycles(triage, roots);
+    suspect_rootless_cycles(triage, roots);
 
     FOR_EACH(struct judgement, judgement, triage->judgements) {
         if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)

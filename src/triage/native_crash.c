@@ -91,7 +91,7 @@ bool ended_in_a_call(const struct process *process)
 
 static bool is_native(const struct process *process)
 {
-    return process->run && !process->run->memcheck;
+    return process->run && !process->run->memcheck && !process->memcheck.aborted;
 }
 
 void find_native_crashes(const struct triage *triage)
@@ -100,10 +100,13 @@ void find_native_crashes(const struct triage *triage)
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
 
-    FOR_EACH(const struct process, process, triage->log->processes)
+    FOR_EACH(const struct process, process, triage->log->processes) {
         if (is_native(process) && process_is_main(process) &&
             (process->status > 0 || signal_is_crash(process->signal)))
             g_hash_table_add(failed, (void *)process->run);
+        if (process->memcheck.aborted)
+            g_hash_table_add(explained, (void *)process->run);
+    }
     /* Only its parent knows what ended a child, and a handler may turn a crash into an exit. */
     FOR_EACH(const struct process, process, triage->log->processes) {
         if (ended_in_a_call(process) && g_hash_table_contains(failed, process->run)) {

@@ -30,6 +30,7 @@ void note_what_logs_lack(const struct triage *triage)
 {
     uint64_t short_stacks = 0;
     uint64_t no_origin = 0;
+    bool memcheck = triage->report->memcheck;
     bool no_lines = false;
     bool no_objects = false;
 
@@ -54,10 +55,9 @@ void note_what_logs_lack(const struct triage *triage)
                     !finding->site->line;
 
     if (short_stacks)
-        report_note(triage->report,
-                    "stacks are too short to show who called in %s record%s; rerun Valgrind with "
-                    "--num-callers=50",
-                    text_count(short_stacks).text, text_plural(short_stacks));
+        report_note(triage->report, "stacks are too short to show who called in %s record%s; %s",
+                    text_count(short_stacks).text, text_plural(short_stacks),
+                    memcheck ? "rerun Valgrind with --num-callers=50" : SANITIZER_STACK_ADVICE);
     if (no_origin)
         report_note(triage->report,
                     "the origin of an uninitialised value is missing in %s record%s; %s",
@@ -65,7 +65,7 @@ void note_what_logs_lack(const struct triage *triage)
                     triage->log->runs->len ? "run it again with --origins"
                                            : "rerun Valgrind with --track-origins=yes");
     note_source_reads(triage);
-    if (no_objects)
+    if (no_objects && memcheck)
         report_note(triage->report, "some frames have no symbols, as happens when a library is "
                                     "unloaded; rerun Valgrind with --keep-debuginfo=yes");
     if (no_lines)

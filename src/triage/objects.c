@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define MOST_RETAIN_STACKS 3
+#define MOST_RELEASED_LATE 4
 
 /* What became of objects, once the end of their process is taken into account. */
 enum outcome {
@@ -158,7 +159,7 @@ static void describe_blame(struct classifier *classifier, struct finding *findin
 
 static struct finding *begin_finding(struct classifier *classifier,
                                      const struct object_record *record, const struct view *view,
-                                     const struct blame *blame, const struct rule *ignoring)
+                                     const struct blame *blame, const char *excuse)
 {
     struct finding *finding = finding_new();
 
@@ -176,10 +177,10 @@ static struct finding *begin_finding(struct classifier *classifier,
         finding_add_context(finding, "created", classifier_own(classifier, record->created));
         prefer_scripts_line(classifier, finding, record);
     }
-    if (ignoring) {
+    if (excuse) {
         finding->verdict = VERDICT_SUPPRESSED;
         finding->identity.fault_class = "ignored";
-        finding->excuse.ignore_rule = ignoring->line;
+        finding->excuse.ignore_rule = excuse;
         finding->reason = "An ignore rule covers these objects.";
         finding->advice = NULL;
     }
@@ -286,15 +287,37 @@ static void object_group_free(void *data)
     g_free(group);
 }
 
-/* Files and objects count up to the line that the user is shown. */
-static const struct rule *find_ignoring(struct classifier *classifier, struct view view,
-                                        const struct blame *blame,
-                                        const struct object_record *record)
+/*
+ * A library that releases late leaves its last few objects, or not, as the timing has it. They look
+ * just like leaks, so only the release of all the earlier ones from their stack speaks for them.
+ */
+static bool awaits_late_release(struct classifier *classifier, const struct view *view,
+                                const struct object_record *record)
 {
+    if (!record->age || record->age > MOST_RELEASED_LATE ||
+        record->count + record->ended <= record->age)
+        return false;
+    for (int i = 0; i < view->site_index; i++)
+        if (classifier_frame(classifier, record->stack->frames[i]).traits & TRAIT_DEFERS)
+            return true;
+    return false;
+}
+
+/* Why the objects may stay, or NULL. Files and objects count up to the line that the user is shown.
+ */
+static const char *find_excuse(struct classifier *classifier, struct view view,
+                               const struct blame *blame, const struct object_record *record)
+{
+    if (record->released)
+        return NULL;
     view.site_index = blame->index;
-    return record->released
-               ? NULL
-               : classifier_ignoring(classifier, &view, object_type_named(record->type));
+    const struct rule *rule =
+        classifier_ignoring(classifier, &view, object_type_named(record->type));
+    if (rule)
+        return rule->line;
+    return awaits_late_release(classifier, &view, record)
+               ? intern("defers: the last few of a library that releases late")
+               : NULL;
 }
 
 static void add_to_group(struct triage *triage, GHashTable *groups, const struct helpers *helpers,
@@ -305,19 +328,19 @@ static void add_to_group(struct triage *triage, GHashTable *groups, const struct
     struct blame blame = record->state == OBJECT_ALIVE
                              ? helpers_blame(helpers, policy->classifier, record)
                              : (struct blame){.index = view.site_index};
-    const struct rule *ignoring = find_ignoring(policy->classifier, view, &blame, record);
+    const char *excuse = find_excuse(policy->classifier, view, &blame, record);
     uint64_t caller =
         blame.index == view.site_index ? 0 : record->stack->frames[blame.index]->place;
     g_autofree char *key = g_strdup_printf(
         "%d %d %s %" G_GINT64_MODIFIER "x %s", outcome_of(record), record->uncertain, record->type,
-        hash_number(frame_place(view.site), caller), ignoring ? ignoring->line : "");
+        hash_number(frame_place(view.site), caller), excuse ? excuse : "");
     struct object_group *group = g_hash_table_lookup(groups, key);
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group = (struct object_group){
-            begin_finding(policy->classifier, record, &view, &blame, ignoring), policy,
-            g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+        *group =
+            (struct object_group){begin_finding(policy->classifier, record, &view, &blame, excuse),
+                                  policy, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
         g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
                         : record->released                       ? triage->misuses

@@ -73,13 +73,16 @@ static void summarise_coverage(const struct triage *triage)
     struct affected gaps[GAP_COUNT] = {0};
     bool saw_calls = false;
     bool untracked_opencl = false;
+    bool unchecked_opencl = false;
 
     FOR_EACH(const struct process, process, triage->log->processes) {
         if (!process->is_tool || process->host_memory.gap != GAP_NOT_FOLLOWED)
             count_gap(gaps, process, &process->host_memory);
         if (process->objects.gap != process->host_memory.gap)
             count_gap(gaps, process, &process->objects);
+        report->sanitizer |= process_is_sanitized(process);
         saw_calls |= process->tracking && process->tracking->saw_calls;
+        unchecked_opencl |= process->uses_opencl && process->host_memory.gap == GAP_NO_MEMCHECK;
         untracked_opencl |= process->uses_opencl && process->objects.gap == GAP_NO_TRACKER;
     }
     report_gaps(triage->log, report, gaps);
@@ -93,7 +96,10 @@ static void summarise_coverage(const struct triage *triage)
     if (untracked_opencl)
         report_note(report, "objects were not tracked, and one that stays reachable looks like the "
                             "driver's own memory; 'vgcl run' tracks them");
-    if (gaps[GAP_NO_MEMCHECK].count)
+    if (report->sanitizer)
+        report_note(report, "a sanitizer checked host memory; unlike Memcheck, it sees no "
+                            "uninitialised values and no early read of a transfer");
+    if (gaps[GAP_NO_MEMCHECK].count && (unchecked_opencl || !report->sanitizer))
         report_note(report, "host memory was not checked, as the program ran without Valgrind");
     if (!report->memcheck && report->tracked && !saw_calls)
         report_note(report, "the tracker saw no OpenCL call");
@@ -135,4 +141,7 @@ void summarise_input(const struct triage *triage)
             g_array_append_vals(report->drivers, &(struct driver){.object = object}, 1);
     }
     summarise_coverage(triage);
+    /* A sanitizer keeps freed blocks for a while, and every stack for good. */
+    if (report->sanitizer)
+        report->resident_bytes_per_minute = 0;
 }

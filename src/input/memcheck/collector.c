@@ -42,6 +42,24 @@ static char *tracking_key(const struct run *run, const char *name)
     return g_strdup_printf("%p %p", (const void *)run, (const void *)name);
 }
 
+/* A sanitizer's log has only its pid, and is of the last program that had it. */
+static const char *name_by_pid(uint64_t pid)
+{
+    return intern_printf("pid %" G_GUINT64_FORMAT, pid);
+}
+
+static void add_tracking(struct collector *collector, struct tracking *tracking)
+{
+    char *key = tracking_key(tracking->run, name_by_pid(tracking->pid));
+    const struct tracking *other = g_hash_table_lookup(collector->trackings, key);
+
+    g_hash_table_insert(collector->trackings, key,
+                        other && other->started > tracking->started ? (void *)other : tracking);
+    if (tracking->name)
+        g_hash_table_insert(collector->trackings, tracking_key(tracking->run, tracking->name),
+                            tracking);
+}
+
 struct collector *collector_new(struct log *log)
 {
     struct collector *collector = g_new0(struct collector, 1);
@@ -55,9 +73,7 @@ struct collector *collector_new(struct log *log)
     collector->maybe_forked = g_ptr_array_new();
     FOR_EACH(const struct run, run, log->runs)
         FOR_EACH(struct tracking, tracking, run->trackings)
-            if (tracking->name)
-                g_hash_table_insert(collector->trackings, tracking_key(run, tracking->name),
-                                    tracking);
+            add_tracking(collector, tracking);
     return collector;
 }
 
@@ -127,9 +143,15 @@ void collector_add(struct collector *collector, struct transcript *transcript)
     g_autoptr(GPtrArray) records = transcript_finish(transcript);
     g_autoptr(GHashTable) extended = g_hash_table_new(NULL, NULL);
     struct process *process = g_memdup2(&transcript->process, sizeof *process);
-    g_autofree char *key = tracking_key(process->run, transcript->tracker_log);
+    g_autofree char *key =
+        tracking_key(process->run, process->memcheck.by_sanitizer ? name_by_pid(process->pid)
+                                                                  : transcript->tracker_log);
 
     process->tracking = g_hash_table_lookup(collector->trackings, key);
+    if (process->tracking && process->memcheck.by_sanitizer) {
+        process->command = process->tracking->command;
+        process->parent_pid = process->tracking->parent_pid;
+    }
     uint64_t circumstances = process_circumstances(process);
 
     g_mutex_lock(&collector->lock);

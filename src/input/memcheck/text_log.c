@@ -3,7 +3,6 @@
 
 #include "input/memcheck/frame_cache.h"
 #include "input/memcheck/text_syntax.h"
-#include "input/memcheck/xml_log.h"
 #include "util/limits.h"
 #include "util/text.h"
 
@@ -33,7 +32,7 @@ struct interlude {
     GString *opening; /* its last line, if that is a record's first, less its marker */
 };
 
-struct reader {
+struct text_log {
     struct source *source;
     struct collector *collector;
     const struct run *run;
@@ -64,7 +63,7 @@ static void end_stack(struct stream *stream)
         record->details[record->detail_count - 1].stack = stack;
 }
 
-static void end_record(struct reader *reader, struct stream *stream)
+static void end_record(struct text_log *reader, struct stream *stream)
 {
     if (!stream->record)
         return;
@@ -101,7 +100,7 @@ static void begin_signal(struct stream *stream, const char *text)
     stream->substantial = true;
 }
 
-static void add_frame(struct reader *reader, struct stream *stream, char *text)
+static void add_frame(struct text_log *reader, struct stream *stream, char *text)
 {
     const char *sentence = stream->sentence->str;
 
@@ -125,7 +124,7 @@ static void add_frame(struct reader *reader, struct stream *stream, char *text)
     stream->substantial = true;
 }
 
-static void end_stream(struct reader *reader, struct stream *stream)
+static void end_stream(struct text_log *reader, struct stream *stream)
 {
     struct process *process = &stream->transcript->process;
 
@@ -150,7 +149,7 @@ static void end_stream(struct reader *reader, struct stream *stream)
     g_free(stream);
 }
 
-static struct stream *find_stream(struct reader *reader, uint64_t pid)
+static struct stream *find_stream(struct text_log *reader, uint64_t pid)
 {
     struct stream *stream = g_hash_table_lookup(reader->streams, &pid);
 
@@ -166,7 +165,7 @@ static struct stream *find_stream(struct reader *reader, uint64_t pid)
 }
 
 /* A second banner for one pid is an exec, or another run in a container. */
-static void begin_process(struct reader *reader, struct stream *stream)
+static void begin_process(struct text_log *reader, struct stream *stream)
 {
     uint64_t pid = stream->transcript->process.pid;
 
@@ -189,7 +188,7 @@ static bool is_other_tool(const char *text)
     return false;
 }
 
-static void note_giving_up(struct reader *reader, struct stream *stream, const char *text)
+static void note_giving_up(struct text_log *reader, struct stream *stream, const char *text)
 {
     if (!stream->gave_up)
         collector_damage(reader->collector, reader->source,
@@ -223,7 +222,7 @@ static void read_summary(struct transcript *transcript, const char *text)
 }
 
 /* Returns false if the line is none of those that Valgrind writes between records. */
-static bool read_status(struct reader *reader, struct stream *stream, const char *text)
+static bool read_status(struct text_log *reader, struct stream *stream, const char *text)
 {
     struct transcript *transcript = stream->transcript;
 
@@ -256,7 +255,7 @@ static bool read_status(struct reader *reader, struct stream *stream, const char
     return true;
 }
 
-static void read_sentence(struct reader *reader, struct stream *stream, const char *text)
+static void read_sentence(struct text_log *reader, struct stream *stream, const char *text)
 {
     const char *kind = message_kind(text);
     bool signal = g_str_has_prefix(text, "Process terminating with");
@@ -293,7 +292,7 @@ static void read_sentence(struct reader *reader, struct stream *stream, const ch
 }
 
 /* A paste may begin in the middle of a record's first line, and quote frames after some prose. */
-static void end_interlude(struct reader *reader, struct stream *stream, const char *text)
+static void end_interlude(struct text_log *reader, struct stream *stream, const char *text)
 {
     struct interlude *interlude = &reader->interlude;
 
@@ -308,7 +307,7 @@ static void end_interlude(struct reader *reader, struct stream *stream, const ch
     g_string_truncate(interlude->opening, 0);
 }
 
-static void read_message(struct reader *reader, uint64_t pid, char *text)
+static void read_message(struct text_log *reader, uint64_t pid, char *text)
 {
     struct stream *stream = find_stream(reader, pid);
 
@@ -328,7 +327,7 @@ static void read_message(struct reader *reader, uint64_t pid, char *text)
 }
 
 /* A generated suppression has no marker. Its lines give the mangled names of the last stack. */
-static void read_suppression_line(struct reader *reader, char *text)
+static void read_suppression_line(struct text_log *reader, char *text)
 {
     const struct stack *stack = reader->last_stack;
     char *function = strstr(text, "   fun:");
@@ -350,7 +349,7 @@ static void extend_interlude(struct interlude *interlude, const char *trimmed)
         g_string_assign(interlude->opening, message_kind(rest) ? rest : "");
 }
 
-static void read_unmarked(struct reader *reader, char *text)
+static void read_unmarked(struct text_log *reader, char *text)
 {
     if (g_str_has_prefix(text, "valgrind: ")) {
         collector_damage(reader->collector, reader->source, text);
@@ -368,7 +367,7 @@ static void read_unmarked(struct reader *reader, char *text)
 }
 
 /* A line holds several messages if a paste has lost its line breaks. */
-static void read_line(struct reader *reader, char *line, bool terminated)
+void text_log_take(struct text_log *reader, char *line, bool terminated)
 {
     struct text_marker marker;
     struct text_marker next;
@@ -394,59 +393,35 @@ static void read_line(struct reader *reader, char *line, bool terminated)
     }
 }
 
-/* A carriage return alone ends a line too. */
-static void read_lines(struct reader *reader, char *text, bool terminated)
+struct text_log *text_log_new(const struct reading *reading)
 {
-    const char *last = text + strlen(text);
-
-    while (last > text && strchr("\r\n", last[-1]))
-        last--;
-    for (char *end; (end = strchr(text, '\r')) && end < last; text = end + 1) {
-        *end = '\0';
-        read_line(reader, text, true);
-    }
-    read_line(reader, text, terminated);
-}
-
-/* A forum or a web page turns spaces and apostrophes into typographic ones. */
-static void undo_typography(GString *line)
-{
-    if (!strpbrk(line->str, "\xc2\xe2"))
-        return;
-    g_string_replace(line, "\u00a0", " ", 0);
-    g_string_replace(line, "\u2019d", "'d", 0);
-}
-
-bool text_log_read(const struct reading *reading)
-{
-    struct source *source = reading->source;
-    struct reader reader = {
-        .source = source,
+    struct text_log reader = {
+        .source = reading->source,
         .collector = reading->collector,
         .run = reading->run,
         .cache = frame_cache_new(),
         .interlude.opening = g_string_new(NULL),
         .streams = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
-    g_autoptr(GString) raw = g_string_new(NULL);
-    g_autoptr(GString) line = g_string_new(NULL);
 
-    for (size_t length; collector_has_room(source) && (length = source_peek_line(source, raw));
-         source_consume(source, length)) {
-        if (!reader.any_marker && xml_log_shows_in(raw->str, source))
-            break;
-        g_string_truncate(line, 0);
-        text_append_utf8(line, raw->str, raw->len);
-        undo_typography(line);
-        text_strip_escapes(line->str);
-        read_lines(&reader, line->str, source->data[length - 1] == '\n');
-    }
+    return g_memdup2(&reader, sizeof reader);
+}
 
-    g_autoptr(GList) streams = g_hash_table_get_values(reader.streams);
-    g_hash_table_unref(reader.streams);
+bool text_log_has_begun(const struct text_log *reader)
+{
+    return reader->any_marker;
+}
+
+bool text_log_finish(struct text_log *reader)
+{
+    g_autoptr(GList) streams = g_hash_table_get_values(reader->streams);
+
+    g_hash_table_unref(reader->streams);
     for (GList *stream = streams; stream; stream = stream->next)
-        end_stream(&reader, stream->data);
-    g_string_free(reader.interlude.opening, TRUE);
-    frame_cache_free(reader.cache);
-    return reader.found;
+        end_stream(reader, stream->data);
+    bool found = reader->found;
+    g_string_free(reader->interlude.opening, TRUE);
+    frame_cache_free(reader->cache);
+    g_free(reader);
+    return found;
 }

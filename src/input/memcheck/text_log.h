@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads Memcheck's text, whatever else a terminal or a CI job has mixed into it. */
+/* Reads Memcheck's text, a line at a time. */
 #ifndef VGCL_INPUT_MEMCHECK_TEXT_LOG_H
 #define VGCL_INPUT_MEMCHECK_TEXT_LOG_H
 
 #include "input/memcheck/collector.h"
 
-/*
- * Returns whether it found any of Valgrind's output. Stops before a line that starts an XML log,
- * leaving it unconsumed. Failure is left in source->error.
- */
-bool text_log_read(const struct reading *reading);
+struct text_log;
+
+struct text_log *text_log_new(const struct reading *reading);
+
+/* May change the line. Only a file's last one may be unterminated. */
+void text_log_take(struct text_log *reader, char *line, bool terminated);
+
+/* Whether any line so far had Valgrind's marker. */
+bool text_log_has_begun(const struct text_log *reader);
+
+/* Hands its processes to the collector and frees the reader. Returns whether there were any. */
+bool text_log_finish(struct text_log *reader);
 
 #endif

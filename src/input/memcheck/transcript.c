@@ -236,7 +236,7 @@ GPtrArray *transcript_finish(struct transcript *transcript)
         coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
     if (transcript->narrowing_option)
         coverage_note(&process->host_memory, GAP_OPTION, transcript->narrowing_option);
-    if (process->signal)
+    if (process->signal || process->memcheck.aborted)
         process->ending = ENDING_SIGNAL;
     else if (process->memcheck.reached_exit || process->memcheck.finished)
         process->ending = ENDING_EXIT;

@@ -30,6 +30,9 @@ static void read_header(const struct track_header *header, struct tracking *trac
     tracking->started = header->started;
     tracking->command = *command ? intern(command) : NULL;
     tracking->under_valgrind = header->flags & TRACK_UNDER_VALGRIND;
+    tracking->sanitizer =
+        (struct sanitizing){header->flags & TRACK_UNDER_ASAN, header->flags & TRACK_UNDER_LSAN,
+                            header->flags & TRACK_EXITED};
     tracking->saw_calls = header->flags & TRACK_ATTACHED;
     tracking->exited = header->flags & TRACK_EXITED;
     if (header->flags & TRACK_OVERFLOWED)
@@ -176,6 +179,7 @@ static void add_creations(const struct reader *reader, uint64_t at,
         return;
     struct object_record *record =
         add_record(reader, counter, track_alive(counter) ? OBJECT_ALIVE : OBJECT_RELEASED);
+    record->age = counter->age;
     record->ended = beside_leak ? counter->ended : 0;
     if (samples)
         g_array_append_vals(record->samples, samples->data, samples->len);

@@ -8,6 +8,7 @@
 #include "tracker/checks/objects.h"
 #include "tracker/guard/guard.h"
 #include "tracker/host/in_flight.h"
+#include "tracker/host/shadow.h"
 #include "tracker/log/thread.h"
 #include "tracker/stack/code.h"
 #include "tracker/stack/module.h"
@@ -24,6 +25,7 @@ static pthread_once_t configured = PTHREAD_ONCE_INIT;
 static bool tracked;
 static bool started;
 static bool exiting;
+static unsigned sanitizers; /* as flags */
 
 /*
  * The tables are not locked for a fork, which a signal handler may make in the middle of a call.
@@ -57,10 +59,14 @@ static void configure(void)
     const char *checks = secure_getenv(TRACK_CHECKS_VARIABLE);
 
     process.under_valgrind = RUNNING_ON_VALGRIND;
-    process.guard = checks && strstr(checks, TRACK_GUARD);
-    process.in_flight = (process.under_valgrind || process.guard) &&
-                        !(checks && strstr(checks, TRACK_NO_IN_FLIGHT));
     tracked = log_file_configure();
+    if (tracked)
+        sanitizers = shadow_find_sanitizers(secure_getenv(TRACK_DIRECTORY_VARIABLE));
+    process.under_asan = sanitizers & TRACK_UNDER_ASAN;
+    process.shadowed = process.under_valgrind || process.under_asan;
+    process.guard = checks && strstr(checks, TRACK_GUARD);
+    process.in_flight =
+        (process.shadowed || process.guard) && !(checks && strstr(checks, TRACK_NO_IN_FLIGHT));
     if (tracked)
         pthread_atfork(library_before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -74,7 +80,9 @@ bool process_is_tracked(void)
 /* Before the program can change its environment. Another constructor may call OpenCL sooner. */
 __attribute__((constructor)) static void on_load(void)
 {
-    process_is_tracked();
+    /* A sanitizer that finds nothing writes nothing, so only this log shows that it watched. */
+    if (process_is_tracked() && sanitizers)
+        process_start();
 }
 
 bool process_start(void)
@@ -92,6 +100,7 @@ bool process_start(void)
             in_flight_reset();
             guard_reset();
             log_file_open();
+            log_flag(sanitizers);
             if (exiting)
                 log_flag(TRACK_EXITED);
             __atomic_store_n(&started, true, __ATOMIC_RELEASE);
@@ -143,6 +152,8 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     if (tracked && !process.attached && !process.forks)
         list_libraries();
     in_flight_end_at_exit();
+    if (process.attached)
+        objects_note_ages();
     exiting = true;
     log_flag(TRACK_EXITED);
 }

@@ -8,6 +8,8 @@
 extern INTERNAL struct process_state {
     bool attached; /* it has seen a call since it started, or was forked */
     bool under_valgrind;
+    bool under_asan;
+    bool shadowed; /* by either, so that freed memory can be told */
     bool guard;
     bool in_flight; /* host memory is watched while a transfer has it */
     unsigned forks; /* between the executable's start and this process */

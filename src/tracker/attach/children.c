@@ -15,7 +15,6 @@ static char directory[PATH_MAX];
 static char alarm_name[128];
 static char checks[128];
 static char tracker[PATH_MAX];
-static char sanitizer_option[] = "verify_asan_link_order=0";
 
 static const struct variable {
     const char *name;
@@ -27,7 +26,7 @@ static const struct variable {
     [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, false},
     [CHECKS] = {TRACK_CHECKS_VARIABLE, checks, false},
     [LAYERS] = {"OPENCL_LAYERS", tracker, true},
-    [SANITIZER] = {"ASAN_OPTIONS", sanitizer_option, true},
+    [SANITIZER] = {"ASAN_OPTIONS", TRACK_SANITIZER_OPTIONS, true},
 };
 
 static char *layer_list;

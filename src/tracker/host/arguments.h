@@ -11,6 +11,8 @@
 #define VGCL_TRACKER_HOST_ARGUMENTS_H
 
 #include "tracker/api/call.h"
+#include "tracker/api/process.h"
+#include "tracker/host/shadow.h"
 
 #include <valgrind/memcheck.h>
 
@@ -37,7 +39,10 @@ void arguments_lower_fence(const struct shortage *shortage, struct fence fence);
 
 __attribute__((always_inline)) static inline void arguments_report_short(const struct call *call)
 {
-    if (__builtin_expect(call->shortage.size != 0, 0)) {
+    if (__builtin_expect(call->shortage.size != 0, 0) && process.under_asan) {
+        uintptr_t fault = shadow_find_fault(call->shortage.start, call->shortage.size);
+        shadow_report_to_sanitizer(fault ? fault : call->shortage.start, call->stack, 0);
+    } else if (__builtin_expect(call->shortage.size != 0, 0)) {
         struct fence fence = arguments_raise_fence(&call->shortage);
         VALGRIND_CHECK_MEM_IS_ADDRESSABLE(call->shortage.start, call->shortage.size);
         arguments_lower_fence(&call->shortage, fence);

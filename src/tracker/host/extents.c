@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Under Valgrind: that the memory which a call was given is all there. A driver pads a block of
- * shared memory, so where that ends is known only from the call that made it.
+ * Under Valgrind or AddressSanitizer: that the memory which a call was given is all there. A driver
+ * pads a block of shared memory, so where that ends is known only from the call that made it.
  */
 #include "tracker/api/process.h"
 #include "tracker/base/lock.h"
@@ -10,8 +10,6 @@
 #include "tracker/checks/objects.h"
 #include "tracker/host/in_flight.h"
 #include "tracker/host/sharing.h"
-
-#include <valgrind/memcheck.h>
 
 /* Among more blocks than this, one is found only by its start. */
 #define MOST_SEARCHED 256
@@ -66,7 +64,7 @@ static struct block block_around(uintptr_t address)
 
 static void require_addressable(struct call *call, uintptr_t start, size_t size)
 {
-    if (start && size && VALGRIND_CHECK_MEM_IS_ADDRESSABLE(start, size))
+    if (start && size && shadow_find_fault(start, size))
         call->shortage = (struct shortage){start, size, false};
 }
 
@@ -83,7 +81,7 @@ static void require_range(struct call *call, enum role role)
 {
     struct range range = range_of(call, role);
 
-    if (range.size && VALGRIND_CHECK_MEM_IS_ADDRESSABLE(range.start, range.size)) {
+    if (range.size && shadow_find_fault(range.start, range.size)) {
         /* Another thread may have given it to a command of its own since this one was enqueued. */
         if (call->entry->result.role != ROLE_NEW)
             in_flight_stop_watching(range.start, range.size);
@@ -171,7 +169,7 @@ static bool wants(enum entry_id id)
 
     for (unsigned i = 0; i < entry->count; i++)
         wanted |= is_shared_memory(entry->parameters[i].type);
-    return wanted && process.under_valgrind;
+    return wanted && process.shadowed;
 }
 
 const struct check extents_check = {.roles = ~0U, .wants = wants, .begin = begin, .commit = commit};

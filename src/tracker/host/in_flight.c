@@ -94,7 +94,7 @@ static unsigned find_backings(const struct call *call, struct backing *backings)
     uintptr_t kernel = (uintptr_t)call_argument(call, ROLE_LAUNCHED);
     unsigned count = 0;
 
-    if (!process.under_valgrind || !any_host_backing || !is_command(call))
+    if (!process.shadowed || !any_host_backing || !is_command(call))
         return 0;
     for (unsigned i = 0,
                   end = kernel ? kernels_buffers(kernel, arguments, MOST_CHECKED_BUFFERS) : 0;

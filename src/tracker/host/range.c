@@ -6,9 +6,6 @@
 #include <CL/cl.h>
 #include <valgrind/memcheck.h>
 
-/* What VALGRIND_GET_VBITS() returns for memory that is not all addressable. */
-#define NOT_ADDRESSABLE 3
-
 #define LARGEST_PIXEL 16
 
 /* A pitch of 0 means that there are no gaps. */
@@ -152,11 +149,4 @@ struct range range_at_most(const struct call *call, enum role role)
                (box.depth == 1 ? box.height * box.slice_pitch : 0);
     }
     return (struct range){base, size < UINTPTR_MAX - base ? size : UINTPTR_MAX - base, 0};
-}
-
-bool is_addressable(uintptr_t address)
-{
-    unsigned char bits;
-
-    return VALGRIND_GET_VBITS(address, &bits, 1) != NOT_ADDRESSABLE;
 }

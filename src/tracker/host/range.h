@@ -4,6 +4,7 @@
 #define VGCL_TRACKER_HOST_RANGE_H
 
 #include "tracker/api/call.h"
+#include "tracker/host/shadow.h"
 
 struct range {
     uintptr_t start;
@@ -19,8 +20,5 @@ struct range range_of(const struct call *call, enum role role);
 
 /* A range that covers the true one, for a call that has only begun. */
 struct range range_at_most(const struct call *call, enum role role);
-
-/* Under Valgrind, whether Memcheck lets the program touch this byte. It reports nothing. */
-bool is_addressable(uintptr_t address);
 
 #endif

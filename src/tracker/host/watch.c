@@ -42,8 +42,9 @@ static bool sum_of(const struct watch *watch, uint64_t *sum)
 {
     static unsigned char copy[1 << 16];
 
-    size_t total =
-        process.under_valgrind && watch->size > MOST_MARKED_BYTES ? MOST_MARKED_BYTES : watch->size;
+    size_t total = (process.under_valgrind || !process.guard) && watch->size > MOST_MARKED_BYTES
+                       ? MOST_MARKED_BYTES
+                       : watch->size;
 
     *sum = 0;
     for (size_t done = 0, size; done < total; done += size) {
@@ -53,7 +54,7 @@ static bool sum_of(const struct watch *watch, uint64_t *sum)
         if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != (ssize_t)size)
             return false;
         *sum = key_add_bytes(*sum, copy, size);
-        if (process.under_valgrind)
+        if (process.shadowed)
             __builtin_memset(copy, 0, size);
     }
     return true;
@@ -153,7 +154,7 @@ void watch_begin(struct watch *watch)
     watch->summed = has_content &&
                     (!process.under_valgrind || marks || watch->size < SMALLEST_WITH_SPOT) &&
                     sum_of(watch, &watch->sum);
-    watch->active = watch->summed || process.under_valgrind;
+    watch->active = watch->summed || process.shadowed;
     if (marks) {
         plan_strips(watch);
         mark(watch);
@@ -188,7 +189,7 @@ static void unmark(const struct watch *watch)
 /* Returns whether the memory is still there. */
 static bool stop(struct watch *watch, bool spot_is_marked)
 {
-    bool intact = !process.under_valgrind || is_intact(watch, spot_is_marked);
+    bool intact = !process.shadowed || is_intact(watch, spot_is_marked);
 
     if (watch->strip_count)
         (void)VALGRIND_DISCARD(watch->block);
@@ -232,6 +233,8 @@ void watch_report_gone(enum watch_kind kind, uintptr_t start, log_id stack, log_
     log_id counter =
         count(kind == WATCH_BACKING ? TRACK_BACKING_GONE : TRACK_HOST_MEMORY_GONE, stack, created);
 
+    if (process.under_asan && counter && !is_addressable(start))
+        shadow_report_to_sanitizer(start, stack, counter);
     if (!process.under_valgrind || !counter ||
         ((struct track_counter *)log_content(counter))->count > 1 ||
         probes_used == LENGTH(probes) || is_addressable(start))

@@ -8,12 +8,12 @@
 
 struct index log_index;
 
-void log_flag(enum track_flag flag)
+void log_flag(unsigned flags)
 {
     struct track_header *header = log_file_header();
 
-    if (header && !(header->flags & flag))
-        __atomic_fetch_or(&header->flags, flag, __ATOMIC_RELAXED);
+    if (header && (flags & ~header->flags))
+        __atomic_fetch_or(&header->flags, flags, __ATOMIC_RELAXED);
 }
 
 static log_id append_padded(enum track_entry_type type, const void *content, size_t size,

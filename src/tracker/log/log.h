@@ -11,7 +11,7 @@
 
 extern INTERNAL struct index log_index;
 
-void log_flag(enum track_flag flag);
+void log_flag(unsigned flags); /* of enum track_flag */
 
 log_id log_append(enum track_entry_type type, const void *content, size_t size);
 
@@ -38,16 +38,17 @@ log_id log_counter(struct track_subject subject);
 /* The same for the objects that a stack creates, of which one has this size. */
 log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
 
-/* Does nothing for counter 0. */
-static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
+/* Returns the count before. Does nothing for counter 0. */
+static inline uint64_t log_count(log_id id, int64_t count, uint64_t bytes_each)
 {
     if (!id)
-        return;
+        return 0;
     struct track_counter *counter = log_content(id);
-    __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
+    uint64_t before = __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
     if (bytes_each != counter->usual_bytes)
         __atomic_fetch_add(&counter->bytes, (uint64_t)count * (bytes_each - counter->usual_bytes),
                            __ATOMIC_RELAXED);
+    return before;
 }
 
 /* Takes an object off a live counter, or with a count of -1 puts it back. `stack` released it. */

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/lines.h"
+
+#include "input/memcheck/text_log.h"
+#include "input/memcheck/xml_log.h"
+#include "input/sanitizer/sanitizer_log.h"
+#include "util/text.h"
+
+#include <string.h>
+
+/* One job's output may hold the reports of both. */
+struct readers {
+    struct sanitizer_log *sanitizer;
+    struct text_log *memcheck;
+};
+
+/* A forum or a web page turns spaces and apostrophes into typographic ones. */
+static void undo_typography(GString *line)
+{
+    if (!strpbrk(line->str, "\xc2\xe2"))
+        return;
+    g_string_replace(line, "\u00a0", " ", 0);
+    g_string_replace(line, "\u2019d", "'d", 0);
+}
+
+static void offer(const struct readers *readers, char *line, bool terminated)
+{
+    if (!sanitizer_log_take(readers->sanitizer, line))
+        text_log_take(readers->memcheck, line, terminated);
+}
+
+/* A carriage return alone ends a line too. */
+static void offer_lines(const struct readers *readers, char *text, bool terminated)
+{
+    const char *last = text + strlen(text);
+
+    while (last > text && strchr("\r\n", last[-1]))
+        last--;
+    for (char *end; (end = strchr(text, '\r')) && end < last; text = end + 1) {
+        *end = '\0';
+        offer(readers, text, true);
+    }
+    offer(readers, text, terminated);
+}
+
+/* A second blank line tells a reader nothing new. */
+static void skip_blank_lines(struct source *source)
+{
+    for (size_t length = 1; length && source_need(source, 1); source_consume(source, length)) {
+        const char *end = memrchr(source->data, '\n', strspn(source->data, " \t\r\n"));
+        length = end ? (size_t)(end + 1 - source->data) : 0;
+    }
+}
+
+bool lines_read(const struct reading *reading)
+{
+    struct source *source = reading->source;
+    const struct readers readers = {sanitizer_log_new(reading), text_log_new(reading)};
+    g_autoptr(GString) raw = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    for (size_t length; collector_has_room(source) && (length = source_peek_line(source, raw));) {
+        if (!text_log_has_begun(readers.memcheck) && xml_log_shows_in(raw->str, source))
+            break;
+        g_string_truncate(line, 0);
+        text_append_utf8(line, raw->str, raw->len);
+        undo_typography(line);
+        text_strip_escapes(line->str);
+        offer_lines(&readers, line->str, source->data[length - 1] == '\n');
+        source_consume(source, length);
+        if (!raw->str[strspn(raw->str, " \t\r")])
+            skip_blank_lines(source);
+    }
+    bool found = sanitizer_log_finish(readers.sanitizer);
+    return text_log_finish(readers.memcheck) || found;
+}

@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: MIT */
+#include "input/sanitizer/sanitizer_log.h"
+
+#include "input/memcheck/text_syntax.h"
+#include "input/sanitizer/sanitizer_frame.h"
+#include "input/sanitizer/sanitizer_message.h"
+#include "tracker/log_format.h"
+#include "util/array.h"
+#include "util/keyed.h"
+#include "util/limits.h"
+#include "util/text.h"
+
+#include <string.h>
+
+enum state { BETWEEN_REPORTS, IN_ERROR, IN_LEAKS };
+
+struct sanitizer_log {
+    const struct reading *reading;
+    GHashTable *transcripts; /* by pid */
+    bool found;
+
+    /* Of the report that is being read. Only its first line has a pid. */
+    enum state state;
+    struct transcript *transcript;
+    const char *signal;
+    uint64_t listed_blocks;
+    GPtrArray *leaks; /* of struct record */
+    bool is_fragment; /* its first line is missing, as in a paste */
+
+    struct record *record;
+    struct sanitizer_context context;
+    GPtrArray *frames;
+    int owner; /* the index of the detail whose stack comes next, or one of these: */
+};
+
+enum { OWN_STACK = -1, UNWANTED_STACK = -2 };
+
+struct sanitizer_log *sanitizer_log_new(const struct reading *reading)
+{
+    struct sanitizer_log reader = {.reading = reading,
+                                   .transcripts = keyed_new(NULL),
+                                   .leaks = g_ptr_array_new(),
+                                   .frames = g_ptr_array_new()};
+
+    return g_memdup2(&reader, sizeof reader);
+}
+
+static struct transcript *transcript_of(struct sanitizer_log *reader, uint64_t pid)
+{
+    struct transcript *transcript = keyed_get(reader->transcripts, pid);
+
+    if (!transcript) {
+        transcript = transcript_new(reader->reading->run, reader->reading->source->name);
+        transcript->process.pid = pid;
+        transcript->process.memcheck.by_sanitizer = true;
+        transcript->process.memcheck.finished = true;
+        keyed_put(reader->transcripts, pid, transcript);
+    }
+    return transcript;
+}
+
+static void note_damage(struct sanitizer_log *reader, const char *cause)
+{
+    collector_damage(reader->reading->collector, reader->reading->source, cause);
+    reader->found = true;
+}
+
+static void end_stack(struct sanitizer_log *reader)
+{
+    GPtrArray *frames = reader->frames;
+    guint depth = 0;
+
+    if (!frames->len)
+        return;
+    /* Valgrind's stacks end in main too. */
+    while (depth < frames->len &&
+           g_strcmp0(((const struct frame *)frames->pdata[depth++])->name, "main") != 0)
+        continue;
+    const struct stack *stack = stack_intern((void *)frames->pdata, depth);
+    if (reader->owner == OWN_STACK)
+        reader->record->stack = stack;
+    else if (reader->owner != UNWANTED_STACK)
+        reader->record->details[reader->owner].stack = stack;
+    reader->owner = UNWANTED_STACK;
+    g_ptr_array_set_size(frames, 0);
+}
+
+static bool is_trackers_probe(const struct record *record)
+{
+    const struct stack *stack = record->stack;
+
+    for (unsigned i = 0; record->fault == FAULT_ACCESS && stack && i < stack->depth; i++) {
+        const char *object = stack->frames[i]->object;
+        if (g_strcmp0(object, SANITIZER_RUNTIME) != 0)
+            return object && g_str_has_prefix(text_base_name(object), TRACK_LIBRARY);
+    }
+    return false;
+}
+
+/* Memcheck too has one record for the access and one for the crash that follows. */
+static void add_error(struct sanitizer_log *reader, struct record *record)
+{
+    const struct stack *stack = record->stack;
+    bool crash_follows = reader->signal && record->fault != FAULT_CRASH;
+
+    if (is_trackers_probe(record))
+        sanitizer_make_client_check(record);
+    transcript_add(reader->transcript, record, (struct loss_position){0, 0});
+    if (reader->signal)
+        transcript_read_signal(reader->transcript, reader->signal, true);
+    if (!crash_follows)
+        return;
+    struct record *crash = record_new();
+    message_describe_signal(crash, reader->signal);
+    crash->stack = stack;
+    transcript_add(reader->transcript, crash, (struct loss_position){0, 0});
+}
+
+static void end_record(struct sanitizer_log *reader)
+{
+    if (!reader->record)
+        return;
+    end_stack(reader);
+    struct record *record = g_steal_pointer(&reader->record);
+    if (record->leak) {
+        reader->listed_blocks += record->tally.count;
+        g_ptr_array_add(reader->leaks, record);
+    } else {
+        add_error(reader, record);
+    }
+    g_free(reader->context.location);
+    reader->context = (struct sanitizer_context){0};
+}
+
+static void begin_record(struct sanitizer_log *reader, struct record *record)
+{
+    end_record(reader);
+    reader->record = record;
+    reader->owner = OWN_STACK;
+}
+
+/* Nothing tells which direct leak an indirect one hangs on, so each may hold them all. */
+static void add_leaks(struct sanitizer_log *reader)
+{
+    /* Numbered afresh, so that a later check of the same process replaces an earlier one. */
+    struct loss_position position = {0, reader->leaks->len};
+    uint64_t indirect_bytes = 0;
+
+    FOR_EACH(const struct record, record, reader->leaks)
+        indirect_bytes += record->leak == LEAK_INDIRECT ? record->tally.bytes : 0;
+    FOR_EACH(struct record, record, reader->leaks) {
+        record->tally.indirect_bytes = record->leak == LEAK_DEFINITE ? indirect_bytes : 0;
+        position.number++;
+        transcript_add(reader->transcript, record, position);
+    }
+    g_ptr_array_set_size(reader->leaks, 0);
+}
+
+static void end_report(struct sanitizer_log *reader, bool whole)
+{
+    if (reader->state == BETWEEN_REPORTS)
+        return;
+    end_record(reader);
+    add_leaks(reader);
+    if (!whole && !reader->is_fragment)
+        note_damage(reader, "the sanitizer's report stops before its summary");
+    reader->state = BETWEEN_REPORTS;
+}
+
+static void begin_report(struct sanitizer_log *reader, uint64_t pid, enum state state)
+{
+    end_report(reader, false);
+    reader->transcript = transcript_of(reader, pid);
+    reader->state = state;
+    reader->signal = NULL;
+    reader->listed_blocks = 0;
+    reader->is_fragment = false;
+    reader->found = true;
+}
+
+/* "SUMMARY: AddressSanitizer: 72 byte(s) leaked in 1 allocation(s)." */
+static void read_summary(struct sanitizer_log *reader, const char *summary)
+{
+    const char *count = strstr(summary, " leaked in ");
+
+    end_report(reader, true);
+    if (!count)
+        return;
+    count += strlen(" leaked in ");
+    uint64_t blocks = text_read_number(&count);
+    if (blocks > reader->listed_blocks)
+        coverage_note(&reader->transcript->process.host_memory, GAP_SANITIZER_UNLISTED,
+                      text_count(blocks - reader->listed_blocks).text);
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static const char *why_it_failed(const char *text)
+{
+    if (after(text, "LeakSanitizer has encountered a fatal error"))
+        return "LeakSanitizer could not look for leaks, as happens under a debugger or where "
+               "ptrace is forbidden";
+    if (after(text, "Shadow memory range interleaves") ||
+        after(text, "ASan runtime does not come first") ||
+        after(text, "ReserveShadowMemoryRange failed"))
+        return "AddressSanitizer could not start; it cannot run under Valgrind, so give vgcl run "
+               "--native";
+    return after(text, "AddressSanitizer CHECK failed") ||
+                   after(text, "ERROR: AddressSanitizer failed")
+               ? text
+               : NULL;
+}
+
+/* Returns whether this line with a pid is one that a sanitizer writes outside its reports. */
+static bool read_marked(struct sanitizer_log *reader, uint64_t pid, const char *text)
+{
+    const char *error = after(text, "ERROR: AddressSanitizer: ");
+
+    if (after(text, "ERROR: LeakSanitizer: detected memory leaks")) {
+        begin_report(reader, pid, IN_LEAKS);
+    } else if (error || (error = after(text, "ERROR: LeakSanitizer: "))) {
+        begin_report(reader, pid, IN_ERROR);
+        begin_record(reader, sanitizer_describe_error(error, &reader->signal));
+    } else if (strcmp(text, "ABORTING") == 0 && keyed_get(reader->transcripts, pid)) {
+        end_report(reader, true);
+        transcript_of(reader, pid)->process.memcheck.aborted = true;
+    } else if (after(text, TRACK_ERROR_MARKER) && reader->reading->run) {
+        transcript_read_client_message(transcript_of(reader, pid), text);
+    } else if (why_it_failed(text)) {
+        note_damage(reader, intern(why_it_failed(text)));
+    } else if ((after(text, "ERROR: ") || after(text, "WARNING: ")) &&
+               strstr(text, "Sanitizer: ") && !strstr(text, "AddressSanitizer")) {
+        note_damage(reader, intern_printf("vgcl cannot judge this report: %.100s", text));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void add_frame(struct sanitizer_log *reader, char *address, unsigned number)
+{
+    const struct record *record = reader->record;
+
+    if (!number)
+        end_stack(reader);
+    if (reader->owner == UNWANTED_STACK)
+        return;
+    const struct detail *detail =
+        reader->owner == OWN_STACK ? NULL : &record->details[reader->owner];
+    bool of_heap =
+        detail ? reader->context.location != NULL : record->leak || record->fault == FAULT_FREE;
+    if (reader->frames->len == LIMIT_FRAMES)
+        source_fail(reader->reading->source, "stack has more frames than the limit of %d",
+                    LIMIT_FRAMES);
+    else
+        g_ptr_array_add(reader->frames, (void *)sanitizer_parse_frame(address, of_heap && !number));
+}
+
+static bool read_within_report(struct sanitizer_log *reader, char *line)
+{
+    unsigned number = 0;
+    char *address = sanitizer_find_frame(line, &number);
+    const char *summary = strstr(line, "SUMMARY: ");
+
+    if (address && reader->record) {
+        add_frame(reader, address, number);
+    } else if (summary && strstr(summary, "Sanitizer: ")) {
+        read_summary(reader, summary);
+    } else if (reader->state == IN_ERROR) {
+        const struct detail *detail =
+            sanitizer_describe_line(reader->record, &reader->context, line);
+        if (detail || strstr(line, " created by T")) {
+            end_stack(reader);
+            reader->owner = detail ? (int)(detail - reader->record->details) : UNWANTED_STACK;
+        }
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
+{
+    struct text_marker marker;
+    bool marked = text_find_marker(line, &marker) && marker.sign == '=';
+
+    /* Valgrind puts a space after its marker, and the sanitizers do not. */
+    if (marked && (!*marker.end || *marker.end == ' '))
+        return false;
+    if (marked && read_marked(reader, marker.pid, g_strchomp(marker.end)))
+        return true;
+    struct record *leak = sanitizer_describe_leak(line);
+    if (!leak)
+        return reader->state != BETWEEN_REPORTS && read_within_report(reader, g_strchomp(line));
+    if (reader->state != IN_LEAKS) {
+        begin_report(reader, 0, IN_LEAKS);
+        reader->is_fragment = true;
+    }
+    begin_record(reader, leak);
+    return true;
+}
+
+bool sanitizer_log_finish(struct sanitizer_log *reader)
+{
+    end_report(reader, false);
+    g_autoptr(GList) transcripts = g_hash_table_get_values(reader->transcripts);
+    bool found = reader->found;
+
+    for (const GList *at = transcripts; at; at = at->next) {
+        struct transcript *transcript = at->data;
+        transcript->process.memcheck.last_line = source_line_number(reader->reading->source);
+        collector_add(reader->reading->collector, transcript);
+    }
+    g_hash_table_unref(reader->transcripts);
+    g_ptr_array_unref(reader->leaks);
+    g_ptr_array_unref(reader->frames);
+    g_free(reader);
+    return found;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads the reports of AddressSanitizer and LeakSanitizer, from GCC and Clang, among other lines. */
+#ifndef VGCL_INPUT_SANITIZER_SANITIZER_LOG_H
+#define VGCL_INPUT_SANITIZER_SANITIZER_LOG_H
+
+#include "input/memcheck/collector.h"
+
+struct sanitizer_log;
+
+struct sanitizer_log *sanitizer_log_new(const struct reading *reading);
+
+/* Returns whether the line was part of a report, and then may have changed it. */
+bool sanitizer_log_take(struct sanitizer_log *reader, char *line);
+
+/* Hands its processes to the collector and frees the reader. Returns whether there were any. */
+bool sanitizer_log_finish(struct sanitizer_log *reader);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Programs that were built with AddressSanitizer or LeakSanitizer, which Valgrind cannot run. */
+#ifndef VGCL_LAUNCH_SANITIZER_H
+#define VGCL_LAUNCH_SANITIZER_H
+
+#include "launch/launch.h"
+
+/* `program` is looked up in PATH. */
+bool sanitizer_is_in(const char *program);
+
+/* Takes an environment over, and adds the options that send whole reports to the run's directory.
+ */
+char **sanitizer_adjust_environment(char **environment, const char *directory);
+
+/* Passes on what the logs have for the user, and clears a status that only stands for an error in
+ * them. */
+void sanitizer_conclude(const struct run *run, struct launch_result *result);
+
+#endif

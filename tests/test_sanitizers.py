@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: MIT
+"""AddressSanitizer's and LeakSanitizer's logs, and runs of programs that were built with them."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import DATA, PROGRAMS, analyse, execute, marked, vgcl
+
+ASAN = "-fsanitize=address"
+WHOLE_STACKS = "fast_unwind_on_malloc=0:malloc_context_size=100"
+
+
+@pytest.fixture(params=["gcc", "clang"])
+def sanitized(request, once):
+    def make(path, source):
+        done = execute(request.param, "-g", "-w", ASAN, "-pthread", PROGRAMS / source, "-o", path, "-lOpenCL")
+        if done.returncode:
+            pytest.skip(f"{request.param} has no AddressSanitizer")
+    if not shutil.which(request.param):
+        pytest.skip(f"needs {request.param}")
+    return lambda source: once(f"{source}-{request.param}-asan", lambda path: make(path, source))
+
+
+@pytest.fixture
+def planted_asan(once, program):
+    """Its first run is without the sanitizer, which makes compiling the kernel slow."""
+    once("native-kernel", lambda path: (execute(program("planted.c"), "none"), path.touch()))
+    return program("planted.c", ASAN)
+
+
+def plain_log(*command, options=WHOLE_STACKS):
+    Path("asan.log").write_text(execute(*command, env={**os.environ, "ASAN_OPTIONS": options}).stderr)
+    return "asan.log"
+
+
+@pytest.mark.parametrize("case, mark", [("none", None), ("malloc", "malloc"), ("callback", "callback"), ("buffer", "buffer"), ("short", "malloc")])
+def test_run_gives_one_report(planted_asan, case, mark):
+    result = analyse("run", "--save=run", planted_asan, case)
+    assert result.lines == ([marked("planted.c", mark)] if mark else []) and result.status == bool(mark)
+    assert result.json["complete"] and result.json["sanitizer"] and not result.json["memcheck"]
+    assert "Sanitizer:" not in result.text and analyse("report", "run").findings == result.findings
+
+
+FAULTS = ["lose", "overrun", "stale", "twice", "null", "local", "global", "copy"]
+
+
+@pytest.mark.parametrize("case", FAULTS)
+def test_each_kind_of_fault_is_on_its_line(sanitized, case):
+    program = sanitized("unsafe.c")
+    ran, read = analyse("run", program, case), analyse("report", plain_log(program, case))
+    assert ran.lines == read.lines == [marked("unsafe.c", case)] and ran.status == read.status == 1
+    assert ran.findings[0]["id"] == read.findings[0]["id"] and ran.findings[0]["verdict"] == "user"
+
+
+def test_same_ids_as_under_memcheck(program):
+    cases = ["lose", "overrun", "stale", "twice", "copy", "null"]
+    memcheck = analyse("run", program("unsafe.c"), *cases)
+    found = [analyse("run", program("unsafe.c", ASAN), case).findings[0]["id"] for case in cases]
+    assert sorted(found) == sorted(finding["id"] for finding in memcheck.findings)
+
+
+def test_memchecks_baseline_accepts_the_same_faults(program):
+    vgcl("run", "--json=base.json", program("unsafe.c"), "lose", "copy")
+    assert analyse("run", "--baseline=base.json", program("unsafe.c", ASAN), "lose", "copy").clean
+
+
+def test_accepted_error_that_ends_the_program_is_no_pass(program):
+    vgcl("run", "--json=base.json", program("unsafe.c", ASAN), "overrun")
+    result = analyse("run", "--baseline=base.json", program("unsafe.c", ASAN), "overrun", "lose")
+    assert (result.status, result.findings) == (3, [])
+
+
+def test_tracker_asks_the_sanitizer_about_host_memory(program):
+    transfers = program("transfers.c", ASAN)
+    assert analyse("run", transfers, "correct").clean
+    lines = analyse("run", transfers, "late").lines
+    assert len(lines) == 5 and {marked("transfers.c", mark) for mark in ("early-free", "backing-freed", "short-rect")} <= set(lines)
+
+
+def test_users_options_stay(program, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+    result = analyse("run", program("unsafe.c", ASAN), "lose")
+    assert result.clean and not result.json["processes"][0]["host_memory"] and "leak check was turned off" in result.text
+
+
+def test_leak_check_that_never_ran_is_no_pass(program):
+    assert analyse("run", program("unsafe.c", ASAN), "lose", "quit").status == 3
+
+
+@pytest.mark.parametrize("launcher", [["--native", "env", "-i"], ["--native", "env", "ASAN_OPTIONS=verbosity=0"], ["env"]])
+def test_child_with_the_sanitizer_is_checked(program, launcher):
+    result = analyse("run", *launcher, shutil.copy(program("unsafe.c", ASAN), "./child"), "lose")
+    assert result.lines == [marked("unsafe.c", "lose")] and "Direct leak" not in result.text
+
+
+def test_lost_cycle_in_the_driver_is_not_hidden(planted_asan):
+    result = analyse("report", plain_log(planted_asan, "context"))
+    assert result.brief == [("suspect", "Leak_IndirectlyLost", marked("planted.c", "context"))]
+
+
+LEAKS = """==7==ERROR: LeakSanitizer: detected memory leaks
+
+Direct leak of 24 byte(s) in 2 object(s) allocated from:
+    #0 0x55e25fa08400 in operator new(unsigned long) (/home/a b/app+0xe1) (BuildId: 0f)
+    #1 0x55e25fa084c8 in ns::Box<int, char>::fill(char const*) const /home/a b/box.cpp:34:9
+    #2 0x55e25fa08500 in main /home/a b/app.cpp:9:3
+
+Direct leak of 16 byte(s) in 1 object(s) allocated from:
+    #0 0x7fe82f2b94c8 in __interceptor_malloc ../../../../src/libsanitizer/asan/asan_malloc_linux.cpp:69
+    #1 0x7fe825ef2ed0  (/lib/libLLVM-15.so.1+0x3af2ed0)
+    #2 0x7fe82d1c1e4a in pocl_llvm_build_program (/lib/libpocl.so.2.10.0+0xc3e4a)
+
+SUMMARY: AddressSanitizer: 40 byte(s) leaked in 3 allocation(s).
+"""
+
+
+def report_on(text, *options):
+    Path("log").write_bytes(text.encode())
+    return analyse("report", *options, "log")
+
+
+@pytest.mark.parametrize("change", [
+    str, lambda text: text.replace("\n", "\r\n"), lambda text: "".join(f"12: {line}" for line in text.splitlines(True)),
+    lambda text: text.replace("Direct", "\033[1m\033[34mDirect").replace("from:", "from:\033[0m"),
+    lambda text: text.replace("    #2", "result ok\n    #2"), lambda text: text[text.index("Direct"):text.index("SUMMARY")],
+], ids=["plain", "crlf", "ctest", "colour", "mixed", "paste"])
+def test_log_as_it_is_saved(change):
+    result = report_on(change(LEAKS))
+    [finding] = result.findings
+    assert (finding["site"]["dir"], finding["site"]["file"], finding["site"]["line"], finding["count"]) == ("/home/a b", "box.cpp", 34, 2)
+    assert result.json["complete"] and result.json["totals"]["vendor"]["records"] == 1
+
+
+@pytest.mark.parametrize("text", [LEAKS[:LEAKS.index("SUMMARY")], LEAKS.replace("in 3 allocation", "in 9 allocation"),
+                                  LEAKS + "==8==LeakSanitizer has encountered a fatal error.\n"], ids=["cut", "unlisted", "ptrace"])
+def test_partial_log_is_no_pass(text):
+    assert report_on(text, "--leak-kinds=none").status == 3
+
+
+def test_one_job_has_both_tools():
+    result = report_on((DATA / "host-table.log").read_text() + LEAKS)
+    assert result.json["memcheck"] and result.json["sanitizer"]
+    assert len(result.findings) == len(analyse("report", DATA / "host-table.log").findings) + 1
+
+
+def rules_of(done):
+    return [line for line in done.stdout.splitlines() if line.startswith("leak:")]
+
+
+def test_suppressions_hide_no_finding():
+    Path("log").write_text(LEAKS)
+    assert rules_of(vgcl("suppress", "--lsan", "log")) == ["leak:/libLLVM*.so"]
+    Path("log").write_text(LEAKS.replace("    #2 0x55e25fa08500", "    #2 0x7fe825ef2000  (/lib/libLLVM-15.so.1+0x3af2000)\n    #3 0x55e25fa08500"))
+    assert rules_of(vgcl("suppress", "--lsan", "log")) == ["leak:^pocl_llvm_build_program$"]
+    assert vgcl("suppress", "log").returncode == 2
+
+
+def test_suppressions_are_appended_once():
+    Path("log").write_text(LEAKS)
+    Path("lsan.supp").write_text("leak:mine\n")
+    for _ in range(2):
+        vgcl("suppress", "--lsan", "--append", "-o", "lsan.supp", "log")
+    assert [line for line in Path("lsan.supp").read_text().splitlines() if line.startswith("leak:")] == ["leak:mine", "leak:/libLLVM*.so"]
+
+
+def test_suppressions_work_in_leaksanitizer(program, leaky_driver):
+    command = program("handles.c", ASAN), "queues", "3"
+    assert vgcl("suppress", "--lsan", "--clean", "--vendor=sieve|leaky_driver", "-o", "lsan.supp", plain_log(*command)).returncode == 0
+    assert "Direct leak" in Path("asan.log").read_text()
+    assert execute(*command, env={**os.environ, "LSAN_OPTIONS": "suppressions=lsan.supp"}).returncode == 0
