@@ -53,6 +53,11 @@ def test_each_kind_of_fault_is_on_its_line(sanitized, case):
     assert ran.findings[0]["id"] == read.findings[0]["id"] and ran.findings[0]["verdict"] == "user"
 
 
+def test_frames_get_lines_without_the_sanitizers_symboliser(sanitized, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "symbolize=0")
+    assert analyse("run", sanitized("unsafe.c"), "lose", "copy").lines == [marked("unsafe.c", mark) for mark in ("copy", "lose")]
+
+
 def test_same_ids_as_under_memcheck(program):
     cases = ["lose", "overrun", "stale", "twice", "copy", "null"]
     memcheck = analyse("run", program("unsafe.c"), *cases)

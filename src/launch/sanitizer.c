@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "launch/sanitizer.h"
 
+#include "input/sanitizer/sanitizer_frame.h"
+#include "input/tracker/symbolize.h"
 #include "launch/backend.h"
 #include "launch/environment.h"
 #include "model/process.h"
@@ -8,6 +10,7 @@
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/directory.h"
+#include "util/outfile.h"
 #include "util/pattern.h"
 #include "util/source.h"
 
@@ -73,7 +76,6 @@ char **sanitizer_adjust_environment(char **environment, const char *directory)
         "protect_shadow_gap=0", /* NVIDIA's driver maps its memory there */
         "halt_on_error=0",      /* a driver's error is no reason to stop */
         "suppress_equal_pcs=0", /* nor to hide the next that memcpy() finds */
-        "allow_addr2line=1",    /* for Clang's runtime without llvm-symbolizer */
     };
     const char *quote = strchr(directory, '"') ? "'" : "\"";
     g_autoptr(GString) options = g_string_new(NULL);
@@ -88,21 +90,55 @@ char **sanitizer_adjust_environment(char **environment, const char *directory)
     return environment_append(environment, "LSAN_OPTIONS", options->str);
 }
 
-/* Clang's UndefinedBehaviorSanitizer shares the log. Returns whether the process was aborted. */
-static bool relay(const char *path)
+/* Clang's runtime names no function unless llvm-symbolizer or addr2line is installed. */
+static bool append_symbolised(struct symbolizer *symbolizer, const char *line, GString *out)
+{
+    g_autofree char *copy = g_strdup(line);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    unsigned number = 0;
+    char *address = sanitizer_find_frame(copy, &number);
+    const struct frame *bare = address ? sanitizer_parse_frame(address, false) : NULL;
+
+    if (!bare || bare->name || !bare->object)
+        return false;
+    symbolize(symbolizer, bare, frames);
+    if (!((const struct frame *)frames->pdata[0])->name)
+        return false;
+    FOR_EACH(const struct frame, frame, frames) {
+        g_autofree char *path = frame->line ? frame_path(frame) : NULL;
+        /* Only 0 means anything: it starts a stack. */
+        g_string_append_printf(out, "    #%u 0x%" G_GINT64_MODIFIER "x in %s", number++, frame->ip,
+                               frame->function ? frame->function : "???");
+        if (path)
+            g_string_append_printf(out, " %s:%u", path, frame->line);
+        g_string_append_printf(out, " (%s+0x%" G_GINT64_MODIFIER "x)\n", bare->object,
+                               bare->offset);
+    }
+    return true;
+}
+
+/* Returns whether the process was aborted. */
+static bool finish_log(const char *path, struct symbolizer *symbolizer)
 {
     struct source *source = source_open(path, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     bool aborted = false;
+    bool changed = false;
 
     for (size_t length; source && (length = source_peek_line(source, line));
          source_consume(source, length)) {
+        /* Clang's UndefinedBehaviorSanitizer shares the log. */
         if (strstr(line->str, ": runtime error: "))
             diag("%s", line->str);
         aborted |= g_str_has_suffix(line->str, "==ABORTING");
+        if (append_symbolised(symbolizer, line->str, text))
+            changed = true;
+        else
+            g_string_append_len(text, source->data, (gssize)length);
     }
-    if (source)
-        source_close(source, NULL);
+    if (source && source_close(source, NULL) && changed)
+        outfile_write(path, text, NULL);
     return aborted;
 }
 
@@ -111,9 +147,13 @@ void sanitizer_conclude(const struct run *run, struct launch_result *result)
     g_autoptr(GPtrArray) logs = directory_list(run->directory, TRACK_SANITIZER_LOG ".", "", NULL);
     g_autofree char *programs = g_strdup_printf(".%" G_GUINT64_FORMAT, run->pid);
 
+    struct symbolizer *symbolizer = symbolizer_new();
+
     FOR_EACH(const char, path, logs)
-        if (relay(path) && g_str_has_suffix(path, programs) && result->signal == SIGABRT)
+        if (finish_log(path, symbolizer) && g_str_has_suffix(path, programs) &&
+            result->signal == SIGABRT)
             *result = (struct launch_result){0};
+    symbolizer_free(symbolizer);
 }
 
 /* Without the tracker, only the environment tells what the sanitizer was asked to do. */

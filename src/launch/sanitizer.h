@@ -12,8 +12,10 @@ bool sanitizer_is_in(const char *program);
  */
 char **sanitizer_adjust_environment(char **environment, const char *directory);
 
-/* Passes on what the logs have for the user, and clears a status that only stands for an error in
- * them. */
+/*
+ * Symbolises the logs while the binaries are at hand, and passes on what else they have for the
+ * user. Clears a status that only stands for an error in them.
+ */
 void sanitizer_conclude(const struct run *run, struct launch_result *result);
 
 #endif

@@ -65,7 +65,8 @@ static const struct {
                                  "make the run again"},
     [GAP_TRACKER_OVERFLOWED] = {"tracker-overflowed",
                                 "the tracker ran out of room, and missed objects",
-                                "check the free memory, TMPDIR and 'ulimit -f'"},
+                                "its log holds 1 GiB, which is some millions of call stacks; below "
+                                "that, check the free memory, TMPDIR and 'ulimit -f'"},
     [GAP_UNKNOWN_EXTENSION] = {"unknown-extension",
                                "it fetched an extension function that may make objects and that "
                                "the tracker does not know",

@@ -179,7 +179,7 @@ static void describe(struct finding *finding, const struct judgement *example)
         finding->summary = intern_printf(
             record->fault == FAULT_UNINIT ? "an argument of %s is uninitialised"
                                           : "host memory given to %s is too short or not allocated",
-            example->view.api);
+            example->view.api ? example->view.api : "an OpenCL call");
     else if (finding->kernel)
         finding->summary = intern_printf("%s in kernel %s", record->what, finding->kernel);
     else
@@ -248,7 +248,9 @@ void group_judgements(const struct triage *triage)
             add_crash(&grouping, judgement->finding, judgement->record);
         else if (is_argument_check(judgement))
             finding_add_context(
-                judgement->finding, intern_printf("passed to %s", judgement->view.api),
+                judgement->finding,
+                intern_printf("passed to %s",
+                              judgement->view.api ? judgement->view.api : "an OpenCL call"),
                 classifier_own(judgement->policy->classifier, judgement->record->stack));
     }
     FOR_EACH(const struct finding, finding, triage->report->findings)

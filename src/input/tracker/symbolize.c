@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/tracker/symbolize.h"
 
+#include "input/tracker/ranges.h"
 #include "util/text.h"
 
 #include <dwarf.h>
@@ -9,13 +10,29 @@
 
 #define MOST_NESTING 256
 
-struct symbolizer {
-    GHashTable *sessions; /* interned path -> Dwfl with that one module, or NULL */
+/* One executable or library. The ranges are gathered when they are first needed. */
+struct object {
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL if it cannot be read */
+    GArray *symbols;
+    GArray *units;
+    GHashTable *functions; /* Dwarf_CU -> its functions' ranges */
+    Dwarf_Addr bias;
 };
 
-static void end_session(void *session)
+struct symbolizer {
+    GHashTable *objects; /* by interned path */
+};
+
+static void object_free(void *data)
 {
-    dwfl_end(session);
+    struct object *object = data;
+
+    g_clear_pointer(&object->symbols, g_array_unref);
+    g_clear_pointer(&object->units, g_array_unref);
+    g_hash_table_unref(object->functions);
+    dwfl_end(object->session);
+    g_free(object);
 }
 
 struct symbolizer *symbolizer_new(void)
@@ -24,7 +41,7 @@ struct symbolizer *symbolizer_new(void)
 
     /* libdw would ask these servers about every stripped library. */
     g_unsetenv("DEBUGINFOD_URLS");
-    symbolizer->sessions = g_hash_table_new_full(NULL, NULL, NULL, end_session);
+    symbolizer->objects = g_hash_table_new_full(NULL, NULL, NULL, object_free);
     return symbolizer;
 }
 
@@ -32,43 +49,28 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
-    g_hash_table_unref(symbolizer->sessions);
+    g_hash_table_unref(symbolizer->objects);
     g_free(symbolizer);
 }
 
-static Dwfl *session_for(struct symbolizer *symbolizer, const char *object)
+static struct object *object_at(struct symbolizer *symbolizer, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {
         .find_elf = dwfl_build_id_find_elf,
         .find_debuginfo = dwfl_standard_find_debuginfo,
     };
-    void *session = NULL;
+    struct object *object = g_hash_table_lookup(symbolizer->objects, path);
 
-    if (g_hash_table_lookup_extended(symbolizer->sessions, object, NULL, &session))
-        return session;
-    if (g_file_test(object, G_FILE_TEST_IS_REGULAR) && (session = dwfl_begin(&callbacks))) {
-        dwfl_report_elf(session, object, object, -1, 0, true);
-        dwfl_report_end(session, NULL, NULL);
+    if (object)
+        return object;
+    object = g_new0(struct object, 1);
+    object->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && (object->session = dwfl_begin(&callbacks))) {
+        object->module = dwfl_report_elf(object->session, path, path, -1, 0, true);
+        dwfl_report_end(object->session, NULL, NULL);
     }
-    g_hash_table_insert(symbolizer->sessions, (void *)object, session);
-    return session;
-}
-
-static int take_module(Dwfl_Module *module, G_GNUC_UNUSED void **data,
-                       G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr start, void *found)
-{
-    *(Dwfl_Module **)found = module;
-    return DWARF_CB_ABORT;
-}
-
-static Dwfl_Module *module_for(struct symbolizer *symbolizer, const char *object)
-{
-    Dwfl *session = session_for(symbolizer, object);
-    Dwfl_Module *module = NULL;
-
-    if (session)
-        dwfl_getmodules(session, take_module, &module, 0);
-    return module;
+    g_hash_table_insert(symbolizer->objects, (void *)path, object);
+    return object;
 }
 
 const char *build_id_text(const unsigned char *bytes, size_t size)
@@ -82,7 +84,7 @@ const char *build_id_text(const unsigned char *bytes, size_t size)
 
 const char *symbolizer_build_id(struct symbolizer *symbolizer, const char *object)
 {
-    Dwfl_Module *module = module_for(symbolizer, object);
+    Dwfl_Module *module = object_at(symbolizer, object)->module;
     const unsigned char *bytes = NULL;
     GElf_Addr address;
     int size = module ? dwfl_module_build_id(module, &bytes, &address) : 0;
@@ -100,45 +102,94 @@ static Dwarf_Die full_unit(Dwarf_Die *unit)
     return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
-static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+/* Clang writes no index of addresses. */
+static Dwarf_Die *find_unit(struct object *object, Dwarf_Addr address)
 {
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
-
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    /* Clang writes no address index. */
-    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            break;
-    return unit;
+    if (!object->units) {
+        object->units = ranges_new();
+        for (Dwarf_Die *unit = NULL;
+             (unit = dwfl_module_nextcu(object->module, unit, &object->bias));)
+            ranges_add_die(object->units, unit, object->bias);
+        ranges_sort(object->units);
+    }
+    struct address_range *found = ranges_find(object->units, address);
+    return found ? &found->die : NULL;
 }
 
-/*
- * Appends the inlined calls that contain the address, innermost first. A lambda's code is described
- * inside a function that does not contain it, so only a thorough search finds that.
- */
-static bool find_inlined(Dwarf_Die *parent, Dwarf_Addr address, bool thorough, unsigned nesting,
-                         GArray *calls)
+/* A lambda's code is described inside a function that does not contain it. */
+static void add_functions(GArray *ranges, Dwarf_Die *parent, unsigned nesting)
 {
     Dwarf_Die die;
 
     if (nesting > MOST_NESTING || dwarf_child(parent, &die) != 0)
-        return false;
+        return;
+    do {
+        if (dwarf_tag(&die) == DW_TAG_subprogram)
+            ranges_add_die(ranges, &die, 0);
+        add_functions(ranges, &die, nesting + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static Dwarf_Die *find_function(const struct object *object, Dwarf_Die *unit, Dwarf_Addr address)
+{
+    GArray *ranges = g_hash_table_lookup(object->functions, unit->cu);
+
+    if (!ranges) {
+        g_hash_table_insert(object->functions, unit->cu, ranges = ranges_new());
+        add_functions(ranges, unit, 0);
+        ranges_sort(ranges);
+    }
+    struct address_range *found = ranges_find(ranges, address);
+    return found ? &found->die : NULL;
+}
+
+static void add_symbol(GArray *ranges, Dwfl_Module *module, int index)
+{
+    GElf_Sym symbol;
+    GElf_Addr start = 0;
+    const char *name = dwfl_module_getsym_info(module, index, &symbol, &start, NULL, NULL, NULL);
+
+    if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
+        GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        return;
+    unsigned binding = GELF_ST_BIND(symbol.st_info);
+    int rank = binding == STB_GLOBAL ? 2 : binding == STB_WEAK;
+    g_array_append_vals(
+        ranges,
+        &(struct address_range){
+            .start = start, .end = start + symbol.st_size, .rank = rank, .name = name},
+        1);
+}
+
+static const char *find_symbol(struct object *object, Dwarf_Addr address)
+{
+    if (!object->symbols) {
+        object->symbols = ranges_new();
+        for (int i = 1, count = dwfl_module_getsymtab(object->module); i < count; i++)
+            add_symbol(object->symbols, object->module, i);
+        ranges_sort(object->symbols);
+    }
+    const struct address_range *found = ranges_find(object->symbols, address);
+    return found ? found->name : NULL;
+}
+
+/* Appends the inlined calls that contain the address, innermost first. */
+static void find_inlined(Dwarf_Die *parent, Dwarf_Addr address, unsigned nesting, GArray *calls)
+{
+    Dwarf_Die die;
+
+    if (!parent || nesting > MOST_NESTING || dwarf_child(parent, &die) != 0)
+        return;
     do {
         int tag = dwarf_tag(&die);
-        bool code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
-                    tag == DW_TAG_lexical_block;
-        if (code && dwarf_haspc(&die, address) > 0) {
-            find_inlined(&die, address, false, nesting + 1, calls);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            dwarf_haspc(&die, address) > 0) {
+            find_inlined(&die, address, nesting + 1, calls);
             if (tag == DW_TAG_inlined_subroutine)
                 g_array_append_val(calls, die);
-            return true;
+            return;
         }
-        if ((thorough || tag == DW_TAG_namespace || tag == DW_TAG_module) &&
-            find_inlined(&die, address, thorough, nesting + 1, calls))
-            return true;
     } while (dwarf_siblingof(&die, &die) == 0);
-    return false;
 }
 
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
@@ -176,20 +227,20 @@ static void add_frame(GPtrArray *frames, struct frame frame, Dwarf_Die *unit, co
     g_ptr_array_add(frames, (void *)frame_intern(&frame));
 }
 
-static void describe(Dwfl_Module *module, Dwarf_Addr address, struct frame frame, GPtrArray *frames)
+static void describe(struct object *object, Dwarf_Addr address, struct frame frame,
+                     GPtrArray *frames)
 {
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = find_unit(module, address, &bias);
-    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    Dwarf_Die *unit = find_unit(object, address);
+    Dwarf_Addr unbiased = address - object->bias;
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, unbiased) : NULL;
     const char *source = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     Dwarf_Die full = unit ? full_unit(unit) : (Dwarf_Die){0};
     Dwarf_Files *files = NULL;
     int number = 0;
 
-    if (line && dwarf_lineno(line, &number) == 0 && dwarf_getsrcfiles(&full, &files, NULL) == 0 &&
-        !find_inlined(&full, address - bias, false, 0, calls))
-        find_inlined(&full, address - bias, true, 0, calls);
+    if (line && dwarf_lineno(line, &number) == 0 && dwarf_getsrcfiles(&full, &files, NULL) == 0)
+        find_inlined(find_function(object, &full, unbiased), unbiased, 0, calls);
     frame.line = (unsigned)number;
     for (guint i = 0; i < calls->len; i++) {
         Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
@@ -198,21 +249,16 @@ static void describe(Dwfl_Module *module, Dwarf_Addr address, struct frame frame
         source = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
         frame.line = (unsigned)number_attribute(call, DW_AT_call_line);
     }
-
-    GElf_Off offset = 0;
-    GElf_Sym symbol = {0};
-    frame.name = dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
-    if (offset >= symbol.st_size)
-        frame.name = NULL;
+    frame.name = find_symbol(object, address);
     add_frame(frames, frame, unit, source);
 }
 
 void symbolize(struct symbolizer *symbolizer, const struct frame *bare, GPtrArray *frames)
 {
-    Dwfl_Module *module = module_for(symbolizer, bare->object);
+    struct object *object = object_at(symbolizer, bare->object);
 
-    if (module)
-        describe(module, bare->offset, *bare, frames);
+    if (object->module)
+        describe(object, bare->offset, *bare, frames);
     else
         g_ptr_array_add(frames, (void *)frame_intern(bare));
 }
