@@ -22,7 +22,7 @@ def as_version_1(option):
     report = json.loads(path.read_text())
     del report["sites_version"]
     for entry in report["sites"]:
-        for member in ("routes", "aspects", "origin", "self_contained"):
+        for member in ("routes", "aspects", "origin"):
             entry.pop(member, None)
     for finding in report["findings"]:
         del finding["callers"]
@@ -120,6 +120,34 @@ def test_one_leak_fixed_and_another_made():
     assert [analyse("report", old, write("new", at(line))).status for line in (2, 3)] == [0, 1]
 
 
+def test_line_that_moved_and_got_a_comment():
+    def at(line):
+        return leak(frame("load", line=line, directory=str(Path.cwd())), MAIN)
+    Path("app.c").write_text("name = malloc(64);\n")
+    old = baseline_of(at(1))
+    Path("app.c").write_text("\nname = malloc(64); /* known */\n")
+    assert analyse("report", old, write("new", at(2))).clean
+
+
+def test_helper_that_became_a_tail_call():
+    helper, caller = (frame(name, line=line, directory=str(Path.cwd())) for name, line in (("xmalloc", 1), ("load", 2)))
+    Path("app.c").write_text("return malloc(size);\nname = xmalloc(64);\n")
+    for old, new in (([helper, caller], [caller]), ([caller], [helper, caller])):
+        result = analyse("report", baseline_of(leak(*old, MAIN)), write("new", leak(*new, MAIN)))
+        assert result.clean and not result.json["baseline_unused"]
+
+
+def test_new_caller_beyond_many_helpers():
+    layers = [f"layer{n}:{n + 4}" for n in range(7)]
+    old = baseline_of(via(*layers, "load:20"))
+    assert analyse("report", old, write("new", via(*layers, "load:20"), via(*layers, "parse:30"))).status == 1
+    assert analyse("report", old, write("new", via(*layers, "renamed:20"))).clean
+
+
+def test_shorter_route_with_another_size():
+    assert analyse("report", baseline_of(via("load:20")), write("new", via(size=100))).status == 1
+
+
 def test_baselines_add_up_but_a_repeat_accepts_no_more():
     first, again, second = (baseline_of(via(c), name=n) for c, n in (("load:20", "1"), ("load:20", "2"), ("parse:30", "3")))
     result = analyse("report", first, second, write("new", via("load:20"), via("parse:30")))
@@ -153,7 +181,7 @@ def saved(native):
     ("tidy,first", "tidy,first,second", False), ("tidy,first", "tidy,second", False),
     ("first", "tidy,first", True), ("tidy,first,second", "first,second", True),
     ("first", "tidy,first,second", False), ("tidy,first", "first,second", False),
-    ("job", "job,another-job", True), ("first", "first,retain", False),
+    ("job", "job,another-job", True), ("job", "job,only-fail", False), ("first", "first,retain", False),
 ])
 def test_helper_with_and_without_evidence(native, saved, old, new, accepted):
     assert native(new, saved(old)).status == (not accepted)
@@ -163,6 +191,11 @@ def test_helper_with_and_without_evidence(native, saved, old, new, accepted):
 def test_helpers_leaks_in_a_baseline_of_the_first_release(native, old, rounds, new):
     result = native("tidy,first,second", f"--baseline={DATA}/version-1/helpers-{old}.json", rounds=rounds)
     assert result.lines == [marked("helpers.c", mark) for mark in new]
+
+
+def test_new_caller_of_a_helper_that_retains(native, saved):
+    old = saved("keep")
+    assert [native("keep", old, rounds=rounds).status for rounds in (2, 4)] == [0, 1]
 
 
 def test_only_the_same_command_shows_what_is_gone(native, saved):

@@ -168,3 +168,19 @@ def test_damaged_reference_is_refused():
     Path("stored.json").write_text('{"vgcl_reference": 2, "frames": [["1"]], "records": [["lost", 0, 1]]}')
     done = vgcl("report", "--reference=stored.json", write("log", leak(MAIN)))
     assert done.returncode == 2 and "stored.json: record 0 is damaged" in done.stderr
+
+
+@pytest.mark.parametrize("frames", [
+    ["lp_build_matrix (lp.c:2)"], ["lp_setup_rows (lp.c:2)", "st_create_context (lp.c:7)"], ["hip::solve() (solve.cpp:2)"],
+    ["draw (in /opt/app/libvulkan_backend.so)"]])
+def test_programs_own_names_that_look_like_a_drivers(frames):
+    lines = ["64 bytes in 1 blocks are definitely lost in loss record 1 of 1", "   at 0x4841000: malloc (vg_replace_malloc.c:381)",
+             *(f"   by 0x10{n}100: {text}" for n, text in enumerate(frames)), "   by 0x109000: main (app.c:9)", ""]
+    Path("log").write_text("".join(f"==1== {line}\n" for line in lines))
+    assert [f["verdict"] for f in analyse("report", "log").findings] == ["user"]
+
+
+@pytest.mark.parametrize("through, findings", [([], 1), ([("cairo_select_font_face", "/usr/lib/libcairo.so.2")], 0)])
+def test_fontconfigs_blocks_that_another_library_keeps(through, findings):
+    stack = [("FcPatternDuplicate", "/usr/lib/libfontconfig.so.1"), *through]
+    assert len(analyse("report", write("log", leak(*(frame(*each) for each in stack), frame("main", line=9)))).findings) == findings

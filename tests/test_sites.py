@@ -40,8 +40,8 @@ def test_owner_keeps_the_blame_and_its_objects_go_together(helpers):
     result = helpers("job,another-job")
     buffer, event = result.findings
     assert result.lines == [line("job buffer"), line("job event")]
-    assert (buffer["count"], buffer["released"], event["leaks_with"]) == (2, 100, buffer["id"])
-    assert "2 of 102 cl_mem objects never released" in result.text and "1 fault of yours" in result.text
+    assert (buffer["count"], buffer["released"], event["leaks_with"]) == (2, 101, buffer["id"])
+    assert "2 of 103 cl_mem objects never released" in result.text and "1 fault of yours" in result.text
 
 
 def test_release_in_another_thread(helpers):
@@ -104,17 +104,11 @@ def test_step_is_told_from_slope(seconds, last_build, climbs):
     assert ("memory climbs" in analyse("report", "run").text) == climbs
 
 
-@pytest.mark.parametrize("kept, status", [("9", 0), ("7,9", 0), ("3", 1), ("4,5,6,7,8,9", 1), ("0,1,2,3,4,5,6,7,8,9", 1)])
-def test_library_that_releases_late(once, kept, status):
-    """Only its last few objects may be waiting, and only if the earlier ones were released."""
-    def build(path):
-        Path("late.c").write_text("""#include "%s/session.h"
-static const char *kept;
-static cl_mem late_create(void) { return clCreateBuffer(context, 0, 64, NULL, NULL); }
-static void loop(void) { for (int i = '0'; i <= '9'; i++) { cl_mem m = late_create(); if (!strchr(kept, i)) clReleaseMemObject(m); } }
-int main(int argc, char **argv) { kept = argv[2]; return run_case((struct test_case[]){{"loop", loop}, {0}}, argc, argv); }
-""" % PROGRAMS)
-        compile_program(Path("late.c"), path)
-    Path("rules").write_text("wrapper function ^late_create$\ndefers function ^late_create$\n")
-    result = analyse("run", "--native", "--rules=rules", once("late", build), "loop", kept)
-    assert result.status == status and bool(result.json["ignored"]) != bool(status)
+def test_library_that_releases_late(once):
+    library = once("liblate.so", lambda path: compile_program(PROGRAMS / "late.c", path, "-DLIBRARY", "-shared", "-fPIC"))
+    Path("rules").write_text("releases-late liblate.\n")
+    assert analyse("run", "--native", "--rules=rules", once("late", lambda path: compile_program(PROGRAMS / "late.c", path, library)), "fill").clean
+
+
+def test_release_in_a_callback_moves_no_blame(helpers):
+    assert helpers("callback,first").lines == [line("helper")]

@@ -46,6 +46,12 @@ static void accept(struct finding *finding, struct tally before)
         route->accepted = true;
 }
 
+static void note_doubt(struct report *report)
+{
+    report_note(report, "a baseline from an earlier vgcl does not list all callers of its "
+                        "findings, and so may accept a new one; make it again");
+}
+
 /* A route that an early baseline lists may account for all that its entry counted. */
 static uint64_t untold_routes(const struct finding *entry)
 {
@@ -84,9 +90,7 @@ static void accept_routes(const struct acceptance *acceptance, const GPtrArray *
             route->accepted = true;
             entry->identity.untold_routes--;
             g_hash_table_add(acceptance->found, entry);
-            report_note(acceptance->report,
-                        "a baseline from an earlier vgcl does not list all callers of its "
-                        "findings, and so may accept a new one; make it again");
+            note_doubt(acceptance->report);
         }
         FOR_EACH(const struct route, route, entry->identity.routes)
             if (route->partner)
@@ -111,8 +115,7 @@ static bool accept_if_routes_are(struct finding *finding)
 
 static bool callers_matter(const struct finding *entry, const struct finding *finding)
 {
-    return !entry->identity.self_contained && !finding->identity.self_contained &&
-           finding->identity.routes->len &&
+    return finding->identity.routes->len &&
            (entry->identity.routes->len || entry->identity.untold_routes);
 }
 
@@ -127,10 +130,14 @@ static void accept_pair(const struct acceptance *acceptance, struct finding *ent
     if (identity_has_new_aspect(entry, finding)) {
         g_hash_table_add(acceptance->found, entry);
     } else if (callers_matter(entry, finding)) {
+        FOR_EACH(struct route, route, finding->identity.routes)
+            route->accepted |= route->self_contained;
         accept_routes(acceptance, &(GPtrArray){(void *[]){entry}, 1},
                       &(GPtrArray){(void *[]){finding}, 1});
-        if (accept_if_routes_are(finding))
+        if (accept_if_routes_are(finding)) {
             finding->excuse.before = before;
+            g_hash_table_add(acceptance->found, entry);
+        }
     } else {
         g_hash_table_add(acceptance->found, entry);
         accept(finding, before);
@@ -208,6 +215,47 @@ static void accept_by_origin(const struct acceptance *acceptance, bool by_source
     }
 }
 
+/* A route from its first line or, with `skipped`, from that line's caller. */
+static uint64_t key_past_tail_call(const struct finding *finding, const struct route *route,
+                                   unsigned skipped)
+{
+    const struct identity *identity = &finding->identity;
+    uint64_t own_line =
+        identity->origin.group ? identity->origin.source_hash : identity->source_hash;
+    uint64_t key = route_key_from(route, skipped, skipped ? route->source_hash : own_line);
+
+    return key && is_leak(finding) && !route->partner ? hash_text(key, finding->object_type) : 0;
+}
+
+/* An optimiser turns "return clCreateBuffer()" into a jump, and the helper's frame is gone. */
+static void accept_past_tail_calls(const struct acceptance *acceptance, unsigned skipped_in_entry)
+{
+    g_autoptr(GHashTable) routes = keyed_new(NULL);
+    g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH(struct finding, entry, acceptance->entries) {
+        FOR_EACH(struct route, route, entry->identity.routes) {
+            keyed_put(routes, key_past_tail_call(entry, route, skipped_in_entry), route);
+            g_hash_table_insert(entries, route, entry);
+        }
+    }
+    FOR_EACH(struct finding, finding, acceptance->report->findings) {
+        if (finding->excuse.accepted || !applies_to(acceptance, finding))
+            continue;
+        FOR_EACH(struct route, new, finding->identity.routes) {
+            uint64_t key = key_past_tail_call(finding, new, !skipped_in_entry);
+            struct route *old = key ? keyed_get(routes, key) : NULL;
+            if (old && !old->partner) {
+                old->partner = new;
+                new->partner = old;
+                new->accepted = true;
+                g_hash_table_add(acceptance->found, g_hash_table_lookup(entries, old));
+            }
+        }
+        accept_if_routes_are(finding);
+    }
+}
+
 static void accept_by_plain_site(const struct acceptance *acceptance)
 {
     g_autoptr(GPtrArray) left = g_ptr_array_new();
@@ -220,6 +268,8 @@ static void accept_by_plain_site(const struct acceptance *acceptance)
         if (finding->diff.partner) {
             g_hash_table_add(acceptance->found, finding->diff.partner);
             accept(finding, (struct tally){0});
+            if (finding->object_type)
+                note_doubt(acceptance->report);
         }
     }
 }
@@ -281,6 +331,8 @@ static void accept_entries(const struct acceptance *acceptance)
     }
     accept_by_origin(acceptance, true);
     accept_by_origin(acceptance, false);
+    accept_past_tail_calls(acceptance, 0);
+    accept_past_tail_calls(acceptance, 1);
     accept_by_plain_site(acceptance);
     accept_within_libraries(acceptance);
     FOR_EACH(struct finding, finding, findings) {

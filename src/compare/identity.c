@@ -120,20 +120,34 @@ static uint64_t key_for(const struct finding *finding, enum likeness likeness)
                 : 0;
 }
 
+/* A fix leaves the old line where it is, so if that is still in the file, this is not it reworded.
+ */
+static bool is_another_place(const struct finding *old, const struct finding *new)
+{
+    const struct frame *a = old->site;
+    const struct frame *b = new->site;
+
+    if (a && b && a->build_id && a->build_id == b->build_id)
+        return a->offset != b->offset;
+    if (line_of(old) == line_of(new))
+        return false;
+    return conflict(old->api, new->api) ||
+           (old->identity.source_hash && new->identity.source_hash &&
+            old->identity.source_hash !=
+                new->identity.source_hash &&source_file_has_line(b, old->identity.source_hash));
+}
+
 static bool may_be_the_same(const struct finding *a, const struct finding *b,
                             enum likeness likeness)
 {
     bool comparable = block_size(a) && block_size(b) && !a->object_type == !b->object_type &&
                       !conflict(a->vendor, b->vendor);
-    bool both_quoted = a->identity.source_hash && b->identity.source_hash;
 
     if (conflict(a->object_type, b->object_type) ||
         (a->object_type && b->object_type && a->kind != b->kind) ||
         (have_comparable_aspects(a, b) && !share_an_aspect(a, b)))
         return false;
-    /* A line that has moved and also reads differently is another line. */
-    if (a->verdict <= VERDICT_SUSPECT && line_of(a) != line_of(b) &&
-        (conflict(a->api, b->api) || (both_quoted && likeness > SOURCE)))
+    if (a->verdict <= VERDICT_SUSPECT && is_another_place(a, b))
         return false;
     if (likeness == SIZE_AND_LINE || likeness == SIZE)
         return comparable;

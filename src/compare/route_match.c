@@ -8,11 +8,17 @@
 /* A route is tried against so many that have other functions. If none fits, it counts as new. */
 #define MOST_CANDIDATES 256
 
-static uint64_t key_for(const struct route *route, bool by_source)
-{
-    uint64_t key = by_source ? route->source_hash : 0;
+/* Further out than this, a function may be renamed. */
+#define NEAREST_CALLERS 4
 
-    for (unsigned i = 0; i < route->stack->depth; i++)
+enum likeness { FUNCTIONS_AND_SOURCE, FUNCTIONS, NEAREST_FUNCTIONS };
+
+static uint64_t key_for(const struct route *route, enum likeness likeness)
+{
+    uint64_t key = likeness == FUNCTIONS_AND_SOURCE ? route->source_hash : 0;
+    unsigned depth = likeness == NEAREST_FUNCTIONS ? 1 + NEAREST_CALLERS : G_MAXUINT;
+
+    for (unsigned i = 0; i < MIN(route->stack->depth, depth); i++)
         key = hash_text(key, route->stack->frames[i]->plain_name);
     return key;
 }
@@ -23,17 +29,23 @@ static void pair(struct route *old, struct route *new)
     new->partner = old;
 }
 
-static void pair_equal(const GPtrArray *older, const GPtrArray *newer, bool by_source)
+static bool differ_in_size(const struct route *a, const struct route *b)
+{
+    return a->size && b->size && a->size != b->size;
+}
+
+static void pair_equal(const GPtrArray *older, const GPtrArray *newer, enum likeness likeness)
 {
     g_autoptr(GHashTable) waiting = keyed_lists_new();
 
     /* Backwards, so that taking from the end of a list keeps the order of lines. */
     for (guint i = older->len; i-- > 0;)
         if (!((const struct route *)older->pdata[i])->partner)
-            keyed_append(waiting, key_for(older->pdata[i], by_source), older->pdata[i]);
+            keyed_append(waiting, key_for(older->pdata[i], likeness), older->pdata[i]);
     FOR_EACH(struct route, new, newer) {
-        GPtrArray *list = new->partner ? NULL : keyed_get(waiting, key_for(new, by_source));
-        if (list && list->len)
+        GPtrArray *list = new->partner ? NULL : keyed_get(waiting, key_for(new, likeness));
+        if (list && list->len &&
+            (likeness != NEAREST_FUNCTIONS || !differ_in_size(list->pdata[list->len - 1], new)))
             pair(g_ptr_array_steal_index(list, list->len - 1), new);
     }
 }
@@ -57,14 +69,24 @@ static void pair_similar(const GPtrArray *older, const GPtrArray *newer)
             g_ptr_array_add(left, old);
     FOR_EACH(struct route, new, newer)
         FOR_EACH(struct route, old, left)
-            if (!new->partner && !old->partner &&
+            if (!new->partner && !old->partner && !differ_in_size(old, new) &&
                 (lies_within(old->stack, new->stack) || lies_within(new->stack, old->stack)))
                 pair(old, new);
 }
 
 void routes_pair(const GPtrArray *older, const GPtrArray *newer)
 {
-    pair_equal(older, newer, true);
-    pair_equal(older, newer, false);
+    pair_equal(older, newer, FUNCTIONS_AND_SOURCE);
+    pair_equal(older, newer, FUNCTIONS);
     pair_similar(older, newer);
+    pair_equal(older, newer, NEAREST_FUNCTIONS);
+}
+
+uint64_t route_key_from(const struct route *route, unsigned index, uint64_t source_hash)
+{
+    uint64_t key = source_hash;
+
+    for (unsigned i = index; key && i < MIN(route->stack->depth, index + NEAREST_CALLERS); i++)
+        key = hash_text(key, route->stack->frames[i]->plain_name);
+    return key;
 }

@@ -31,6 +31,19 @@ static char *loadable_tracker(const char *directory, GError **error)
     return NULL;
 }
 
+static char *list_checks(const struct launch *launch)
+{
+    g_autoptr(GPtrArray) libraries = rules_facts(launch->rules, FACT_RELEASES_LATE);
+    GString *checks = g_string_new(NULL);
+
+    g_string_printf(checks, "%s,%s", launch->guard ? TRACK_GUARD : "",
+                    launch->in_flight ? "" : TRACK_NO_IN_FLIGHT);
+    FOR_EACH(const char, library, libraries)
+        if (checks->len + strlen("," TRACK_AWAIT) + strlen(library) < TRACK_LONGEST_CHECKS)
+            g_string_append_printf(checks, "," TRACK_AWAIT "%s", library);
+    return g_string_free(checks, FALSE);
+}
+
 char **environment_make(const struct launch *launch, const char *directory, const char *alarm,
                         GError **error)
 {
@@ -47,8 +60,7 @@ char **environment_make(const struct launch *launch, const char *directory, cons
         return environment;
     environment = g_environ_setenv(environment, TRACK_DIRECTORY_VARIABLE, directory, TRUE);
     environment = g_environ_setenv(environment, TRACK_ALARM_VARIABLE, alarm, TRUE);
-    g_autofree char *checks = g_strdup_printf("%s,%s", launch->guard ? TRACK_GUARD : "",
-                                              launch->in_flight ? "" : TRACK_NO_IN_FLIGHT);
+    g_autofree char *checks = list_checks(launch);
     environment = g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, checks, TRUE);
     /* Last: the user's preloads see calls first, and the last layer is next to the program. */
     environment = environment_append(environment, "OPENCL_LAYERS", tracker);

@@ -74,7 +74,6 @@ struct identity {
     GPtrArray *aspects;     /* sorted words for what went wrong, such as "InvalidRead after free" */
     GPtrArray *routes;      /* of struct route, in order */
     uint64_t untold_routes; /* at most this many more, which an early baseline does not list */
-    bool self_contained;    /* the site's function is at fault, whoever calls it */
 };
 
 /* What the user is shown as proof. */

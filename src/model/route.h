@@ -6,7 +6,7 @@
 #include "model/frame.h"
 
 /* How many callers of the site a route has at most. */
-#define ROUTE_CALLERS 4
+#define ROUTE_CALLERS 12
 
 struct route {
     /* The user's own frames, from the line that made the fault outwards. A baseline's have names
@@ -14,8 +14,10 @@ struct route {
     const struct stack *stack;
     unsigned site;         /* its index there, which is not 0 if a helper's caller has the blame */
     uint64_t count;        /* blocks, objects or occurrences */
+    uint64_t size;         /* of each, on average; 0 if that is not known */
     uint64_t source_hash;  /* of the line of the first caller, or 0 */
     struct route *partner; /* the same route in a baseline, or in the report */
+    bool self_contained;   /* the site's function is shown to be at fault, and not this caller */
     bool accepted;
 };
 

@@ -2,6 +2,7 @@
 #include "model/source_line.h"
 
 #include "util/hash.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 
 /* A path -> an array of uint32_t: where each of its lines starts. */
 static GHashTable *files;
+/* A path -> the set of its lines' hashes. */
+static GHashTable *contents;
 
 static GArray *find_lines(const char *path)
 {
@@ -80,7 +83,25 @@ uint64_t source_line_hash(const struct frame *frame)
     return hash_text(0, line);
 }
 
+bool source_file_has_line(const struct frame *frame, uint64_t hash)
+{
+    g_autofree char *path = frame_path(frame);
+
+    if (!contents)
+        contents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)g_hash_table_unref);
+    GHashTable *hashes = g_hash_table_lookup(contents, path);
+    if (!hashes) {
+        struct frame each = *frame;
+        g_hash_table_insert(contents, g_strdup(path), hashes = keyed_new(NULL));
+        for (each.line = lines_of(path)->len; each.line; each.line--)
+            keyed_put(hashes, source_line_hash(&each), hashes);
+    }
+    return keyed_get(hashes, hash) != NULL;
+}
+
 void source_line_forget(void)
 {
+    g_clear_pointer(&contents, g_hash_table_unref);
     g_clear_pointer(&files, g_hash_table_unref);
 }

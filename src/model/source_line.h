@@ -11,6 +11,9 @@ char *source_line(const struct frame *frame);
 /* A hash of that line without its spaces, or 0. Users store it. */
 uint64_t source_line_hash(const struct frame *frame);
 
+/* Whether any line of the frame's file has this hash. */
+bool source_file_has_line(const struct frame *frame, uint64_t hash);
+
 /* Frees what is known of the files. */
 void source_line_forget(void);
 

@@ -50,8 +50,6 @@ struct object_record {
     uint64_t ended;
     GPtrArray *last_releases; /* of struct stack */
 
-    uint64_t age; /* how many the stack created from the oldest that is alive on; 0 if unknown */
-
     /* For misuse only. */
     const struct stack *created;
     const struct stack *released;

@@ -106,6 +106,8 @@ static json_t *write_route(const struct route *route)
     for (unsigned i = 0; i < route->stack->depth; i++)
         json_array_append_new(functions, json_text(route->stack->frames[i]->plain_name));
     json_t *object = json_pack("{soso}", "functions", functions, "count", json_count(route->count));
+    if (route->size)
+        set(object, "size", json_count(route->size));
     if (route->source_hash)
         set(object, "source", write_id(route->source_hash));
     return object;
@@ -124,8 +126,6 @@ static void add_identity(json_t *object, const struct identity *identity)
                       write_id(origin->source_hash), "line", json_count(origin->line)));
     if (identity->aspects->len)
         set(object, "aspects", json_texts(identity->aspects));
-    if (identity->self_contained)
-        set(object, "self_contained", json_true());
     if (identity->untold_routes)
         set(object, "untold_routes", json_count(identity->untold_routes));
     if (!identity->routes->len)

@@ -199,7 +199,11 @@ static void write_callers(const struct finding *finding, GString *out)
 {
     const GPtrArray *routes = finding->identity.routes;
 
-    if (routes->len < 2 || finding->identity.self_contained)
+    bool in_doubt = false;
+
+    FOR_EACH(const struct route, route, routes)
+        in_doubt |= !route->self_contained;
+    if (routes->len < 2 || !in_doubt)
         return;
     text_line(out, INDENT "by callers, which may be where the fault is:");
     for (guint i = 0; i < MIN(routes->len, MOST_ROUTES); i++)

@@ -201,7 +201,20 @@ static void resolve_neighbour(const struct caller *caller, struct ownership *own
         own->role = ROLE_VENDOR;
         own->family =
             role_is_driver(caller->ownership.role) ? caller->ownership.family : own->family;
+    } else if ((own->traits & TRAIT_OFFSETS) && caller->ownership.role == ROLE_RUNTIME &&
+               caller->ownership.name != own->name) {
+        own->traits |= TRAIT_INTERNAL;
     }
+}
+
+/* A program calls only a library's entry points, so a function that merely has a like name is its
+ * own. */
+static bool is_programs_namesake(const struct frame *frame, const struct ownership *own,
+                                 const struct caller *caller)
+{
+    return own->role == ROLE_NEIGHBOUR && !own->by_user && !frame->object && frame->line &&
+           caller->ownership.role == ROLE_USER &&
+           !(own->traits & (TRAIT_NEIGHBOURS_API | TRAIT_STARTUP));
 }
 
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
@@ -209,7 +222,9 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
 {
     bool by_driver = role_is_driver(caller->ownership.role);
 
-    if (own->role == ROLE_NEIGHBOUR || (own->role == ROLE_RUNTIME && own->family)) {
+    if (is_programs_namesake(frame, own, caller)) {
+        *own = (struct ownership){.role = ROLE_USER};
+    } else if (own->role == ROLE_NEIGHBOUR || (own->role == ROLE_RUNTIME && own->family)) {
         resolve_neighbour(caller, own);
     } else if (own->role == ROLE_HELPER && !caller->frame) {
         own->role = serves_a_driver(classifier, own) ? ROLE_VENDOR : ROLE_RUNTIME;

@@ -35,7 +35,7 @@ static const struct {
     {"enqueues", {.traits = TRAIT_ENQUEUES}},
     {"releases", {.traits = TRAIT_RELEASES}},
     {"keeps-objects", {.traits = TRAIT_KEEPS_OBJECTS}},
-    {"defers", {.traits = TRAIT_DEFERS}},
+    {"offsets", {.traits = TRAIT_OFFSETS}},
     {"installed", {.traits = TRAIT_INSTALLED}},
     {"shell", {.traits = TRAIT_SHELL}},
     {"idle", {.traits = TRAIT_IDLE}},
@@ -43,10 +43,9 @@ static const struct {
 };
 
 static const char *const fact_words[] = {
-    [FACT_DRIVER_PATH] = "driver-path",
-    [FACT_TOOL] = "tool",
-    [FACT_KERNEL_CACHE] = "kernel-cache",
-    [FACT_MEMCHECK_ENV] = "memcheck-env",
+    [FACT_DRIVER_PATH] = "driver-path",     [FACT_TOOL] = "tool",
+    [FACT_KERNEL_CACHE] = "kernel-cache",   [FACT_MEMCHECK_ENV] = "memcheck-env",
+    [FACT_RELEASES_LATE] = "releases-late",
 };
 
 static const char *with_version_1_translated(const char *action)

@@ -49,7 +49,7 @@ enum trait {
     TRAIT_IDLE = 1 << 15,
     TRAIT_NEIGHBOURS_API = 1 << 16, /* what TRAIT_API is for OpenCL */
     TRAIT_ONCE = 1 << 17,
-    TRAIT_DEFERS = 1 << 18,
+    TRAIT_OFFSETS = 1 << 18,
 };
 
 struct ownership {
@@ -64,10 +64,11 @@ struct ownership {
 /* What vgcl needs to know of drivers and runtimes besides their frames. */
 enum fact {
     FACT_NONE,
-    FACT_DRIVER_PATH,  /* where a driver is typically installed */
-    FACT_TOOL,         /* globs for programs that are not the user's and use no OpenCL */
-    FACT_KERNEL_CACHE, /* a variable that names the directory of a kernel cache */
-    FACT_MEMCHECK_ENV, /* NAME=VALUE, for a program under Memcheck */
+    FACT_DRIVER_PATH,   /* where a driver is typically installed */
+    FACT_TOOL,          /* globs for programs that are not the user's and use no OpenCL */
+    FACT_KERNEL_CACHE,  /* a variable that names the directory of a kernel cache */
+    FACT_MEMCHECK_ENV,  /* NAME=VALUE, for a program under Memcheck */
+    FACT_RELEASES_LATE, /* how the name of such a library starts */
 };
 
 enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };

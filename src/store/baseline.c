@@ -30,6 +30,7 @@ static void add_route(struct finding *entry, const struct stack *stack, const js
 {
     struct route route = {.stack = stack,
                           .count = json_get_count(item, "count"),
+                          .size = json_get_count(item, "size"),
                           .source_hash = hash_of(item, "source")};
 
     g_ptr_array_add(entry->identity.routes, g_memdup2(&route, sizeof route));
@@ -48,7 +49,6 @@ static void read_identity(const json_t *item, struct finding *entry)
 
     entry->identity.origin = (struct origin){hash_of(origin, "group"), hash_of(origin, "source"),
                                              (unsigned)json_get_count(origin, "line")};
-    entry->identity.self_contained = json_get_flag(item, "self_contained");
     entry->identity.untold_routes = json_get_count(item, "untold_routes");
     texts_from_json(json_object_get(item, "aspects"), entry->identity.aspects);
     json_array_foreach(json_object_get(item, "routes"), i, route) {
@@ -153,6 +153,8 @@ static struct finding *read_entry(const json_t *item)
             .name = json_get_text(place, "function"),
             .dir = json_get_text(place, "dir"),
             .file = json_get_text(place, "file"),
+            .build_id = json_get_text(place, "build_id"),
+            .offset = hash_of(place, "offset"),
             .line = (unsigned)json_get_count(place, "line") & G_MAXINT,
         });
     return finding;

@@ -112,7 +112,6 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
         json_t *stacks = json_array();
         FOR_EACH(const struct stack, stack, record->last_releases)
             json_array_append_new(stacks, write_stack(table, stack));
-        json_object_set_new(item, "age", json_count(record->age));
         json_object_set_new(item, "ended", json_count(record->ended));
         json_object_set_new(item, "last_releases", stacks);
     }
@@ -256,7 +255,6 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     read_reference_counts(table, json_object_get(item, "retains"), record->retains);
     read_reference_counts(table, json_object_get(item, "releases"), record->releases);
     samples_from_json(json_object_get(item, "samples"), record->samples);
-    record->age = json_get_count(item, "age");
     record->ended = json_get_count(item, "ended");
     const json_t *releases = json_object_get(item, "last_releases");
     for (size_t i = 0; i < json_array_size(releases); i++)

@@ -44,10 +44,12 @@
 #define TRACK_SANITIZER_OPTIONS                                                         \
     "verify_asan_link_order=0:exitcode=0:abort_on_error=1:print_summary=1:color=never:" \
     "log_exe_name=0:stack_trace_format='    #%n %p %F %S (%m+%o)'"
-/* Words for the checks to add or to leave out, with commas between them. */
+/* Words for the checks to add or to leave out, in this order and with commas between them. */
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
 #define TRACK_GUARD "guard"
 #define TRACK_NO_IN_FLIGHT "no-in-flight"
+#define TRACK_AWAIT "await=" /* and how a library's name starts */
+#define TRACK_LONGEST_CHECKS 1024
 /* The bytes on each side of a guarded buffer. */
 #define TRACK_GUARD_MARGIN 4096
 /* Under either tool, this and a counter's id are printed before an error that belongs to it. */
@@ -183,7 +185,7 @@ struct track_counter {
     /* Of TRACK_LIVE, whose `count` only rises, so that a release too is one atomic update. */
     uint64_t ended;
     log_id last_release; /* saves looking up the same TRACK_LAST_RELEASE again */
-    uint32_t age;        /* of the oldest at the process's exit: how many were created from it on */
+    uint32_t unused;
 };
 
 /* A log that is read while it is written may show an object's end before its beginning. */

@@ -22,6 +22,7 @@ enum whereabouts {
     AS_IT_RETURNS = 2, /* by a tail call, or by an interpreter that clears its variables */
     OUTSIDE = 4,       /* within one of its callers */
     ELSEWHERE = 8,     /* within none of them, as in another thread */
+    EARLIER = 16,      /* inside, but above the creation, so perhaps in a later call */
 };
 
 /* What became of the objects that came through one line of a chain, and all lines further in. */
@@ -81,7 +82,7 @@ static unsigned whereabouts_at(const struct stack *created, int index, const str
     for (unsigned i = 0; i < release->depth; i++) {
         const struct frame *frame = release->frames[i];
         if (own->function && frame->function == own->function && frame->file == own->file)
-            return INSIDE;
+            return frame->line < own->line ? EARLIER : INSIDE;
         if (frame == caller)
             found = own->function ? AS_IT_RETURNS : INSIDE;
     }
@@ -101,6 +102,17 @@ static void add_whereabouts(const struct chain *chain, const struct stack *creat
         whereabouts[level] |= !found ? ELSEWHERE : level < owner ? OUTSIDE : found;
 }
 
+/* A driver may run a callback within the call that sets it, or later on a thread of its own. */
+static bool is_in_callback(struct classifier *classifier, const struct stack *release)
+{
+    const struct ownership *owners = classifier_resolve(classifier, release);
+
+    for (unsigned i = 0; i < release->depth; i++)
+        if (owners[i].role == ROLE_VENDOR && !owners[i].loader && !owners[i].family)
+            return true;
+    return false;
+}
+
 void helpers_learn(struct helpers *helpers, struct classifier *classifier,
                    const struct object_record *record)
 {
@@ -111,7 +123,8 @@ void helpers_learn(struct helpers *helpers, struct classifier *classifier,
     struct passage *inner = NULL;
 
     FOR_EACH(const struct stack, release, record->last_releases)
-        add_whereabouts(&chain, record->stack, release, whereabouts);
+        if (!is_in_callback(classifier, release))
+            add_whereabouts(&chain, record->stack, release, whereabouts);
     for (unsigned level = 0; level < chain.length; level++) {
         struct passage *passage = keyed_get(helpers->passages, chain.keys[level]);
         if (!passage) {
@@ -158,8 +171,10 @@ struct blame helpers_blame(const struct helpers *helpers, struct classifier *cla
     const struct passage *line =
         chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;
 
+    const struct passage *call = NULL;
+
     while (line && level + 1 < chain.length) {
-        const struct passage *call = keyed_get(helpers->passages, chain.keys[level + 1]);
+        call = keyed_get(helpers->passages, chain.keys[level + 1]);
         if (!is_helper(line, call) ||
             (level == first && !balance_blames_creation(classifier, record)))
             break;
@@ -169,7 +184,7 @@ struct blame helpers_blame(const struct helpers *helpers, struct classifier *cla
     return (struct blame){
         .index = chain.length ? chain.indices[level] : -1,
         .helper = level > first,
-        .self_contained = line && (line->own & INSIDE) && !(line->own & (OUTSIDE | ELSEWHERE)),
+        .self_contained = line && call && call != line && call->callees == INSIDE,
         .released = line ? line->released : 0,
         .release = line ? line->release : NULL,
     };

@@ -13,7 +13,7 @@ struct helpers;
 struct blame {
     int index;                   /* of the line to fix, in the record's stack; -1 if it has none */
     bool helper;                 /* that line calls one */
-    bool self_contained;         /* that line's function releases its objects itself */
+    bool self_contained;         /* that line's function released others for this very caller */
     uint64_t released;           /* how many objects that came through that line were released */
     const struct stack *release; /* where one of those was, or NULL */
 };

@@ -49,6 +49,7 @@ struct object_group {
     struct finding *finding;
     const struct policy *policy; /* of the first record */
     GHashTable *origins;         /* the records' trackings and runs, as a set */
+    GHashTable *self_contained;  /* those records whose site is at fault, whoever calls it */
     GPtrArray *records;          /* of struct object_record */
 };
 

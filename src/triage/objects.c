@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define MOST_RETAIN_STACKS 3
-#define MOST_RELEASED_LATE 4
 
 /* What became of objects, once the end of their process is taken into account. */
 enum outcome {
@@ -138,7 +137,6 @@ static void describe_blame(struct classifier *classifier, struct finding *findin
     const char *release = type_of(finding->object_type)->release;
 
     finding->released = blame->released;
-    finding->identity.self_contained = blame->self_contained;
     if (blame->index != view->site_index) {
         finding->identity.made_at = view->site;
         finding->site = view->stack->frames[blame->index];
@@ -148,10 +146,11 @@ static void describe_blame(struct classifier *classifier, struct finding *findin
     if (blame->release) {
         finding_add_context(finding, "others from this line were released",
                             classifier_own(classifier, blame->release));
-        finding->advice =
-            intern_printf("find the path that skips %s, such as an early return", release);
+        finding->advice = intern_printf("find the path that skips %s, such as an early return%s",
+                                        release, blame->helper ? " here or in the helper" : "");
     } else if (blame->helper) {
-        finding->advice = "release what this call makes, as the helper's other callers do";
+        finding->advice = "release what this call makes, as the helper's other callers do; if it "
+                          "failed, the helper has to";
         finding->reason =
             "Other objects from the same helper are released outside it, so its callers own them.";
     }
@@ -284,23 +283,8 @@ static void object_group_free(void *data)
     struct object_group *group = data;
     g_ptr_array_unref(group->records);
     g_hash_table_unref(group->origins);
+    g_hash_table_unref(group->self_contained);
     g_free(group);
-}
-
-/*
- * A library that releases late leaves its last few objects, or not, as the timing has it. They look
- * just like leaks, so only the release of all the earlier ones from their stack speaks for them.
- */
-static bool awaits_late_release(struct classifier *classifier, const struct view *view,
-                                const struct object_record *record)
-{
-    if (!record->age || record->age > MOST_RELEASED_LATE ||
-        record->count + record->ended <= record->age)
-        return false;
-    for (int i = 0; i < view->site_index; i++)
-        if (classifier_frame(classifier, record->stack->frames[i]).traits & TRAIT_DEFERS)
-            return true;
-    return false;
 }
 
 /* Why the objects may stay, or NULL. Files and objects count up to the line that the user is shown.
@@ -313,11 +297,7 @@ static const char *find_excuse(struct classifier *classifier, struct view view,
     view.site_index = blame->index;
     const struct rule *rule =
         classifier_ignoring(classifier, &view, object_type_named(record->type));
-    if (rule)
-        return rule->line;
-    return awaits_late_release(classifier, &view, record)
-               ? intern("defers: the last few of a library that releases late")
-               : NULL;
+    return rule ? rule->line : NULL;
 }
 
 static void add_to_group(struct triage *triage, GHashTable *groups, const struct helpers *helpers,
@@ -338,9 +318,9 @@ static void add_to_group(struct triage *triage, GHashTable *groups, const struct
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group =
-            (struct object_group){begin_finding(policy->classifier, record, &view, &blame, excuse),
-                                  policy, g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+        *group = (struct object_group){
+            begin_finding(policy->classifier, record, &view, &blame, excuse), policy,
+            g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_ptr_array_new()};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
         g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
                         : record->released                       ? triage->misuses
@@ -348,6 +328,8 @@ static void add_to_group(struct triage *triage, GHashTable *groups, const struct
                         group);
     }
     add_record(policy->classifier, group, record);
+    if (blame.self_contained)
+        g_hash_table_add(group->self_contained, (void *)record);
 }
 
 static int by_record(gconstpointer left, gconstpointer right)

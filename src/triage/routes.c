@@ -7,7 +7,8 @@
 #include "util/keyed.h"
 
 /* A site may lie this far out from a helper's line. */
-#define LONGEST_ROUTE 40
+#define LONGEST_ROUTE 48
+#define RETAIN_CALLERS 2
 
 static int index_of_line(const struct stack *stack, const struct frame *line)
 {
@@ -27,7 +28,7 @@ static bool has_line(const struct frame *const *frames, unsigned count, const st
 
 /* Returns whether the stack passes through the finding's line. `known` has the routes so far. */
 static bool add_route(GHashTable *known, struct classifier *classifier, struct finding *finding,
-                      const struct stack *stack, uint64_t count)
+                      const struct stack *stack, struct route part)
 {
     const struct frame *made_at = finding->identity.made_at;
     int start = index_of_line(stack, made_at ? made_at : finding->site);
@@ -56,31 +57,61 @@ static bool add_route(GHashTable *known, struct classifier *classifier, struct f
     struct route *route = keyed_get(known, key);
     if (!route) {
         route = g_new(struct route, 1);
-        *route = (struct route){.stack = stack_intern(frames, depth), .site = MIN(site, depth - 1)};
+        *route = (struct route){.stack = stack_intern(frames, depth),
+                                .site = MIN(site, depth - 1),
+                                .self_contained = true};
         keyed_put(known, key, route);
         g_ptr_array_add(finding->identity.routes, route);
     }
-    route->count += count;
+    route->count += part.count;
+    route->size = MAX(route->size, part.size);
+    route->self_contained &= part.self_contained;
     return true;
+}
+
+/* Whether the function that misused a block also had it allocated, within the same call. */
+static bool misuses_own_block(const struct judgement *judgement)
+{
+    const struct record *record = judgement->record;
+    const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
+    int site = judgement->view.site_index;
+
+    if (!block || !block->stack || site < 0 || judgement->view.site != judgement->site)
+        return false;
+    unsigned callers = record->stack->depth - (unsigned)site - 1;
+    return callers < block->stack->depth &&
+           stack_shared_callers(record->stack, block->stack) >= callers &&
+           block->stack->frames[block->stack->depth - callers - 1]->function ==
+               judgement->site->function;
 }
 
 /* The site of an error may be where its block was allocated, or its value came from. */
 static void add_record_route(GHashTable *known, const struct judgement *judgement)
 {
     const struct record *record = judgement->record;
+    const struct route part = {.count = record->tally.count,
+                               .size = record->tally.bytes / MAX(record->tally.count, 1),
+                               .self_contained = misuses_own_block(judgement)};
     bool found = false;
 
     for (unsigned i = 0; !found && i <= record->detail_count; i++)
         found = add_route(known, judgement->policy->classifier, judgement->finding,
-                          i ? record->details[i - 1].stack : record->stack, record->tally.count);
+                          i ? record->details[i - 1].stack : record->stack, part);
 }
 
+/* With its callers, as it may be in a helper too. */
 static const char *describe_retain(struct classifier *classifier, const struct stack *stack)
 {
-    struct view view = classifier_view_call(classifier, stack);
-    const char *name = view.site ? view.site->plain_name : NULL;
+    int site = classifier_view_call(classifier, stack).site_index;
+    const struct ownership *owners = classifier_resolve(classifier, stack);
+    g_autoptr(GString) text = g_string_new("retain");
 
-    return intern_printf("retain in %s", name ? name : "???");
+    for (int i = site, taken = 0; i >= 0 && i < (int)stack->depth && taken <= RETAIN_CALLERS; i++)
+        if (stack->frames[i]->plain_name && owners[i].role == ROLE_USER &&
+            !(owners[i].traits & TRAIT_WRAPPER))
+            g_string_append_printf(text, " %s %s", taken++ ? "from" : "in",
+                                   stack->frames[i]->plain_name);
+    return intern(text->str);
 }
 
 static void trace_objects(GHashTable *known, const struct object_group *group)
@@ -92,7 +123,11 @@ static void trace_objects(GHashTable *known, const struct object_group *group)
     if (finding->verdict > VERDICT_SUSPECT)
         return;
     FOR_EACH(const struct object_record, record, group->records)
-        add_route(known, classifier, finding, record->stack, record->count);
+        add_route(
+            known, classifier, finding, record->stack,
+            (struct route){.count = record->count,
+                           .size = record->bytes / MAX(record->count, 1),
+                           .self_contained = g_hash_table_contains(group->self_contained, record)});
     if (!references->unmatched->len || references->creation_unmatched)
         g_ptr_array_add(finding->identity.aspects, (void *)intern(finding->kind_name));
     if (references->unmatched->len)
@@ -112,22 +147,6 @@ static const char *aspect_of(const struct record *record)
                          freed && freed->position == POSITION_INSIDE ? ASPECT_FREED : "");
 }
 
-/* Whether the function that misused a block also had it allocated, within the same call. */
-static bool misuses_own_block(const struct judgement *judgement)
-{
-    const struct record *record = judgement->record;
-    const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
-    int site = judgement->view.site_index;
-
-    if (!block || !block->stack || site < 0 || judgement->view.site != judgement->site)
-        return false;
-    unsigned callers = record->stack->depth - (unsigned)site - 1;
-    return callers < block->stack->depth &&
-           stack_shared_callers(record->stack, block->stack) >= callers &&
-           block->stack->frames[block->stack->depth - callers - 1]->function ==
-               judgement->site->function;
-}
-
 static bool is_another_view(const struct judgement *judgement)
 {
     return judgement->merges_into || judgement->merges_with || judgement->finding->object_type;
@@ -142,8 +161,6 @@ static void trace_records(GHashTable *known, const GPtrArray *judgements)
         if (!finding_selected(judgement->finding, VERDICTS_OF_THE_USER) ||
             is_another_view(judgement))
             continue;
-        identity->self_contained =
-            (identity->self_contained || !identity->routes->len) && misuses_own_block(judgement);
         add_record_route(known, judgement);
         const char *aspect = aspect_of(judgement->record);
         if (aspect)

@@ -16,10 +16,7 @@ def opencv() -> None:
     import cv2
     image = cv2.UMat(numpy.zeros((512, 512), numpy.uint8))
     use(cv2.add(image, image))  # opencv
-    cv2.GaussianBlur(image, (5, 5), 1).get()
-    # OpenCV frees what its last kernels used only when it next allocates.
-    cv2.ocl.finish()
-    cv2.UMat(1, 1, cv2.CV_8U)
+    cv2.Canny(cv2.GaussianBlur(image, (5, 5), 1), 50, 150).get()
 
 
 def pyopencl() -> None:

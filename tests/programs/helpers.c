@@ -64,6 +64,49 @@ static void hand_to_a_thread(void)
     }
 }
 
+static void release_when_done(cl_event event, cl_int status, void *buffer)
+{
+    clReleaseMemObject(buffer);
+}
+
+static void hand_to_a_callback(void)
+{
+    cl_event event = clCreateUserEvent(context, NULL);
+
+    clSetEventCallback(event, CL_COMPLETE, release_when_done, device_alloc());
+    clSetUserEventStatus(event, CL_COMPLETE);
+    clReleaseEvent(event);
+}
+
+static void share(cl_mem buffer)
+{
+    clRetainMemObject(buffer);
+    calls++;
+}
+
+static void keep_first(cl_mem buffer)
+{
+    share(buffer);
+    calls++;
+}
+
+static void keep_second(cl_mem buffer)
+{
+    calls--;
+    share(buffer);
+    calls++;
+}
+
+static void keep(void)
+{
+    cl_mem buffer = device_alloc();
+
+    keep_first(buffer);
+    if (rounds > 3)
+        keep_second(buffer);
+    clReleaseMemObject(buffer);
+}
+
 static void job(int fails)
 {
     cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, BYTES, NULL, NULL); /* job buffer */
@@ -84,7 +127,12 @@ static void fail_one_job(void)
 
 static void fail_another_job(void)
 {
-    job(0);
+    for (long i = 0; i < rounds; i++)
+        job(i == 1);
+}
+
+static void only_fail(void)
+{
     job(1);
     calls++;
 }
@@ -121,6 +169,9 @@ static const struct test_case steps[] = {{"tidy", tidy},
                                          {"two", forget_two},
                                          {"teardown", skip_teardown},
                                          {"retain", retain_one},
+                                         {"callback", hand_to_a_callback},
+                                         {"keep", keep},
+                                         {"only-fail", only_fail},
                                          {NULL, NULL}};
 
 static char *wanted;

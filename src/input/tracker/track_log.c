@@ -179,7 +179,6 @@ static void add_creations(const struct reader *reader, uint64_t at,
         return;
     struct object_record *record =
         add_record(reader, counter, track_alive(counter) ? OBJECT_ALIVE : OBJECT_RELEASED);
-    record->age = counter->age;
     record->ended = beside_leak ? counter->ended : 0;
     if (samples)
         g_array_append_vals(record->samples, samples->data, samples->len);

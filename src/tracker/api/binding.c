@@ -26,6 +26,7 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
     [ASK_BUFFER] = ENTRY_clCreateBuffer,
     [ASK_EVENT] = ENTRY_clGetEventInfo,
+    [ASK_WAIT] = ENTRY_clWaitForEvents,
     [ASK_FINISH] = ENTRY_clFinish,
     [ASK_FLUSH] = ENTRY_clFlush,
     [ASK_MAP] = ENTRY_clEnqueueMapBuffer,

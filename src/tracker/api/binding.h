@@ -17,6 +17,7 @@ enum question {
     ASK_QUEUE,
     ASK_KERNEL,
     ASK_EXTENSION,
+    ASK_WAIT,
 
     /* For --guard. */
     ASK_BUFFER,

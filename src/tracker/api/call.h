@@ -26,6 +26,7 @@ struct call {
     bool succeeded;
 
     /* What checks keep from its beginning to its end. */
+    bool awaits_callback;
     bool must_confirm_release;
     uint32_t count_out; /* these two stand in where the program did not ask for them */
     size_t size_out;

@@ -5,6 +5,7 @@
 #include "tracker/base/memory.h"
 #include "tracker/checks/check.h"
 #include "tracker/checks/kernels.h"
+#include "tracker/checks/late_releases.h"
 #include "tracker/checks/objects.h"
 #include "tracker/guard/guard.h"
 #include "tracker/host/in_flight.h"
@@ -64,7 +65,8 @@ static void configure(void)
         sanitizers = shadow_find_sanitizers(secure_getenv(TRACK_DIRECTORY_VARIABLE));
     process.under_asan = sanitizers & TRACK_UNDER_ASAN;
     process.shadowed = process.under_valgrind || process.under_asan;
-    process.guard = checks && strstr(checks, TRACK_GUARD);
+    late_releases_configure(checks);
+    process.guard = checks && strncmp(checks, TRACK_GUARD, strlen(TRACK_GUARD)) == 0;
     process.in_flight =
         (process.shadowed || process.guard) && !(checks && strstr(checks, TRACK_NO_IN_FLIGHT));
     if (tracked)
@@ -152,8 +154,6 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     if (tracked && !process.attached && !process.forks)
         list_libraries();
     in_flight_end_at_exit();
-    if (process.attached)
-        objects_note_ages();
     exiting = true;
     log_flag(TRACK_EXITED);
 }

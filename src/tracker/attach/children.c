@@ -13,7 +13,7 @@ enum { DIRECTORY, PRELOAD, ALARM, CHECKS, LAYERS, SANITIZER, VARIABLES };
 
 static char directory[PATH_MAX];
 static char alarm_name[128];
-static char checks[128];
+static char checks[TRACK_LONGEST_CHECKS];
 static char tracker[PATH_MAX];
 
 static const struct variable {

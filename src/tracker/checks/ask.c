@@ -18,6 +18,17 @@ bool ask(const struct call *call, enum question question, uintptr_t handle, uint
     return answered;
 }
 
+void ask_to_wait(const struct call *call, uintptr_t event)
+{
+    typedef int32_t wait_for_events(uint32_t, const uintptr_t *);
+    wait_for_events *function = (wait_for_events *)call->binding->loader.functions[ASK_WAIT];
+
+    call_set_asking(true);
+    if (function)
+        function(1, &event);
+    call_set_asking(false);
+}
+
 uintptr_t ask_for_function(const struct call *call, uintptr_t platform, const char *name)
 {
     typedef uintptr_t get_address(uintptr_t, const char *);

@@ -12,6 +12,8 @@
 bool ask(const struct call *call, enum question question, uintptr_t handle, uint32_t property,
          size_t size, void *answer);
 
+void ask_to_wait(const struct call *call, uintptr_t event);
+
 /* The address of one of a platform's extension functions, or 0. */
 uintptr_t ask_for_function(const struct call *call, uintptr_t platform, const char *name);
 

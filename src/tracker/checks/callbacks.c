@@ -7,6 +7,7 @@
 #include "tracker/base/lock.h"
 #include "tracker/base/memory.h"
 #include "tracker/checks/check.h"
+#include "tracker/checks/late_releases.h"
 #include "tracker/checks/objects.h"
 #include "tracker/guard/guard.h"
 #include "tracker/host/in_flight.h"
@@ -20,6 +21,7 @@ struct callback {
     uintptr_t data;
     uintptr_t disguise; /* flips `data` once the driver has no more use for it */
     unsigned forks;
+    bool awaited;
     struct callback *next_idle;
 
     /* For a link, under the main lock. */
@@ -99,6 +101,8 @@ static void on_event(uintptr_t event, int32_t status, struct callback *record)
         guard_note_complete(event);
     ((void (*)(uintptr_t, int32_t, uintptr_t))callback.function)(event, status, callback.data);
     leave(callback.forks, handle, &suspended);
+    if (callback.awaited)
+        late_releases_note_return();
 }
 
 static void on_program(uintptr_t program, struct callback *callback)
@@ -130,8 +134,11 @@ static void begin(struct call *call)
     enum object_type type = call->entry->parameters[position].type;
     uint64_t *arguments = &call->arguments[position];
 
+    call->awaits_callback = false;
     if (!arguments[0] || type == TYPE_NONE)
         return;
+    call->awaits_callback =
+        type == TYPE_EVENT && late_releases_await_event(call, (uintptr_t)arguments[0]);
     call->callback = take_record();
     if (!call->callback) {
         log_flag(TRACK_OVERFLOWED);
@@ -141,6 +148,7 @@ static void begin(struct call *call)
         .function = (any_function)as_pointer(arguments[0]),
         .data = (uintptr_t)arguments[1],
         .forks = process.forks,
+        .awaited = call->awaits_callback,
         .creation = call->entry->result.role == ROLE_NEW ? TO_CREATE : NOT_CREATING,
         .stack = call->stack,
     };
@@ -158,6 +166,12 @@ bool callbacks_have_created(struct call *call)
     return by_callback;
 }
 
+static void commit(struct call *call)
+{
+    if (call->awaits_callback && call->callback)
+        late_releases_await_return();
+}
+
 static void undo(struct call *call)
 {
     if (!call->callback)
@@ -171,5 +185,6 @@ static void undo(struct call *call)
 const struct check callbacks_check = {
     .roles = ROLE_BIT(ROLE_CALLBACK),
     .begin = begin,
+    .commit = commit,
     .abort = undo,
 };

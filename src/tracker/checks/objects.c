@@ -26,7 +26,6 @@ struct object {
     uint64_t key;
     uint64_t bytes;
     uint32_t serial;
-    uint32_t ordinal; /* among those of its counter */
     uint32_t references;
     uint32_t callbacks; /* that are running with it */
     log_id live;        /* its counter */
@@ -165,7 +164,7 @@ static void begin_life(struct object *object, log_id stack)
     object->references = 1;
     object->created = stack;
     object->live = log_live_counter(object->type, stack, object->bytes);
-    object->ordinal = (uint32_t)log_count(object->live, 1, object->bytes);
+    log_count(object->live, 1, object->bytes);
 }
 
 static void add_object(struct shard *shard, struct handle handle, uint64_t bytes, log_id stack,
@@ -447,28 +446,6 @@ void objects_enter_callback(struct handle handle)
 void objects_leave_callback(struct handle handle)
 {
     count_callback(handle, false);
-}
-
-static void note_age(const struct object *object)
-{
-    struct track_counter *counter = log_content(object->live);
-    uint32_t age = (uint32_t)counter->count - object->ordinal;
-
-    counter->age = age > counter->age ? age : counter->age;
-}
-
-void objects_note_ages(void)
-{
-    for (struct shard *shard = shards; shard < shards + LENGTH(shards); shard++) {
-        if (!quick_lock(&shard->lock))
-            continue;
-        for (size_t i = 0; i < shard->objects.capacity; i++) {
-            const struct object *object = (const void *)(shard->objects.slots + i * sizeof *object);
-            if (object->key && object->references && object->live)
-                note_age(object);
-        }
-        quick_unlock(&shard->lock);
-    }
 }
 
 void objects_reset(void)

@@ -44,9 +44,6 @@ void objects_borrow(struct handle handle, struct handle holder);
 void objects_enter_callback(struct handle handle);
 void objects_leave_callback(struct handle handle);
 
-/* At exit: tells each counter how old its oldest object is. */
-void objects_note_ages(void);
-
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */
 void objects_reset(void);
 

@@ -38,17 +38,16 @@ log_id log_counter(struct track_subject subject);
 /* The same for the objects that a stack creates, of which one has this size. */
 log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
 
-/* Returns the count before. Does nothing for counter 0. */
-static inline uint64_t log_count(log_id id, int64_t count, uint64_t bytes_each)
+/* Does nothing for counter 0. */
+static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
 {
     if (!id)
-        return 0;
+        return;
     struct track_counter *counter = log_content(id);
-    uint64_t before = __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&counter->count, (uint64_t)count, __ATOMIC_RELAXED);
     if (bytes_each != counter->usual_bytes)
         __atomic_fetch_add(&counter->bytes, (uint64_t)count * (bytes_each - counter->usual_bytes),
                            __ATOMIC_RELAXED);
-    return before;
 }
 
 /* Takes an object off a live counter, or with a count of -1 puts it back. `stack` released it. */
