@@ -28,7 +28,7 @@ static char peek(const struct parser *parser)
     return 0;
 }
 
-static bool accept(const struct parser *parser, char wanted)
+static bool skip(const struct parser *parser, char wanted)
 {
     if (peek(parser) != wanted)
         return false;
@@ -38,7 +38,7 @@ static bool accept(const struct parser *parser, char wanted)
 
 static bool expect(const struct parser *parser, char wanted)
 {
-    return accept(parser, wanted) ||
+    return skip(parser, wanted) ||
            source_fail(parser->source, "not %s: '%c' expected", parser->what, wanted);
 }
 
@@ -67,14 +67,14 @@ static json_t *read_value(const struct parser *parser)
 static json_t *read_elements(const struct parser *parser, const char *key,
                              const struct json_stream *stream)
 {
-    if (accept(parser, ']'))
+    if (skip(parser, ']'))
         return json_array();
     do {
         g_autoptr(json_t) element = read_value(parser);
         if (!element)
             return NULL;
         stream->take(key, element, stream->data);
-    } while (accept(parser, ','));
+    } while (skip(parser, ','));
     return expect(parser, ']') ? json_array() : NULL;
 }
 
@@ -86,7 +86,7 @@ static bool read_member(const struct parser *parser, const struct json_stream *s
 
     if (!key || !expect(parser, ':'))
         return false;
-    bool streamed = g_strv_contains(stream->keys, key) && accept(parser, '[');
+    bool streamed = g_strv_contains(stream->keys, key) && skip(parser, '[');
     return json_object_set_new(object, key,
                                streamed ? read_elements(parser, key, stream)
                                         : read_value(parser)) == 0;
@@ -99,7 +99,7 @@ json_t *json_stream_read(struct source *source, const char *what, const struct j
 
     if (!expect(&parser, '{'))
         return NULL;
-    for (bool more = peek(&parser) != '}'; more; more = accept(&parser, ','))
+    for (bool more = peek(&parser) != '}'; more; more = skip(&parser, ','))
         if (!read_member(&parser, stream, object))
             return NULL;
     if (expect(&parser, '}') && peek(&parser))
