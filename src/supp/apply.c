@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "supp/apply.h"
 
-#include "supp/match.h"
+#include "supp/record_index.h"
 #include "util/array.h"
 
 #include <string.h>
@@ -56,36 +56,49 @@ unsigned supp_log_callers(const struct log *log)
     return callers;
 }
 
-static const struct supp_rule *first_match(const struct supp_set *set, const struct record *record,
-                                           const struct stack *stack, unsigned callers,
-                                           enum doubt doubt)
+/* The records of these that some rule might match, if the log said more. */
+static uint64_t count_doubtful(const struct supp_set *set, const GArray *targets)
 {
-    FOR_EACH(const struct supp_rule, rule, set->rules)
-        if (supp_matches(rule, record, stack, callers, doubt))
-            return rule;
-    return NULL;
+    g_autofree const struct supp_rule **rules =
+        supp_first_matches(set->rules, targets, DOUBT_IS_MATCH);
+    uint64_t doubtful = 0;
+
+    for (guint i = 0; i < targets->len; i++)
+        if (rules[i])
+            doubtful += g_array_index(targets, struct supp_target, i).record->tally.records;
+    return doubtful;
+}
+
+static bool leaves_doubt(const struct stack *stack)
+{
+    for (unsigned i = 0; i < stack->depth; i++)
+        if (!supp_symbol_of(stack->frames[i]) || !supp_object_of(stack->frames[i]))
+            return true;
+    return false;
 }
 
 uint64_t supp_apply(const struct supp_set *set, struct log *log, uint64_t settings_key,
                     struct classifier *classifier)
 {
-    uint64_t doubtful = 0;
-
     if (!set->rules->len)
         return 0;
     unsigned callers = supp_log_callers(log);
-    FOR_EACH(struct record, record, log->records) {
-        if (record->suppressed_by || run_settings_key(record_process(record)->run) != settings_key)
-            continue;
-        const struct stack *stack = supp_plain_stack(classifier, record->stack);
-        const struct supp_rule *rule = first_match(set, record, stack, callers, DOUBT_IS_MATCH);
-        if (rule && !supp_matches(rule, record, stack, callers, DOUBT_IS_MISS)) {
-            rule = first_match(set, record, stack, callers, DOUBT_IS_MISS);
-            doubtful += rule ? 0 : record->tally.records;
-        }
-        record->suppressed_by = rule ? intern(rule->name) : NULL;
+    g_autoptr(GArray) targets = supp_targets_new();
+    g_autoptr(GArray) unsure = supp_targets_new();
+
+    FOR_EACH(const struct record, record, log->records)
+        if (!record->suppressed_by && run_settings_key(record_process(record)->run) == settings_key)
+            supp_targets_add(targets, record, supp_plain_stack(classifier, record->stack), callers);
+    g_autofree const struct supp_rule **rules =
+        supp_first_matches(set->rules, targets, DOUBT_IS_MISS);
+    for (guint i = 0; i < targets->len; i++) {
+        struct supp_target target = g_array_index(targets, struct supp_target, i);
+        if (rules[i])
+            ((struct record *)target.record)->suppressed_by = intern(rules[i]->name);
+        else if (leaves_doubt(target.stack))
+            g_array_append_val(unsure, target);
     }
-    return doubtful;
+    return count_doubtful(set, unsure);
 }
 
 void supp_find_used(const struct supp_set *set, const struct log *log,
@@ -93,15 +106,16 @@ void supp_find_used(const struct supp_set *set, const struct log *log,
 {
     unsigned callers = supp_log_callers(log);
     unsigned shown = LEAK_DEFINITE | LEAK_POSSIBLE;
+    g_autoptr(GArray) targets = supp_targets_new();
 
     FOR_EACH(const struct record, record, log->records) {
-        const struct stack *stack = supp_plain_stack(classifier, record->stack);
+        supp_targets_add(targets, record, supp_plain_stack(classifier, record->stack), callers);
         shown |= record->leak;
-        FOR_EACH(struct supp_rule, rule, set->rules)
-            if (supp_matches(rule, record, stack, callers, DOUBT_IS_MATCH))
-                g_hash_table_add(used, rule);
     }
+    struct record_index *index = record_index_new(targets);
     FOR_EACH(struct supp_rule, rule, set->rules)
-        if (!rule->kind || (rule->leak_kinds && !(rule->leak_kinds & shown)))
+        if (!rule->kind || (rule->leak_kinds && !(rule->leak_kinds & shown)) ||
+            record_index_any(index, rule, DOUBT_IS_MATCH))
             g_hash_table_add(used, rule);
+    record_index_free(index);
 }

@@ -2,8 +2,8 @@
 #include "supp/generalise.h"
 
 #include "supp/apply.h"
-#include "supp/match.h"
 #include "supp/parse.h"
+#include "supp/record_index.h"
 #include "supp/shapes.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -27,17 +27,22 @@ struct candidate {
     const struct supp_rule *rule;
     GPtrArray *items;
     const char *name;
+    guint order;   /* of its proposal */
+    unsigned gain; /* at most this many of its items are still uncovered */
 };
 
 struct generaliser {
     struct classifier *classifier;
     const struct generalise_options *options;
     struct supp_set *parsed;
-    GPtrArray *noise;     /* of struct item, at full depth */
-    GPtrArray *items;     /* those, and their cut forms */
-    GPtrArray *protected; /* of struct item: the user's */
-    GHashTable *tried;    /* bodies */
-    GPtrArray *chosen;    /* of struct candidate */
+    GPtrArray *noise;  /* of struct item, at full depth */
+    GPtrArray *items;  /* those, and their cut forms */
+    GArray *protected; /* of struct supp_target: the user's */
+    struct record_index *item_index;
+    struct record_index *protected_index;
+    struct record_index *object_index; /* of the noise that is like an object */
+    GHashTable *tried;                 /* bodies */
+    GPtrArray *chosen;                 /* of struct candidate */
 };
 
 static void candidate_free(void *data)
@@ -47,10 +52,15 @@ static void candidate_free(void *data)
     g_free(candidate);
 }
 
-static bool matches(const struct supp_rule *rule, const struct item *item, unsigned callers,
-                    enum doubt doubt)
+/* Each at these callers, or at its own for 0. */
+static GArray *targets_of(const GPtrArray *items, unsigned callers)
 {
-    return supp_matches(rule, item->request.record, item->request.stack, callers, doubt);
+    GArray *targets = supp_targets_new();
+
+    FOR_EACH(const struct item, item, items)
+        supp_targets_add(targets, item->request.record, item->request.stack,
+                         callers ? callers : item->request.callers);
+    return targets;
 }
 
 /* A frame that a text log shows without an object may be in any, unless it is the user's. */
@@ -67,15 +77,6 @@ static const struct stack *with_program_named(struct classifier *classifier,
         g_ptr_array_add(frames, (void *)frame_intern(&frame));
     }
     return stack_intern((void *)frames->pdata, frames->len);
-}
-
-static bool is_covered_already(const struct generaliser *g, const struct item *item)
-{
-    if (g->options->existing)
-        FOR_EACH(const struct supp_rule, rule, g->options->existing->rules)
-            if (matches(rule, item, MOST_CALLERS, DOUBT_IS_MISS))
-                return true;
-    return false;
 }
 
 static void add_record(struct generaliser *g, const struct finding *finding,
@@ -98,18 +99,56 @@ static void add_record(struct generaliser *g, const struct finding *finding,
         return;
     if (cause->verdict != VERDICT_VENDOR && cause->verdict != VERDICT_SYSTEM &&
         !(options->clean && cause->verdict == VERDICT_SUSPECT)) {
-        item.request.stack = with_program_named(g->classifier, item.request.stack);
-        g_ptr_array_add(g->protected, g_memdup2(&item, sizeof item));
-    } else if (!is_covered_already(g, &item)) {
-        struct item *whole = g_memdup2(&item, sizeof item);
-        g_ptr_array_add(g->noise, whole);
-        g_ptr_array_add(g->items, whole);
-        /* What Valgrind shows by default must also be covered at its default depth. */
-        item.request.callers =
-            depths[record->leak == LEAK_REACHABLE || record->leak == LEAK_INDIRECT];
-        if (item.request.stack->depth > item.request.callers)
-            g_ptr_array_add(g->items, g_memdup2(&item, sizeof item));
+        const struct stack *stack = with_program_named(g->classifier, item.request.stack);
+        supp_targets_add(g->protected, record, stack, MOST_CALLERS);
+        supp_targets_add(g->protected, record, stack, DEFAULT_CALLERS);
+    } else {
+        g_ptr_array_add(g->noise, g_memdup2(&item, sizeof item));
     }
+}
+
+static void add_item(struct generaliser *g, struct item *whole)
+{
+    enum leak_kind leak = whole->request.record->leak;
+    struct item cut = *whole;
+
+    g_ptr_array_add(g->noise, whole);
+    g_ptr_array_add(g->items, whole);
+    /* What Valgrind shows by default must also be covered at its default depth. */
+    cut.request.callers = depths[leak == LEAK_REACHABLE || leak == LEAK_INDIRECT];
+    if (cut.request.stack->depth > cut.request.callers)
+        g_ptr_array_add(g->items, g_memdup2(&cut, sizeof cut));
+}
+
+/* Makes items of the noise, less what the existing rules cover. */
+static void make_items(struct generaliser *g)
+{
+    const struct supp_set *existing = g->options->existing;
+    g_autoptr(GPtrArray) all = g->noise;
+    g_autoptr(GArray) targets = targets_of(all, 0);
+    g_autofree const struct supp_rule **covering =
+        existing ? supp_first_matches(existing->rules, targets, DOUBT_IS_MISS) : NULL;
+
+    g->noise = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        if (covering && covering[i])
+            g_free(all->pdata[i]);
+        else
+            add_item(g, all->pdata[i]);
+    }
+}
+
+static void make_indexes(struct generaliser *g)
+{
+    g_autoptr(GArray) items = targets_of(g->items, 0);
+    g_autoptr(GArray) objects = supp_targets_new();
+
+    FOR_EACH(const struct item, item, g->noise)
+        if (item->like_an_object)
+            supp_targets_add(objects, item->request.record, item->request.stack, MOST_CALLERS);
+    g->item_index = record_index_new(items);
+    g->protected_index = record_index_new(g->protected);
+    g->object_index = record_index_new(objects);
 }
 
 /*
@@ -141,36 +180,27 @@ static const struct supp_rule *parse_shape(struct generaliser *g, const struct s
     return g->parsed->rules->len == before + 1 ? g->parsed->rules->pdata[before] : NULL;
 }
 
-static bool is_safe(const struct generaliser *g, const struct supp_rule *rule)
+static bool is_safe(const struct generaliser *g, const struct shape *shape,
+                    const struct supp_rule *rule)
 {
-    FOR_EACH(const struct item, item, g->protected)
-        if (matches(rule, item, MOST_CALLERS, DOUBT_IS_MATCH) ||
-            matches(rule, item, DEFAULT_CALLERS, DOUBT_IS_MATCH))
-            return false;
-    return true;
+    /* Where OpenCL's driver allocates through another API's library, its rule hides objects. */
+    return !record_index_any(g->protected_index, rule, DOUBT_IS_MATCH) &&
+           !(shape->of_neighbour && record_index_any(g->object_index, rule, DOUBT_IS_MISS));
 }
 
-/* Where OpenCL's driver allocates through another API's library, a rule for that hides objects. */
-static bool reaches_into_opencl(const struct generaliser *g, const struct supp_rule *rule)
-{
-    FOR_EACH(const struct item, item, g->noise)
-        if (item->like_an_object && matches(rule, item, MOST_CALLERS, DOUBT_IS_MISS))
-            return true;
-    return false;
-}
-
-static void consider(struct generaliser *g, const struct shape *shape, GPtrArray *candidates)
+/* Returns NULL if the shape was tried before, or is not safe. */
+static struct candidate *consider(struct generaliser *g, const struct shape *shape, guint order)
 {
     const struct supp_rule *rule =
         g_hash_table_add(g->tried, (void *)shape->body) ? parse_shape(g, shape) : NULL;
 
-    if (!rule || !is_safe(g, rule) || (shape->of_neighbour && reaches_into_opencl(g, rule)))
-        return;
-    struct candidate candidate = {*shape, rule, g_ptr_array_new(), NULL};
-    FOR_EACH(struct item, item, g->items)
-        if (matches(rule, item, item->request.callers, DOUBT_IS_MISS))
-            g_ptr_array_add(candidate.items, item);
-    g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof candidate));
+    if (!rule || !is_safe(g, shape, rule))
+        return NULL;
+    g_autoptr(GArray) found = record_index_all(g->item_index, rule, DOUBT_IS_MISS);
+    struct candidate candidate = {*shape, rule, g_ptr_array_new(), NULL, order, found->len};
+    for (guint i = 0; i < found->len; i++)
+        g_ptr_array_add(candidate.items, g->items->pdata[g_array_index(found, guint, i)]);
+    return g_memdup2(&candidate, sizeof candidate);
 }
 
 static unsigned gain_of(const struct candidate *candidate)
@@ -181,35 +211,49 @@ static unsigned gain_of(const struct candidate *candidate)
     return gain;
 }
 
+static int by_promise(gconstpointer left, gconstpointer right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+
+    ORDER_BY(COMPARE(b->gain, a->gain));
+    return COMPARE(a->order, b->order);
+}
+
+/* Gains only fall, so a candidate that is first with its gain up to date is the best. */
+static void choose_greedily(struct generaliser *g, GTree *queue)
+{
+    for (GTreeNode *first; (first = g_tree_node_first(queue));) {
+        struct candidate *candidate = g_tree_node_key(first);
+        unsigned promised = candidate->gain;
+        g_tree_remove(queue, candidate);
+        candidate->gain = gain_of(candidate);
+        if (!candidate->gain) {
+            candidate_free(candidate);
+        } else if (candidate->gain < promised) {
+            g_tree_insert(queue, candidate, NULL);
+        } else {
+            FOR_EACH(struct item, item, candidate->items)
+                item->covers++;
+            g_ptr_array_add(g->chosen, candidate);
+        }
+    }
+}
+
 static void choose_from_tier(struct generaliser *g, enum shape_tier tier)
 {
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+    g_autoptr(GTree) queue = g_tree_new(by_promise);
     g_autoptr(GArray) shapes = g_array_new(FALSE, FALSE, sizeof(struct shape));
 
     FOR_EACH(const struct item, item, g->items)
         if (!item->covers)
             shapes_propose(g->classifier, &item->request, tier, shapes);
-    for (guint i = 0; i < shapes->len; i++)
-        consider(g, &g_array_index(shapes, struct shape, i), candidates);
-
-    for (;;) {
-        unsigned best_gain = 0;
-        guint best = 0;
-        for (guint i = 0; i < candidates->len; i++) {
-            const struct candidate *candidate = candidates->pdata[i];
-            unsigned gain = candidate->items->len >= best_gain ? gain_of(candidate) : 0;
-            if (gain > best_gain) {
-                best_gain = gain;
-                best = i;
-            }
-        }
-        if (!best_gain)
-            return;
-        struct candidate *winner = g_ptr_array_steal_index(candidates, best);
-        FOR_EACH(struct item, item, winner->items)
-            item->covers++;
-        g_ptr_array_add(g->chosen, winner);
+    for (guint i = 0; i < shapes->len; i++) {
+        struct candidate *candidate = consider(g, &g_array_index(shapes, struct shape, i), i);
+        if (candidate)
+            g_tree_insert(queue, candidate, NULL);
     }
+    choose_greedily(g, queue);
 }
 
 /* A later, broader rule may have taken over all that an earlier one was chosen for. */
@@ -285,17 +329,22 @@ static void write_rule(const struct candidate *candidate, unsigned namesakes, GS
 
 static unsigned callers_needed(const struct generaliser *g)
 {
-    size_t needed = 0;
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    guint settled = 0; /* so many items are matched at this depth or a lesser one */
 
-    FOR_EACH(const struct item, item, g->noise) {
-        for (bool matched = !item->covers; !matched && needed + 1 < G_N_ELEMENTS(depths);) {
-            for (guint i = 0; !matched && i < g->chosen->len; i++)
-                matched = matches(((struct candidate *)g->chosen->pdata[i])->rule, item,
-                                  depths[needed], DOUBT_IS_MISS);
-            needed += !matched;
-        }
+    FOR_EACH(const struct candidate, candidate, g->chosen)
+        g_ptr_array_add(rules, (void *)candidate->rule);
+    for (size_t i = 0; i + 1 < G_N_ELEMENTS(depths); i++) {
+        g_autoptr(GArray) targets = targets_of(g->noise, depths[i]);
+        g_autofree const struct supp_rule **matching =
+            supp_first_matches(rules, targets, DOUBT_IS_MISS);
+        while (settled < g->noise->len &&
+               (matching[settled] || !((struct item *)g->noise->pdata[settled])->covers))
+            settled++;
+        if (settled == g->noise->len)
+            return depths[i];
     }
-    return depths[needed];
+    return MOST_CALLERS;
 }
 
 static void write_file(const struct generaliser *g, const struct report *report, GString *out)
@@ -347,7 +396,7 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
         .parsed = supp_set_new(),
         .noise = g_ptr_array_new(),
         .items = g_ptr_array_new_with_free_func(g_free),
-        .protected = g_ptr_array_new_with_free_func(g_free),
+        .protected = supp_targets_new(),
         .tried = g_hash_table_new(NULL, NULL),
         .chosen = g_ptr_array_new_with_free_func(candidate_free),
     };
@@ -358,6 +407,8 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
             add_record(&g, finding, record);
     if (report->tracked && report->drivers->len)
         add_runpath_overread(&g, &overread);
+    make_items(&g);
+    make_indexes(&g);
     for (enum shape_tier tier = 0; tier < TIER_COUNT; tier++)
         choose_from_tier(&g, tier);
     drop_superseded(&g);
@@ -366,7 +417,10 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
 
     g_ptr_array_unref(g.chosen);
     g_hash_table_unref(g.tried);
-    g_ptr_array_unref(g.protected);
+    record_index_free(g.object_index);
+    record_index_free(g.protected_index);
+    record_index_free(g.item_index);
+    g_array_unref(g.protected);
     g_ptr_array_unref(g.items);
     g_ptr_array_unref(g.noise);
     supp_set_free(g.parsed);

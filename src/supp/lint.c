@@ -3,9 +3,10 @@
 
 #include "supp/apply.h"
 #include "supp/cover.h"
-#include "supp/match.h"
 #include "supp/portable.h"
+#include "supp/record_index.h"
 #include "util/array.h"
+#include "util/keyed.h"
 #include "util/pattern.h"
 #include "util/text.h"
 
@@ -201,42 +202,78 @@ void supp_lint(struct supp_set *set, struct classifier *classifier, unsigned cal
     }
 }
 
-static void lint_hidden(struct supp_set *set, const struct finding *finding,
-                        const GPtrArray *records, unsigned callers, struct classifier *classifier)
-{
-    g_autoptr(GPtrArray) hiding = g_ptr_array_new();
+/* The records of the user's findings. */
+struct faults {
+    struct classifier *classifier;
+    unsigned callers;
+    GArray *targets;
+    GPtrArray *findings; /* one for each target */
+};
 
+static void add_faults(struct faults *faults, const struct finding *finding,
+                       const GPtrArray *records)
+{
     FOR_EACH(const struct record, record, records) {
-        const struct stack *stack = supp_plain_stack(classifier, record->stack);
-        FOR_EACH(const struct supp_rule, rule, set->rules)
-            if (supp_matches(rule, record, stack, callers, DOUBT_IS_MISS))
-                array_add_once(hiding, rule);
+        supp_targets_add(faults->targets, record,
+                         supp_plain_stack(faults->classifier, record->stack), faults->callers);
+        g_ptr_array_add(faults->findings, (void *)finding);
     }
-    g_autofree char *place = frame_location(finding->site);
-    FOR_EACH(const struct supp_rule, rule, hiding)
-        WARN(set, rule, "hides %s at %s: %s",
-             finding->verdict == VERDICT_USER ? "your fault" : "a suspect", place,
-             finding->summary);
+}
+
+static void collect_faults(struct faults *faults, const struct report *report)
+{
+    g_autoptr(GHashTable) parts = keyed_lists_new();
+
+    /* An object's records are those of the findings that it holds on its own line. */
+    FOR_EACH(const struct finding, held, report->findings)
+        if (held->holder && held->holder->object_type &&
+            frame_place(held->site) == frame_place(held->holder->site))
+            keyed_append(parts, (uintptr_t)held->holder, held);
+    FOR_EACH(const struct finding, finding, report->findings) {
+        if (!finding_selected(finding, VERDICTS_OF_THE_USER))
+            continue;
+        const GPtrArray *own_parts = keyed_get(parts, (uintptr_t)finding);
+        add_faults(faults, finding, finding->evidence.records);
+        if (own_parts)
+            FOR_EACH(const struct finding, held, own_parts)
+                add_faults(faults, finding, held->evidence.records);
+    }
+}
+
+static void lint_hidden(struct supp_set *set, const struct faults *faults)
+{
+    struct record_index *index = record_index_new(faults->targets);
+
+    FOR_EACH(const struct supp_rule, rule, set->rules) {
+        g_autoptr(GArray) hidden = record_index_all(index, rule, DOUBT_IS_MISS);
+        const struct finding *previous = NULL;
+        for (guint i = 0; i < hidden->len; i++) {
+            const struct finding *finding =
+                faults->findings->pdata[g_array_index(hidden, guint, i)];
+            if (finding == previous)
+                continue;
+            g_autofree char *place = frame_location(finding->site);
+            WARN(set, rule, "hides %s at %s: %s",
+                 finding->verdict == VERDICT_USER ? "your fault" : "a suspect", place,
+                 finding->summary);
+            previous = finding;
+        }
+    }
+    record_index_free(index);
 }
 
 void supp_lint_against(struct supp_set *set, const struct log *log, const struct report *report,
                        struct classifier *classifier)
 {
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) targets = supp_targets_new();
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    struct faults faults = {classifier, supp_log_callers(log), targets, findings};
 
     supp_find_used(set, log, classifier, used);
     FOR_EACH(const struct supp_rule, rule, set->rules)
         if (!g_hash_table_contains(used, rule))
             WARN(set, rule, "matches nothing in %s", "the log");
-    FOR_EACH(const struct finding, finding, report->findings) {
-        if (!finding_selected(finding, VERDICTS_OF_THE_USER))
-            continue;
-        /* An object's records are those of the findings that it holds on its own line. */
-        g_autoptr(GPtrArray) records = g_ptr_array_copy(finding->evidence.records, NULL, NULL);
-        FOR_EACH(const struct finding, held, report->findings)
-            if (held->holder == finding && finding->object_type &&
-                frame_place(held->site) == frame_place(finding->site))
-                g_ptr_array_extend(records, held->evidence.records, NULL, NULL);
-        lint_hidden(set, finding, records, supp_log_callers(log), classifier);
-    }
+    collect_faults(&faults, report);
+    lint_hidden(set, &faults);
 }

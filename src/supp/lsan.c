@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "supp/lsan.h"
 
-#include "supp/match.h"
+#include "supp/name_index.h"
 #include "supp/portable.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -13,10 +13,10 @@ enum tier { COMPILER, OWN_WORK, ALLOCATING_FUNCTION, LIBRARY, TIERS };
 
 struct writer {
     struct classifier *classifier;
-    GHashTable *protected; /* the interned functions, objects and files of the user's leaks */
-    GHashTable *verdicts;  /* interned pattern -> whether it is safe */
-    GHashTable *chosen;    /* interned patterns, including those that the file has */
-    bool objects_unknown;  /* a leak of the user's has a driver's frame without its object */
+    struct name_index *protected; /* the functions, objects and files of the user's leaks */
+    GHashTable *verdicts;         /* interned pattern -> whether it is safe */
+    GHashTable *chosen;           /* interned patterns, including those that the file has */
+    bool objects_unknown;         /* a leak of the user's has a driver's frame without its object */
 };
 
 static const char *function_pattern(const struct frame *frame)
@@ -44,16 +44,13 @@ static bool hides_a_finding(const struct writer *writer, const char *pattern)
     bool anchored = *pattern == '^';
     g_autofree char *glob = anchored ? g_strndup(pattern + 1, strlen(pattern) - 2)
                                      : g_strconcat("*", pattern, "*", NULL);
-    GHashTableIter iterator;
-    void *name;
+    g_autoptr(GArray) hits = g_array_new(FALSE, FALSE, sizeof(guint));
 
-    if (!strchr(glob, '*'))
-        return g_hash_table_contains(writer->protected, intern(glob));
-    g_hash_table_iter_init(&iterator, writer->protected);
-    while (g_hash_table_iter_next(&iterator, &name, NULL))
-        if (supp_glob(glob, name))
-            return true;
-    return !anchored && writer->objects_unknown;
+    if (strchr(glob, '*'))
+        name_index_search(writer->protected, glob, hits);
+    else
+        name_index_get(writer->protected, glob, hits);
+    return hits->len || (!anchored && writer->objects_unknown);
 }
 
 static bool is_safe(const struct writer *writer, const char *pattern)
@@ -126,7 +123,7 @@ static void protect(struct writer *writer, const struct stack *stack)
         const char *names[] = {frame->function, frame->object, intern(path)};
         for (size_t n = 0; n < G_N_ELEMENTS(names); n++)
             if (names[n])
-                g_hash_table_add(writer->protected, (void *)names[n]);
+                name_index_add(writer->protected, names[n], 0);
         writer->objects_unknown |= !frame->object && owners[i].role == ROLE_VENDOR;
     }
 }
@@ -191,10 +188,9 @@ static unsigned write_tier(const struct writer *writer, const GPtrArray *noise, 
 struct generalise_result lsan_generalise(const struct report *report, struct classifier *classifier,
                                          const struct generalise_options *options, GString *out)
 {
-    g_autoptr(GHashTable) protected = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    struct writer writer = {classifier, protected, verdicts, chosen, false};
+    struct writer writer = {classifier, name_index_new(), verdicts, chosen, false};
     g_autoptr(GPtrArray) noise = sort_out(&writer, report, options->clean);
     struct generalise_result result = {0};
 
@@ -210,5 +206,6 @@ struct generalise_result lsan_generalise(const struct report *report, struct cla
     FOR_EACH(const struct record, record, noise)
         *(is_covered(&writer, record->stack) ? &result.covered : &result.left) +=
             record->tally.records;
+    name_index_free(writer.protected);
     return result;
 }

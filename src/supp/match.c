@@ -49,15 +49,44 @@ static bool matches_anything(const struct supp_line *line)
     return *line->pattern && !line->pattern[strspn(line->pattern, "*")];
 }
 
-static bool demangled_matches(struct supp_line *line, const char *function, enum doubt doubt)
+const char *supp_symbol_of(const struct frame *frame)
 {
-    if (line->wild)
-        return matches_anything(line) || (doubt == DOUBT_IS_MATCH && strchr("_*?", *line->pattern));
+    return frame->symbol || frame->name ? frame->symbol : UNKNOWN;
+}
+
+const char *supp_object_of(const struct frame *frame)
+{
+    return frame->object || frame->file ? frame->object : UNKNOWN;
+}
+
+const char *supp_file_of(const struct frame *frame)
+{
+    return frame->file ? frame->file : UNKNOWN;
+}
+
+bool supp_line_takes_unknown(const struct supp_line *line, enum doubt doubt)
+{
+    if (line->type == SUPP_OBJ)
+        return matches_anything(line) || doubt == DOUBT_IS_MATCH;
+    return line->type == SUPP_FUN && line->wild &&
+           (matches_anything(line) || (doubt == DOUBT_IS_MATCH && strchr("_*?", *line->pattern)));
+}
+
+const char *supp_line_demangled(struct supp_line *line)
+{
     if (!line->last_subject) {
         g_autofree char *demangled = symbol_demangle(line->pattern);
         line->last_subject = intern(demangled ? demangled : "");
     }
-    return line->last_subject == function;
+    return line->last_subject;
+}
+
+char *supp_line_source(const struct supp_line *line, guint64 *number)
+{
+    const char *colon = strchr(line->pattern, ':');
+
+    *number = colon ? g_ascii_strtoull(colon + 1, NULL, 10) : 0;
+    return g_strndup(line->pattern, strcspn(line->pattern, ":"));
 }
 
 /* Valgrind looks up the address at this position, though positions also count inlined calls. */
@@ -67,12 +96,10 @@ static bool source_matches(const struct supp_line *line, const struct stack *sta
     if (at >= stack->depth)
         return false;
     const struct frame *frame = stack->frames[at];
-    const char *colon = strchr(line->pattern, ':');
-    g_autofree char *file = g_strndup(line->pattern, strcspn(line->pattern, ":"));
-    guint64 number = colon ? g_ascii_strtoull(colon + 1, NULL, 10) : 0;
+    guint64 number = 0;
+    g_autofree char *file = supp_line_source(line, &number);
 
-    return supp_glob(file, frame->file ? frame->file : UNKNOWN) &&
-           (!number || number == frame->line);
+    return supp_glob(file, supp_file_of(frame)) && (!number || number == frame->line);
 }
 
 static bool line_matches(struct supp_line *line, const struct stack *stack, unsigned at,
@@ -82,13 +109,12 @@ static bool line_matches(struct supp_line *line, const struct stack *stack, unsi
 
     if (line->type == SUPP_SRC)
         return source_matches(line, stack, at);
-    if (line->type == SUPP_FUN)
-        return frame->name && !frame->symbol
-                   ? demangled_matches(line, frame->function, doubt)
-                   : name_matches(line, frame->symbol ? frame->symbol : UNKNOWN);
-    if (!frame->object && frame->file)
-        return matches_anything(line) || doubt == DOUBT_IS_MATCH;
-    return name_matches(line, frame->object ? frame->object : UNKNOWN);
+    const char *name = line->type == SUPP_FUN ? supp_symbol_of(frame) : supp_object_of(frame);
+    if (name)
+        return name_matches(line, name);
+    if (line->type == SUPP_FUN && !line->wild)
+        return supp_line_demangled(line) == frame->function;
+    return supp_line_takes_unknown(line, doubt);
 }
 
 bool supp_matches(const struct supp_rule *rule, const struct record *record,

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Which of many names a pattern with Valgrind's wildcards matches, without trying them all. */
+#ifndef VGCL_SUPP_NAME_INDEX_H
+#define VGCL_SUPP_NAME_INDEX_H
+
+#include <glib.h>
+
+struct name_index;
+
+struct name_index *name_index_new(void);
+void name_index_free(struct name_index *index);
+
+/* Files a number under a name, which must outlive the index. Not after the first search. */
+void name_index_add(struct name_index *index, const char *name, guint number);
+
+/* Each appends the guint numbers: those under this very name, or under any that matches. */
+void name_index_get(const struct name_index *index, const char *name, GArray *numbers);
+void name_index_search(struct name_index *index, const char *pattern, GArray *numbers);
+
+/* Puts an array of guint in ascending order. */
+void numbers_sort(GArray *numbers);
+
+#endif
