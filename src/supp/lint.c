@@ -103,8 +103,10 @@ static bool has_version(const char *path)
 static const char *pinned_part(const struct supp_line *line)
 {
     if (line->type == SUPP_FUN)
-        return pattern_found("\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+$|@GLIBC_[\\d.]+$",
-                             line->pattern)
+        return strpbrk(line->pattern, ".@") &&
+                       pattern_found(
+                           "\\.(constprop|isra|part|lto_priv|llvm)\\.\\d+$|@GLIBC_[\\d.]+$",
+                           line->pattern)
                    ? "a compiler's or linker's suffix"
                    : NULL;
     if (line->type != SUPP_OBJ)

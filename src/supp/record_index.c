@@ -19,6 +19,7 @@
 #define FEW_PLACES 4
 
 #define LONGEST_RUN 32
+#define RECENT_MATCHES 8
 
 /* A part of the suffix array. */
 struct range {
@@ -41,6 +42,10 @@ struct record_index {
     bool *sorted;
     guint *last_search; /* that tried each target */
     guint searches;
+
+    /* Targets that broad rules have matched. The next such rule will likely match one too. */
+    guint recent[RECENT_MATCHES];
+    guint broad_matches;
 };
 
 struct search {
@@ -309,22 +314,38 @@ static void consider_lines(struct search *search, unsigned lines, bool wild)
 
 /* ---- Trying. Each function returns whether the search is over. */
 
+static bool matches_target(const struct search *search, guint position)
+{
+    const struct supp_target *target =
+        &g_array_index(search->index->targets, struct supp_target, position);
+
+    return supp_matches(search->rule, target->record, target->stack, target->callers,
+                        search->doubt);
+}
+
+static bool try_recent(const struct search *search)
+{
+    for (guint i = 0; i < MIN(search->index->broad_matches, RECENT_MATCHES); i++)
+        if (matches_target(search, search->index->recent[i]))
+            return true;
+    return false;
+}
+
 static bool try_range(const struct search *search, struct range range)
 {
     struct record_index *index = search->index;
 
     for (guint at = range.low; at < range.high; at++) {
-        guint i = index->suffixes[at].target;
-        const struct supp_target *target = &g_array_index(index->targets, struct supp_target, i);
-        if (index->last_search[i] == index->searches)
+        guint position = index->suffixes[at].target;
+        bool tried = index->last_search[position] == index->searches;
+        index->last_search[position] = index->searches;
+        if (tried || !matches_target(search, position))
             continue;
-        index->last_search[i] = index->searches;
-        if (!supp_matches(search->rule, target->record, target->stack, target->callers,
-                          search->doubt))
-            continue;
+        if (search->places > FEW_PLACES)
+            index->recent[index->broad_matches++ % RECENT_MATCHES] = position;
         if (!search->found)
             return true;
-        g_array_append_val(search->found, i);
+        g_array_append_val(search->found, position);
     }
     return false;
 }
@@ -354,10 +375,9 @@ static bool run_search(struct search *search)
         return false;
     index->searches++;
     search->places = index->targets->len;
-    /* Any one match is soon found if most records have it, and narrowing would not help. */
-    if (!search->found && try_range(search, (struct range){0, MIN(index->targets->len, 1)}))
-        return true;
     consider_lines(search, lines, false);
+    if (!search->found && search->places > FEW_PLACES && try_recent(search))
+        return true;
     consider_lines(search, lines, true);
     consider_runs(search, lines);
 
