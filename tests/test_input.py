@@ -202,3 +202,50 @@ def test_other_projects_logs(shared):
     for log in logs:
         expected = re.sub(rb"(?s)<!--.*?-->", b"", log.read_bytes()).count(b"<error>")
         assert analyse("report", log).json["records"] == expected, log
+
+
+BARE = b"Invalid read of size 4\n   at 0x109000: work (app.c:7)\n   by 0x109100: main (app.c:9)\n\n"
+AFTER_OTHER_OUTPUT = {
+    "no markers": BARE,
+    "markers": b"".join(b"==7== " + line for line in BARE.splitlines(True)),
+    "colours": BARE.replace(b"at 0x", b"at \033[1m0\033[0mx").replace(b"by 0x", b"by\033[1;2m 0x"),
+    "typography": BARE.replace(b" 0x", b"\xc2\xa00x"),
+    "sanitizer": b"Direct leak of 8 byte(s) in 1 object(s) allocated from:\n    #0 0x1 in malloc\n"
+                 b"    #1 0x2 in work /src/app.c:7\n\n",
+    "xml": leak(frame("work", line=7)).replace("<kind>", "<unique>0x1</unique><kind>").encode(),
+}
+
+
+@pytest.mark.parametrize("name", AFTER_OTHER_OUTPUT)
+def test_a_log_is_found_after_much_other_output(name):
+    log = AFTER_OTHER_OUTPUT[name]
+    expected = essence(read(log))
+    assert len(expected) == 1
+    # The log starts on either side of the end of what is read at a time, and across it.
+    for size in (5000, *range(2**17 - 60, 2**17 + 1, 12), 300000):
+        other = (b"<Test at 0x7f00> x1==2\n" + b"passed\n" * size)[:size - 1] + b"\n"
+        assert essence(read(other + log)) == expected
+
+
+def refusal(data):
+    Path("other").write_bytes(data)
+    done = vgcl("report", "other")
+    assert done.returncode == 2
+    return done.stderr
+
+
+def test_lines_that_were_passed_over_are_counted():
+    message = refusal(b"passed\n" * 100000 + b"==7== Helgrind, a thread error detector\n")
+    assert "other:100001: this is a log of Helgrind" in message
+
+
+def test_endless_markers_are_refused():
+    assert "none of the first 250000 lines with a pid" in refusal(b"==7== hello\n" * 250001)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_pairs_and_halves(encoding):
+    log = BARE.decode().replace("work", "w\U0001f600\ud800r\udc00é")
+    for padding in (0, 2**16 - log.index("\U0001f600") - 2):
+        result = read(("\ufeff" + "\n" * padding + log).encode(encoding, "surrogatepass"))
+        assert result.findings[0]["site"]["function"] == "w\U0001f600?r?é"

@@ -185,3 +185,9 @@ def test_other_projects_files(shared):
     loadable = [path for path in files if loads(path)]
     assert vgcl("merge", "-o", "all.supp", *loadable).returncode == 0 and loads("all.supp")
     assert [path for path in loadable if ": error: " in vgcl("lint", path).stdout] == []
+
+
+def test_a_file_of_too_many_lines_is_refused():
+    Path("long.supp").write_bytes(b"\n" * 20_000_001)
+    result = vgcl("merge", "long.supp")
+    assert result.returncode == 2 and "long.supp:1: over the limit of 20000000 lines" in result.stderr

@@ -4,6 +4,7 @@
 #include "input/memcheck/text_log.h"
 #include "input/memcheck/xml_log.h"
 #include "input/sanitizer/sanitizer_log.h"
+#include "input/skim.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@
 struct readers {
     struct sanitizer_log *sanitizer;
     struct text_log *memcheck;
+    bool sanitizer_took_any;
 };
 
 /* A forum or a web page turns spaces and apostrophes into typographic ones. */
@@ -23,14 +25,16 @@ static void undo_typography(GString *line)
     g_string_replace(line, "\u2019d", "'d", 0);
 }
 
-static void offer(const struct readers *readers, char *line, bool terminated)
+static void offer(struct readers *readers, char *line, bool terminated)
 {
-    if (!sanitizer_log_take(readers->sanitizer, line))
+    if (sanitizer_log_take(readers->sanitizer, line))
+        readers->sanitizer_took_any = true;
+    else
         text_log_take(readers->memcheck, line, terminated);
 }
 
 /* A carriage return alone ends a line too. */
-static void offer_lines(const struct readers *readers, char *text, bool terminated)
+static void offer_lines(struct readers *readers, char *text, bool terminated)
 {
     const char *last = text + strlen(text);
 
@@ -55,12 +59,17 @@ static void skip_blank_lines(struct source *source)
 bool lines_read(const struct reading *reading)
 {
     struct source *source = reading->source;
-    const struct readers readers = {sanitizer_log_new(reading), text_log_new(reading)};
+    struct readers readers = {sanitizer_log_new(reading), text_log_new(reading), false};
     g_autoptr(GString) raw = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
+    size_t skimmed = 0; /* bytes ahead */
 
-    for (size_t length; collector_has_room(source) && (length = source_peek_line(source, raw));) {
-        if (!text_log_has_begun(readers.memcheck) && xml_log_shows_in(raw->str, source))
+    while (collector_has_room(source)) {
+        if (!skimmed && !readers.sanitizer_took_any && !text_log_has_found(readers.memcheck))
+            skimmed = skim_to_log(source);
+        size_t length = source_peek_line(source, raw);
+        if (!length ||
+            (!text_log_has_begun(readers.memcheck) && xml_log_shows_in(raw->str, source)))
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);
@@ -68,7 +77,8 @@ bool lines_read(const struct reading *reading)
         text_strip_escapes(line->str);
         offer_lines(&readers, line->str, source->data[length - 1] == '\n');
         source_consume(source, length);
-        if (!raw->str[strspn(raw->str, " \t\r")])
+        skimmed -= MIN(skimmed, length);
+        if (!skimmed && !raw->str[strspn(raw->str, " \t\r")])
             skip_blank_lines(source);
     }
     bool found = sanitizer_log_finish(readers.sanitizer);

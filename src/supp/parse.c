@@ -10,6 +10,7 @@
 #define LONGEST_LINE 51199
 #define MOST_PROBLEMS 100000
 #define MOST_ENTRIES 2000000
+#define MOST_LINES 20000000
 #define PLACEHOLDER_NAME "<insert_a_suppression_name_here>"
 
 enum expecting { OPENING, NAME, KIND, EXTRA, FRAMES, CLOSING };
@@ -260,6 +261,12 @@ static void check_last_line(struct parser *parser, const char *start, const char
         report(parser, SUPP_REPAIRED, "the last line needs a line break");
 }
 
+/* Counting is far quicker than reading line by line up to the limit. */
+static bool has_too_many_lines(const char *text, size_t length)
+{
+    return length > MOST_LINES && text_count_line_breaks(text, length) > MOST_LINES;
+}
+
 void supp_read_text(struct supp_set *set, const char *name, char *text, size_t length)
 {
     struct parser parser = {
@@ -380,7 +387,10 @@ bool supp_read_file(struct supp_set *set, const char *path, GError **error)
                                                  : NULL;
         if (encoding)
             supp_set_problem(set, intern(source->name), 1, SUPP_REPAIRED, "the file %s", encoding);
-        if (is_log(source->data))
+        if (has_too_many_lines(source->data, source->length))
+            supp_set_problem(set, intern(source->name), 1, SUPP_FATAL, "over the limit of %d lines",
+                             MOST_LINES);
+        else if (is_log(source->data))
             read_log(set, source);
         else
             supp_read_text(set, source->name, source->data, source->length);

@@ -3,10 +3,9 @@
 
 #include "util/diag.h"
 #include "util/limits.h"
+#include "util/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,8 +25,8 @@ struct source_state {
     size_t counted; /* the offset in the buffer that `line` belongs to */
     uint64_t line;
 
-    iconv_t decoder; /* only for UTF-16 */
-    GByteArray *undecoded;
+    GByteArray *undecoded; /* only for UTF-16 */
+    bool big_endian;
 };
 
 static atomic_uint_least64_t bytes_read;
@@ -37,30 +36,12 @@ uint64_t source_bytes_read(void)
     return bytes_read;
 }
 
-static uint64_t count_line_breaks(const char *text, size_t length)
-{
-    enum { BLOCK = 128 };
-    uint64_t count = 0;
-    size_t at = 0;
-
-    /* Compilers turn a loop of fixed length with a one-byte sum into vector code. */
-    for (; at + BLOCK <= length; at += BLOCK) {
-        unsigned char in_block = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            in_block = (unsigned char)(in_block + (text[at + i] == '\n'));
-        count += in_block;
-    }
-    for (; at < length; at++)
-        count += text[at] == '\n';
-    return count;
-}
-
 uint64_t source_line_number(struct source *source)
 {
     struct source_state *state = source->state;
     size_t offset = (size_t)(source->data - state->buffer);
 
-    state->line += count_line_breaks(state->buffer + state->counted, offset - state->counted);
+    state->line += text_count_line_breaks(state->buffer + state->counted, offset - state->counted);
     state->counted = offset;
     return state->line;
 }
@@ -101,20 +82,41 @@ static size_t read_raw(struct source *source, void *into)
     return (size_t)count;
 }
 
-/* Converts what is undecoded, keeping back a character that the chunk's end has split. */
-static size_t decode_utf16(struct source_state *state, char *into, size_t room)
+static gunichar unit_at(const struct source_state *state, size_t at)
 {
-    char *in = (char *)state->undecoded->data;
-    size_t in_left = state->undecoded->len;
+    const guint8 *bytes = state->undecoded->data + at;
+
+    return (gunichar)bytes[!state->big_endian] << 8 | bytes[state->big_endian];
+}
+
+/*
+ * Converts what is undecoded, keeping back a character that the chunk's end has split. Half a pair
+ * becomes '?'. Neither iconv nor GLib resumes quickly after one.
+ */
+static size_t decode_utf16(struct source_state *state, char *into)
+{
+    enum { HIGH = 0xd800, LOW = 0xdc00, HALF = 0x400 };
+    size_t length = state->undecoded->len;
+    size_t at = 0;
     char *out = into;
 
-    while (iconv(state->decoder, &in, &in_left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
-        *out++ = '?';
-        room--;
-        in += 2;
-        in_left -= 2;
+    for (; at + 2 <= length; at += 2) {
+        gunichar c = unit_at(state, at);
+        bool opens_pair = c - HIGH < HALF;
+        if (opens_pair && at + 4 > length)
+            break;
+        if (opens_pair && unit_at(state, at + 2) - LOW < HALF) {
+            at += 2;
+            c = 0x10000 + (c - HIGH) * HALF + (unit_at(state, at) - LOW);
+        } else if (c - HIGH < 2 * HALF) {
+            c = '?';
+        }
+        if (c < 0x80)
+            *out++ = (char)c;
+        else
+            out += g_unichar_to_utf8(c, out);
     }
-    g_byte_array_remove_range(state->undecoded, 0, state->undecoded->len - (guint)in_left);
+    g_byte_array_remove_range(state->undecoded, 0, (guint)at);
     return (size_t)(out - into);
 }
 
@@ -146,7 +148,7 @@ bool source_fill(struct source *source)
         count = read_raw(source, into);
         if (state->undecoded) {
             g_byte_array_append(state->undecoded, (guint8 *)into, (guint)count);
-            count = decode_utf16(state, into, 2 * CHUNK - 1);
+            count = decode_utf16(state, into);
         }
         source->length += count;
         source->data[source->length] = '\0';
@@ -209,34 +211,32 @@ static bool starts_with(const struct source *source, const char *magic)
     return g_str_has_prefix(source->data, magic);
 }
 
-static const char *utf16_flavour(const struct source *source)
+enum utf16 { NOT_UTF16, UTF16_LITTLE, UTF16_BIG };
+
+static enum utf16 utf16_flavour(const struct source *source)
 {
     const char *d = source->data;
 
     if (starts_with(source, "\xff\xfe"))
-        return "UTF-16LE";
+        return UTF16_LITTLE;
     if (starts_with(source, "\xfe\xff"))
-        return "UTF-16BE";
+        return UTF16_BIG;
     if (source->length >= 6 && d[0] && !d[1] && d[2] && !d[3] && d[4] && !d[5])
-        return "UTF-16LE";
+        return UTF16_LITTLE;
     if (source->length >= 6 && !d[0] && d[1] && !d[2] && d[3] && !d[4] && d[5])
-        return "UTF-16BE";
-    return NULL;
+        return UTF16_BIG;
+    return NOT_UTF16;
 }
 
-static void start_decoding(struct source *source, const char *flavour)
+static void start_decoding(struct source *source, enum utf16 flavour)
 {
     struct source_state *state = source->state;
 
-    state->decoder = iconv_open("UTF-8", flavour);
-    if ((intptr_t)state->decoder == -1) {
-        fail(&source->error, "%s: this system cannot convert %s", source->name, flavour);
-        return;
-    }
+    state->big_endian = flavour == UTF16_BIG;
     source->utf16 = true;
     state->undecoded = g_byte_array_new();
     g_byte_array_append(state->undecoded, (guint8 *)source->data, (guint)source->length);
-    source->length = decode_utf16(state, source->data, state->capacity - 1);
+    source->length = decode_utf16(state, source->data);
     source->data[source->length] = '\0';
 }
 
@@ -253,7 +253,7 @@ static void detect_encoding(struct source *source)
             fail(&source->error, "%s: packed with %s; pipe it through '%s -dc' and read -",
                  source->name, packers[i].tool, packers[i].tool);
 
-    const char *flavour = utf16_flavour(source);
+    enum utf16 flavour = utf16_flavour(source);
     if (flavour)
         start_decoding(source, flavour);
     source->had_bom = starts_with(source, "\xef\xbb\xbf");
@@ -289,10 +289,7 @@ bool source_close(struct source *source, GError **error)
     struct source_state *state = source->state;
     bool succeeded = !source->error || fail(error, "%s", source->error->message);
 
-    if (state->undecoded) {
-        iconv_close(state->decoder);
-        g_byte_array_unref(state->undecoded);
-    }
+    g_clear_pointer(&state->undecoded, g_byte_array_unref);
     gzclose(state->file);
     g_clear_error(&source->error);
     g_free(state->buffer);

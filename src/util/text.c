@@ -33,8 +33,14 @@ static bool is_disruptive(gunichar c)
 
 void text_append_visible(GString *out, const char *text)
 {
-    g_autofree char *valid = text_to_utf8(text);
+    size_t plain = 0;
 
+    while (g_ascii_isprint(text[plain]))
+        plain++;
+    g_string_append_len(out, text, (gssize)plain);
+    if (!text[plain])
+        return;
+    g_autofree char *valid = text_to_utf8(text + plain);
     for (const char *p = valid; *p; p = g_utf8_next_char(p)) {
         gunichar c = g_utf8_get_char(p);
         if (c < 0x20 || (c >= 0x7f && c < 0xa0))
@@ -112,6 +118,28 @@ uint64_t text_read_number(const char **cursor)
             value = MIN(value * 10 + (uint64_t)(*p - '0'), ceiling);
     *cursor = p;
     return value;
+}
+
+uint64_t text_count_line_breaks(const char *text, size_t length)
+{
+    typedef signed char lanes __attribute__((vector_size(16)));
+    enum { ROUNDS = 64 }; /* too few for a lane to overflow */
+    uint64_t count = 0;
+    size_t at = 0;
+
+    while (at + ROUNDS * sizeof(lanes) <= length) {
+        lanes sums = {0};
+        for (unsigned round = 0; round < ROUNDS; round++, at += sizeof(lanes)) {
+            lanes bytes;
+            memcpy(&bytes, text + at, sizeof bytes);
+            sums -= bytes == '\n';
+        }
+        for (size_t lane = 0; lane < sizeof sums; lane++)
+            count += (uint64_t)sums[lane];
+    }
+    for (; at < length; at++)
+        count += text[at] == '\n';
+    return count;
 }
 
 const char *text_base_name(const char *path)

@@ -29,6 +29,8 @@ char *text_trim(char *text);
 /* Reads a number that may have thousands separators, and advances *cursor past it. */
 uint64_t text_read_number(const char **cursor);
 
+uint64_t text_count_line_breaks(const char *text, size_t length);
+
 /* Returns what follows the last slash of a path, or NULL for NULL. */
 const char *text_base_name(const char *path);
 

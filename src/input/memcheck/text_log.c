@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define MOST_IDLE_MESSAGES 250000
+
 /* One process's lines, which others may interleave with. */
 struct stream {
     struct transcript *transcript;
@@ -43,6 +45,7 @@ struct text_log {
     bool any_marker;
     bool any_banner;
     bool found;
+    unsigned idle_messages; /* with a marker, before anything was found */
 
     /* The stack that a generated suppression would now describe, and its next frame. */
     const struct stack *last_stack;
@@ -324,6 +327,11 @@ static void read_message(struct text_log *reader, uint64_t pid, char *text)
         add_frame(reader, stream, text);
     else if (!read_status(reader, stream, text))
         read_sentence(reader, stream, text);
+    reader->found = reader->found || find_stream(reader, pid)->substantial;
+    if (!reader->found && reader->any_marker && ++reader->idle_messages > MOST_IDLE_MESSAGES)
+        source_fail(reader->source,
+                    "not a Memcheck log: none of the first %d lines with a pid is Memcheck's",
+                    MOST_IDLE_MESSAGES);
 }
 
 /* A generated suppression has no marker. Its lines give the mangled names of the last stack. */
@@ -410,6 +418,11 @@ struct text_log *text_log_new(const struct reading *reading)
 bool text_log_has_begun(const struct text_log *reader)
 {
     return reader->any_marker;
+}
+
+bool text_log_has_found(const struct text_log *reader)
+{
+    return reader->found;
 }
 
 bool text_log_finish(struct text_log *reader)

@@ -78,15 +78,29 @@ static void find_end(struct source *source, struct xml_piece *piece)
     }
 }
 
+/* A table of the names' first letters spares other XML most comparisons. */
+static bool find_element(const char *text, size_t *element)
+{
+    static _Thread_local uint32_t starting_with[256];
+
+    if (!starting_with[(guchar)*names[0]])
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+            starting_with[(guchar)*names[i]] |= 1U << i;
+    for (uint32_t left = starting_with[(guchar)*text]; left; left &= left - 1) {
+        *element = (size_t)__builtin_ctz(left);
+        if (text[1] == names[*element][1] && is_name(text, names[*element]))
+            return true;
+    }
+    return false;
+}
+
 static bool read_tag(struct source *source, struct xml_piece *piece)
 {
     const char *tag = source->data;
     bool closing = tag[1] == '/';
     size_t element = 0;
 
-    while (element < G_N_ELEMENTS(names) && !is_name(tag + 1 + closing, names[element]))
-        element++;
-    if (element == G_N_ELEMENTS(names))
+    if (!find_element(tag + 1 + closing, &element))
         return false;
     const char *end = memchr(tag, '>', MIN(source->length, TAG_WINDOW));
     if (!end)
@@ -104,6 +118,21 @@ static bool read_tag(struct source *source, struct xml_piece *piece)
     return true;
 }
 
+/* The offset of the next thing after this tag that is worth a closer look. */
+static size_t pass_other_tags(const struct source *source)
+{
+    const char *text = source->data;
+    size_t end = source->length - MIN(source->length, TAG_WINDOW);
+    size_t element = 0;
+    size_t at = 1;
+
+    while (at < end && text[at] &&
+           (text[at] != '<' || (text[at + 1] != '!' &&
+                                !find_element(text + at + 1 + (text[at + 1] == '/'), &element))))
+        at++;
+    return at;
+}
+
 static void skip_markup(struct source *source)
 {
     size_t length = 1;
@@ -114,6 +143,8 @@ static void skip_markup(struct source *source)
             length = source->length;
     } else if (strncmp(source->data, "<!ENTITY", 8) == 0) {
         source_fail(source, "entity declarations are not accepted; Valgrind writes none");
+    } else {
+        length = pass_other_tags(source);
     }
     source_consume(source, length);
 }
