@@ -146,7 +146,8 @@ static bool parse_matcher(const char *action, char *rest, struct rule *rule, GEr
                     rule->origin, field);
     if (!*rest || strchr(rest, '\n'))
         return fail(error, "%s: the pattern must be one line, and not empty", rule->origin);
-    rule->pattern = pattern_compile(rest, rule->origin, error);
+    rule->pattern =
+        rule->built_in ? pattern_new_built_in(rest) : pattern_compile(rest, rule->origin, error);
     return rule->pattern != NULL;
 }
 
@@ -184,8 +185,10 @@ bool rule_parse(const char *line, const char *origin, struct rule_context *conte
     g_autofree char *copy = g_strdup(line);
     char *rest = text_trim(copy);
     const char *action = next_word(&rest);
-    struct rule parsed = {
-        .line = intern(line), .origin = intern(origin), .fact = parse_fact(action)};
+    struct rule parsed = {.line = intern(line),
+                          .origin = intern(origin),
+                          .built_in = context->built_in,
+                          .fact = parse_fact(action)};
 
     *rule = NULL;
     if (!*action || *action == '#')

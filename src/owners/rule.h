@@ -93,6 +93,7 @@ struct rule {
 struct rule_context {
     unsigned version; /* 0 if none was given */
     const char *family;
+    bool built_in;
 };
 
 /*

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MOST_MATCH_SECONDS 10
+#define SHORT_LINE 4096
 
 /* What all rules say about one string: [0] in a frame with an object, [1] in a bare one. */
 struct matches {
@@ -42,18 +43,18 @@ static void append_own_line(struct rules *rules, const char *line, const char *o
 
     if (!rule_parse(line, origin, context, &rule, &error))
         g_error("%s", error->message);
-    if (!rule)
-        return;
-    rule->built_in = true;
-    insert(rules, rules->list->len, rule);
+    if (rule)
+        insert(rules, rules->list->len, rule);
 }
 
 static void append_own_file(struct rules *rules, const struct embedded_file *file)
 {
     g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
-    struct rule_context context = {0};
+    struct rule_context context = {.built_in = true};
 
     for (unsigned i = 0; lines[i]; i++) {
+        if (!*lines[i] || *lines[i] == '#')
+            continue;
         g_autofree char *origin = g_strdup_printf("%s:%u", file->name, i + 1);
         append_own_line(rules, lines[i], origin, &context);
     }
@@ -125,6 +126,24 @@ bool rules_add_line(struct rules *rules, const char *line, const char *origin, G
     return add_line(rules, line, origin, &(struct rule_context){0}, error);
 }
 
+/* Consumes blank lines and plain comments, of a source that has been read whole. */
+static void skip_remarks(struct source *source)
+{
+    const char *line = source->data;
+
+    for (const char *p = line;; p++) {
+        if (*p == '#')
+            while (*p && *p != '\n' && (*p != '\r' || p[1] == '\n') && p - line < SHORT_LINE)
+                p++;
+        if (*p == '\n')
+            line = p + 1;
+        else if ((*p != ' ' && *p != '\t' && (*p != '\r' || p[1] != '\n')) ||
+                 p - line >= SHORT_LINE)
+            break;
+    }
+    source_consume(source, (size_t)(line - source->data));
+}
+
 bool rules_add_file(struct rules *rules, const char *path, GError **error)
 {
     struct source *source = source_open(path, error);
@@ -134,7 +153,7 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
     if (!source)
         return false;
     source_read_all(source);
-    for (size_t length; (length = source_peek_line(source, raw)); source_consume(source, length)) {
+    for (size_t length; (length = source_peek_line(source, raw)); skip_remarks(source)) {
         g_autofree char *line = text_to_utf8(raw->str);
         g_autofree char *origin =
             g_strdup_printf("%s:%" G_GUINT64_FORMAT, path, source_line_number(source));
@@ -142,6 +161,7 @@ bool rules_add_file(struct rules *rules, const char *path, GError **error)
             source_fail(source, "a carriage return inside a line; end lines with a line feed");
         else
             add_line(rules, text_trim(line), origin, &context, &source->error);
+        source_consume(source, length);
     }
     return source_close(source, error);
 }
@@ -170,7 +190,8 @@ void rules_add_driver(struct rules *rules, const char *object)
 
 void rules_take_unknown_libraries_for_drivers(struct rules *rules)
 {
-    append_own_line(rules, "vendor object \\.so", "any library", &(struct rule_context){0});
+    append_own_line(rules, "vendor object \\.so", "any library",
+                    &(struct rule_context){.built_in = true});
 }
 
 void rules_write_users(const struct rules *rules, GString *out)
@@ -239,11 +260,11 @@ static bool rule_matches(struct rules *rules, guint index, enum field field, con
 
     if (rules->too_slow)
         return false;
+    if (index >= rules->user_count)
+        return pattern_search(rule->pattern, text) == PATTERN_MATCH;
     /* A log has too few objects to repay the compiler. */
     if (field != FIELD_OBJECT)
         pattern_speed_up(rule->pattern);
-    if (index >= rules->user_count)
-        return pattern_search(rule->pattern, text) == PATTERN_MATCH;
 
     gint64 start = g_get_monotonic_time();
     enum pattern_result result = pattern_search(rule->pattern, text);

@@ -4,12 +4,18 @@
 #include "util/diag.h"
 
 #include <pcre2.h>
+#include <string.h>
 
 #define MOST_STEPS 2000000
 
+/* Making machine code takes about as long as searching this many bytes without it. */
+#define BYTES_TO_REPAY 2048
+
 struct pattern {
+    char *text; /* until it is compiled */
     pcre2_code *code;
     bool sped_up;
+    size_t patience; /* it is sped up after this many more bytes of subjects; 0 for never */
 };
 
 /* Matching keeps tens of kilobytes of scratch space, so the patterns of a thread share it. */
@@ -44,47 +50,86 @@ static struct scratch *own_scratch(void)
     return scratch;
 }
 
-struct pattern *pattern_compile(const char *text, const char *origin, GError **error)
+static pcre2_code *compile(const char *text, const char *origin, GError **error)
 {
     int problem = 0;
     PCRE2_SIZE offset = 0;
     PCRE2_UCHAR message[200];
-    struct pattern pattern = {
-        .code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL)};
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
 
-    if (pattern.code)
-        return g_memdup2(&pattern, sizeof pattern);
+    if (code)
+        return code;
     pcre2_get_error_message(problem, message, sizeof message);
     fail(error, "%s: bad pattern, at offset %zu: %s", origin, offset, (char *)message);
     return NULL;
 }
 
+struct pattern *pattern_compile(const char *text, const char *origin, GError **error)
+{
+    struct pattern pattern = {.code = compile(text, origin, error)};
+
+    return pattern.code ? g_memdup2(&pattern, sizeof pattern) : NULL;
+}
+
+struct pattern *pattern_new_built_in(const char *text)
+{
+    struct pattern pattern = {.text = g_strdup(text), .patience = BYTES_TO_REPAY};
+
+    return g_memdup2(&pattern, sizeof pattern);
+}
+
+static pcre2_code *code_of(struct pattern *pattern)
+{
+    g_autofree char *text = g_steal_pointer(&pattern->text);
+    GError *error = NULL;
+
+    if (text && !(pattern->code = compile(text, text, &error)))
+        g_error("%s", error->message);
+    return pattern->code;
+}
+
 void pattern_free(struct pattern *pattern)
 {
-    if (pattern)
-        pcre2_code_free(pattern->code);
+    if (!pattern)
+        return;
+    pcre2_code_free(pattern->code);
+    g_free(pattern->text);
     g_free(pattern);
 }
 
 void pattern_speed_up(struct pattern *pattern)
 {
     if (!pattern->sped_up)
-        pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+        pcre2_jit_compile(code_of(pattern), PCRE2_JIT_COMPLETE);
     pattern->sped_up = true;
+    pattern->patience = 0;
+}
+
+static void spend_patience(struct pattern *pattern, size_t bytes)
+{
+    if (bytes < pattern->patience)
+        pattern->patience -= bytes;
+    else
+        pattern_speed_up(pattern);
 }
 
 enum pattern_result pattern_search(struct pattern *pattern, const char *subject)
 {
     static const char zeros[64];
     struct scratch *scratch = own_scratch();
+    size_t length = strlen(subject);
 
+    if (pattern->patience)
+        spend_patience(pattern, length);
     /* The machine code reads whole vectors, which Memcheck would report at a string's end. */
-    if (pattern->sped_up)
-        subject =
-            g_string_append_len(g_string_assign(scratch->subject, subject), zeros, sizeof zeros)
-                ->str;
-    int result = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
-                             scratch->data, scratch->limits);
+    if (pattern->sped_up) {
+        g_string_set_size(scratch->subject, length + sizeof zeros);
+        memcpy(scratch->subject->str + length, zeros, sizeof zeros);
+        subject = memcpy(scratch->subject->str, subject, length);
+    }
+    int result = pcre2_match(code_of(pattern), (PCRE2_SPTR)subject, length, 0, 0, scratch->data,
+                             scratch->limits);
     if (result >= 0)
         return PATTERN_MATCH;
     return result == PCRE2_ERROR_NOMATCH ? PATTERN_MISS : PATTERN_TOO_SLOW;
@@ -92,7 +137,7 @@ enum pattern_result pattern_search(struct pattern *pattern, const char *subject)
 
 const char *pattern_capture(struct pattern *pattern, const char *group, const char *subject)
 {
-    pcre2_match_data *data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+    pcre2_match_data *data = pcre2_match_data_create_from_pattern(code_of(pattern), NULL);
     const char *captured = NULL;
     PCRE2_UCHAR *text = NULL;
     PCRE2_SIZE length = 0;
@@ -108,10 +153,9 @@ const char *pattern_capture(struct pattern *pattern, const char *group, const ch
 
 bool pattern_found(const char *text, const char *subject)
 {
-    struct pattern *pattern = pattern_compile(text, text, NULL);
-
-    g_assert(pattern);
+    struct pattern *pattern = pattern_new_built_in(text);
     bool found = pattern_search(pattern, subject) == PATTERN_MATCH;
+
     pattern_free(pattern);
     return found;
 }
