@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: MIT
 """vgcl's speed, as ratios of commands timed in turn. `make bench` runs all of it.
 
-Arguments choose parts: report, native, run, churn, merge. Needs xmllint, GNU time and 2 GB in /tmp.
+Arguments choose parts: report, native, run, sanitizer, churn, merge, distinct, memory.
+--only=REGEX runs only the rows whose titles match. Needs xmllint, GNU time and 2 GB in /tmp.
 """
+import argparse
 import os
 import random
 import re
@@ -12,13 +14,24 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import distinct_work  # noqa: E402
 from support import BUILD, POCL_ICD, PROGRAMS, VGCL, compile_program, execute  # noqa: E402
 
 Command = list[object]
 MEMCHECK: Command = ["valgrind", "--leak-check=full", "--show-leak-kinds=all", "--keep-debuginfo=yes"]
+OPTIONS = argparse.Namespace(only="")
+
+
+def wanted(title: str) -> bool:
+    return re.search(OPTIONS.only, title) is not None
+
+
+def verdict(ratio: float, target: float | None) -> str:
+    return "" if target is None else f"; target {target}, {'met' if ratio <= target else 'MISSED'}"
 
 
 def seconds(command: Command) -> float:
@@ -33,14 +46,17 @@ def peak_mib(command: Command) -> float:
     return int(execute("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) / 1024
 
 
-def compare(title: str, ours: Command, other: Command, rounds: int) -> float:
-    """Prints the median ratio, and returns the median difference in seconds."""
+def compare(title: str, ours: Command, other: Command, rounds: int, target: float | None = None) -> float | None:
+    """Prints the median ratio, and returns the median difference in seconds; None for a row not wanted."""
+    if not wanted(title):
+        return None
     seconds(ours)
     pairs = [(seconds(ours), seconds(other)) for _ in range(rounds)]
     ratios = sorted(a / b for a, b in pairs)
+    ratio = statistics.median(ratios)
     first, second = (statistics.median(side) for side in zip(*pairs))
-    print(f"{title}: {statistics.median(ratios):.2f} (from {ratios[0]:.2f} to {ratios[-1]:.2f}; "
-          f"{first:.3f} s against {second:.3f} s)", flush=True)
+    print(f"{title}: {ratio:.2f} (from {ratios[0]:.2f} to {ratios[-1]:.2f}; "
+          f"{first:.3f} s against {second:.3f} s{verdict(ratio, target)})", flush=True)
     return first - second
 
 
@@ -66,8 +82,8 @@ def report() -> None:
             out.writelines([data[:start], *[data[start:end]] * copies, data[end:]])
         ours = [VGCL, "report", big]
         compare(f"report / xmllint --stream, {big.stat().st_size / 1e6:.0f} MB, {peak_mib(ours):.0f} MiB",
-                ours, ["xmllint", "--stream", "--noout", big], 9 if copies == 1 else 3)
-    compare("report, ten times the input / once", [VGCL, "report", "10.xml"], [VGCL, "report", log], 5)
+                ours, ["xmllint", "--stream", "--noout", big], 9 if copies == 1 else 3, 0.35)
+    compare("report, ten times the input / once", [VGCL, "report", "10.xml"], [VGCL, "report", log], 5, 12)
 
 
 def native() -> None:
@@ -76,7 +92,8 @@ def native() -> None:
     compare("the same with --guard", [VGCL, "run", "--native", "--guard", *bare], bare, 5)
     bare = [built("handles"), "churn", 4000000]
     extra = compare("run --native / bare, only creates and releases", [VGCL, "run", "--native", *bare], bare, 7)
-    print(f"cost of a call that creates or releases: {extra / 8:.3f} microseconds")
+    if extra is not None:
+        print(f"cost of a call that creates or releases: {extra / 8:.3f} microseconds")
     bare = [built("handles"), "crowd", 250000]
     compare("the same on sixteen threads", [VGCL, "run", "--native", *bare], bare, 7)
 
@@ -89,8 +106,21 @@ def run() -> None:
     compare("run --guard / the same", [VGCL, "run", "--guard", *program], plain, 3)
 
 
+def sanitizer() -> None:
+    ordinary = built("planted")
+    checked = compile_program(PROGRAMS / "planted.c", Path("planted-asan").resolve(), "-fsanitize=address")
+    seconds([checked, "none", 1])
+    for iterations in (200, 20000):
+        bare = [checked, "none", iterations]
+        compare(f"run / bare, built with ASan, planted none {iterations}", [VGCL, "run", *bare], bare, 7)
+    compare("run with ASan / run with Memcheck, planted none 200",
+            [VGCL, "run", checked, "none", 200], [VGCL, "run", ordinary, "none", 200], 3)
+
+
 def churn() -> None:
     for objects in (1000, 1000000):
+        if not wanted(f"{objects:,} objects"):
+            continue
         directory = Path(tempfile.mkdtemp(dir=".")).resolve()
         bare = [built("handles"), "churn", objects]
         tracked = ["env", f"LD_PRELOAD={BUILD}/.libs/libvgcl-track.so", f"VGCL_TRACK_DIR={directory}", *bare]
@@ -112,12 +142,50 @@ def merge() -> None:
     compare("merge, 50,000 distinct rules / 5,000", [VGCL, "merge", "50000.supp"], [VGCL, "merge", "5000.supp"], 5)
 
 
+def distinct() -> None:
+    """Each row is a command for a size of work, in which no two stacks or rules are alike."""
+    log, rules = distinct_work.log, distinct_work.rules
+    rows: dict[str, Callable[[int], Command]] = {
+        "report, findings in one source file": lambda n: ["report", log("one-file", n)],
+        "diff, findings in one function": lambda n: ["diff", log("one-function", n), log("one-function", n, 10)],
+        "diff, growing vendor sites": lambda n: [
+            "diff", "--iterations=1,10", log("vendor-sites", n), log("vendor-sites", n, 10)],
+        "suppress, vendor stacks": lambda n: ["suppress", log("vendor", 2 * n)],
+        "--suppressions, rules and records": lambda n: ["report", f"--suppressions={rules(n)}", log("vendor", n)],
+        "lint --against, rules and records": lambda n: ["lint", f"--against={log('vendor', n)}", rules(n)],
+        "merge --prune, rules and records": lambda n: ["merge", f"--prune={log('vendor', n)}", rules(n)],
+        "run --native, stacks that retain a context": lambda n: [
+            "run", "--native", distinct_work.retainer(), 5 * n],
+    }
+    for name, command in rows.items():
+        title = f"{name}, ten times as many / once"
+        if wanted(title):
+            compare(title, [VGCL, *command(10000)], [VGCL, *command(1000)], 5, 12)
+
+
+def memory() -> None:
+    log = distinct_work.log("user", 50000)
+    seconds([VGCL, "report", "--json=many.json", log])
+    text = peak_mib([VGCL, "report", log])
+    for option in ("--format=sarif", "--baseline=many.json"):
+        title = f"memory of report {option} / text, 50,000 findings"
+        if wanted(title):
+            peak = peak_mib([VGCL, "report", option, log])
+            print(f"{title}: {peak / text:.2f} ({peak:.0f} MiB against {text:.0f} MiB{verdict(peak / text, 2)})")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (report, native, run, churn, merge)}
+    parts = {part.__name__: part for part in (report, native, run, sanitizer, churn, merge, distinct, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", metavar="REGEX")
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.parse_args(namespace=OPTIONS)
+    if unknown := set(OPTIONS.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()!r}")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ.update(OCL_ICD_VENDORS=POCL_ICD, LC_ALL="C", XDG_DATA_HOME=scratch)
-        for name in sys.argv[1:] or parts:
+        for name in OPTIONS.parts or parts:
             parts[name]()
 
 
