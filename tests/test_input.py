@@ -223,7 +223,7 @@ def test_a_log_is_found_after_much_other_output(name):
     assert len(expected) == 1
     # The log starts on either side of the end of what is read at a time, and across it.
     for size in (5000, *range(2**17 - 60, 2**17 + 1, 12), 300000):
-        other = (b"<Test at 0x7f00> x1==2\n" + b"passed\n" * size)[:size - 1] + b"\n"
+        other = (b"<Test at 0x7f00> if 1==2\n" + b"passed\n" * size)[:size - 1] + b"\n"
         assert essence(read(other + log)) == expected
 
 
@@ -249,3 +249,7 @@ def test_utf16_pairs_and_halves(encoding):
     for padding in (0, 2**16 - log.index("\U0001f600") - 2):
         result = read(("\ufeff" + "\n" * padding + log).encode(encoding, "surrogatepass"))
         assert result.findings[0]["site"]["function"] == "w\U0001f600?r?é"
+
+
+def test_a_long_line_of_typographic_spaces():
+    assert len(read(b"\xc2\xa0" * 4_000_000 + BARE).findings) == 1

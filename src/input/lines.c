@@ -17,12 +17,24 @@ struct readers {
 };
 
 /* A forum or a web page turns spaces and apostrophes into typographic ones. */
-static void undo_typography(GString *line)
+static void undo_typography(char *line)
 {
-    if (!strpbrk(line->str, "\xc2\xe2"))
+    char *out = strpbrk(line, "\xc2\xe2");
+
+    if (!out)
         return;
-    g_string_replace(line, "\u00a0", " ", 0);
-    g_string_replace(line, "\u2019d", "'d", 0);
+    for (const char *in = out; *in;) {
+        if (*in == '\xc2' && g_str_has_prefix(in, "\u00a0")) {
+            *out++ = ' ';
+            in += strlen("\u00a0");
+        } else if (*in == '\xe2' && g_str_has_prefix(in, "\u2019d")) {
+            *out++ = '\'';
+            in += strlen("\u2019");
+        } else {
+            *out++ = *in++;
+        }
+    }
+    *out = '\0';
 }
 
 static void offer(struct readers *readers, char *line, bool terminated)
@@ -73,7 +85,7 @@ bool lines_read(const struct reading *reading)
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);
-        undo_typography(line);
+        undo_typography(line->str);
         text_strip_escapes(line->str);
         offer_lines(&readers, line->str, source->data[length - 1] == '\n');
         source_consume(source, length);

@@ -34,6 +34,16 @@ static inline bool ends_with(uint64_t recent, const char *padded, size_t length)
     return recent << 8 * (sizeof recent - length) == GUINT64_FROM_BE(wanted);
 }
 
+/* Digits after a marker's start or its time stamp, as far back as these six bytes show. */
+static bool ends_with_pid(uint64_t recent)
+{
+    if (!g_ascii_isdigit(recent))
+        return false;
+    while (g_ascii_isdigit(recent))
+        recent >>= 8;
+    return !recent || (guchar)recent == '=' || (guchar)recent == ' ';
+}
+
 /* As text_strip_escapes() has it. */
 static inline bool is_escaped(struct scanner *scanner, guchar byte)
 {
@@ -58,7 +68,7 @@ static bool completes_sign(struct scanner *scanner, guchar byte)
     uint64_t recent = scanner->recent << 8 | (byte == NO_BREAK_SPACE ? ' ' : byte);
     scanner->recent = recent;
     scanner->in_address |= ENDS_WITH(recent, "at 0x") || ENDS_WITH(recent, "by 0x");
-    return (ENDS_WITH(recent, "==") && g_ascii_isdigit(recent >> 16)) ||
+    return (ENDS_WITH(recent, "==") && ends_with_pid(recent >> 16)) ||
            ENDS_WITH(recent, "algrind:") || ENDS_WITH(recent, "ect leak") ||
            ENDS_WITH(recent, "<unique>") || ENDS_WITH(recent, "grindout");
 }
@@ -117,6 +127,6 @@ size_t skim_to_log(struct source *source)
         size_t skipped = end ? (size_t)(end + 1 - source->data) : 0;
         source_consume(source, skipped);
         scanned -= skipped;
-    } while (!found && scanned <= LIMIT_LINE_LENGTH - MEBIBYTE && source_fill(source));
+    } while (!found && scanned <= LIMIT_LINE_LENGTH - MEBIBYTE / 4 && source_fill(source));
     return scanned + found;
 }

@@ -4,17 +4,38 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* The length of the valid character at the start of these bytes, or 0. */
+static size_t valid_length(const char *bytes, size_t left)
+{
+    guchar first = (guchar)*bytes;
+    size_t length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+
+    if (first < 0x80)
+        return 1;
+    bool possible = first >= 0xc2 && length <= left && (bytes[1] & 0xc0) == 0x80;
+    return possible && g_utf8_validate_len(bytes, length, NULL) ? length : 0;
+}
+
 void text_append_utf8(GString *out, const char *bytes, size_t length)
 {
     const char *end = bytes + length;
-    const char *invalid;
+    size_t used = out->len;
 
-    while (!g_utf8_validate_len(bytes, (gsize)(end - bytes), &invalid)) {
-        g_string_append_len(out, bytes, invalid - bytes);
-        g_string_append_unichar(out, (guchar)*invalid);
-        bytes = invalid + 1;
+    if (g_utf8_validate_len(bytes, length, NULL)) {
+        g_string_append_len(out, bytes, (gssize)length);
+        return;
     }
-    g_string_append_len(out, bytes, end - bytes);
+    char *into = g_string_set_size(out, used + 2 * length)->str;
+    while (bytes < end) {
+        size_t valid = valid_length(bytes, (size_t)(end - bytes));
+        if (!valid) {
+            into[used++] = (char)(0xc0 | (guchar)*bytes >> 6);
+            into[used++] = (char)(0x80 | (*bytes++ & 0x3f));
+        }
+        while (valid--)
+            into[used++] = *bytes++;
+    }
+    g_string_truncate(out, used);
 }
 
 char *text_to_utf8(const char *bytes)
