@@ -73,10 +73,8 @@ def log(shape: str, size: int, blocks: int = 1) -> Path:
     if shape == "one-file":
         Path(f"long_{size}.c").write_text("    block = malloc(size); /* in a long source file */\n" * 10 * size)
     main = frame(0x109000, "/app", "main", "main.c", 9)
-    path = Path(f"{shape}-{size}-{blocks}.xml")
-    write(*(leak(stack(n), main, kind=kinds[n % len(kinds)], size=(4096 + n) * blocks, blocks=blocks)
-            for n in range(size)), name=str(path))
-    return path
+    return write(f"{shape}-{size}-{blocks}.xml", *(
+        leak(stack(n), main, kind=kinds[n % len(kinds)], size=(4096 + n) * blocks, blocks=blocks) for n in range(size)))
 
 
 @cache

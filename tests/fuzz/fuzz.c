@@ -72,6 +72,20 @@ static void check_suppressions(const struct report *report, struct classifier *c
     lsan_generalise(report, classifier, &(struct generalise_options){0}, g_string_truncate(out, 0));
 }
 
+/* Every record is counted, except those that only the tracker's own marks may have caused. */
+static void check_totals(const struct log *log, const struct report *report)
+{
+    uint64_t all = 0;
+    uint64_t unmarked = 0;
+
+    FOR_EACH(const struct record, record, log->records) {
+        all += record->tally.records;
+        unmarked += record_marked_memory(record) ? 0 : record->tally.records;
+    }
+    g_assert_cmpuint(report->records, <=, all);
+    g_assert_cmpuint(report->records, >=, unmarked);
+}
+
 /* Frees the log. The baseline may be NULL. */
 static void check_triage(struct log *log, struct report *baseline)
 {
@@ -79,7 +93,6 @@ static void check_triage(struct log *log, struct report *baseline)
     struct policy policy = {classifier, reference_new(), LEAK_ALL};
     g_autoptr(GHashTable) policies = keyed_new(NULL);
     g_autoptr(GPtrArray) baselines = g_ptr_array_new();
-    uint64_t records = 0;
 
     keyed_put(policies, 0, &policy);
     FOR_EACH(const struct process, process, log->processes)
@@ -91,9 +104,7 @@ static void check_triage(struct log *log, struct report *baseline)
     accept_baselines(report, baselines, 0);
     accept_conclude(report);
     report_add_up(report);
-    FOR_EACH(const struct record, record, log->records)
-        records += record->tally.records;
-    g_assert_cmpuint(records, ==, report->records);
+    check_totals(log, report);
     check_outputs(report);
     if (turn % 4 == 0)
         check_suppressions(report, classifier);
