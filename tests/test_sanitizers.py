@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import DATA, PROGRAMS, analyse, execute, marked, vgcl
+from support import DATA, PROGRAMS, analyse, compile_program, execute, marked, vgcl
 
 ASAN = "-fsanitize=address"
 WHOLE_STACKS = "fast_unwind_on_malloc=0:malloc_context_size=100"
@@ -99,6 +99,47 @@ def test_child_with_the_sanitizer_is_checked(program, launcher):
     assert result.lines == [marked("unsafe.c", "lose")] and "Direct leak" not in result.text
 
 
+def test_runtime_that_gcc_links_statically(planted_asan, program):
+    assert analyse("run", program("planted.c", ASAN, "-static-libasan", "-s"), "none").clean
+    assert analyse("run", program("unsafe.c", ASAN, "-static-libasan"), "lose", "quit").status == 3
+
+
+def test_mere_mention_of_the_sanitizer():
+    Path("weak.c").write_text("#include <stdlib.h>\nvoid __asan_init(void) __attribute__((weak));\nint main(void) { return !malloc(9) || __asan_init; }\n")
+    result = analyse("run", compile_program(Path("weak.c"), Path("weak").resolve()))
+    assert result.json["memcheck"] and result.lines == [3]
+
+
+def test_program_that_sends_the_reports_elsewhere():
+    Path("own.c").write_text('#include <stdlib.h>\nvoid __sanitizer_set_report_path(const char *); void *volatile p;\n'
+                             'void lose(void) { for (int i = 0; i < 9; i++) p = malloc(9); }\n'
+                             'int main(void) { __sanitizer_set_report_path("own"); lose(); }\n')
+    assert analyse("run", compile_program(Path("own.c"), Path("own").resolve(), ASAN)).lines == [3]
+
+
+def test_fatal_error_under_a_wrapper_is_one_finding(program):
+    result = analyse("run", "--native", "timeout", 60, program("unsafe.c", ASAN), "overrun")
+    assert result.lines == [marked("unsafe.c", "overrun")] and result.status == 1
+
+
+def test_sanitizers_own_words_reach_the_user(program, monkeypatch):
+    Path("mine.supp").write_text("leak:lose\n")
+    for name, words, status in (("mine.supp", "24 lose", 0), ("absent.supp", "failed to read suppressions", 1)):
+        monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={Path(name).resolve()}")
+        done = vgcl("run", program("unsafe.c", ASAN), "lose")
+        assert words in done.stderr and bool(done.returncode) == status
+
+
+def test_local_variable_is_named_by_its_line(sanitized):
+    [finding] = analyse("run", sanitized("unsafe.c"), "borrow").findings
+    assert finding["related"][0]["stack"][0]["line"] == marked("unsafe.c", "borrow")
+
+
+def test_unwinding_tables_of_a_jit(program):
+    """libgcc frees them under the lock that the sanitizer's unwinder needs."""
+    assert analyse("run", program("jit.c", ASAN), "register").clean
+
+
 def test_lost_cycle_in_the_driver_is_not_hidden(planted_asan):
     result = analyse("report", plain_log(planted_asan, "context"))
     assert result.brief == [("suspect", "Leak_IndirectlyLost", marked("planted.c", "context"))]
@@ -138,7 +179,10 @@ def test_log_as_it_is_saved(change):
 
 
 @pytest.mark.parametrize("text", [LEAKS[:LEAKS.index("SUMMARY")], LEAKS.replace("in 3 allocation", "in 9 allocation"),
-                                  LEAKS + "==8==LeakSanitizer has encountered a fatal error.\n"], ids=["cut", "unlisted", "ptrace"])
+                                  LEAKS + "==8==LeakSanitizer has encountered a fatal error.\n",
+                                  "    #1 0x4005 in main a.c:3\nSUMMARY: AddressSanitizer: SEGV a.c:3 in main\n" + LEAKS,
+                                  LEAKS + "AddressSanitizer: nested bug in the same thread, aborting.\n"],
+                         ids=["cut", "unlisted", "ptrace", "headless", "nested"])
 def test_partial_log_is_no_pass(text):
     assert report_on(text, "--leak-kinds=none").status == 3
 

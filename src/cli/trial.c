@@ -3,7 +3,7 @@
 
 #include "cli/publish.h"
 #include "compare/accept.h"
-#include "launch/sanitizer.h"
+#include "launch/runtime.h"
 #include "launch/signals.h"
 #include "store/saved_run.h"
 #include "util/diag.h"
@@ -80,11 +80,12 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
 {
     const struct options *options = analysis->options;
     g_autofree const char **valgrind_options = options_values(options->valgrind_options, false);
+    enum runtime runtime = runtime_of(options->operands[0]);
     struct launch launch = {
         .argv = options->operands,
-        .backend = options->native                         ? BACKEND_NATIVE
-                   : sanitizer_is_in(options->operands[0]) ? BACKEND_SANITIZER
-                                                           : BACKEND_VALGRIND,
+        .backend = options->native             ? BACKEND_NATIVE
+                   : runtime == RUNTIME_MEMORY ? BACKEND_SANITIZER
+                                               : BACKEND_VALGRIND,
         .valgrind = options->valgrind,
         .valgrind_options = valgrind_options,
         .track = !options->no_track,
@@ -100,6 +101,11 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     if (options->no_track && (options->native || options->guard))
         return fail(error, options->native ? "--native with --no-track would check nothing"
                                            : "--guard needs the tracker, so not --no-track");
+    if (runtime == RUNTIME_OTHER && !options->native)
+        return fail(error,
+                    "%s: Valgrind cannot run a build with ThreadSanitizer or MemorySanitizer; use "
+                    "another build, or --native",
+                    options->operands[0]);
     if (!publish_check(options, error))
         return false;
     result->status = launch_check(&launch, error);

@@ -116,11 +116,11 @@ static void add_witnessed(struct log *log, struct process_index *index,
         process->command = witnessed->command;
     if (run->tracked_as_one)
         process->tracking = run->trackings->pdata[0];
-    if (witnessed->ending != ENDING_UNKNOWN) {
+    /* A sanitizer gives every fatal error the same status. */
+    if (witnessed->ending != ENDING_UNKNOWN && !process->memcheck.aborted) {
         process->ending = witnessed->ending;
         process->status = witnessed->status;
     }
-    /* A sanitizer turns every fatal error into SIGABRT. */
     if (witnessed->signal && !process->memcheck.aborted)
         process->signal = witnessed->signal;
     /* A program that Valgrind gave up on at its start has a log like that of the fork before it. */

@@ -38,6 +38,9 @@ static char *list_checks(const struct launch *launch)
 
     g_string_printf(checks, "%s,%s", launch->guard ? TRACK_GUARD : "",
                     launch->in_flight ? "" : TRACK_NO_IN_FLIGHT);
+    /* The tracker cannot see a runtime that GCC linked statically. */
+    if (launch->backend == BACKEND_SANITIZER)
+        g_string_append(checks, "," TRACK_ALWAYS_LOG);
     FOR_EACH(const char, library, libraries)
         if (checks->len + strlen("," TRACK_AWAIT) + strlen(library) < TRACK_LONGEST_CHECKS)
             g_string_append_printf(checks, "," TRACK_AWAIT "%s", library);

@@ -89,11 +89,12 @@ static bool finish(struct run *run, GError **error)
 
     /*
      * _exit() runs no destructor, but the supervisor saw how the program itself ended. In the
-     * middle of a call, though, that is what a handler of crashes does.
+     * middle of a call, though, that is what a handler of crashes does, and so does a sanitizer.
      */
     FOR_EACH(struct tracking, tracking, trackings)
         if (tracking->pid == run->pid)
             tracking->exited = program->ending == ENDING_EXIT &&
+                               (tracking->exited || !tracking->sanitizer.accesses) &&
                                program->host_memory.gap != GAP_VALGRIND_FAILED &&
                                (tracking->exited || !tracking->open_calls->len);
     run_add_trackings(run, trackings);

@@ -11,53 +11,11 @@
 #include "util/diag.h"
 #include "util/directory.h"
 #include "util/outfile.h"
-#include "util/pattern.h"
 #include "util/source.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <signal.h>
 
-#define RUNTIME_PATTERN "(^|[/: ])lib([al]san|clang_rt\\.[al]san[\\w-]*)\\.so"
-
-/* A runtime that is linked statically shows by its symbols, and any other by its library's name. */
-static bool names_a_runtime(const Elf_Data *strings)
-{
-    static const char *const names[] = {"__asan_init", "__lsan_init", "libasan.so", "liblsan.so"};
-
-    for (size_t i = 0; strings && strings->d_buf && i < G_N_ELEMENTS(names); i++)
-        if (memmem(strings->d_buf, strings->d_size, names[i], strlen(names[i])))
-            return true;
-    return false;
-}
-
-static bool links_a_runtime(Elf *elf)
-{
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB &&
-            names_a_runtime(elf_getdata(section, NULL)))
-            return true;
-    return false;
-}
-
-bool sanitizer_is_in(const char *program)
-{
-    const char *preloaded = g_getenv("LD_PRELOAD");
-    g_autofree char *path = g_find_program_in_path(program);
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool found = preloaded && pattern_found(RUNTIME_PATTERN, preloaded);
-
-    if (fd < 0)
-        return found;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    found |= elf && links_a_runtime(elf);
-    elf_end(elf);
-    close(fd);
-    return found;
-}
+#define MOST_LINES_SHOWN 12
 
 static bool user_has_set(char **environment, const char *option)
 {
@@ -83,6 +41,9 @@ char **sanitizer_adjust_environment(char **environment, const char *directory)
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (!user_has_set(environment, defaults[i]))
             g_string_append_printf(options, "%s:", defaults[i]);
+    /* The tracker could not tell if a file of options turns it off. */
+    if (user_has_set(environment, "include=") && !user_has_set(environment, "detect_leaks="))
+        g_string_append(options, "detect_leaks=1:");
     g_string_append_printf(options, "%s:log_path=%s%s/" TRACK_SANITIZER_LOG "%s",
                            TRACK_SANITIZER_OPTIONS, quote, directory, quote);
     /* AddressSanitizer reads both, and the second wins. */
@@ -117,20 +78,40 @@ static bool append_symbolised(struct symbolizer *symbolizer, const char *line, G
     return true;
 }
 
+struct relaying {
+    bool in_report;
+    unsigned shown;
+};
+
+/* What is in no report is for the user: the runtime's complaints, its count of suppressed leaks,
+ * and what Clang's UndefinedBehaviorSanitizer finds. */
+static void relay(struct relaying *relaying, const char *line)
+{
+    relaying->in_report |=
+        strstr(line, "==ERROR: AddressSanitizer: ") || strstr(line, "==ERROR: LeakSanitizer: ");
+    if (strstr(line, ": runtime error: ") || g_str_has_prefix(line, "Suppressions used:")) {
+        relaying->in_report = false;
+        relaying->shown = 0;
+    }
+    bool is_text = line[strspn(line, "=- ")] && !strstr(line, TRACK_ERROR_MARKER) &&
+                   !strstr(line, "DEADLYSIGNAL") && !g_str_has_prefix(line, "SUMMARY: ");
+    if (is_text && !relaying->in_report && relaying->shown++ < MOST_LINES_SHOWN)
+        diag("%s", line);
+}
+
 /* Returns whether the process was aborted. */
 static bool finish_log(const char *path, struct symbolizer *symbolizer)
 {
     struct source *source = source_open(path, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
+    struct relaying relaying = {0};
     bool aborted = false;
     bool changed = false;
 
     for (size_t length; source && (length = source_peek_line(source, line));
          source_consume(source, length)) {
-        /* Clang's UndefinedBehaviorSanitizer shares the log. */
-        if (strstr(line->str, ": runtime error: "))
-            diag("%s", line->str);
+        relay(&relaying, line->str);
         aborted |= g_str_has_suffix(line->str, "==ABORTING");
         if (append_symbolised(symbolizer, line->str, text))
             changed = true;
@@ -151,7 +132,7 @@ void sanitizer_conclude(const struct run *run, struct launch_result *result)
 
     FOR_EACH(const char, path, logs)
         if (finish_log(path, symbolizer) && g_str_has_suffix(path, programs) &&
-            result->signal == SIGABRT)
+            (result->signal == SIGABRT || result->status == TRACK_SANITIZER_STATUS))
             *result = (struct launch_result){0};
     symbolizer_free(symbolizer);
 }

@@ -5,9 +5,6 @@
 
 #include "launch/launch.h"
 
-/* `program` is looked up in PATH. */
-bool sanitizer_is_in(const char *program);
-
 /* Takes an environment over, and adds the options that send whole reports to the run's directory.
  */
 char **sanitizer_adjust_environment(char **environment, const char *directory);

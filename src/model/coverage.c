@@ -78,6 +78,13 @@ static const struct {
                                 "remove detect_leaks=0 from its options"},
     [GAP_SANITIZER_ONLY_LEAKS] = {"sanitizer-only-leaks", "LeakSanitizer alone checks no accesses",
                                   "build with -fsanitize=address"},
+    [GAP_SANITIZER_HIDDEN] =
+        {"sanitizer-hidden",
+         "the tracker cannot ask its sanitizer about the memory of OpenCL calls",
+         "link without -static-libasan, or with -rdynamic"},
+    [GAP_SANITIZER_CHILD_SKIPPED] =
+        {"sanitizer-child-skipped",
+         "a child without OpenCL ended before the sanitizer's leak check", NULL},
     [GAP_SANITIZER_ABORTED] =
         {"sanitizer-aborted",
          "the sanitizer ended it at an error, before the rest and the leak check", NULL},

@@ -18,6 +18,8 @@ enum gap {
     GAP_NOT_FOLLOWED,
     GAP_SANITIZER_NO_LEAKS,
     GAP_SANITIZER_ONLY_LEAKS,
+    GAP_SANITIZER_HIDDEN,
+    GAP_SANITIZER_CHILD_SKIPPED,
 
     /* What slipped past a check that was asked for. */
     GAP_DAMAGED_LOG,

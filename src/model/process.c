@@ -24,9 +24,10 @@ bool process_is_main(const struct process *process)
 
 bool process_is_sanitized(const struct process *process)
 {
-    if (process->tracking)
-        return process->tracking->sanitizer.accesses || process->tracking->sanitizer.leaks;
-    return process->memcheck.by_sanitizer ||
+    const struct tracking *tracking = process->tracking;
+
+    return (tracking && (tracking->sanitizer.accesses || tracking->sanitizer.leaks)) ||
+           process->memcheck.by_sanitizer ||
            (process->run && process->run->sanitizer && process_is_main(process));
 }
 

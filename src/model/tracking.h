@@ -95,6 +95,7 @@ struct sanitizing {
     bool accesses;
     bool leaks;
     bool reached_exit; /* where it looks for those */
+    bool died;         /* it ended the process */
 };
 
 struct tracking {

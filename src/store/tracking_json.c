@@ -156,11 +156,12 @@ static json_t *write_tracking(struct frame_table *table, const struct tracking *
                                                     write_stack(table, call->stack)));
     }
     json_object_set_new(item, "under_valgrind", json_boolean(tracking->under_valgrind));
-    if (tracking->sanitizer.accesses || tracking->sanitizer.leaks)
+    if (tracking->sanitizer.accesses || tracking->sanitizer.leaks || tracking->run->sanitizer)
         json_object_set_new(item, "sanitizer",
-                            json_pack("{sbsbsb}", "accesses", tracking->sanitizer.accesses, "leaks",
-                                      tracking->sanitizer.leaks, "reached_exit",
-                                      tracking->sanitizer.reached_exit));
+                            json_pack("{sbsbsbsb}", "accesses", tracking->sanitizer.accesses,
+                                      "leaks", tracking->sanitizer.leaks, "reached_exit",
+                                      tracking->sanitizer.reached_exit, "died",
+                                      tracking->sanitizer.died));
     json_object_set_new(item, "saw_calls", json_boolean(tracking->saw_calls));
     json_object_set_new(item, "exited", json_boolean(tracking->exited));
     json_object_set_new(item, "missed", coverage_to_json(&tracking->coverage));
@@ -298,9 +299,9 @@ static bool read_tracking(const GPtrArray *table, const json_t *object, struct t
     tracking->command = intern(json_get_text(object, "command"));
     tracking->under_valgrind = json_get_flag(object, "under_valgrind");
     const json_t *sanitizer = json_object_get(object, "sanitizer");
-    tracking->sanitizer =
-        (struct sanitizing){json_get_flag(sanitizer, "accesses"), json_get_flag(sanitizer, "leaks"),
-                            json_get_flag(sanitizer, "reached_exit")};
+    tracking->sanitizer = (struct sanitizing){
+        json_get_flag(sanitizer, "accesses"), json_get_flag(sanitizer, "leaks"),
+        json_get_flag(sanitizer, "reached_exit"), json_get_flag(sanitizer, "died")};
     tracking->saw_calls = json_get_flag(object, "saw_calls");
     tracking->exited = json_get_flag(object, "exited");
     tracking->coverage = coverage_from_json(json_object_get(object, "missed"));

@@ -140,7 +140,10 @@ static GPtrArray *sort_out(struct writer *writer, const struct report *report, b
         FOR_EACH(struct record, record, finding->evidence.records) {
             if (!(record->leak & (LEAK_DEFINITE | LEAK_INDIRECT)) || record->suppressed_by)
                 continue;
-            if (is_noise)
+            /* Nothing tells what an indirect leak hangs on, and a compiler's hangs on no object. */
+            if (is_noise || (finding->holder &&
+                             (classifier_view(writer->classifier, record->stack).actor_traits &
+                              TRAIT_COMPILER)))
                 g_ptr_array_add(noise, record);
             else
                 protect(writer, record->stack);

@@ -44,10 +44,13 @@
 #define TRACK_SANITIZER_OPTIONS                                                         \
     "verify_asan_link_order=0:exitcode=0:abort_on_error=1:print_summary=1:color=never:" \
     "log_exe_name=0:stack_trace_format='    #%n %p %F %S (%m+%o)'"
+/* What a process exits with after a fatal error, as it would have without those options. */
+#define TRACK_SANITIZER_STATUS 1
 /* Words for the checks to add or to leave out, in this order and with commas between them. */
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
 #define TRACK_GUARD "guard"
 #define TRACK_NO_IN_FLIGHT "no-in-flight"
+#define TRACK_ALWAYS_LOG "always-log"
 #define TRACK_AWAIT "await=" /* and how a library's name starts */
 #define TRACK_LONGEST_CHECKS 1024
 /* The bytes on each side of a guarded buffer. */
@@ -79,6 +82,7 @@ enum track_flag {
     TRACK_UNDER_VALGRIND = 16,
     TRACK_UNDER_ASAN = 32,
     TRACK_UNDER_LSAN = 64, /* alone or as part of AddressSanitizer, and not turned off */
+    TRACK_DIED = 128,      /* the sanitizer ended it */
 };
 
 struct track_header {
@@ -237,7 +241,8 @@ static inline bool track_checks_leaks(const char *options, bool so_far)
         for (size_t i = 0; i < sizeof names / sizeof *names; i++)
             if (strncmp(at, names[i], strlen(names[i])) == 0)
                 so_far = !strchr("0fn", at[strlen(names[i])]);
-    return so_far;
+    /* It skips a block that has no stack. */
+    return so_far && !(options && strstr(options, "malloc_context_size=0"));
 }
 
 static inline uint64_t track_nanoseconds(struct timespec time)

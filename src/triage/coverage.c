@@ -85,12 +85,14 @@ static enum gap gap_of_sanitizer(const struct process *process)
 
     if (!sanitizer)
         return GAP_NONE;
-    if (!sanitizer->leaks)
+    if (sanitizer->accesses && !sanitizer->leaks)
         return GAP_SANITIZER_NO_LEAKS;
-    if (!sanitizer->reached_exit && process->ending != ENDING_EXEC &&
-        (process->uses_opencl || process_is_main(process)))
-        return GAP_SANITIZER_SKIPPED;
-    return sanitizer->accesses ? GAP_NONE : GAP_SANITIZER_ONLY_LEAKS;
+    if (!sanitizer->reached_exit)
+        return process->uses_opencl || process_is_main(process) ? GAP_SANITIZER_SKIPPED
+                                                                : GAP_SANITIZER_CHILD_SKIPPED;
+    if (!sanitizer->accesses && process->uses_opencl && !sanitizer->leaks)
+        return GAP_SANITIZER_HIDDEN;
+    return sanitizer->leaks && !sanitizer->accesses ? GAP_SANITIZER_ONLY_LEAKS : GAP_NONE;
 }
 
 static void settle_host_memory(struct process *process, const struct policy *policy,

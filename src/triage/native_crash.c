@@ -37,6 +37,8 @@ static struct finding *begin_finding(const struct process *process, struct class
     finding->advice = first ? "check the call's handles and pointers, or run without --native to "
                               "see the faulting access"
                             : "run without --native to see where";
+    if (process_is_sanitized(process))
+        finding->advice = "add handle_abort=1:handle_sigill=1 to ASAN_OPTIONS to see where";
     if (!first)
         return finding;
     finding->api = first->api;
@@ -85,7 +87,7 @@ static void add_crash(const struct triage *triage, const struct process *process
 bool ended_in_a_call(const struct process *process)
 {
     return process->tracking && !process->tracking->exited && process->tracking->open_calls->len &&
-           !process->signal && process->run->finished &&
+           !process->signal && !process->tracking->sanitizer.died && process->run->finished &&
            (process->ending == ENDING_UNKNOWN || process->ending == ENDING_EXIT);
 }
 

@@ -98,7 +98,7 @@ static void summarise_coverage(const struct triage *triage)
                             "driver's own memory; 'vgcl run' tracks them");
     if (report->sanitizer)
         report_note(report, "a sanitizer checked host memory; unlike Memcheck, it sees no "
-                            "uninitialised values and no early read of a transfer");
+                            "uninitialised values and no early use of a transfer's destination");
     if (gaps[GAP_NO_MEMCHECK].count && (unchecked_opencl || !report->sanitizer))
         report_note(report, "host memory was not checked, as the program ran without Valgrind");
     if (!report->memcheck && report->tracked && !saw_calls)

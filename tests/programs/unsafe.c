@@ -59,6 +59,14 @@ static void copy(void)
     free(block);
 }
 
+static void borrow(void)
+{
+    char bytes[4]; /* borrow */
+
+    block = bytes;
+    memcpy(table, block, eight);
+}
+
 static void quit(void)
 {
     _exit(0);
@@ -69,9 +77,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*make)(void);
-    } faults[] = {{"lose", lose},     {"overrun", overrun}, {"stale", stale},
-                  {"twice", twice},   {"null", null},       {"local", local},
-                  {"global", global}, {"copy", copy},       {"quit", quit}};
+    } faults[] = {{"lose", lose},     {"overrun", overrun}, {"stale", stale},   {"twice", twice},
+                  {"null", null},     {"local", local},     {"global", global}, {"copy", copy},
+                  {"borrow", borrow}, {"quit", quit}};
 
     for (int i = 1; i < argc; i++)
         for (size_t n = 0; n < sizeof faults / sizeof *faults; n++)

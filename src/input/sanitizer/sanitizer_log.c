@@ -270,6 +270,8 @@ static bool read_within_report(struct sanitizer_log *reader, char *line)
     } else if (summary && strstr(summary, "Sanitizer: ")) {
         read_summary(reader, summary);
     } else if (reader->state == IN_ERROR) {
+        if (strstr(line, "This frame has "))
+            end_stack(reader);
         const struct detail *detail =
             sanitizer_describe_line(reader->record, &reader->context, line);
         if (detail || strstr(line, " created by T")) {
@@ -282,6 +284,27 @@ static bool read_within_report(struct sanitizer_log *reader, char *line)
     return true;
 }
 
+/* Some of their lines have no pid, and the head of a report may have been cut off. */
+static bool read_stray(struct sanitizer_log *reader, char *line)
+{
+    char *error = strstr(line, "ERROR: AddressSanitizer: ");
+    const char *summary = strstr(line, "SUMMARY: ");
+
+    if (!strstr(line, "Sanitizer"))
+        return false;
+    if (error)
+        return read_marked(reader, 0, g_strchomp(error));
+    if (strstr(line, "Sanitizer: CHECK failed") || strstr(line, "Sanitizer: nested bug"))
+        note_damage(reader, intern_printf("the sanitizer failed: %.100s", line));
+    else if (summary && reader->state == BETWEEN_REPORTS &&
+             !strstr(summary, "UndefinedBehaviorSanitizer"))
+        note_damage(reader,
+                    intern_printf("vgcl has no report that it can judge for: %.100s", summary));
+    else
+        return false;
+    return true;
+}
+
 bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
 {
     struct text_marker marker;
@@ -291,6 +314,8 @@ bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
     if (marked && (!*marker.end || *marker.end == ' '))
         return false;
     if (marked && read_marked(reader, marker.pid, g_strchomp(marker.end)))
+        return true;
+    if (read_stray(reader, line))
         return true;
     struct record *leak = sanitizer_describe_leak(line);
     if (!leak)

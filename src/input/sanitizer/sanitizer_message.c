@@ -167,6 +167,22 @@ static struct detail *describe_location(struct record *record, struct sanitizer_
     return NULL;
 }
 
+/* "[32, 48) 'name' (line 26) <== Memory access at offset 48 overflows this variable" */
+static void describe_local(struct record *record, const char *text)
+{
+    struct detail *function = record->detail_count ? &record->details[0] : NULL;
+    const char *number = strstr(text, "' (line ");
+
+    if (!number || !function || !function->stack || function->stack->depth != 1)
+        return;
+    struct frame fields = *function->stack->frames[0];
+    number += strlen("' (line ");
+    uint64_t line = text_read_number(&number);
+    fields.line = (unsigned)MIN(line, G_MAXINT);
+    const struct frame *variable = frame_intern(&fields);
+    function->stack = stack_intern(&variable, 1);
+}
+
 struct detail *sanitizer_describe_line(struct record *record, struct sanitizer_context *context,
                                        const char *line)
 {
@@ -177,6 +193,8 @@ struct detail *sanitizer_describe_line(struct record *record, struct sanitizer_c
         return NULL;
     if (located)
         return describe_location(record, context, located + strlen(" is located "));
+    if (strstr(line, " <== Memory access"))
+        describe_local(record, line);
     if (strstr(line, " is a wild pointer"))
         add_detail(record, DETAIL_WILD_ADDRESS, POSITION_UNKNOWN, "The address is in no block");
     if (strstr(line, "previously allocated by thread "))

@@ -32,7 +32,7 @@ static void read_header(const struct track_header *header, struct tracking *trac
     tracking->under_valgrind = header->flags & TRACK_UNDER_VALGRIND;
     tracking->sanitizer =
         (struct sanitizing){header->flags & TRACK_UNDER_ASAN, header->flags & TRACK_UNDER_LSAN,
-                            header->flags & TRACK_EXITED};
+                            header->flags & TRACK_EXITED, header->flags & TRACK_DIED};
     tracking->saw_calls = header->flags & TRACK_ATTACHED;
     tracking->exited = header->flags & TRACK_EXITED;
     if (header->flags & TRACK_OVERFLOWED)

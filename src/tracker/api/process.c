@@ -26,6 +26,7 @@ static pthread_once_t configured = PTHREAD_ONCE_INIT;
 static bool tracked;
 static bool started;
 static bool exiting;
+static bool always_logs;
 static unsigned sanitizers; /* as flags */
 
 /*
@@ -65,6 +66,7 @@ static void configure(void)
         sanitizers = shadow_find_sanitizers(secure_getenv(TRACK_DIRECTORY_VARIABLE));
     process.under_asan = sanitizers & TRACK_UNDER_ASAN;
     process.shadowed = process.under_valgrind || process.under_asan;
+    always_logs = sanitizers || (checks && strstr(checks, TRACK_ALWAYS_LOG));
     late_releases_configure(checks);
     process.guard = checks && strncmp(checks, TRACK_GUARD, strlen(TRACK_GUARD)) == 0;
     process.in_flight =
@@ -83,7 +85,7 @@ bool process_is_tracked(void)
 __attribute__((constructor)) static void on_load(void)
 {
     /* A sanitizer that finds nothing writes nothing, so only this log shows that it watched. */
-    if (process_is_tracked() && sanitizers)
+    if (process_is_tracked() && always_logs)
         process_start();
 }
 
@@ -154,6 +156,8 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     if (tracked && !process.attached && !process.forks)
         list_libraries();
     in_flight_end_at_exit();
+    if (sanitizers)
+        shadow_reclaim_reports();
     exiting = true;
     log_flag(TRACK_EXITED);
 }

@@ -22,8 +22,12 @@ OPTIONAL const char *__lsan_default_options(void);
 OPTIONAL int __lsan_is_turned_off(void);
 OPTIONAL void __lsan_do_leak_check(void);
 OPTIONAL void __sanitizer_set_report_path(const char *path);
+OPTIONAL const char *__sanitizer_get_report_path(void);
+OPTIONAL void __sanitizer_set_death_callback(void (*callback)(void));
 OPTIONAL void __sanitizer_report_error_summary(const char *text);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static char path[PATH_MAX];
 
 /* In the order in which the runtime reads them. */
 static bool checks_leaks(void)
@@ -37,9 +41,15 @@ static bool checks_leaks(void)
     return checks && __lsan_do_leak_check && !(__lsan_is_turned_off && __lsan_is_turned_off());
 }
 
+/* The options make it abort, as its usual status would also fail the program for any leak. */
+static void on_death(void)
+{
+    log_flag(TRACK_DIED);
+    _exit(TRACK_SANITIZER_STATUS);
+}
+
 unsigned shadow_find_sanitizers(const char *directory)
 {
-    static char path[PATH_MAX];
     unsigned flags = (__asan_region_is_poisoned ? TRACK_UNDER_ASAN : 0U) |
                      (checks_leaks() ? TRACK_UNDER_LSAN : 0U);
 
@@ -47,7 +57,17 @@ unsigned shadow_find_sanitizers(const char *directory)
     if (flags && __sanitizer_set_report_path &&
         (size_t)snprintf(path, sizeof path, "%s/" TRACK_SANITIZER_LOG, directory) < sizeof path)
         __sanitizer_set_report_path(path);
+    if (flags && __sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(on_death);
     return flags;
+}
+
+void shadow_reclaim_reports(void)
+{
+    const char *now = __sanitizer_get_report_path ? __sanitizer_get_report_path() : path;
+
+    if (!now || strncmp(now, path, strlen(path)) != 0)
+        __sanitizer_set_report_path(path);
 }
 
 bool is_addressable(uintptr_t address)

@@ -11,6 +11,9 @@
  */
 unsigned shadow_find_sanitizers(const char *directory);
 
+/* At exit, before the leak check: the program may have sent the reports elsewhere since. */
+void shadow_reclaim_reports(void);
+
 /* Whether the program may touch this byte. It reports nothing. */
 bool is_addressable(uintptr_t address);
 

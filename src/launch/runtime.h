@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells from an executable which sanitizer it was built with. */
+#ifndef VGCL_LAUNCH_RUNTIME_H
+#define VGCL_LAUNCH_RUNTIME_H
+
+enum runtime {
+    RUNTIME_NONE,
+    RUNTIME_MEMORY, /* AddressSanitizer or LeakSanitizer */
+    RUNTIME_OTHER,  /* one that vgcl does not read, and Valgrind cannot run either */
+};
+
+/* `program` is looked up in PATH. A runtime in LD_PRELOAD counts too. */
+enum runtime runtime_of(const char *program);
+
+#endif
