@@ -99,7 +99,7 @@ static void group_suffixes(struct record_index *index, guint numbers)
     const guint *text = (void *)index->text->data;
     guint target = index->targets->len;
 
-    index->suffixes = g_new(struct suffix, index->text->len);
+    index->suffixes = g_new0(struct suffix, index->text->len);
     index->starts = g_new0(guint, numbers + 1);
     index->sorted = g_new0(bool, numbers);
     for (guint at = 0; at < index->text->len; at++)
@@ -411,19 +411,19 @@ static guint match_open_targets(const GPtrArray *rules, guint next, const GArray
                                 enum doubt doubt, const struct supp_rule **first)
 {
     g_autoptr(GArray) open = supp_targets_new();
-    g_autofree guint *positions = g_new(guint, targets->len);
+    g_autoptr(GPtrArray) slots = g_ptr_array_new(); /* in `first`, for each of those */
 
     for (guint i = 0; i < targets->len; i++) {
         if (first[i])
             continue;
-        positions[open->len] = i;
+        g_ptr_array_add(slots, (void *)&first[i]);
         g_array_append_val(open, g_array_index(targets, struct supp_target, i));
     }
     struct record_index *index = record_index_new(open);
     for (size_t wasted = 0; next < rules->len && wasted <= index->text->len; next++) {
         g_autoptr(GArray) found = record_index_all(index, rules->pdata[next], doubt);
         for (guint i = 0; i < found->len; i++) {
-            const struct supp_rule **rule = &first[positions[g_array_index(found, guint, i)]];
+            const struct supp_rule **rule = slots->pdata[g_array_index(found, guint, i)];
             wasted += *rule != NULL;
             *rule = *rule ? *rule : rules->pdata[next];
         }

@@ -12,6 +12,7 @@ LOADER = "/usr/lib/libOpenCL.so.1"
 
 # Each bit of the count chooses between two calls, so each retain has a stack of its own.
 RETAINER = """
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
 static cl_context context;
