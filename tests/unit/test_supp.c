@@ -88,7 +88,7 @@ static guint compare_with_all_pairs(const GPtrArray *rules, GArray *targets, enu
 {
     struct record_index *index = record_index_new(targets);
     g_autofree const struct supp_rule **first = supp_first_matches(rules, targets, doubt);
-    g_autofree const struct supp_rule **expected = g_new0(const struct supp_rule *, targets->len);
+    const struct supp_rule **expected = g_new0(const struct supp_rule *, targets->len);
     guint matches = 0;
 
     FOR_EACH(const struct supp_rule, rule, rules) {
@@ -106,6 +106,7 @@ static guint compare_with_all_pairs(const GPtrArray *rules, GArray *targets, enu
         matches += count;
     }
     assert_memory_equal(first, expected, targets->len * sizeof(void *));
+    g_free(expected);
     record_index_free(index);
     return matches;
 }
