@@ -219,3 +219,16 @@ def test_finding_inside_a_library_that_no_rule_knew():
     vgcl("report", "--rules=mine.rules", "--json=base.json", write("log", leak(*inside)))
     assert analyse("report", "log").lines == [12]
     assert analyse("report", as_version_1("--baseline=base.json"), "log").clean
+
+
+@pytest.mark.parametrize("text, cause", [('{"x": [' + "1," * 3_000_000, 'it has no "schema"'), ('{"schema": 1,\n"sites": [{}\n{}]}', "3: not a vgcl report"),
+                                         ('{"schema": 1, "sites": []} x', "more follows")], ids=["other-json", "broken", "trailing"])
+def test_file_that_is_no_baseline(text, cause):
+    Path("base.json").write_text(text)
+    done = vgcl("report", "--baseline=base.json", write("log"))
+    assert done.returncode == 2 and "base.json:" in done.stderr and cause in done.stderr
+
+
+def test_baseline_that_takes_many_reads():
+    records = [leak(frame(f"f{n}", line=n + 1), MAIN) for n in range(1500)]
+    assert analyse("report", baseline_of(*records), write("new", *records)).json["baseline"]["accepted"] == 1500

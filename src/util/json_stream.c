@@ -42,6 +42,30 @@ static bool expect(const struct parser *parser, char wanted)
            source_fail(parser->source, "not %s: '%c' expected", parser->what, wanted);
 }
 
+/* Follows only brackets and strings, which is far quicker than parsing up to the limit. */
+static bool is_too_large(struct source *source)
+{
+    size_t nesting = 0;
+    bool quoted = false;
+
+    for (size_t at = 0; at < LIMIT_WHOLE_FILE; at++) {
+        if (at >= source->length && !source_need(source, at + 1))
+            return false;
+        char c = source->data[at];
+        if (c == '"')
+            quoted = !quoted;
+        else if (quoted)
+            at += c == '\\';
+        else if (c == '[' || c == '{')
+            nesting++;
+        else if (nesting && (c == ']' || c == '}'))
+            nesting--;
+        if (!quoted && !nesting)
+            return false;
+    }
+    return true;
+}
+
 static json_t *read_value(const struct parser *parser)
 {
     struct source *source = parser->source;
@@ -51,12 +75,14 @@ static json_t *read_value(const struct parser *parser)
         g_autoptr(json_t) value = json_loadb(source->data, source->length,
                                              JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &problem);
         size_t used = MIN((size_t)problem.position, source->length);
-        if (more && used + LONGEST_CUT > source->length && source->length < LIMIT_WHOLE_FILE)
+        bool cut = more && used + LONGEST_CUT > source->length && source->length < LIMIT_WHOLE_FILE;
+        bool too_large = cut && is_too_large(source);
+        if (cut && !too_large)
             continue;
         source_consume(source, used);
         if (value)
             return g_steal_pointer(&value);
-        if (used + LONGEST_CUT > LIMIT_WHOLE_FILE)
+        if (too_large || used + LONGEST_CUT > LIMIT_WHOLE_FILE)
             source_fail(source, "an entry is larger than the limit of %zu MiB",
                         LIMIT_WHOLE_FILE / MEBIBYTE);
         source_fail(source, "not %s: %s", parser->what, problem.text);

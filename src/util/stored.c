@@ -2,6 +2,7 @@
 #include "util/stored.h"
 
 #include "util/diag.h"
+#include "util/limits.h"
 #include "util/source.h"
 
 #include <string.h>
@@ -17,6 +18,35 @@ bool stored_is_json(const char *path)
     bool json = *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
     source_close(source, NULL);
     return json;
+}
+
+/* Searching a large file is far quicker than parsing it. A small one gets the parser's message. */
+static bool is_large_without(const char *path, const char *key)
+{
+    struct source *source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
+    size_t length = strlen(key);
+    uint64_t searched = 0;
+    bool found = false;
+
+    if (!source)
+        return false;
+    while (!found && source_need(source, length)) {
+        found = memmem(source->data, source->length, key, length) != NULL;
+        searched += source->length - length + 1;
+        source_consume(source, source->length - length + 1);
+    }
+    source_close(source, NULL);
+    return !found && searched > 4 * MEBIBYTE;
+}
+
+static struct source *open_stored(const char *path, const char *what, const char *version_key,
+                                  GError **error)
+{
+    if (!is_large_without(path, version_key))
+        return source_open(path, error);
+    fail(error, "%s: not %s: it has no \"%s\"", path, what, version_key);
+    return NULL;
 }
 
 /* Closes the source, and takes the root over. */
@@ -38,7 +68,7 @@ static json_t *check_version(struct source *source, json_t *read,
 json_t *stored_stream(const char *path, const struct stored_format *format,
                       const struct json_stream *stream, GError **error)
 {
-    struct source *source = source_open(path, error);
+    struct source *source = open_stored(path, format->what, format->version_key, error);
 
     return source ? check_version(source, json_stream_read(source, format->what, stream), format,
                                   error)
@@ -59,7 +89,7 @@ static size_t take_bytes(void *buffer, size_t size, void *data)
 json_t *stored_load(const char *path, const char *what, const char *version_key, unsigned newest,
                     GError **error)
 {
-    struct source *source = source_open(path, error);
+    struct source *source = open_stored(path, what, version_key, error);
     json_error_t problem;
 
     if (!source)
