@@ -111,6 +111,16 @@ def unsanitized():
         pytest.skip("needs a build without sanitizers")
 
 
+def pytest_collection_modifyitems(items):
+    """Workers are given runs of neighbours, so the slow tests are spread out, and none comes late."""
+    slow = [item for item in items if item.get_closest_marker("pocl")]
+    rest = [item for item in items if not item.get_closest_marker("pocl")]
+    slow.sort(key=lambda item: item.name != "test_calibration")
+    for index, item in enumerate(slow):
+        rest.insert(index * len(items) * 3 // (4 * len(slow)), item)
+    items[:] = rest
+
+
 def pytest_terminal_summary(terminalreporter):
     def count(*outcomes):
         return sum(len(terminalreporter.stats.get(outcome, [])) for outcome in outcomes)

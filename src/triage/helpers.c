@@ -27,6 +27,7 @@ enum whereabouts {
 
 /* What became of the objects that came through one line of a chain, and all lines further in. */
 struct passage {
+    uint64_t key;
     uint64_t released;
     const struct stack *release;
     unsigned own;     /* whereabouts, for this line's function */
@@ -35,12 +36,12 @@ struct passage {
 };
 
 struct helpers {
-    GHashTable *passages;
+    GHashTable *passages; /* each is its own key */
 };
 
 struct helpers *helpers_new(void)
 {
-    return g_memdup2(&(struct helpers){keyed_new(g_free)}, sizeof(struct helpers));
+    return g_memdup2(&(struct helpers){keyed_new(NULL)}, sizeof(struct helpers));
 }
 
 void helpers_free(struct helpers *helpers)
@@ -128,7 +129,9 @@ void helpers_learn(struct helpers *helpers, struct classifier *classifier,
     for (unsigned level = 0; level < chain.length; level++) {
         struct passage *passage = keyed_get(helpers->passages, chain.keys[level]);
         if (!passage) {
-            keyed_put(helpers->passages, chain.keys[level], passage = g_new0(struct passage, 1));
+            passage = g_new0(struct passage, 1);
+            passage->key = chain.keys[level];
+            g_hash_table_add(helpers->passages, passage);
             passage->release = record->last_releases->pdata[0];
             if (inner)
                 inner->callers++;

@@ -195,7 +195,7 @@ static void read_summary(struct sanitizer_log *reader, const char *summary)
 
 static const char *after(const char *text, const char *prefix)
 {
-    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
 static const char *why_it_failed(const char *text)
@@ -219,9 +219,11 @@ static bool read_marked(struct sanitizer_log *reader, uint64_t pid, const char *
 {
     const char *error = after(text, "ERROR: AddressSanitizer: ");
 
-    if (after(text, "ERROR: LeakSanitizer: detected memory leaks")) {
+    if (!error)
+        error = after(text, "ERROR: LeakSanitizer: ");
+    if (error && after(error, "detected memory leaks")) {
         begin_report(reader, pid, IN_LEAKS);
-    } else if (error || (error = after(text, "ERROR: LeakSanitizer: "))) {
+    } else if (error) {
         begin_report(reader, pid, IN_ERROR);
         begin_record(reader, sanitizer_describe_error(error, &reader->signal));
     } else if (strcmp(text, "ABORTING") == 0 && keyed_get(reader->transcripts, pid)) {
