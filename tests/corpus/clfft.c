@@ -13,8 +13,9 @@ static void transform(int releases_buffer, int tears_down)
 
     REQUIRE(!clfftSetup(&setup));
     REQUIRE(!clfftCreateDefaultPlan(&plan, context, CLFFT_1D, &length)); /* plan */
-    REQUIRE(!clfftBakePlan(plan, 1, &queue, NULL, NULL)); /* bake */
-    REQUIRE(!clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &queue, 0, NULL, NULL, &signal, NULL, NULL));
+    REQUIRE(!clfftBakePlan(plan, 1, &queue, NULL, NULL));                /* bake */
+    REQUIRE(
+        !clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &queue, 0, NULL, NULL, &signal, NULL, NULL));
     CHECK(clFinish(queue));
     clReleaseMemObject(other);
     if (releases_buffer)
@@ -40,7 +41,8 @@ static void no_teardown(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"correct", correct}, {"buffer", buffer}, {"no-teardown", no_teardown}, {NULL, NULL}};
+    static const struct test_case cases[] = {
+        {"correct", correct}, {"buffer", buffer}, {"no-teardown", no_teardown}, {NULL, NULL}};
 
     return run_case(cases, argc, argv);
 }

@@ -11,7 +11,8 @@ static inline cl_mem new_floats(size_t count)
 
     for (size_t i = 0; i < count; i++)
         values[i] = (float)(i % 7);
-    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof *values, values, NULL);
+    cl_mem buffer =
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof *values, values, NULL);
     free(values);
     return buffer;
 }

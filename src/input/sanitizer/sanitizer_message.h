@@ -8,7 +8,8 @@
 /* For "Direct leak of 72 byte(s) in 1 object(s) allocated from:". NULL for any other line. */
 struct record *sanitizer_describe_leak(const char *line);
 
-/* For what follows "ERROR: AddressSanitizer: ". *signal is set if the program crashed, or else NULL. */
+/* For what follows "ERROR: AddressSanitizer: ". *signal is set if the program crashed, or else
+ * NULL. */
 struct record *sanitizer_describe_error(const char *text, const char **signal);
 
 /* What the lines between the stacks of an error say. */
@@ -21,7 +22,8 @@ struct sanitizer_context {
  * Adds what such a line tells to the record, or to the context if a later line needs it. Returns
  * the detail that the next stack belongs to, or NULL.
  */
-struct detail *sanitizer_describe_line(struct record *record, struct sanitizer_context *context, const char *line);
+struct detail *sanitizer_describe_line(struct record *record, struct sanitizer_context *context,
+                                       const char *line);
 
 /* For a read or write that the tracker made to check a call's argument. */
 void sanitizer_make_client_check(struct record *record);
