@@ -97,8 +97,9 @@ def test_crash_ends_it_by_the_same_signal(host):
     assert analyse("report", "xml").brief == [("user", "FatalSignal", marked("host.c", "crash"))]
 
 
-def test_socket_and_project_settings(program):
-    Path(".vgclrc").write_text("--native\n--junit=junit.xml\n")
+def test_socket_and_project_settings(program, monkeypatch):
+    monkeypatch.setenv("VGCL_OPTS", "--native")
+    Path(".vgclrc").write_text("--junit=junit.xml\n")
     with socket.create_server(("127.0.0.1", 0)) as server:
         done = wrapper("--xml=yes", f"--xml-socket=127.0.0.1:{server.getsockname()[1]}", "--error-exitcode=9",
                        program("planted.c"), "event")
@@ -106,6 +107,29 @@ def test_socket_and_project_settings(program):
             xml = stream.read()
     assert (done.returncode, kinds(xml)) == (9, ["Leak_DefinitelyLost"]) and Path("junit.xml").exists()
     assert int(ElementTree.fromstring(xml).findall("error/stack/frame")[1].findtext("line")) == marked("planted.c", "event")
+
+
+def test_no_setting_takes_losses_out_of_the_log(host):
+    Path(".vgclrc").write_text("--native\n--valgrind-option=--show-leak-kinds=none\n")
+    done = wrapper("--error-exitcode=9", "--xtree-leak=yes", host, "lose")
+    assert (done.returncode, losses(done.stderr)) == (9, ["definitely lost"])
+
+
+def test_indirect_losses_alone_can_be_the_errors(host):
+    assert wrapper("--error-exitcode=9", "--errors-for-leak-kinds=indirect", host, "list").returncode == 9
+
+
+def test_rule_for_a_root_covers_what_only_it_points_to(host):
+    Path("root.supp").write_text("{\nlist\nMemcheck:Leak\nmatch-leak-kinds: definite\nfun:malloc\nfun:lose_list\n}\n")
+    done = wrapper("--error-exitcode=9", "--suppressions=root.supp", host, "list", "lose")
+    assert (done.returncode, contexts(done.stderr)) == (9, 1) and "lose_list" not in done.stderr
+
+
+def test_skipped_shell_of_system_is_no_escape():
+    Path("system.c").write_text('#include <stdlib.h>\nint main(void) { return system("true"); }\n')
+    execute("cc", "system.c")
+    done = wrapper("--error-exitcode=9", "--trace-children=yes", "--trace-children-skip=*/sh", "./a.out")
+    assert (done.returncode, contexts(done.stderr)) == (0, 0)
 
 
 def test_killed_run_leaves_a_log_that_fails(host, monkeypatch, tmp_path):

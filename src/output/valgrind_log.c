@@ -65,17 +65,18 @@ static void count_error(struct tally *total, uint64_t occurrences)
 static bool add_loss(struct valgrind_log *log, struct valgrind_record *record)
 {
     enum leak_kind kind = record->leak;
+    unsigned kinds = kind | (record->has_indirect ? LEAK_INDIRECT : 0);
 
     tally_add(leaked(log, kind), &record->size);
     tally_add(leaked(log, LEAK_INDIRECT), &(struct tally){.count = record->indirect_blocks,
                                                           .bytes = record->size.indirect_bytes});
-    if (kind & log->style->error_leaks)
+    if (kinds & log->style->error_leaks)
         count_error(&log->error_total, 1);
-    if (kind & log->style->shown_leaks)
+    if (kinds & log->style->shown_leaks)
         g_ptr_array_add(log->losses, record);
     else
         valgrind_record_free(record);
-    return kind & log->style->error_leaks;
+    return kinds & log->style->error_leaks;
 }
 
 static int signal_number(const char *name)

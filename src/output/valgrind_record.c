@@ -225,6 +225,8 @@ struct valgrind_record *valgrind_record_new(const struct report *report,
     record->leak = valgrind_leak_kind(finding);
     record->stack = first_stack(finding, record->leak);
     record->rule_stack = finding->evidence.stack;
+    FOR_EACH(const struct record, loss, finding->evidence.records)
+        record->has_indirect |= loss->leak == LEAK_INDIRECT || loss->tally.indirect_bytes;
     if (record->leak)
         describe_leak(record, finding);
     else

@@ -17,6 +17,7 @@ struct valgrind_record {
     enum leak_kind leak;
     struct tally size;
     uint64_t indirect_blocks;
+    bool has_indirect;         /* some of its blocks, or all, are indirectly lost */
     const struct stack *stack; /* never empty */
     GArray *details;           /* of struct valgrind_detail */
 

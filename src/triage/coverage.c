@@ -5,6 +5,8 @@
 #include "util/array.h"
 #include "util/text.h"
 
+#include <paths.h>
+
 /* What the decision needs to know of the other processes and of the findings. */
 struct surroundings {
     GHashTable *opencl_under_memcheck; /* the runs, or NULL for plain logs, that show it */
@@ -55,6 +57,9 @@ static enum gap gap_of_open_log(const struct process *process, const struct rule
     if (process_is_main(process))
         return GAP_LOG_STOPS_EARLY;
     if (process->is_tool && (process->forked || run->tracker))
+        return GAP_NOT_FOLLOWED;
+    /* The exec within system() and popen() is the C library's own, and is not announced. */
+    if (process->forked && rules_is_tool(rules, _PATH_BSHELL))
         return GAP_NOT_FOLLOWED;
     /* Where exec would have been followed, the process was killed. */
     if (!process->forked || (run && run->trace_children && run->tracker))

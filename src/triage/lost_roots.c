@@ -131,6 +131,27 @@ static void suspect_rootless_cycles(const struct triage *triage, const GPtrArray
     }
 }
 
+/* A rule for the user's own lost block covers the user's blocks that only it points to. */
+static void suppress_with_roots(const struct triage *triage, const GPtrArray *roots)
+{
+    g_autofree uint64_t *covered = g_new0(uint64_t, roots->len);
+
+    FOR_EACH(struct judgement, judgement, triage->judgements) {
+        if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_USER ||
+            judgement->merges_into)
+            continue;
+        const struct judgement *root = find_root(judgement, roots);
+        guint index = 0;
+        if (!root || root->verdict != VERDICT_SUPPRESSED || root->view.role != ROLE_USER ||
+            !g_ptr_array_find((GPtrArray *)roots, root, &index) ||
+            judgement->record->tally.bytes > root->record->tally.indirect_bytes - covered[index])
+            continue;
+        covered[index] += judgement->record->tally.bytes;
+        set_verdict(judgement, VERDICT_SUPPRESSED, "Only a suppressed lost block points to this.",
+                    NULL);
+    }
+}
+
 void hold_by_roots(const struct triage *triage)
 {
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
@@ -141,6 +162,7 @@ void hold_by_roots(const struct triage *triage)
     g_ptr_array_sort(roots, by_indirect_bytes);
     hold_cycles(triage, roots);
     suspect_rootless_cycles(triage, roots);
+    suppress_with_roots(triage, roots);
 
     FOR_EACH(struct judgement, judgement, triage->judgements) {
         if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)

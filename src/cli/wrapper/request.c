@@ -191,8 +191,7 @@ static const struct valgrind_option table[] = {
     {"--show-reachable=", read_shown_kind, 0, LEAK_REACHABLE},
     {"--show-possibly-lost=", read_shown_kind, 0, LEAK_POSSIBLE},
 
-    /* These have been dealt with, or would act on the driver's noise or on a log that no one sees.
-     */
+    /* These have been dealt with, or would act on noise or on a log that no one sees. */
     {"--tool=", NULL, 0, 0},
     {"--command-line-only=", NULL, 0, 0},
     {"--exit-on-first-error=", NULL, 0, 0},
@@ -236,6 +235,9 @@ static void settle_leaks(struct request *request)
         if (kinds & kind)
             g_string_append_printf(names, ",%s", leak_kind_name((enum leak_kind)kind));
     add_setting(request, "leak-kinds", names->str);
+    /* The kinds are chosen above, so no setting may keep any from triage. */
+    add_setting(request, "valgrind-option", "--leak-check=full");
+    add_setting(request, "valgrind-option", "--show-leak-kinds=all");
 }
 
 bool request_read(struct request *request, char **options, unsigned leak_kinds, GArray *settings,
