@@ -23,6 +23,8 @@ struct judgement {
     struct judgement *held_by;
     struct finding *held_by_objects;
 
+    uint64_t covered_bytes; /* of its indirect ones: those suppressed along with it so far */
+
     bool unjudged; /* for want of an origin, or of a longer stack */
     bool live_context;
     struct finding *finding;

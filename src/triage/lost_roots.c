@@ -134,19 +134,16 @@ static void suspect_rootless_cycles(const struct triage *triage, const GPtrArray
 /* A rule for the user's own lost block covers the user's blocks that only it points to. */
 static void suppress_with_roots(const struct triage *triage, const GPtrArray *roots)
 {
-    g_autofree uint64_t *covered = g_new0(uint64_t, roots->len);
-
     FOR_EACH(struct judgement, judgement, triage->judgements) {
         if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_USER ||
             judgement->merges_into)
             continue;
-        const struct judgement *root = find_root(judgement, roots);
-        guint index = 0;
+        struct judgement *root = find_root(judgement, roots);
         if (!root || root->verdict != VERDICT_SUPPRESSED || root->view.role != ROLE_USER ||
-            !g_ptr_array_find((GPtrArray *)roots, root, &index) ||
-            judgement->record->tally.bytes > root->record->tally.indirect_bytes - covered[index])
+            judgement->record->tally.bytes >
+                root->record->tally.indirect_bytes - root->covered_bytes)
             continue;
-        covered[index] += judgement->record->tally.bytes;
+        root->covered_bytes += judgement->record->tally.bytes;
         set_verdict(judgement, VERDICT_SUPPRESSED, "Only a suppressed lost block points to this.",
                     NULL);
     }
