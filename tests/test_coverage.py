@@ -291,3 +291,11 @@ def test_a_crash_joins_only_its_own_access():
     crash = f"<fatal_signal><signame>SIGSEGV</signame><stack>{MAIN}</stack></fatal_signal>"
     assert len(analyse("report", write("both", access, crash)).findings) == 1
     assert len(analyse("report", write("access", access), write("crash", crash)).findings) == 2
+
+
+@pytest.mark.parametrize("linking", ["-static", "-static-pie"])
+def test_static_program_is_refused(linking):
+    Path("lose.c").write_text("#include <stdlib.h>\nint main(void) { return !malloc(5); }\n")
+    execute("cc", linking, "lose.c")
+    done = vgcl("run", "./a.out")
+    assert done.returncode == 2 and "linked statically" in done.stderr

@@ -106,6 +106,11 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
                     "%s: Valgrind cannot run a build with ThreadSanitizer or MemorySanitizer; use "
                     "another build, or --native",
                     options->operands[0]);
+    if (runtime == RUNTIME_STATIC && !options->native && options->trace_children != CHOICE_YES)
+        return fail(error,
+                    "%s: it is linked statically, so Memcheck cannot see its heap; link it "
+                    "dynamically or, if it only starts your programs, add --trace-children",
+                    options->operands[0]);
     if (!publish_check(options, error))
         return false;
     result->status = launch_check(&launch, error);

@@ -63,6 +63,30 @@ static enum runtime runtime_in_section(Elf *elf, Elf_Scn *section)
     return found;
 }
 
+static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
+{
+    Elf_Data *data =
+        elf_getdata_rawchunk(elf, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
+    GElf_Dyn entry;
+
+    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_SONAME)
+            return true;
+    return false;
+}
+
+/* The dynamic loader, which can be started by hand, has no interpreter either, but has a name. */
+static bool is_static(Elf *elf)
+{
+    GElf_Phdr header;
+    int count = 0;
+
+    for (; gelf_getphdr(elf, count, &header); count++)
+        if (header.p_type == PT_INTERP || (header.p_type == PT_DYNAMIC && has_soname(elf, &header)))
+            return false;
+    return count > 0;
+}
+
 enum runtime runtime_of(const char *program)
 {
     g_autofree char *path = g_find_program_in_path(program);
@@ -75,6 +99,8 @@ enum runtime runtime_of(const char *program)
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     for (Elf_Scn *section = NULL; elf && !found && (section = elf_nextscn(elf, section));)
         found = runtime_in_section(elf, section);
+    if (!found && is_static(elf))
+        found = RUNTIME_STATIC;
     elf_end(elf);
     close(fd);
     return found;

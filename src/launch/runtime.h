@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells from an executable which sanitizer it was built with. */
+/* Tells from an executable which sanitizer it was built with, or that it is static. */
 #ifndef VGCL_LAUNCH_RUNTIME_H
 #define VGCL_LAUNCH_RUNTIME_H
 
@@ -7,6 +7,7 @@ enum runtime {
     RUNTIME_NONE,
     RUNTIME_MEMORY, /* AddressSanitizer or LeakSanitizer */
     RUNTIME_OTHER,  /* one that vgcl does not read, and Valgrind cannot run either */
+    RUNTIME_STATIC, /* none, and no dynamic loader to bring in Memcheck's malloc or the tracker */
 };
 
 /* `program` is looked up in PATH. A runtime in LD_PRELOAD counts too. */
