@@ -3,9 +3,13 @@
 import fcntl
 import gzip
 import os
+import signal
 
 import pytest
 from support import BUILD, DATA, POCL_ICD, PROGRAMS, SHARED, analyse, compile_program, execute
+
+# A shell starts a background job with SIGINT ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
