@@ -63,7 +63,7 @@ def test_values_that_a_call_copies_from_a_destination(transfers, cold_run):
 @pytest.mark.pocl
 def test_overruns_into_the_padding_of_shared_memory(transfers):
     result = analyse("run", transfers, "svm")
-    assert sorted(result.lines) == [line(mark) for mark in ("into-svm", "from-svm", "fill-svm")], result.text
+    assert sorted(result.lines) == [line(mark) for mark in ("into-svm", "from-svm", "fill-svm", "after-svm")], result.text
     assert "past the end of shared memory, of size 8" in result.text
 
 

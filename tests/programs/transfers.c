@@ -390,11 +390,13 @@ static void shared_blocks(void)
     cl_int *host = new_array();
 
     REQUIRE(block != NULL);
+    CHECK(clReleaseContext(clCreateContext(NULL, 1, &device, NULL, NULL, NULL)));
     CHECK(clEnqueueSVMMemFill(queue, block, host, 4, size, 0, NULL, NULL));
     CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, block + 8, host, size - 8, 0, NULL, NULL));
     clEnqueueSVMMemcpy(queue, CL_TRUE, block, host, size + 1, 0, NULL, NULL); /* into-svm */
     clEnqueueSVMMemcpy(queue, CL_TRUE, host, block + 8, size, 0, NULL, NULL); /* from-svm */
     clEnqueueSVMMemFill(queue, block, host, 4, size + 4, 0, NULL, NULL);      /* fill-svm */
+    clEnqueueSVMMemcpy(queue, CL_TRUE, block + size, host, 4, 0, NULL, NULL); /* after-svm */
     CHECK(clFinish(queue));
     clSVMFree(context, block);
     free(host);

@@ -14,11 +14,15 @@
 /* Among more blocks than this, one is found only by its start. */
 #define MOST_SEARCHED 256
 
+/* Of what a driver allocates. */
+#define LEAST_ALIGNMENT 64
+
 /* The parameters of a call that fills memory. */
 enum { FILLED = 1, PATTERN, PATTERN_SIZE };
 
 struct block {
     uint64_t key;
+    uint64_t context_key;
     uintptr_t flipped_start;
     size_t size;
 };
@@ -26,13 +30,13 @@ struct block {
 static struct quick_lock lock;
 static struct table blocks;
 
-static void add_block(uintptr_t start, size_t size)
+static void add_block(uintptr_t context, uintptr_t start, size_t size)
 {
     if (!quick_lock(&lock))
         return;
     struct block *block = table_insert(&blocks, key_of(start));
     if (block)
-        *block = (struct block){block->key, ~start, size};
+        *block = (struct block){block->key, key_of(context), ~start, size};
     quick_unlock(&lock);
 }
 
@@ -46,17 +50,45 @@ static void remove_block(uintptr_t start)
     quick_unlock(&lock);
 }
 
+static struct block *slot_at(size_t index)
+{
+    return (void *)(blocks.slots + index * blocks.slot_size);
+}
+
+static void remove_blocks_of(uintptr_t context)
+{
+    if (!quick_lock(&lock))
+        return;
+    for (size_t i = 0; i < blocks.capacity;) {
+        size_t capacity = blocks.capacity;
+        if (slot_at(i)->key && slot_at(i)->context_key == key_of(context))
+            table_remove(&blocks, slot_at(i));
+        else
+            i++;
+        if (blocks.capacity != capacity)
+            i = 0;
+    }
+    quick_unlock(&lock);
+}
+
+/* A block's end counts as in it, unless other memory of the driver's could start there. */
+static bool reaches(const struct block *block, uintptr_t address)
+{
+    uintptr_t offset = address - ~block->flipped_start;
+
+    return block->key &&
+           (offset < block->size || (offset == block->size && address % LEAST_ALIGNMENT));
+}
+
 /* Its size is 0 if there is none. */
 static struct block block_around(uintptr_t address)
 {
     if (!__atomic_load_n(&blocks.used, __ATOMIC_RELAXED) || !quick_lock(&lock))
         return (struct block){0};
     const struct block *found = table_find(&blocks, key_of(address));
-    for (size_t i = 0; !found && blocks.used <= MOST_SEARCHED && i < blocks.capacity; i++) {
-        const struct block *each = (const void *)(blocks.slots + i * blocks.slot_size);
-        if (address - ~each->flipped_start < each->size)
-            found = each;
-    }
+    for (size_t i = 0; !found && blocks.used <= MOST_SEARCHED && i < blocks.capacity; i++)
+        if (reaches(slot_at(i), address))
+            found = slot_at(i);
     struct block block = found ? *found : (struct block){0};
     quick_unlock(&lock);
     return block;
@@ -133,10 +165,8 @@ static void begin(struct call *call)
         remove_block(released);
     /* A context may take its blocks with it. */
     if (call_id(call) == ENTRY_clReleaseContext &&
-        !objects_describe((struct handle){TYPE_CONTEXT, released}).alive && quick_lock(&lock)) {
-        table_clear(&blocks);
-        quick_unlock(&lock);
-    }
+        !objects_describe((struct handle){TYPE_CONTEXT, released}).alive)
+        remove_blocks_of(released);
 }
 
 static void commit(struct call *call)
@@ -144,7 +174,7 @@ static void commit(struct call *call)
     size_t size = (size_t)call_argument(call, ROLE_SIZE);
 
     if (is_shared_memory(call->entry->result.type))
-        add_block((uintptr_t)call->result, size);
+        add_block((uintptr_t)call->arguments[0], (uintptr_t)call->result, size);
     if (fills_by_pointer(call_id(call)))
         require_within_block(call, (uintptr_t)call->arguments[FILLED], size);
     for (enum role role = ROLE_HOST_SOURCE; role <= ROLE_HOST_DESTINATION; role++)
