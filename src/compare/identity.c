@@ -105,11 +105,26 @@ static uint64_t block_size(const struct finding *finding)
 }
 
 /* What two findings of one group have in common, the surest first. */
-enum likeness { SOURCE_AND_LINE, SOURCE, SIZE_AND_LINE, SIZE, LINE, GROUP, LIKENESSES };
+enum likeness {
+    INSTRUCTION,
+    SOURCE_AND_LINE,
+    SOURCE,
+    SIZE_AND_LINE,
+    SIZE,
+    LINE,
+    GROUP,
+    LIKENESSES
+};
 
 /* Equal for findings that are alike in this way. 0 if a finding lacks what it takes. */
 static uint64_t key_for(const struct finding *finding, enum likeness likeness)
 {
+    const struct frame *site = finding->site;
+
+    if (likeness == INSTRUCTION)
+        return site && site->build_id
+                   ? hash_number(hash_text(finding->identity.group, site->build_id), site->offset)
+                   : 0;
     bool by_line = likeness == SOURCE_AND_LINE || likeness == SIZE_AND_LINE || likeness == LINE;
     uint64_t mark = likeness <= SOURCE ? finding->identity.source_hash
                     : likeness <= SIZE ? block_size(finding)

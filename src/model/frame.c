@@ -211,6 +211,11 @@ uint64_t frame_place(const struct frame *frame)
     return frame ? frame->place : 0;
 }
 
+uint64_t frame_exact_place(const struct frame *frame)
+{
+    return frame && frame->offset ? hash_number(frame->place, frame->offset) : frame_place(frame);
+}
+
 char *frame_path(const struct frame *frame)
 {
     if (!frame || !frame->file)

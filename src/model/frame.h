@@ -58,6 +58,12 @@ unsigned stack_shared_callers(const struct stack *a, const struct stack *b);
 /* The same for every frame of one source line or, with no line numbers, of one instruction. */
 uint64_t frame_place(const struct frame *frame);
 
+/*
+ * Without lines, instructions that are whole pages apart have one place, since Memcheck gives no
+ * offsets. This tells them apart among frames that have offsets, as the tracker's do.
+ */
+uint64_t frame_exact_place(const struct frame *frame);
+
 /* The source file with its directory, for g_free(); NULL if the frame has no file. */
 char *frame_path(const struct frame *frame);
 

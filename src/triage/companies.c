@@ -52,7 +52,7 @@ static const char *explain_constructor(const struct frame *constructor)
 
 static const struct frame *find_call(const struct leak *leak, uint64_t *key)
 {
-    *key = leak->line->place;
+    *key = frame_exact_place(leak->line);
     /* An interpreter's frame stands for every line of its script. */
     return leak->view.interpreter && !leak->line->line ? NULL : leak->line;
 }

@@ -4,6 +4,8 @@
 
 #include "model/symbol.h"
 #include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -12,6 +14,7 @@ struct grouping {
     const struct triage *triage;
     GHashTable *by_key;   /* text -> struct finding */
     GHashTable *examples; /* struct finding -> the struct judgement that it shows */
+    GHashTable *first_at; /* a place in a process -> the first struct frame there */
 };
 
 static const char *class_of_fault(const struct record *record)
@@ -71,6 +74,19 @@ static struct finding *holder_of(struct grouping *grouping, const struct judgeme
                               : judgement->held_by_objects;
 }
 
+/* Within one process, a site without a line is also told by its distance from the place's first. */
+static uint64_t site_key(struct grouping *grouping, const struct judgement *judgement,
+                         const struct frame *site)
+{
+    if (!site || site->line || judgement->verdict > VERDICT_SUSPECT)
+        return frame_place(site);
+    uint64_t key = hash_number(site->place, (uintptr_t)record_process(judgement->record));
+    const struct frame *first = keyed_get(grouping->first_at, key);
+    if (!first)
+        keyed_put(grouping->first_at, key, site);
+    return hash_number(site->place, first ? site->ip - first->ip : 0);
+}
+
 static struct finding *find_or_begin(struct grouping *grouping, struct judgement *judgement)
 {
     const struct triage *triage = grouping->triage;
@@ -82,9 +98,10 @@ static struct finding *find_or_begin(struct grouping *grouping, struct judgement
     if (!place && judgement->verdict <= VERDICT_SUSPECT && !judgement->live_context &&
         judgement->view.actor >= 0 && judgement->view.role != ROLE_KERNEL)
         place = judgement->record->stack->frames[judgement->view.actor];
-    g_autofree char *key = g_strdup_printf(
-        "%d %s %" G_GINT64_MODIFIER "x %p %s", judgement->verdict, fault_class, frame_place(place),
-        (void *)holder, judgement->verdict > VERDICT_SUSPECT && callee ? callee : "");
+    g_autofree char *key =
+        g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x %p %s", judgement->verdict, fault_class,
+                        site_key(grouping, judgement, place), (void *)holder,
+                        judgement->verdict > VERDICT_SUSPECT && callee ? callee : "");
     struct finding *finding = g_hash_table_lookup(grouping->by_key, key);
 
     if (!finding) {
@@ -232,6 +249,7 @@ void group_judgements(const struct triage *triage)
         .triage = triage,
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .examples = g_hash_table_new(NULL, NULL),
+        .first_at = keyed_new(NULL),
     };
 
     FOR_EACH(struct judgement, judgement, triage->judgements)
@@ -258,4 +276,5 @@ void group_judgements(const struct triage *triage)
             add_to_holder(finding);
     g_hash_table_unref(grouping.by_key);
     g_hash_table_unref(grouping.examples);
+    g_hash_table_unref(grouping.first_at);
 }

@@ -65,7 +65,7 @@ static struct chain chain_of(struct classifier *classifier, const struct object_
             continue;
         if (i > site && (owners[i].role != ROLE_USER || (first->line && !stack->frames[i]->line)))
             break;
-        key = hash_number(key, stack->frames[i]->place);
+        key = hash_number(key, frame_exact_place(stack->frames[i]));
         chain.indices[chain.length] = i;
         chain.keys[chain.length++] = key;
     }

@@ -214,7 +214,7 @@ static void keep_distinct_lines(GPtrArray *frames)
 
     g_ptr_array_sort(frames, frame_order);
     for (guint i = 0; i < frames->len; i++)
-        if (keyed_put(seen, frame_place(frames->pdata[i]), NULL))
+        if (keyed_put(seen, frame_exact_place(frames->pdata[i]), NULL))
             frames->pdata[kept++] = frames->pdata[i];
     g_ptr_array_set_size(frames, (gint)kept);
 }
@@ -254,7 +254,7 @@ static bool join_by_retain(GHashTable *by_retain, struct object_group *group)
     if (finding_lead(finding) == finding->site || finding->references.unmatched->len != 1)
         return false;
     char *key = g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x", finding->verdict,
-                                finding->object_type, frame_place(finding_lead(finding)));
+                                finding->object_type, frame_exact_place(finding_lead(finding)));
     struct object_group *first = g_hash_table_lookup(by_retain, key);
     g_hash_table_insert(by_retain, key, first ? first : group);
     if (!first)
@@ -310,10 +310,10 @@ static void add_to_group(struct triage *triage, GHashTable *groups, const struct
                              : (struct blame){.index = view.site_index};
     const char *excuse = find_excuse(policy->classifier, view, &blame, record);
     uint64_t caller =
-        blame.index == view.site_index ? 0 : record->stack->frames[blame.index]->place;
+        blame.index == view.site_index ? 0 : frame_exact_place(record->stack->frames[blame.index]);
     g_autofree char *key = g_strdup_printf(
         "%d %d %s %" G_GINT64_MODIFIER "x %s", outcome_of(record), record->uncertain, record->type,
-        hash_number(frame_place(view.site), caller), excuse ? excuse : "");
+        hash_number(frame_exact_place(view.site), caller), excuse ? excuse : "");
     struct object_group *group = g_hash_table_lookup(groups, key);
 
     if (!group) {

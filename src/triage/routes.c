@@ -51,7 +51,7 @@ static bool add_route(GHashTable *known, struct classifier *classifier, struct f
             continue;
         if (frame->place == finding->site->place)
             site = depth;
-        key = hash_number(key, frame->place);
+        key = hash_number(key, frame_exact_place(frame));
         frames[depth++] = frame;
     }
     struct route *route = keyed_get(known, key);
