@@ -112,3 +112,34 @@ def test_library_that_releases_late(once):
 
 def test_release_in_a_callback_moves_no_blame(helpers):
     assert helpers("callback,first").lines == [line("helper")]
+
+
+def test_sites_without_lines_a_page_apart_are_two():
+    def lost_at(address):
+        return leak(f"<frame><ip>{address:#x}</ip><obj>/home/user/app</obj><fn>main</fn></frame>")
+    assert len(analyse("report", write("log.xml", lost_at(0x401123), lost_at(0x402123))).findings) == 2
+
+
+def test_baseline_of_many_sites_without_lines():
+    """Each site is on a page of its own, and the sizes change between the runs."""
+    sites = 'asm(".p2align 12"); if (--left >= 0) clCreateBuffer(context, 0, size++, NULL, NULL);\n' * 301
+    Path("pages.c").write_text(f'''#include "{PROGRAMS}/session.h"
+static int left, size;
+static void lose(void) {{ {sites} }}
+int main(int argc, char **argv) {{
+    left = atoi(argv[2]), size = atoi(argv[3]);
+    return run_case((struct test_case[]){{{{"lose", lose}}, {{0}}}}, 2, argv);
+}}''')
+    binary = compile_program(Path("pages.c"), Path("pages").resolve(), "-g0")
+    first = analyse("run", "--native", binary, "lose", 300, 1)
+    Path("old.json").write_text(json.dumps(first.json))
+    assert len(first.findings) == 300
+    assert analyse("run", "--native", "--baseline=old.json", binary, "lose", 300, 1000).status == 0
+    assert len(analyse("run", "--native", "--baseline=old.json", binary, "lose", 301, 1).findings) == 1
+
+
+def test_baseline_survives_a_wrapper_above_many_callers():
+    def log(name, *outer):
+        return write(name, *(leak(frame("helper", line=3), frame(f"f{n}", line=10 + n), *outer) for n in range(600)))
+    Path("old.json").write_text(json.dumps(analyse("report", log("old.xml", MAIN)).json))
+    assert analyse("report", "--baseline=old.json", log("new.xml", frame("wrapper", line=5), MAIN)).status == 0

@@ -60,18 +60,28 @@ static bool lies_within(const struct stack *shorter, const struct stack *longer)
     return found == shorter->depth;
 }
 
+static bool are_similar(const struct route *old, const struct route *new)
+{
+    return !differ_in_size(old, new) &&
+           (lies_within(old->stack, new->stack) || lies_within(new->stack, old->stack));
+}
+
 static void pair_similar(const GPtrArray *older, const GPtrArray *newer)
 {
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    g_autoptr(GQueue) left = g_queue_new();
 
     FOR_EACH(struct route, old, older)
-        if (!old->partner && left->len < MOST_CANDIDATES)
-            g_ptr_array_add(left, old);
-    FOR_EACH(struct route, new, newer)
-        FOR_EACH(struct route, old, left)
-            if (!new->partner && !old->partner && !differ_in_size(old, new) &&
-                (lies_within(old->stack, new->stack) || lies_within(new->stack, old->stack)))
-                pair(old, new);
+        if (!old->partner)
+            g_queue_push_tail(left, old);
+    FOR_EACH(struct route, new, newer) {
+        GList *at = new->partner ? NULL : left->head;
+        for (unsigned tries = 1; at && !are_similar(at->data, new); tries++)
+            at = tries < MOST_CANDIDATES ? at->next : NULL;
+        if (!at)
+            continue;
+        pair(at->data, new);
+        g_queue_delete_link(left, at);
+    }
 }
 
 void routes_pair(const GPtrArray *older, const GPtrArray *newer)
