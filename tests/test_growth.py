@@ -20,6 +20,13 @@ def test_new_and_fixed(nvidia):
         assert [(f["change"], f["site"]["line"]) for f in result.findings] == [("new", 34), ("fixed", 83)]
 
 
+def test_new_caller_of_a_helper_is_new():
+    first, second = (leak(frame("helper", line=3), frame(name, line=n), MAIN) for name, n in (("a", 10), ("b", 20)))
+    old, new = write("old.xml", first), write("new.xml", first, second)
+    assert [f["change"] for f in analyse("diff", old, new).findings] == ["new"]
+    assert analyse("diff", new, new).clean
+
+
 def test_correct_program_does_not_grow(nvidia):
     assert analyse("diff", "--iterations=3,30", nvidia("none"), nvidia("none-30")).clean
 

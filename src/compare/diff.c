@@ -2,6 +2,7 @@
 #include "compare/diff.h"
 
 #include "compare/identity.h"
+#include "compare/route_match.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -150,6 +151,18 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
     return true;
 }
 
+/* As for a baseline, a helper's new caller is a new fault. */
+static bool has_new_caller(const struct finding *old, const struct finding *new)
+{
+    if (!old->identity.routes->len || old->identity.untold_routes)
+        return false;
+    routes_pair(old->identity.routes, new->identity.routes);
+    FOR_EACH(const struct route, route, new->identity.routes)
+        if (!route->partner && !route->self_contained)
+            return true;
+    return false;
+}
+
 static void compare(struct finding *finding, const uint64_t iterations[2],
                     struct classifier *classifier)
 {
@@ -162,7 +175,8 @@ static void compare(struct finding *finding, const uint64_t iterations[2],
         if (iterations[1])
             measure_rate(finding, iterations);
     }
-    if (!finding->diff.partner && finding_selected(finding, VERDICTS_OF_THE_USER))
+    if (finding_selected(finding, VERDICTS_OF_THE_USER) &&
+        (!finding->diff.partner || has_new_caller(finding->diff.partner, finding)))
         finding->diff.change = CHANGE_NEW;
 }
 
