@@ -234,6 +234,31 @@ def refusal(data):
     return done.stderr
 
 
+JUNIT = b'<?xml version="1.0"?>\n<testsuite>%s</testsuite>\n'
+OTHER_XML = {
+    "attributes": JUNIT % b'<testcase><error message="timeout">at step 3</error></testcase>',
+    "bare tags": JUNIT % (b"<testcase><error>timeout</error></testcase>" * 10000),
+    "no tests": JUNIT % b"",
+    "error as the root": b"<error><code>404</code></error>",
+    "entities": b'<!DOCTYPE book [<!ENTITY name "vgcl">]><book>&name;</book>',
+}
+
+
+@pytest.mark.parametrize("name", OTHER_XML)
+def test_another_tools_xml_is_no_log(host_log, name):
+    assert "other: not a Memcheck log" in refusal(OTHER_XML[name])
+    os.mkdir("results")
+    Path("results/other.xml").write_bytes(OTHER_XML[name])
+    shutil.copy(host_log("xml", "keep"), "results")
+    assert analyse("report", "results").clean
+
+
+def test_a_log_is_found_within_other_xml(host_log):
+    log = host_log("xml", CASES).read_bytes()
+    for size in (0, *range(2**17 - 90, 2**17 - 40, 7)):
+        assert essence(read(JUNIT % (b" " * size + log))) == essence(read(log))
+
+
 def test_lines_that_were_passed_over_are_counted():
     message = refusal(b"passed\n" * 100000 + b"==7== Helgrind, a thread error detector\n")
     assert "other:100001: this is a log of Helgrind" in message

@@ -29,7 +29,7 @@ static const char *why_a_lost_log(const struct input_file *file, struct source *
 
     /* A process killed at its start leaves a log that is empty or barely begun. */
     if (!source_need(source, shortest_start) &&
-        (source->length ? xml_log_starts(source)
+        (source->length ? xml_log_is_barely_begun(source)
                         : !file->named && pattern_found("\\.xml(\\.gz)?$", file->path)))
         return "the log stops before it has begun";
     if (source->length && !*source->data && !file->named &&

@@ -3,7 +3,7 @@
 
 #include "input/memcheck/xml_record.h"
 #include "input/memcheck/xml_split.h"
-#include "util/limits.h"
+#include "util/pattern.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -249,6 +249,12 @@ bool xml_log_starts(const struct source *source)
            xml_is_tag(start, "valgrindoutput") || xml_is_tag(start, "error");
 }
 
+bool xml_log_is_barely_begun(const struct source *source)
+{
+    return xml_log_starts(source) &&
+           !pattern_found("<(?!valgrindoutput|error)[\\w:.-]+[\\s/>]", source->data);
+}
+
 bool xml_log_shows_in(const char *line, const struct source *source)
 {
     const size_t reach = 256;
@@ -260,6 +266,27 @@ bool xml_log_shows_in(const char *line, const struct source *source)
            (strstr(line, "<error>") &&
             memmem(source->data, MIN(source->length, strlen(line) + reach), "<unique>",
                    strlen("<unique>")));
+}
+
+/* Other tools' XML has <error> too, so a log starts only near something that they never write. */
+static void skip_other_xml(struct source *source)
+{
+    static const char *const signs[] = {"valgrindoutput", "<unique>0x", "<ip>0x"};
+    const size_t context = 4096;
+    size_t sign;
+
+    do {
+        sign = source->length;
+        for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+            const char *found = memmem(source->data, sign, signs[i], strlen(signs[i]));
+            sign = found ? (size_t)(found - source->data) : sign;
+        }
+        size_t skipped = sign - MIN(sign, context);
+        source_consume(source, skipped);
+        sign -= skipped;
+    } while (sign == source->length && source_fill(source));
+    if (sign == source->length)
+        source_consume(source, sign);
 }
 
 bool xml_log_read(const struct reading *reading)
@@ -275,6 +302,7 @@ bool xml_log_read(const struct reading *reading)
     struct xml_piece piece;
 
     reader.records = xml_record_reader_new(reader.parser);
+    skip_other_xml(source);
     while (collector_has_room(source) && xml_split(source, &piece))
         source_consume(source, read_piece(&reader, &piece));
 

@@ -11,6 +11,9 @@ bool xml_log_read(const struct reading *reading);
 /* Whether a source begins like such a log. */
 bool xml_log_starts(const struct source *source);
 
+/* The same for one that is too short to show more, unless it has another format's element. */
+bool xml_log_is_barely_begun(const struct source *source);
+
 /* Whether the source's next line, given here, shows that such a log is under way. */
 bool xml_log_shows_in(const char *line, const struct source *source);
 
