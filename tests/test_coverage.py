@@ -60,9 +60,10 @@ def test_leak_checking_off_is_a_note(host):
     assert "no fault of yours" not in result.text and not result.json["processes"][0]["host_memory"]
 
 
-def test_losses_sent_to_an_xtree_file_are_named(host_log):
-    result = analyse("report", host_log("xml", "lose", "--xtree-leak=yes"))
-    assert "--xtree-leak=yes" in result.text and "no fault of yours" not in result.text
+def test_losses_sent_to_an_xtree_file_are_no_pass(host_log):
+    log = host_log("xml", "lose", "--xtree-leak=yes")
+    assert_escaped(analyse("report", log), "--xtree-leak=yes")
+    assert analyse("report", "--leak-kinds=none", log).clean
 
 
 def test_xml_that_lists_no_losses_gets_a_note(host_log):

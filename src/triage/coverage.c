@@ -21,6 +21,8 @@ static void note_unlisted(struct process *process, unsigned leak_kinds,
     const struct memcheck_log *log = &process->memcheck;
     uint64_t errors = log->unlisted_errors;
 
+    if (log->diverts_losses && leak_kinds)
+        coverage_note(&process->host_memory, GAP_DIVERTED_LEAKS, NULL);
     for (unsigned bit = 0; bit < LEAK_KIND_COUNT; bit++) {
         enum leak_kind kind = (enum leak_kind)(1U << bit);
         uint64_t blocks = log->unlisted_blocks[bit];

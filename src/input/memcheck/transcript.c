@@ -137,7 +137,7 @@ void transcript_read_option(struct transcript *transcript, const char *option)
         transcript->hides_losses =
             !strstr(value, "definite") && !strstr(value, "all") && !strstr(value, "yes");
     } else if (g_str_has_prefix(option, "--xtree-leak=")) {
-        transcript->diverts_losses = strcmp(value, "=yes") == 0;
+        process->memcheck.diverts_losses = strcmp(value, "=yes") == 0;
     } else if (strcmp(option, "--child-silent-after-fork=yes") == 0 ||
                strcmp(option, "--undef-value-errors=no") == 0) {
         transcript->narrowing_option = intern(option);
@@ -234,8 +234,6 @@ GPtrArray *transcript_finish(struct transcript *transcript)
     GPtrArray *records = take_records(transcript);
 
     compare_with_summaries(transcript, records);
-    if (transcript->diverts_losses)
-        coverage_note(&process->host_memory, GAP_OPTION, "--xtree-leak=yes");
     if (transcript->hides_losses)
         coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
     if (transcript->narrowing_option)

@@ -17,7 +17,6 @@ struct transcript {
     uint64_t summary[LEAK_REACHABLE + 1]; /* the blocks that it counts or, for LEAK_NONE, errors */
     const char *narrowing_option;
     bool hides_losses;        /* its options keep definite ones from being listed */
-    bool diverts_losses;      /* to a file of their own */
     GPtrArray *execs;         /* as in struct log */
     uint64_t next_diagnostic; /* the tracker's id for what the next error is about */
 };
