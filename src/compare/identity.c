@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/identity.h"
 
+#include "compare/candidates.h"
 #include "model/source_line.h"
 #include "util/array.h"
 #include "util/hash.h"
@@ -8,9 +9,6 @@
 #include "util/text.h"
 
 #include <string.h>
-
-/* A finding is tried against so many that look alike. If none fits, it counts as new. */
-#define MOST_CANDIDATES 256
 
 static uint64_t group_of(const struct finding *finding)
 {
@@ -135,8 +133,7 @@ static uint64_t key_for(const struct finding *finding, enum likeness likeness)
                 : 0;
 }
 
-/* A fix leaves the old line where it is, so if that is still in the file, this is not it reworded.
- */
+/* A fix leaves the old line as it is, so while the file has that, this is not it reworded. */
 static bool is_another_place(const struct finding *old, const struct finding *new)
 {
     const struct frame *a = old->site;
@@ -146,15 +143,22 @@ static bool is_another_place(const struct finding *old, const struct finding *ne
         return a->offset != b->offset;
     if (line_of(old) == line_of(new))
         return false;
+    uint64_t before = old->identity.source_hash;
+    uint64_t now = new->identity.source_hash;
     return conflict(old->api, new->api) ||
-           (old->identity.source_hash && new->identity.source_hash &&
-            old->identity.source_hash !=
-                new->identity.source_hash &&source_file_has_line(b, old->identity.source_hash));
+           (before && now && before != now && source_file_has_line(b, before));
 }
 
-static bool may_be_the_same(const struct finding *a, const struct finding *b,
-                            enum likeness likeness)
+struct wanted {
+    const struct finding *old;
+    enum likeness likeness;
+};
+
+static bool may_be_the_same(const void *candidate, const void *data)
 {
+    const struct wanted *wanted = data;
+    const struct finding *a = wanted->old;
+    const struct finding *b = candidate;
     bool comparable = block_size(a) && block_size(b) && !a->object_type == !b->object_type &&
                       !conflict(a->vendor, b->vendor);
 
@@ -164,10 +168,10 @@ static bool may_be_the_same(const struct finding *a, const struct finding *b,
         return false;
     if (a->verdict <= VERDICT_SUSPECT && is_another_place(a, b))
         return false;
-    if (likeness == SIZE_AND_LINE || likeness == SIZE)
+    if (wanted->likeness == SIZE_AND_LINE || wanted->likeness == SIZE)
         return comparable;
     /* With neither line nor size in common, one site was fixed and another broken. */
-    return likeness != GROUP || !comparable;
+    return wanted->likeness != GROUP || !comparable;
 }
 
 static void pair_alike(const GPtrArray *older, const GPtrArray *newer, enum likeness likeness)
@@ -183,14 +187,12 @@ static void pair_alike(const GPtrArray *older, const GPtrArray *newer, enum like
     }
     FOR_EACH(struct finding, old, older) {
         GQueue *queue = old->diff.partner ? NULL : keyed_get(waiting, key_for(old, likeness));
-        GList *at = queue ? queue->head : NULL;
-        for (unsigned tries = 1; at && !may_be_the_same(old, at->data, likeness); tries++)
-            at = tries < MOST_CANDIDATES ? at->next : NULL;
-        if (!at)
-            continue;
-        old->diff.partner = at->data;
-        old->diff.partner->diff.partner = old;
-        g_queue_delete_link(queue, at);
+        struct finding *new =
+            candidates_take(queue, may_be_the_same, &(struct wanted){old, likeness});
+        if (new) {
+            old->diff.partner = new;
+            new->diff.partner = old;
+        }
     }
 }
 
@@ -227,7 +229,7 @@ static bool has_room_for(const struct finding *old, const struct finding *new)
 
 static void pair_if_room(const GPtrArray *older, struct finding *new)
 {
-    for (guint i = 0; older && !new->diff.partner &&i < MIN(older->len, MOST_CANDIDATES); i++) {
+    for (guint i = 0; older && i < MIN(older->len, MOST_CANDIDATES) && !new->diff.partner; i++) {
         struct finding *old = older->pdata[i];
         if (has_room_for(old, new)) {
             old->diff.after.count += new->tally.count;

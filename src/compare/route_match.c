@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/route_match.h"
 
+#include "compare/candidates.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
-
-/* A route is tried against so many that have other functions. If none fits, it counts as new. */
-#define MOST_CANDIDATES 256
 
 /* Further out than this, a function may be renamed. */
 #define NEAREST_CALLERS 4
@@ -60,8 +58,11 @@ static bool lies_within(const struct stack *shorter, const struct stack *longer)
     return found == shorter->depth;
 }
 
-static bool are_similar(const struct route *old, const struct route *new)
+static bool are_similar(const void *candidate, const void *wanted)
 {
+    const struct route *old = candidate;
+    const struct route *new = wanted;
+
     return !differ_in_size(old, new) &&
            (lies_within(old->stack, new->stack) || lies_within(new->stack, old->stack));
 }
@@ -74,13 +75,9 @@ static void pair_similar(const GPtrArray *older, const GPtrArray *newer)
         if (!old->partner)
             g_queue_push_tail(left, old);
     FOR_EACH(struct route, new, newer) {
-        GList *at = new->partner ? NULL : left->head;
-        for (unsigned tries = 1; at && !are_similar(at->data, new); tries++)
-            at = tries < MOST_CANDIDATES ? at->next : NULL;
-        if (!at)
-            continue;
-        pair(at->data, new);
-        g_queue_delete_link(left, at);
+        struct route *old = new->partner ? NULL : candidates_take(left, are_similar, new);
+        if (old)
+            pair(old, new);
     }
 }
 
