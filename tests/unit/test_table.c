@@ -32,9 +32,35 @@ TEST(agrees_with_a_model_and_shrinks)
     table_clear(&table);
 }
 
+static bool is_not_a_multiple(const void *slot, uint64_t divisor)
+{
+    return ((const uint64_t *)slot)[1] % divisor != 0;
+}
+
+TEST(removes_all_that_fit_and_no_other)
+{
+    for (uint64_t divisor = 1; divisor < 200; divisor += 9) {
+        struct table table = {.slot_size = 2 * sizeof(uint64_t)};
+        size_t listed = 0;
+
+        for (uint64_t value = 1; value <= KEYS; value++)
+            ((uint64_t *)table_insert(&table, key_add(divisor, value)))[1] = value;
+        table_remove_if(&table, is_not_a_multiple, divisor);
+        for (uint64_t value = 1; value <= KEYS; value++)
+            assert_int_equal(table_find(&table, key_add(divisor, value)) != NULL,
+                             value % divisor == 0);
+        for (const void *slot = NULL; (slot = table_next(&table, slot));)
+            listed++;
+        assert_int_equal(listed, KEYS / divisor);
+        assert_true(table.capacity <= 32 * listed);
+        table_clear(&table);
+    }
+}
+
 int run_table_tests(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_model_and_shrinks)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_model_and_shrinks),
+                                       cmocka_unit_test(removes_all_that_fit_and_no_other)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,10 +59,22 @@ void *table_insert(struct table *table, uint64_t key)
     return slot;
 }
 
-void table_remove(struct table *table, void *slot)
+static size_t index_of(const struct table *table, const void *slot)
+{
+    return (size_t)((const char *)slot - table->slots) / table->slot_size;
+}
+
+void *table_next(const struct table *table, const void *slot)
+{
+    for (size_t i = slot ? index_of(table, slot) + 1 : 0; i < table->capacity; i++)
+        if (*slot_at(table, i))
+            return slot_at(table, i);
+    return NULL;
+}
+
+static void vacate(struct table *table, size_t hole)
 {
     size_t mask = table->capacity - 1;
-    size_t hole = (size_t)((char *)slot - table->slots) / table->slot_size;
 
     /* Pull back every later entry whose search would otherwise stop at the hole. */
     for (size_t next = hole + 1; *slot_at(table, next); next++) {
@@ -73,8 +85,32 @@ void table_remove(struct table *table, void *slot)
         }
     }
     memset(slot_at(table, hole), 0, table->slot_size);
-    if (--table->used < table->capacity / 16 && table->capacity > SMALLEST)
-        resize(table, table->capacity / 2);
+    table->used--;
+}
+
+static void shrink(struct table *table)
+{
+    size_t capacity = table->capacity;
+
+    while (table->used < capacity / 16 && capacity > SMALLEST)
+        capacity /= 2;
+    if (capacity < table->capacity)
+        resize(table, capacity);
+}
+
+void table_remove(struct table *table, void *slot)
+{
+    vacate(table, index_of(table, slot));
+    shrink(table);
+}
+
+void table_remove_if(struct table *table, bool (*unwanted)(const void *slot, uint64_t argument),
+                     uint64_t argument)
+{
+    for (size_t i = 0; i < table->capacity; i++)
+        while (*slot_at(table, i) && unwanted(slot_at(table, i), argument))
+            vacate(table, i);
+    shrink(table);
 }
 
 void table_clear(struct table *table)

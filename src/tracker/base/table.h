@@ -5,6 +5,8 @@
 
 #include "tracker/base/key.h"
 
+#include <stdbool.h>
+
 /* Every slot starts with its uint64_t key. Set `slot_size` and zero the rest to initialise. */
 struct table {
     size_t slot_size;
@@ -18,6 +20,12 @@ void *table_find(const struct table *table, uint64_t key);
 /* Finds the slot or adds a zeroed one; NULL if memory is out. Slots move when the table changes. */
 void *table_insert(struct table *table, uint64_t key);
 void table_remove(struct table *table, void *slot);
+
+/* The used slot that follows this one in no particular order, or the first for NULL; or NULL. */
+void *table_next(const struct table *table, const void *slot);
+
+void table_remove_if(struct table *table, bool (*unwanted)(const void *slot, uint64_t argument),
+                     uint64_t argument);
 void table_clear(struct table *table);
 
 #endif

@@ -61,12 +61,10 @@ static bool is_still_mapped(uintptr_t start, uint64_t bytes)
 {
     if (mappings.used > MOST_SEARCHED)
         return true;
-    for (size_t i = 0; i < mappings.capacity; i++) {
-        const struct mapping *other = (const void *)(mappings.slots + i * mappings.slot_size);
-        if (other->key && ~other->flipped_start < start + bytes &&
+    for (const struct mapping *other = NULL; (other = table_next(&mappings, other));)
+        if (~other->flipped_start < start + bytes &&
             (!other->bytes || start < ~other->flipped_start + other->bytes))
             return true;
-    }
     return false;
 }
 

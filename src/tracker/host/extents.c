@@ -50,24 +50,16 @@ static void remove_block(uintptr_t start)
     quick_unlock(&lock);
 }
 
-static struct block *slot_at(size_t index)
+static bool is_of_context(const void *block, uint64_t context_key)
 {
-    return (void *)(blocks.slots + index * blocks.slot_size);
+    return ((const struct block *)block)->context_key == context_key;
 }
 
 static void remove_blocks_of(uintptr_t context)
 {
     if (!quick_lock(&lock))
         return;
-    for (size_t i = 0; i < blocks.capacity;) {
-        size_t capacity = blocks.capacity;
-        if (slot_at(i)->key && slot_at(i)->context_key == key_of(context))
-            table_remove(&blocks, slot_at(i));
-        else
-            i++;
-        if (blocks.capacity != capacity)
-            i = 0;
-    }
+    table_remove_if(&blocks, is_of_context, key_of(context));
     quick_unlock(&lock);
 }
 
@@ -76,8 +68,7 @@ static bool reaches(const struct block *block, uintptr_t address)
 {
     uintptr_t offset = address - ~block->flipped_start;
 
-    return block->key &&
-           (offset < block->size || (offset == block->size && address % LEAST_ALIGNMENT));
+    return offset < block->size || (offset == block->size && address % LEAST_ALIGNMENT);
 }
 
 /* Its size is 0 if there is none. */
@@ -86,9 +77,10 @@ static struct block block_around(uintptr_t address)
     if (!__atomic_load_n(&blocks.used, __ATOMIC_RELAXED) || !quick_lock(&lock))
         return (struct block){0};
     const struct block *found = table_find(&blocks, key_of(address));
-    for (size_t i = 0; !found && blocks.used <= MOST_SEARCHED && i < blocks.capacity; i++)
-        if (reaches(slot_at(i), address))
-            found = slot_at(i);
+    if (!found && blocks.used <= MOST_SEARCHED)
+        do
+            found = table_next(&blocks, found);
+        while (found && !reaches(found, address));
     struct block block = found ? *found : (struct block){0};
     quick_unlock(&lock);
     return block;
