@@ -86,6 +86,25 @@ def test_cxx_bindings(program, case):
     assert result.lines == ([] if case == "none" else [marked("bindings.cpp", case)]), result.text
 
 
+@pytest.mark.parametrize("case, expected", [("lines", [("loop", 2), ("last", 1)]), ("callers", [("new", 3)])])
+def test_one_class_is_lost_in_several_places(program, case, expected):
+    result = analyse("run", program("members.cpp"), case)
+    assert [(f["site"]["line"], f["count"]) for f in result.findings] == [
+        (marked("members.cpp", mark), count) for mark, count in expected], result.text
+
+
+@pytest.mark.parametrize("case, leads, others", [
+    ("one-of-two", ["lose"], ["structure", "pixels"]),
+    ("two-bugs", ["structure", "another"], ["pixels", "buffer"]),
+])
+def test_a_lost_structure_is_one_fault(program, case, leads, others):
+    result = analyse("run", program("structures.c"), case)
+    ids = {f["site"]["line"]: f["id"] for f in result.findings}
+    first = ids[marked("structures.c", leads[0])]
+    assert {f["site"]["line"]: f.get("leaks_with") for f in result.findings} == {
+        marked("structures.c", mark): first if mark in others else None for mark in leads + others}, result.text
+
+
 def test_calibration(planted, planted_run):
     run = planted_run("buffer")
     assert vgcl("calibrate").returncode == 0

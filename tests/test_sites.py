@@ -66,6 +66,30 @@ def test_members_of_a_lost_object_go_together(program, case, marks):
     assert result.lines == [marked("members.cpp", mark) for mark in marks] and "1 fault of yours" in result.text
 
 
+def lost(function, at, **more):
+    return leak(frame(function, line=at), frame("main", line=at // 10), **more)
+
+
+@pytest.mark.parametrize("roots, cause", [
+    ([lost("a", 10, indirect=64), lost("b", 20, indirect=64)], 20),
+    ([lost("a", 10, indirect=64), lost("b", 20, indirect=8)], 10),
+    ([lost("b", 20, indirect=64), lost("b", 21, indirect=64)], None),
+    ([lost("b", 20)], None),
+], ids=["nearest", "room", "either", "none"])
+def test_an_indirect_loss_goes_with_its_only_likely_root(roots, cause):
+    result = analyse("report", write("log", *roots, lost("b", 25, kind="IndirectlyLost")))
+    lines = {f["id"]: f["site"]["line"] for f in result.findings}
+    assert [(f["site"]["line"], lines[f["leaks_with"]]) for f in result.findings if "leaks_with" in f] == [
+        (25, cause)] * bool(cause)
+
+
+def test_a_baselines_root_does_not_accept_a_new_member():
+    root = lost("b", 20, indirect=64)
+    Path("old.json").write_text(json.dumps(analyse("report", write("old", root)).json))
+    result = analyse("report", "--baseline=old.json", write("new", root, lost("b", 25, kind="IndirectlyLost")))
+    assert (result.status, result.lines) == (1, [25]) and "1 fault of yours" in result.text
+
+
 def test_callers_are_told_apart_beyond_a_second_helper():
     xstrdup = [frame("xmalloc", line=3), frame("xstrdup", line=7)]
     result = analyse("report", write("log", leak(*xstrdup, frame("load", line=20), MAIN, blocks=2),

@@ -112,10 +112,11 @@ struct growth {
     bool ended;      /* all were released, and their processes reached their ends */
 };
 
-/* Of objects that probably leak for one cause. */
+/* Of objects and blocks that probably leak for one cause. */
 struct company {
     const void *cause; /* the same for all of them, or NULL */
     const char *reason;
+    bool follows;                /* from another's fault, whose line is the one to fix */
     const struct finding *first; /* of those that still count, if that is another */
 };
 

@@ -206,6 +206,12 @@ unsigned stack_shared_callers(const struct stack *a, const struct stack *b)
     return shared;
 }
 
+uint64_t frame_hash_under(uint64_t callers, const struct frame *frame)
+{
+    return frame->line ? hash_number(hash_text(callers, frame->file), frame->line)
+                       : hash_number(callers, frame->ip);
+}
+
 uint64_t frame_place(const struct frame *frame)
 {
     return frame ? frame->place : 0;

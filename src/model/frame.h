@@ -55,6 +55,9 @@ int stack_compare(const struct stack *a, const struct stack *b);
 /* How many frames two stacks share at their outer ends. */
 unsigned stack_shared_callers(const struct stack *a, const struct stack *b);
 
+/* Adds a frame to a hash of its callers. Stacks that share those frames get the same hash. */
+uint64_t frame_hash_under(uint64_t callers, const struct frame *frame);
+
 /* The same for every frame of one source line or, with no line numbers, of one instruction. */
 uint64_t frame_place(const struct frame *frame);
 

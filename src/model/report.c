@@ -95,16 +95,16 @@ static int by_rule(gconstpointer left, gconstpointer right)
 }
 
 /* What a lost object retained says less than what it created. GLib's sort is stable. */
-static int retains_last(gconstpointer left, gconstpointer right)
+static int by_weight(gconstpointer left, gconstpointer right)
 {
     const struct finding *a = SORTED(left);
     const struct finding *b = SORTED(right);
 
+    ORDER_BY(COMPARE(a->company.follows, b->company.follows));
     return COMPARE(finding_lead(a) != a->site, finding_lead(b) != b->site);
 }
 
-/* Puts each finding right after the first that has the same cause, and keeps the order otherwise.
- */
+/* Puts each finding right after the first with the same cause, and otherwise keeps the order. */
 static void gather_companies(GPtrArray *findings)
 {
     g_autoptr(GHashTable) by_cause =
@@ -124,7 +124,7 @@ static void gather_companies(GPtrArray *findings)
         g_ptr_array_add(company, finding);
     }
     FOR_EACH(GPtrArray, company, companies) {
-        g_ptr_array_sort(company, retains_last);
+        g_ptr_array_sort(company, by_weight);
         FOR_EACH(struct finding, finding, company) {
             finding->company.first = finding == company->pdata[0] ? NULL : company->pdata[0];
             findings->pdata[at++] = finding;

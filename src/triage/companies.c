@@ -212,7 +212,6 @@ void find_companies(const struct triage *triage)
                                              : leak.finding->references.unmatched_stacks->pdata[0]);
         /* The groups that have joined a lost C++ object's finding are in it already. */
         if (leak.finding->verdict == VERDICT_USER && leak.view.site && leak.view.entry >= 0 &&
-
             leak.finding->evidence.objects->pdata[0] == leak.record)
             g_ptr_array_add(leaks, g_memdup2(&leak, sizeof leak));
     }

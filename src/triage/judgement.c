@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/judgement.h"
 
+#include "util/array.h"
+#include "util/keyed.h"
+
 const struct policy *policy_for(const struct triage *triage, const struct run *run)
 {
     uint64_t key = run_settings_key(run);
@@ -76,6 +79,28 @@ bool is_near_objects(const struct judgement *judgement, const struct object_grou
             return true;
     }
     return false;
+}
+
+bool is_near_tracking(const struct judgement *judgement, const struct tracking *tracking)
+{
+    for (const struct process_list *at = judgement->record->processes; at; at = at->rest)
+        if (process_shares_runs_objects(at->process) ? at->process->run == tracking->run
+                                                     : at->process->tracking == tracking)
+            return true;
+    return false;
+}
+
+GHashTable *judgements_by(const struct triage *triage,
+                          uint64_t (*key_of)(const struct judgement *judgement))
+{
+    GHashTable *lists = keyed_lists_new();
+
+    FOR_EACH(const struct judgement, judgement, triage->judgements) {
+        uint64_t key = key_of(judgement);
+        if (key)
+            keyed_append(lists, key, judgement);
+    }
+    return lists;
 }
 
 bool is_forks_leftover(const struct judgement *judgement)

@@ -43,7 +43,8 @@ struct triage {
     GHashTable *hazards;   /* a key -> struct hazard */
     GHashTable *diagnosed; /* struct diagnostic -> the struct hazard that it is part of */
 
-    GPtrArray *source_reads; /* of struct frame: the lines that read a marked source */
+    GHashTable *lost_objects; /* of C++: a hash of an allocation's callers -> its judgements */
+    GPtrArray *source_reads;  /* of struct frame: the lines that read a marked source */
 };
 
 /* The tracker's records that make one finding. */
@@ -53,6 +54,7 @@ struct object_group {
     GHashTable *origins;         /* the records' trackings and runs, as a set */
     GHashTable *self_contained;  /* those records whose site is at fault, whoever calls it */
     GPtrArray *records;          /* of struct object_record */
+    struct judgement *wrapper;   /* the lost C++ object whose construction made them, or NULL */
 };
 
 /* Records are compared with every leak that may hold them, so only so many of those take part. */
@@ -105,6 +107,14 @@ bool ended_in_a_call(const struct process *process);
 /* Whether some process has both. Only then can one explain the other. */
 bool in_one_process(const struct judgement *a, const struct judgement *b);
 bool is_near_objects(const struct judgement *judgement, const struct object_group *group);
+bool is_near_tracking(const struct judgement *judgement, const struct tracking *tracking);
+
+/* Lists the judgements, in order, for keyed_list(). It leaves out those whose key is 0. */
+GHashTable *judgements_by(const struct triage *triage,
+                          uint64_t (*key_of)(const struct judgement *judgement));
+
+/* The lost C++ object under whose allocation these were created or retained, or NULL. */
+struct judgement *wrapper_around(const struct triage *triage, const struct object_record *objects);
 
 #define SANITIZER_STACK_ADVICE                                                                  \
     "rerun with fast_unwind_on_malloc=0:malloc_context_size=100 in ASAN_OPTIONS, or use 'vgcl " \
@@ -143,12 +153,14 @@ bool belongs_to_context(const struct judgement *judgement);
 
 /* The stages. triage.c gives their order, and the reasons for it. */
 void describe_processes(const struct triage *triage);
+void find_lost_objects(const struct triage *triage);
 void objects_make_findings(struct triage *triage);
 void diagnostics_make_findings(const struct triage *triage);
 void find_native_crashes(const struct triage *triage);
 void judge_error(struct judgement *judgement);
 void judge_leak(struct judgement *judgement);
 void join_host_hazards(const struct triage *triage);
+void join_misuses(const struct triage *triage);
 void join_kernel_faults(const struct triage *triage);
 void relate_errors(const struct triage *triage);
 void join_wrappers(const struct triage *triage);
@@ -157,6 +169,7 @@ void hold_by_context(const struct triage *triage);
 void suspect_beyond_reference(const struct triage *triage);
 void hold_by_roots(const struct triage *triage);
 void group_judgements(const struct triage *triage);
+void find_lost_structures(const struct triage *triage);
 void find_companies(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);

@@ -3,49 +3,103 @@
 #include "triage/judgement.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
+
+struct joining {
+    const struct triage *triage;
+    GPtrArray *roots;    /* the lost objects that point to other lost blocks */
+    GHashTable *by_site; /* of the judgements of leaks */
+    GHashTable *joined;  /* the findings that have become part of another */
+};
 
 static bool is_lost_cxx_object(const struct judgement *judgement)
 {
-    return judgement->record->leak == LEAK_DEFINITE && judgement->verdict == VERDICT_USER &&
-           judgement->view.callee && g_str_has_prefix(judgement->view.callee, "operator new");
+    return (judgement->record->leak & judgement->policy->leak_kinds) == LEAK_DEFINITE &&
+           judgement->verdict == VERDICT_USER && judgement->view.callee &&
+           g_str_has_prefix(judgement->view.callee, "operator new");
 }
 
-/* Whether the stack runs inside the statement that made the allocation, as a constructor does. */
-static bool runs_within(const struct stack *stack, const struct judgement *allocation)
+void find_lost_objects(const struct triage *triage)
 {
-    const struct stack *own = allocation->record->stack;
-    unsigned site = 0;
-
-    while (site < own->depth && own->frames[site] != allocation->site)
-        site++;
-    return site < own->depth && stack_shared_callers(stack, own) >= own->depth - site;
-}
-
-static bool is_made_within(const struct object_group *group, const struct judgement *allocation)
-{
-    FOR_EACH(const struct object_record, objects, group->records) {
-        bool within = runs_within(objects->stack, allocation);
-        for (guint i = 0; i < objects->retains->len; i++)
-            within |= runs_within(g_array_index(objects->retains, struct reference_count, i).stack,
-                                  allocation);
-        if (!within)
-            return false;
+    FOR_EACH(const struct judgement, judgement, triage->judgements) {
+        if (!is_lost_cxx_object(judgement) || !judgement->site)
+            continue;
+        const struct stack *stack = judgement->record->stack;
+        uint64_t callers = 0;
+        for (int i = (int)stack->depth - 1; i >= judgement->view.site_index; i--)
+            callers = frame_hash_under(callers, stack->frames[i]);
+        keyed_append(triage->lost_objects, callers, judgement);
     }
-    return true;
+}
+
+/* The innermost that fits, of the lost objects in whose allocating statement the stack runs. */
+static struct judgement *allocation_around(const struct triage *triage, const struct stack *stack,
+                                           bool (*fits)(const struct judgement *allocation,
+                                                        const void *data),
+                                           const void *data)
+{
+    struct judgement *found = NULL;
+    uint64_t callers = 0;
+
+    for (unsigned i = stack->depth; g_hash_table_size(triage->lost_objects) && i-- > 0;) {
+        callers = frame_hash_under(callers, stack->frames[i]);
+        const GPtrArray *allocations = keyed_list(triage->lost_objects, callers);
+        FOR_EACH(struct judgement, allocation, allocations)
+            if (fits(allocation, data))
+                found = allocation;
+    }
+    return found;
+}
+
+static bool may_hold_handles(const struct judgement *allocation, const void *tracking)
+{
+    return is_near_tracking(allocation, tracking);
+}
+
+struct judgement *wrapper_around(const struct triage *triage, const struct object_record *objects)
+{
+    struct judgement *wrapper =
+        allocation_around(triage, objects->stack, may_hold_handles, objects->tracking);
+
+    for (guint i = 0; !wrapper && i < objects->retains->len; i++)
+        wrapper = allocation_around(
+            triage, g_array_index(objects->retains, struct reference_count, i).stack,
+            may_hold_handles, objects->tracking);
+    return wrapper;
+}
+
+static bool may_hold_member(const struct judgement *allocation, const void *member)
+{
+    return allocation->record->tally.indirect_bytes && in_one_process(member, allocation);
+}
+
+/* What a lost object's constructor allocated, its destructor would have freed. */
+static void join_members(const struct triage *triage)
+{
+    FOR_EACH(struct judgement, member, triage->judgements) {
+        if (member->verdict != VERDICT_USER || member->record->leak != LEAK_INDIRECT)
+            continue;
+        const struct judgement *object =
+            allocation_around(triage, member->record->stack, may_hold_member, member);
+        if (object) {
+            member->site = object->site;
+            member->view.callee = object->view.callee;
+        }
+    }
 }
 
 /* Whether wrappers made the objects, and Memcheck found their handles only in lost blocks. */
-static bool is_inside_lost_block(const struct triage *triage, const struct object_group *group)
+static bool is_inside_lost_block(const struct joining *joining, const struct object_group *group)
 {
     const struct object_record *objects = group->records->pdata[0];
     struct view view = classifier_view_call(group->policy->classifier, objects->stack);
+    const GPtrArray *on_line = keyed_list(joining->by_site, frame_place(view.site));
     bool indirect = false;
 
     if (view.entry < 0 || view.site == objects->stack->frames[view.entry])
         return false;
-    FOR_EACH(const struct judgement, judgement, triage->judgements) {
-        if (!is_driver_leak(judgement) || frame_place(judgement->site) != frame_place(view.site) ||
-            !is_near_objects(judgement, group))
+    FOR_EACH(const struct judgement, judgement, on_line) {
+        if (!is_driver_leak(judgement) || !is_near_objects(judgement, group))
             continue;
         if (judgement->record->leak == LEAK_DEFINITE && judgement->verdict == VERDICT_SUSPECT)
             return false;
@@ -54,40 +108,43 @@ static bool is_inside_lost_block(const struct triage *triage, const struct objec
     return indirect;
 }
 
-static struct judgement *find_wrapper(const struct triage *triage, const struct object_group *group,
-                                      const GPtrArray *lost)
+/* For handles that were put into an object after its construction. */
+static struct judgement *find_only_root(const struct joining *joining,
+                                        const struct object_group *group)
 {
-    struct judgement *only_root = NULL;
-    bool several = false;
+    struct judgement *only = NULL;
 
-    FOR_EACH(struct judgement, allocation, lost) {
-        if (!is_near_objects(allocation, group))
+    if (group->finding->verdict != VERDICT_USER || !joining->roots->len ||
+        !is_inside_lost_block(joining, group))
+        return NULL;
+    FOR_EACH(struct judgement, root, joining->roots) {
+        if (!is_near_objects(root, group))
             continue;
-        if (is_made_within(group, allocation))
-            return allocation;
-        if (allocation->record->tally.indirect_bytes) {
-            several |= only_root && frame_place(only_root->site) != frame_place(allocation->site);
-            only_root = allocation;
-        }
+        if (only && frame_place(only->site) != frame_place(root->site))
+            return NULL;
+        only = root;
     }
-    return only_root && !several && is_inside_lost_block(triage, group) ? only_root : NULL;
+    return only;
 }
 
-/* Deleting the wrapper releases the handles, so its line is the one to fix. */
-static void join_wrapper(const struct triage *triage, struct object_group *group,
-                         struct judgement *wrapper)
+static void add_to_wrapper(const struct joining *joining, struct object_group *group,
+                           struct finding *first)
 {
     struct finding *finding = group->finding;
 
-    if (wrapper->merges_into) {
-        struct finding *first = wrapper->merges_into;
-        finding_add_context(first, intern_printf("and %s, created", finding->summary),
-                            g_array_copy(finding->evidence.stack));
-        g_ptr_array_extend(first->evidence.objects, group->records, NULL, NULL);
-        group->finding = first;
-        g_ptr_array_remove(triage->report->findings, finding);
-        return;
-    }
+    finding_add_context(first, intern_printf("and %s, created", finding->summary),
+                        g_array_copy(finding->evidence.stack));
+    g_ptr_array_extend(first->evidence.objects, group->records, NULL, NULL);
+    group->finding = first;
+    g_hash_table_add(joining->joined, finding);
+}
+
+/* Deleting the wrapper releases the handles, so its line is the one to fix. */
+static void move_to_wrapper(const struct joining *joining, struct finding *finding,
+                            const struct judgement *wrapper)
+{
+    const GPtrArray *on_line = keyed_list(joining->by_site, frame_place(wrapper->site));
+
     finding->site = wrapper->site;
     finding->identity.made_at = NULL;
     finding->identity.callee = intern("operator");
@@ -97,44 +154,46 @@ static void join_wrapper(const struct triage *triage, struct object_group *group
     g_ptr_array_set_size(finding->references.unmatched, 0);
     finding_add_context(finding, "inside an object allocated",
                         classifier_own(wrapper->policy->classifier, wrapper->record->stack));
-    uint64_t place = frame_place(wrapper->site);
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->verdict == VERDICT_USER && judgement->record->leak &&
-            (judgement->record->leak & judgement->policy->leak_kinds) &&
-            frame_place(judgement->site) == place)
+    FOR_EACH(struct judgement, judgement, on_line)
+        if (judgement->verdict == VERDICT_USER &&
+            (judgement->record->leak & judgement->policy->leak_kinds))
             judgement->merges_into = finding;
 }
 
-/* What a lost object's constructor allocated, its destructor would have freed. */
-static void join_members(const struct triage *triage, const GPtrArray *lost)
+static void drop_joined(const struct joining *joining)
 {
-    FOR_EACH(struct judgement, member, triage->judgements) {
-        if (member->verdict != VERDICT_USER || member->record->leak != LEAK_INDIRECT)
-            continue;
-        for (guint i = 0; i < MIN(lost->len, MOST_ROOTS); i++) {
-            const struct judgement *object = lost->pdata[i];
-            if (object->record->tally.indirect_bytes &&
-                runs_within(member->record->stack, object) && in_one_process(member, object)) {
-                member->site = object->site;
-                member->view.callee = object->view.callee;
-                break;
-            }
-        }
-    }
+    GPtrArray *findings = joining->triage->report->findings;
+
+    /* Their order does not matter yet. */
+    for (guint i = findings->len; i-- > 0;)
+        if (g_hash_table_contains(joining->joined, findings->pdata[i]))
+            g_ptr_array_remove_index_fast(findings, i);
+}
+
+static uint64_t site_of_leak(const struct judgement *judgement)
+{
+    return judgement->record->leak ? frame_place(judgement->site) : 0;
 }
 
 void join_wrappers(const struct triage *triage)
 {
-    g_autoptr(GPtrArray) lost = g_ptr_array_new();
+    join_members(triage);
+
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    g_autoptr(GHashTable) by_site = judgements_by(triage, site_of_leak);
+    g_autoptr(GHashTable) joined = g_hash_table_new(NULL, NULL);
+    const struct joining joining = {triage, roots, by_site, joined};
 
     FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (is_lost_cxx_object(judgement) && (judgement->policy->leak_kinds & LEAK_DEFINITE))
-            g_ptr_array_add(lost, judgement);
-    join_members(triage, lost);
+        if (is_lost_cxx_object(judgement) && judgement->record->tally.indirect_bytes)
+            g_ptr_array_add(roots, judgement);
     FOR_EACH(struct object_group, group, triage->leaks) {
-        struct judgement *wrapper =
-            group->finding->verdict == VERDICT_USER ? find_wrapper(triage, group, lost) : NULL;
-        if (wrapper)
-            join_wrapper(triage, group, wrapper);
+        const struct judgement *wrapper =
+            group->wrapper ? group->wrapper : find_only_root(&joining, group);
+        if (wrapper && wrapper->merges_into)
+            add_to_wrapper(&joining, group, wrapper->merges_into);
+        else if (wrapper)
+            move_to_wrapper(&joining, group->finding, wrapper);
     }
+    drop_joined(&joining);
 }

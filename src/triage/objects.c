@@ -253,8 +253,10 @@ static bool join_by_retain(GHashTable *by_retain, struct object_group *group)
 
     if (finding_lead(finding) == finding->site || finding->references.unmatched->len != 1)
         return false;
+    uint64_t lines = hash_number(frame_exact_place(finding_lead(finding)),
+                                 frame_place(group->wrapper ? group->wrapper->site : NULL));
     char *key = g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x", finding->verdict,
-                                finding->object_type, frame_exact_place(finding_lead(finding)));
+                                finding->object_type, lines);
     struct object_group *first = g_hash_table_lookup(by_retain, key);
     g_hash_table_insert(by_retain, key, first ? first : group);
     if (!first)
@@ -262,7 +264,6 @@ static bool join_by_retain(GHashTable *by_retain, struct object_group *group)
     first->finding->released += finding->released;
     FOR_EACH(const struct object_record, record, group->records)
         add_record(group->policy->classifier, first, record);
-    conclude(first);
     return true;
 }
 
@@ -311,16 +312,24 @@ static void add_to_group(struct triage *triage, GHashTable *groups, const struct
     const char *excuse = find_excuse(policy->classifier, view, &blame, record);
     uint64_t caller =
         blame.index == view.site_index ? 0 : frame_exact_place(record->stack->frames[blame.index]);
-    g_autofree char *key = g_strdup_printf(
-        "%d %d %s %" G_GINT64_MODIFIER "x %s", outcome_of(record), record->uncertain, record->type,
-        hash_number(frame_exact_place(view.site), caller), excuse ? excuse : "");
+    struct judgement *wrapper =
+        outcome_of(record) == OUTCOME_UNRELEASED && !excuse ? wrapper_around(triage, record) : NULL;
+    uint64_t lines = hash_number(hash_number(frame_exact_place(view.site), caller),
+                                 frame_place(wrapper ? wrapper->site : NULL));
+    g_autofree char *key =
+        g_strdup_printf("%d %d %s %" G_GINT64_MODIFIER "x %s", outcome_of(record),
+                        record->uncertain, record->type, lines, excuse ? excuse : "");
     struct object_group *group = g_hash_table_lookup(groups, key);
 
     if (!group) {
         group = g_new(struct object_group, 1);
-        *group = (struct object_group){
-            begin_finding(policy->classifier, record, &view, &blame, excuse), policy,
-            g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+        *group =
+            (struct object_group){begin_finding(policy->classifier, record, &view, &blame, excuse),
+                                  policy,
+                                  g_hash_table_new(NULL, NULL),
+                                  g_hash_table_new(NULL, NULL),
+                                  g_ptr_array_new(),
+                                  wrapper};
         g_hash_table_insert(groups, g_steal_pointer(&key), group);
         g_ptr_array_add(outcome_of(record) == OUTCOME_UNRELEASED ? triage->leaks
                         : record->released                       ? triage->misuses
@@ -369,6 +378,7 @@ static void conclude_leaks(struct triage *triage)
         }
     }
     FOR_EACH(const struct object_group, group, triage->leaks) {
+        conclude(group);
         show_retains(group);
         g_ptr_array_add(triage->report->findings, group->finding);
     }

@@ -3,48 +3,8 @@
 #include "triage/judgement.h"
 
 #include "util/array.h"
-
-#include <string.h>
-
-static bool is_at(const struct frame *a, const struct frame *b)
-{
-    return a && b && frame_place(a) == frame_place(b);
-}
-
-static bool stems_from(const struct judgement *judgement, const struct object_group *misuse)
-{
-    const struct frame *freed = freed_at(judgement);
-
-    FOR_EACH(const struct object_record, objects, misuse->records) {
-        struct view call = classifier_view_call(misuse->policy->classifier, objects->stack);
-        const struct frame *misused = call.site;
-        const struct frame *released =
-            classifier_view_call(misuse->policy->classifier, objects->released).site;
-        if (is_at(judgement->view.site, misused) || is_at(freed, misused) || is_at(freed, released))
-            return true;
-        /* The driver may crash in any later call, and runs a command in threads of its own. */
-        if (judgement->verdict == VERDICT_SUSPECT &&
-            (judgement->record->fault == FAULT_CRASH
-                 ? judgement->view.role == ROLE_VENDOR
-                 : (call.api_traits & TRAIT_ENQUEUES) && judgement->view.entry < 0))
-            return true;
-    }
-    return false;
-}
-
-/* Memcheck sees the driver trip over the handle that the tracker saw being misused. */
-static void join_misuse(const struct triage *triage, struct judgement *judgement)
-{
-    if (judgement->view.role == ROLE_USER || judgement->record->fault == FAULT_UNINIT ||
-        (judgement->view.family && judgement->view.entry >= 0))
-        return;
-    FOR_EACH(const struct object_group, misuse, triage->misuses) {
-        if (is_near_objects(judgement, misuse) && stems_from(judgement, misuse)) {
-            merge_into(judgement, misuse->finding);
-            return;
-        }
-    }
-}
+#include "util/hash.h"
+#include "util/keyed.h"
 
 static bool is_library_access(const struct judgement *judgement)
 {
@@ -78,97 +38,143 @@ static bool may_continue_overrun(const struct judgement *judgement)
              classifier_view(judgement->policy->classifier, freed->stack).role == ROLE_USER);
 }
 
+/* Of a list in which all would do but for their processes. */
+static struct judgement *first_beside(const struct judgement *judgement, GHashTable *lists,
+                                      uint64_t key)
+{
+    const GPtrArray *list = keyed_list(lists, key);
+
+    FOR_EACH(struct judgement, other, list)
+        if (in_one_process(other, judgement))
+            return other;
+    return NULL;
+}
+
+static void merge_with(struct judgement *judgement, struct judgement *other)
+{
+    judgement->merges_with = other;
+    judgement->verdict = other->verdict;
+}
+
 /* Valgrind makes a record for each instruction of an unrolled loop. */
-static bool is_same_loop(const struct stack *a, const struct stack *b)
+static uint64_t loop_of(const struct stack *stack)
 {
-    return a->depth && a->depth == b->depth && a->frames[0]->name == b->frames[0]->name &&
-           a->frames[0]->object == b->frames[0]->object &&
-           memcmp(a->frames + 1, b->frames + 1, (a->depth - 1) * sizeof(void *)) == 0;
+    uint64_t key = stack->depth
+                       ? hash_text(hash_text(0, stack->frames[0]->name), stack->frames[0]->object)
+                       : 0;
+
+    for (unsigned i = 1; i < stack->depth; i++)
+        key = hash_number(key, stack->frames[i]->index);
+    return key;
 }
 
-static bool is_same_copy(const struct judgement *start, const struct judgement *later)
+static uint64_t key_of_start(const struct judgement *judgement)
 {
-    const struct view *view = &later->view;
-
-    if (!is_argument_check(start))
-        return is_same_loop(start->record->stack, later->record->stack);
-    /* The driver copies during the call, or has a thread of its own call memcpy(). */
-    return view->role == ROLE_VENDOR &&
-           (view->entry >= 0 ? is_at(view->site, start->view.site)
-                             : view->actor > 0 && later->verdict == VERDICT_SUSPECT);
+    if (!starts_overrun(judgement))
+        return 0;
+    return is_argument_check(judgement) ? frame_place(judgement->view.site)
+                                        : loop_of(judgement->record->stack);
 }
 
-/* Where Memcheck saw the access itself, the finding is the same as in a run without the tracker. */
-static void join_check(const struct triage *triage, struct judgement *check)
+static uint64_t is_short_argument(const struct judgement *judgement)
 {
-    FOR_EACH(struct judgement, access, triage->judgements)
-        if (is_library_access(access) && !is_argument_check(access) && !access->merges_with &&
-            access->verdict == check->verdict && is_at(access->site, check->site) &&
-            in_one_process(access, check))
-            check->merges_with = access;
+    return starts_overrun(judgement) && is_argument_check(judgement);
 }
 
 static void join_overruns(const struct triage *triage)
 {
-    g_autoptr(GPtrArray) starts = g_ptr_array_new();
+    g_autoptr(GHashTable) starts = judgements_by(triage, key_of_start);
+    g_autoptr(GHashTable) checks = judgements_by(triage, is_short_argument);
 
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (starts_overrun(judgement))
-            g_ptr_array_add(starts, judgement);
-    FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (!starts->len || !may_continue_overrun(judgement))
+    FOR_EACH(struct judgement, later, triage->judgements) {
+        const struct view *view = &later->view;
+        if (!may_continue_overrun(later))
             continue;
-        FOR_EACH(struct judgement, start, starts) {
-            if (is_same_copy(start, judgement) && in_one_process(start, judgement)) {
-                judgement->merges_with = start;
-                judgement->verdict = start->verdict;
-                break;
-            }
-        }
+        struct judgement *start = first_beside(later, starts, loop_of(later->record->stack));
+        /* The driver copies during the call, or has a thread of its own call memcpy(). */
+        if (!start && view->role == ROLE_VENDOR && view->entry >= 0)
+            start = first_beside(later, starts, frame_place(view->site));
+        else if (!start && view->role == ROLE_VENDOR && view->actor > 0 &&
+                 later->verdict == VERDICT_SUSPECT)
+            start = first_beside(later, checks, true);
+        if (start)
+            merge_with(later, start);
     }
-    FOR_EACH(struct judgement, start, starts)
-        if (is_argument_check(start))
-            join_check(triage, start);
+}
+
+static uint64_t site_and_verdict(const struct judgement *judgement)
+{
+    return judgement->site ? hash_number(judgement->site->place, judgement->verdict) : 0;
+}
+
+static uint64_t key_of_seen_access(const struct judgement *judgement)
+{
+    return is_library_access(judgement) && !is_argument_check(judgement) && !judgement->merges_with
+               ? site_and_verdict(judgement)
+               : 0;
+}
+
+/* Where Memcheck saw the access itself, the finding is the same as in a run without the tracker. */
+static void join_short_arguments(const struct triage *triage)
+{
+    g_autoptr(GHashTable) accesses = judgements_by(triage, key_of_seen_access);
+
+    FOR_EACH(struct judgement, check, triage->judgements)
+        if (is_short_argument(check))
+            check->merges_with = first_beside(check, accesses, site_and_verdict(check));
+}
+
+static uint64_t call_with_undefined_argument(const struct judgement *judgement)
+{
+    return judgement->record->fault == FAULT_UNINIT && judgement->verdict == VERDICT_USER &&
+                   is_argument_check(judgement)
+               ? frame_place(judgement->view.site)
+               : 0;
 }
 
 /* The driver goes on to read what the argument points to. */
-static void join_undefined_argument(const struct triage *triage, struct judgement *check)
+static void join_undefined_arguments(const struct triage *triage)
 {
-    FOR_EACH(struct judgement, use, triage->judgements)
-        if (use->record->fault == FAULT_UNINIT && use->verdict == VERDICT_SUSPECT &&
-            check->verdict == VERDICT_USER && is_at(use->view.site, check->view.site) &&
-            in_one_process(use, check)) {
-            use->merges_with = check;
-            use->verdict = check->verdict;
-        }
+    g_autoptr(GHashTable) checks = judgements_by(triage, call_with_undefined_argument);
+
+    FOR_EACH(struct judgement, use, triage->judgements) {
+        if (use->record->fault != FAULT_UNINIT || use->verdict != VERDICT_SUSPECT)
+            continue;
+        struct judgement *check = first_beside(use, checks, frame_place(use->view.site));
+        if (check)
+            merge_with(use, check);
+    }
 }
 
-static void join_access(const struct triage *triage, struct judgement *crash)
+static uint64_t stack_of_access(const struct judgement *judgement)
 {
-    FOR_EACH(struct judgement, access, triage->judgements) {
-        if (access->record->fault != FAULT_ACCESS || access->verdict == VERDICT_SUPPRESSED ||
-            access->record->stack != crash->record->stack || !in_one_process(access, crash))
+    return judgement->record->fault == FAULT_ACCESS && judgement->verdict != VERDICT_SUPPRESSED
+               ? (uintptr_t)judgement->record->stack
+               : 0;
+}
+
+static void join_crashes(const struct triage *triage)
+{
+    g_autoptr(GHashTable) accesses = judgements_by(triage, stack_of_access);
+
+    FOR_EACH(struct judgement, crash, triage->judgements) {
+        if (crash->record->fault != FAULT_CRASH || crash->merges_into)
+            continue;
+        struct judgement *access = first_beside(crash, accesses, (uintptr_t)crash->record->stack);
+        if (!access)
             continue;
         if (access->verdict > VERDICT_SUSPECT)
             set_verdict(access, crash->verdict, crash->reason, crash->advice);
-        crash->merges_with = access;
-        crash->verdict = access->verdict;
-        return;
+        merge_with(crash, access);
     }
 }
 
 void relate_errors(const struct triage *triage)
 {
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (!judgement->record->leak && judgement->verdict != VERDICT_SUPPRESSED &&
-            !judgement->merges_into)
-            join_misuse(triage, judgement);
+    join_misuses(triage);
     join_kernel_faults(triage);
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->record->fault == FAULT_UNINIT && is_argument_check(judgement))
-            join_undefined_argument(triage, judgement);
+    join_undefined_arguments(triage);
     join_overruns(triage);
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->record->fault == FAULT_CRASH && !judgement->merges_into)
-            join_access(triage, judgement);
+    join_short_arguments(triage);
+    join_crashes(triage);
 }

@@ -3,6 +3,7 @@
 
 #include "triage/judgement.h"
 #include "util/array.h"
+#include "util/keyed.h"
 
 /* A script's sort or gzip frees little before it exits. A wrong access is reported all the same. */
 static bool is_tools_own(const struct judgement *judgement)
@@ -75,19 +76,22 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .report = report_new(),
         .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .diagnosed = g_hash_table_new(NULL, NULL),
+        .lost_objects = keyed_lists_new(),
         .source_reads = g_ptr_array_new(),
         .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
     describe_processes(&triage);
+    judge_records(&triage);
+    find_lost_objects(&triage);
     objects_make_findings(&triage);
     diagnostics_make_findings(&triage);
     find_native_crashes(&triage);
-    judge_records(&triage);
     join_host_hazards(&triage);
     relate_errors(&triage);
     relate_leaks(&triage);
     group_judgements(&triage);
+    find_lost_structures(&triage);
     find_companies(&triage);
     trace_routes(&triage);
     settle_coverage(&triage);
@@ -101,5 +105,6 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     g_ptr_array_unref(triage.others);
     g_hash_table_unref(triage.hazards);
     g_hash_table_unref(triage.diagnosed);
+    g_hash_table_unref(triage.lost_objects);
     return triage.report;
 }

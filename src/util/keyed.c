@@ -29,3 +29,11 @@ void keyed_append(GHashTable *lists, uint64_t key, const void *element)
         keyed_put(lists, key, list = g_ptr_array_new());
     g_ptr_array_add(list, (void *)element);
 }
+
+const GPtrArray *keyed_list(GHashTable *lists, uint64_t key)
+{
+    static const GPtrArray none;
+    const GPtrArray *list = keyed_get(lists, key);
+
+    return list ? list : &none;
+}

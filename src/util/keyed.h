@@ -17,4 +17,7 @@ gboolean keyed_put(GHashTable *table, uint64_t key, const void *value);
 GHashTable *keyed_lists_new(void);
 void keyed_append(GHashTable *lists, uint64_t key, const void *element);
 
+/* An empty array where the key has none. */
+const GPtrArray *keyed_list(GHashTable *lists, uint64_t key);
+
 #endif

@@ -27,10 +27,29 @@ static void lose(int count)
     }
 }
 
+static Filter *volatile escaped;
+
+static void lose_on_two_lines()
+{
+    for (int i = 0; i < 2; i++)
+        escaped = new Filter; /* loop */
+    escaped = new Filter;     /* last */
+    escaped = nullptr;
+}
+
+static void lose_for_two_callers()
+{
+    lose(1);
+    lose(2);
+}
+
 int main(int argc, char **argv)
 {
-    const test_case cases[] = {
-        {"all", [] { lose(3); }}, {"one", [] { lose(1); }}, {nullptr, nullptr}};
+    const test_case cases[] = {{"all", [] { lose(3); }},
+                               {"one", [] { lose(1); }},
+                               {"lines", lose_on_two_lines},
+                               {"callers", lose_for_two_callers},
+                               {nullptr, nullptr}};
 
     return run_case(cases, argc, argv);
 }
