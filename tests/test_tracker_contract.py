@@ -14,7 +14,7 @@ def native(*argv, **options):
 
 
 @pytest.mark.parametrize("case", ["link", "release-in-link-callback", "retried-free", "released-then-queried",
-                                  "use-in-callback", "release-within-release"])
+                                  "use-in-callback", "release-within-release", "free-while-mapped"])
 def test_correct_corners(program, case):
     result = native(program("contract.c"), f"ok-{case}")
     assert result.clean and result.json["all_released"], result.text
@@ -22,7 +22,7 @@ def test_correct_corners(program, case):
 
 @pytest.mark.parametrize("case, kind, count", [
     ("link", "UnreleasedObject", 3), ("refused-free", "UnreleasedObject", 1), ("three-maps", "UnmappedRegion", 3),
-    ("queried-then-stale", "UseAfterRelease", 1), ("outside", "UseAfterRelease", 1)])
+    ("queried-then-stale", "UseAfterRelease", 1), ("outside", "UseAfterRelease", 1), ("beside", "UnmappedRegion", 1)])
 def test_faulty_corners(program, case, kind, count):
     result = native(program("contract.c"), case)
     assert result.brief == [("user", kind, marked("contract.c", case))] and result.findings[0]["count"] == count

@@ -69,6 +69,32 @@ static void retried_free(void)
     clSVMFree(context, block_after_refused_free());
 }
 
+static void *mapped_block(void)
+{
+    char *block = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
+
+    CHECK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, block, 64, 0, NULL, NULL));
+    CHECK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, block + 128, 64, 0, NULL, NULL));
+    return block;
+}
+
+static void free_while_mapped(void)
+{
+    void *block = mapped_block();
+
+    clSVMFree(context, mapped_block());
+    CHECK(clEnqueueSVMFree(queue, 1, &block, NULL, NULL, 0, NULL, NULL) | clFinish(queue));
+}
+
+static void free_beside_a_map(void)
+{
+    cl_mem mem = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+
+    clEnqueueMapBuffer(queue, mem, CL_TRUE, CL_MAP_READ, 0, 64, 0, NULL, NULL, NULL); /* beside */
+    free_while_mapped();
+    CHECK(clReleaseMemObject(mem));
+}
+
 /* The buffer keeps the context alive in the driver. */
 static void use_queried_context(int query_first)
 {
@@ -216,6 +242,8 @@ int main(int argc, char **argv)
         {"ok-use-in-callback", use_in_callback},
         {"outside", use_outside_callback},
         {"ok-release-within-release", release_within_release},
+        {"ok-free-while-mapped", free_while_mapped},
+        {"beside", free_beside_a_map},
         {"three-maps", three_maps},
         {"variable-array", variable_array},
         {"ok-many-stacks", many_stacks},

@@ -13,9 +13,10 @@
 
 /* In the order in which they are told of each step. */
 static const struct check *const checks[] = {
-    &callbacks_check, &references_check, &creations_check, &mappings_check,      &queries_check,
-    &drivers_check,   &extensions_check, &kernels_check,   &failures_check,      &launches_check,
-    &arguments_check, &extents_check,    &in_flight_check, &late_releases_check,
+    &callbacks_check, &freed_mappings_check, &references_check,    &creations_check,
+    &mappings_check,  &queries_check,        &drivers_check,       &extensions_check,
+    &kernels_check,   &failures_check,       &launches_check,      &arguments_check,
+    &extents_check,   &in_flight_check,      &late_releases_check,
 };
 
 typedef void step(struct call *call);

@@ -18,8 +18,8 @@ struct check {
 };
 
 extern const struct check callbacks_check, late_releases_check, references_check, creations_check,
-    mappings_check, queries_check, drivers_check, extensions_check, kernels_check, failures_check,
-    launches_check, arguments_check, extents_check, in_flight_check;
+    mappings_check, freed_mappings_check, queries_check, drivers_check, extensions_check,
+    kernels_check, failures_check, launches_check, arguments_check, extents_check, in_flight_check;
 
 /* Whether a callback has been given the object that this call makes, and has counted it. */
 bool callbacks_have_created(struct call *call);

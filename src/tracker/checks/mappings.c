@@ -4,6 +4,8 @@
 #include "tracker/base/lock.h"
 #include "tracker/base/table.h"
 #include "tracker/checks/check.h"
+#include "tracker/checks/objects.h"
+#include "tracker/host/sharing.h"
 #include "tracker/log/log.h"
 
 #define MOST_SEARCHED 256
@@ -68,19 +70,27 @@ static bool is_still_mapped(uintptr_t start, uint64_t bytes)
     return false;
 }
 
-static void unmap(struct call *call, uint64_t region)
+/* Returns how many bytes it surely had; 0 if there is none. */
+static uint64_t unmap(const struct call *call, uint64_t region)
 {
     uint32_t total = total_of(region);
     struct mapping *mapping = total ? table_find(&mappings, key_add(region, total)) : NULL;
 
     if (!mapping)
-        return;
+        return 0;
     log_end(mapping->live, 1, mapping->bytes, call->stack);
     uint64_t bytes = mapping->sure_bytes;
     table_remove(&mappings, mapping);
     set_total(region, total - 1);
-    if (process.under_valgrind &&
-        !is_still_mapped((uintptr_t)call_argument(call, ROLE_UNMAPPED), bytes))
+    return bytes;
+}
+
+static void commit_unmap(struct call *call, uint64_t buffer)
+{
+    uintptr_t start = (uintptr_t)call_argument(call, ROLE_UNMAPPED);
+    uint64_t bytes = unmap(call, key_add(buffer, start));
+
+    if (bytes && process.under_valgrind && !is_still_mapped(start, bytes))
         call->unmapped_size = (size_t)bytes;
 }
 
@@ -94,12 +104,63 @@ static void commit(struct call *call)
         return;
     }
     if (call->entry->roles & ROLE_BIT(ROLE_UNMAPPED))
-        unmap(call, key_add(buffer, call_argument(call, ROLE_UNMAPPED)));
+        commit_unmap(call, buffer);
     else if (call->entry->result.role == ROLE_MAPPED)
         map(call, buffer, (uintptr_t)call->result);
     else
         map(call, buffer, (uintptr_t)call_argument(call, ROLE_MAPPED));
     quick_unlock(&lock);
+}
+
+/* Shared memory is mapped without a buffer. */
+static uint64_t shared_region(uintptr_t start)
+{
+    return key_add(key_of(0), start);
+}
+
+static uintptr_t find_mapped_within(uintptr_t start, uint64_t bytes)
+{
+    if (total_of(shared_region(start)))
+        return start;
+    for (const struct mapping *other = NULL;
+         mappings.used <= MOST_SEARCHED && (other = table_next(&mappings, other));)
+        if (~other->flipped_start - start < bytes && total_of(shared_region(~other->flipped_start)))
+            return ~other->flipped_start;
+    return 0;
+}
+
+static void unmap_block(const struct call *call, unsigned position, uintptr_t start)
+{
+    uint64_t bytes =
+        objects_describe((struct handle){call->entry->parameters[position].type, start}).bytes;
+
+    if (!quick_lock(&lock)) {
+        log_flag(TRACK_INTERRUPTED);
+        return;
+    }
+    for (uintptr_t mapped; (mapped = find_mapped_within(start, bytes));)
+        unmap(call, shared_region(mapped));
+    quick_unlock(&lock);
+}
+
+/* Khronos's own C++ bindings free a block while it is mapped. */
+static void begin_free(struct call *call)
+{
+    unsigned one = call_position(call, ROLE_RELEASED);
+    unsigned list = call_position(call, ROLE_RELEASED_LIST);
+
+    if (one < call->entry->count)
+        unmap_block(call, one, (uintptr_t)call->arguments[one]);
+    for (size_t i = 0; list < call->entry->count && i < call_list_length(call, list); i++)
+        unmap_block(call, list, call_element(call, list, i));
+}
+
+static bool has_shared_memory(enum entry_id id)
+{
+    for (unsigned i = 0; i < entry_points[id].count; i++)
+        if (is_shared_memory(entry_points[id].parameters[i].type))
+            return true;
+    return false;
 }
 
 void mappings_reset(void)
@@ -111,4 +172,10 @@ void mappings_reset(void)
 const struct check mappings_check = {
     .roles = ROLE_BIT(ROLE_MAPPED) | ROLE_BIT(ROLE_UNMAPPED),
     .commit = commit,
+};
+
+const struct check freed_mappings_check = {
+    .roles = ROLE_BIT(ROLE_RELEASED) | ROLE_BIT(ROLE_RELEASED_LIST),
+    .wants = has_shared_memory,
+    .begin = begin_free,
 };

@@ -382,7 +382,7 @@ struct object_facts objects_describe(struct handle handle)
     if (!object)
         return facts;
     facts = (struct object_facts){object->foreign ? 0 : object->serial, object->created,
-                                  object->references > 0};
+                                  object->references > 0, object->bytes};
     quick_unlock(&shard->lock);
     return facts;
 }

@@ -33,6 +33,7 @@ struct object_facts {
     uint32_t serial; /* tells it from others with its handle; 0 if its creation was not seen */
     log_id created;
     bool alive;
+    uint64_t bytes;
 };
 
 struct object_facts objects_describe(struct handle handle);
