@@ -189,3 +189,26 @@ def test_block_that_a_driver_makes_frees_and_reads_in_one_call(made_on, verdict)
                    "Address 0x10 is 16 bytes inside a block of size 152 free'd", frame("free", PRELOAD) + call + MAIN)
     record = record.replace("</error>", f"<auxwhat>Block was alloc'd at</auxwhat><stack>{made}</stack></error>")
     assert [seen[0] for seen in analyse("report", "--show=all", write("log", record)).brief] == [verdict]
+
+
+@pytest.mark.parametrize("binary", [
+    "/home/julia/app", "/home/user/julia/bin/julia", "/opt/gconv/app", "/opt/beignet/app", "/opt/libeventbus.so",
+    "/opt/libdrmanager.so", "/opt/libmpi_helpers.so", "/opt/libclang_plugin.so", "/opt/libpocl_tools.so",
+    "/opt/libmalign.so"])
+def test_a_like_name_does_not_make_a_binary_someone_elses(binary):
+    log = write("log", leak(frame("work", binary, line=3), MAIN))
+    assert analyse("report", log).brief == [("user", "Leak_DefinitelyLost", 3)]
+
+
+@pytest.mark.parametrize("function, file", [
+    ("work", "cl_alloc.c"), ("work", "pocl_test.c"), ("work", "gameobject.c"), ("work", "fcfs.c"),
+    ("work", "fileops.c"), ("work", "dl_model.c"), ("clCreateProgramWithFile", "app.c"), ("hwloc_report", "app.c")])
+@pytest.mark.parametrize("tool", ["memcheck", "sanitizer"])
+def test_a_like_name_in_a_text_log_is_still_the_programs(tool, function, file):
+    Path("log").write_text({
+        "memcheck": f"==7== Invalid write of size 1\n==7==    at 0x109140: {function} ({file}:3)\n"
+                    "==7==    by 0x109180: main (main.c:9)\n==7== \n",
+        "sanitizer": "Direct leak of 8 byte(s) in 1 object(s) allocated from:\n    #0 0x7f0000001000 in malloc\n"
+                     f"    #1 0x55d000001140 in {function} /src/{file}:3\n    #2 0x55d000001180 in main /src/main.c:9\n\n",
+    }[tool])
+    assert [(verdict, line) for verdict, _, line in analyse("report", "log").brief] == [("user", 3)]

@@ -165,6 +165,12 @@ void frame_learn_symbol(const struct frame *frame, const char *symbol)
         g_atomic_pointer_set(&((struct frame *)frame)->symbol, intern(symbol));
 }
 
+bool frame_is_in_executable(const struct frame *frame)
+{
+    return (frame->ip >= 0x100000 && frame->ip < 0x4000000) ||
+           (frame->ip >= UINT64_C(0x550000000000) && frame->ip < UINT64_C(0x660000000000));
+}
+
 int frame_compare(const struct frame *a, const struct frame *b)
 {
     if (a == b || !a || !b)

@@ -47,6 +47,9 @@ const struct stack *stack_intern(const struct frame *const *frames, unsigned dep
 bool frame_lacks_symbol(const struct frame *frame);
 void frame_learn_symbol(const struct frame *frame, const char *symbol);
 
+/* Whether its address is one where Valgrind, or Linux on x86-64, puts a program but no library. */
+bool frame_is_in_executable(const struct frame *frame);
+
 /* Orders by content, so results do not depend on the order of reading. NULL comes first. */
 int frame_compare(const struct frame *a, const struct frame *b);
 int frame_order(gconstpointer a, gconstpointer b); /* the same, for g_ptr_array_sort() */

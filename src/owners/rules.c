@@ -26,6 +26,7 @@ struct rules {
     GPtrArray *drivers;               /* the interned paths that were added as such */
     gint64 user_microseconds;
     const struct rule *too_slow;
+    bool out_of_time; /* all together, so that one need not be to blame */
 };
 
 static void insert(struct rules *rules, guint at, struct rule *rule)
@@ -269,8 +270,8 @@ static bool rule_matches(struct rules *rules, guint index, enum field field, con
     gint64 start = g_get_monotonic_time();
     enum pattern_result result = pattern_search(rule->pattern, text);
     rules->user_microseconds += g_get_monotonic_time() - start;
-    if (result == PATTERN_TOO_SLOW ||
-        rules->user_microseconds > (gint64)MOST_MATCH_SECONDS * G_USEC_PER_SEC)
+    rules->out_of_time = rules->user_microseconds > (gint64)MOST_MATCH_SECONDS * G_USEC_PER_SEC;
+    if (result == PATTERN_TOO_SLOW || rules->out_of_time)
         rules->too_slow = rule;
     return result == PATTERN_MATCH;
 }
@@ -303,13 +304,13 @@ static const struct matches *match_text(struct rules *rules, enum field field, c
     return matches;
 }
 
-struct ownership rules_match(struct rules *rules, const struct frame *frame)
+/* The rule that gives the owner, counted from 1, or G_MAXUINT. It also adds the frame's traits. */
+static guint match_frame(struct rules *rules, const struct frame *frame, bool bare,
+                         unsigned *traits)
 {
     g_autofree char *path = frame_path(frame);
     const char *texts[FIELD_COUNT] = {frame->object, frame->function, intern(path)};
-    bool bare = !frame->object && !frame->script;
     guint first = G_MAXUINT;
-    unsigned traits = 0;
 
     for (unsigned field = 0; field < FIELD_COUNT; field++) {
         if (!texts[field])
@@ -318,9 +319,26 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
         /* A script's function may be called anything, without being the system's. */
         if (!frame->script || field != FIELD_FUNCTION)
             first = MIN(first, matches->first_owner[bare]);
-        traits |= matches->traits[bare];
+        *traits |= matches->traits[bare];
     }
+    return first;
+}
+
+/* Such rules guess a library from a name. Only a language's runtime may be the program itself. */
+static bool takes_program_for_library(const struct rule *rule, const struct frame *frame)
+{
+    return rule->built_in && rule->bare && frame_is_in_executable(frame) &&
+           (rule->gives.role != ROLE_RUNTIME || rule->gives.family);
+}
+
+struct ownership rules_match(struct rules *rules, const struct frame *frame)
+{
     struct ownership ownership = {0};
+    unsigned traits = 0;
+    guint first = match_frame(rules, frame, !frame->object && !frame->script, &traits);
+
+    if (first != G_MAXUINT && takes_program_for_library(rules->list->pdata[first - 1], frame))
+        first = match_frame(rules, frame, false, &traits);
     if (first != G_MAXUINT)
         ownership = ((struct rule *)rules->list->pdata[first - 1])->gives;
     ownership.traits = traits;
@@ -354,6 +372,11 @@ const struct rule *rules_ignoring(struct rules *rules, const struct frame *frame
 
 bool rules_check(const struct rules *rules, GError **error)
 {
+    if (rules->out_of_time)
+        return fail(error,
+                    "%s: by this one, your %u patterns took over %d s to match; join them with |, "
+                    "and avoid nested repeats like (a+)+",
+                    rules->too_slow->origin, rules->user_count, MOST_MATCH_SECONDS);
     return !rules->too_slow ||
            fail(error, "%s: the pattern takes too long to match; avoid nested repeats like (a+)+",
                 rules->too_slow->origin);
