@@ -22,6 +22,7 @@ struct answer {
 struct line_index {
     GHashTable *filed;  /* gram -> GPtrArray of struct supp_line */
     GPtrArray *unfiled; /* tried for every line */
+    unsigned lengths;   /* a bit for each that a filed gram has */
     struct answer *answers;
     unsigned line_count;
 };
@@ -64,31 +65,46 @@ bool line_covers(const struct supp_line *wide, const struct supp_line *narrow)
            (wide->type == narrow->type && pattern_covers(wide->text + 4, narrow->text + 4));
 }
 
-static void *gram_at(const char *text)
+/* NULL if the text has no literal run of this length at its start. */
+static void *gram_at(const char *text, size_t length)
 {
     guint hash = 1;
 
-    for (unsigned i = 0; i < GRAM; i++) {
+    for (size_t i = 0; i < length; i++) {
         if (!text[i] || text[i] == '*' || text[i] == '?')
             return NULL;
         hash = hash * 131 + (guchar)text[i];
     }
-    return GUINT_TO_POINTER(hash | 1U << 31);
+    return length ? GUINT_TO_POINTER(hash | 1U << 31) : NULL;
+}
+
+/* A literal run that is too short for a gram is one as a whole. */
+static size_t length_at(const char *pattern, const char *at)
+{
+    bool starts_run = at == pattern || at[-1] == '*' || at[-1] == '?';
+
+    return starts_run ? MIN(strcspn(at, "*?"), GRAM) : GRAM;
 }
 
 static void file_pattern(struct line_index *index, GHashTable *frequencies, struct supp_line *line)
 {
     void *rarest = NULL;
     guint lowest = G_MAXUINT;
+    size_t chosen = 0;
 
     for (const char *p = line->text + 4; *p; p++) {
-        void *gram = gram_at(p);
-        guint frequency = GPOINTER_TO_UINT(g_hash_table_lookup(frequencies, gram));
+        size_t length = length_at(line->text + 4, p);
+        void *gram = gram_at(p, length);
+        /* More lines have a short gram than its frequency among patterns shows. */
+        guint frequency = GPOINTER_TO_UINT(g_hash_table_lookup(frequencies, gram)) +
+                          (length < GRAM ? FEW_PATTERNS : 0);
         if (gram && frequency < lowest) {
             rarest = gram;
             lowest = frequency;
+            chosen = length;
         }
     }
+    index->lengths |= 1U << chosen;
     GPtrArray *drawer = rarest ? g_hash_table_lookup(index->filed, rarest) : index->unfiled;
     if (!drawer)
         g_hash_table_insert(index->filed, rarest, drawer = g_ptr_array_new());
@@ -103,7 +119,7 @@ static void file_patterns(struct line_index *index)
     index->unfiled = g_ptr_array_new();
     FOR_EACH(const struct supp_line, line, patterns) {
         for (const char *p = line->text + 4; *p; p++) {
-            void *gram = gram_at(p);
+            void *gram = gram_at(p, length_at(line->text + 4, p));
             guint frequency = GPOINTER_TO_UINT(g_hash_table_lookup(frequencies, gram));
             g_hash_table_insert(frequencies, gram, GUINT_TO_POINTER(frequency + 1));
         }
@@ -114,7 +130,7 @@ static void file_patterns(struct line_index *index)
 
 struct line_index *line_index_new(const struct supp_set *set)
 {
-    struct line_index *index = g_new(struct line_index, 1);
+    struct line_index *index = g_new0(struct line_index, 1);
 
     index->filed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     index->unfiled = g_ptr_array_new();
@@ -159,8 +175,9 @@ const GPtrArray *line_index_coverers(struct line_index *index, const struct supp
     if (!answer->known) {
         answer->known = true;
         try_patterns(index->unfiled, line, answer);
-        for (const char *p = line->text + 4; *p && g_hash_table_size(index->filed); p++)
-            try_patterns(g_hash_table_lookup(index->filed, gram_at(p)), line, answer);
+        for (size_t length = 1; length <= GRAM; length++)
+            for (const char *p = line->text + 4; *p && (index->lengths & 1U << length); p++)
+                try_patterns(g_hash_table_lookup(index->filed, gram_at(p, length)), line, answer);
     }
     return answer->coverers;
 }

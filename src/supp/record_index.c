@@ -20,6 +20,7 @@
 
 #define LONGEST_RUN 32
 #define RECENT_MATCHES 8
+#define MOST_SIEVES 8
 
 /* A part of the suffix array. */
 struct range {
@@ -40,7 +41,8 @@ struct record_index {
     struct suffix *suffixes; /* by first number, and further once `sorted` says so */
     guint *starts;           /* of the suffixes that begin with each number */
     bool *sorted;
-    guint *last_search; /* that tried each target */
+    uint64_t *signatures; /* of each target: bit_of() each of its frames */
+    guint *last_search;   /* that tried each target */
     guint searches;
 
     /* Targets that broad rules have matched. The next such rule will likely match one too. */
@@ -58,6 +60,10 @@ struct search {
     size_t places;
     struct line_frames line;
     GArray *ranges; /* of struct range; if set, it replaces `line` */
+
+    /* Where "..." parts common lines, many places are left. A match has a bit of each sieve. */
+    uint64_t sieves[MOST_SIEVES];
+    unsigned sieve_count;
 };
 
 GArray *supp_targets_new(void)
@@ -75,6 +81,11 @@ void supp_targets_add(GArray *targets, const struct record *record, const struct
 
 /* ---- Building */
 
+static uint64_t bit_of(guint number)
+{
+    return UINT64_C(1) << number % 64;
+}
+
 /* Returns the greatest number in it. */
 static guint write_text(struct record_index *index)
 {
@@ -89,6 +100,7 @@ static guint write_text(struct record_index *index)
             guint number = frame_index_add(index->frames, target->stack->frames[at]);
             g_array_append_val(index->text, number);
             greatest = MAX(greatest, number);
+            index->signatures[i] |= bit_of(number);
         }
     }
     return greatest;
@@ -118,6 +130,7 @@ struct record_index *record_index_new(GArray *targets)
     index->fewest_callers = G_MAXUINT;
     index->frames = frame_index_new();
     index->text = g_array_new(TRUE, FALSE, sizeof(guint));
+    index->signatures = g_new0(uint64_t, targets->len);
     index->last_search = g_new0(guint, targets->len);
     group_suffixes(index, write_text(index) + 1);
     return index;
@@ -128,6 +141,7 @@ void record_index_free(struct record_index *index)
     if (!index)
         return;
     g_free(index->last_search);
+    g_free(index->signatures);
     g_free(index->sorted);
     g_free(index->starts);
     g_free(index->suffixes);
@@ -312,6 +326,31 @@ static void consider_lines(struct search *search, unsigned lines, bool wild)
     }
 }
 
+static void make_sieves(struct search *search, unsigned lines)
+{
+    for (unsigned i = 0; i < lines && search->sieve_count < MOST_SIEVES; i++) {
+        if (!keeps_its_place(search->rule->frames[i]))
+            continue;
+        struct line_frames frames = frames_of(search, i);
+        const GArray *numbers = frames.named->numbers;
+        uint64_t sieve = 0;
+        if (frames.unnamed->uses || numbers->len > 32)
+            continue;
+        for (guint at = 0; at < numbers->len; at++)
+            sieve |= bit_of(g_array_index(numbers, guint, at));
+        search->sieves[search->sieve_count++] = sieve;
+    }
+}
+
+static bool passes_sieves(const struct search *search, guint position)
+{
+    bool passes = true;
+
+    for (unsigned i = 0; i < search->sieve_count; i++)
+        passes &= (search->index->signatures[position] & search->sieves[i]) != 0;
+    return passes;
+}
+
 /* ---- Trying. Each function returns whether the search is over. */
 
 static bool matches_target(const struct search *search, guint position)
@@ -337,6 +376,8 @@ static bool try_range(const struct search *search, struct range range)
 
     for (guint at = range.low; at < range.high; at++) {
         guint position = index->suffixes[at].target;
+        if (!passes_sieves(search, position))
+            continue;
         bool tried = index->last_search[position] == index->searches;
         index->last_search[position] = index->searches;
         if (tried || !matches_target(search, position))
@@ -380,6 +421,8 @@ static bool run_search(struct search *search)
         return true;
     consider_lines(search, lines, true);
     consider_runs(search, lines);
+    if (search->places > FEW_PLACES)
+        make_sieves(search, lines);
 
     g_autoptr(GArray) ranges = search->ranges;
     if (ranges)
