@@ -66,9 +66,11 @@ def test_losses_sent_to_an_xtree_file_are_no_pass(host_log):
     assert analyse("report", "--leak-kinds=none", log).clean
 
 
-def test_xml_that_lists_no_losses_gets_a_note(host_log):
-    result = analyse("report", host_log("xml", "lose", "--show-leak-kinds=none"))
-    assert result.clean and "--show-leak-kinds=all" in result.json["notes"][0]
+@pytest.mark.parametrize("kinds", ["none", "reachable"])
+def test_xml_that_lists_no_losses_is_no_pass(host_log, kinds):
+    log = host_log("xml", "lose", f"--show-leak-kinds={kinds}")
+    assert_escaped(analyse("report", log), "--show-leak-kinds=all")
+    assert analyse("report", "--leak-kinds=none", log).clean
 
 
 @pytest.mark.parametrize("form, record", [("log", r"==\d+== Invalid write.*?== \n"), ("xml", r"<error>.*?</error>")])

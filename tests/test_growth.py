@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 import pytest
-from logs import frame, leak, write
-from support import VGCL, analyse, marked, vgcl
+from logs import error, frame, leak, write
+from support import VGCL, analyse, execute, marked, vgcl
 
 MAIN = frame("main", line=90)
 POCL = frame(None, "/usr/lib/libpocl.so.2")
@@ -25,6 +25,20 @@ def test_new_caller_of_a_helper_is_new():
     old, new = write("old.xml", first), write("new.xml", first, second)
     assert [f["change"] for f in analyse("diff", old, new).findings] == ["new"]
     assert analyse("diff", new, new).clean
+
+
+def test_another_kind_of_fault_on_a_line_is_new():
+    read, written = (error(f"Invalid{kind}", f"Invalid {kind.lower()} of size 4", [MAIN]) for kind in ("Read", "Write"))
+    result = analyse("diff", write("old.xml", read), write("new.xml", read, written))
+    assert (result.status, [f["change"] for f in result.findings]) == (1, ["new"])
+
+
+def test_what_was_not_looked_for_is_not_fixed(host, host_log):
+    execute("valgrind", "--leak-check=no", "--log-file=unchecked", host, "lose")
+    vgcl("run", "--native", "--save=native", host, "lose")
+    for new in ("unchecked", "native"):
+        result = analyse("diff", host_log("xml", "lose"), new)
+        assert not result.findings and "1 of the old findings may still be there" in result.text
 
 
 def test_correct_program_does_not_grow(nvidia):

@@ -208,6 +208,7 @@ BARE = b"Invalid read of size 4\n   at 0x109000: work (app.c:7)\n   by 0x109100:
 AFTER_OTHER_OUTPUT = {
     "no markers": BARE,
     "markers": b"".join(b"==7== " + line for line in BARE.splitlines(True)),
+    "time stamps": b"".join(b"==00:00:00:01.250 1234567== " + line for line in BARE.splitlines(True)),
     "colours": BARE.replace(b"at 0x", b"at \033[1m0\033[0mx").replace(b"by 0x", b"by\033[1;2m 0x"),
     "typography": BARE.replace(b" 0x", b"\xc2\xa00x"),
     "sanitizer": b"Direct leak of 8 byte(s) in 1 object(s) allocated from:\n    #0 0x1 in malloc\n"
@@ -253,6 +254,46 @@ def test_another_tools_xml_is_no_log(host_log, name):
     assert analyse("report", "results").clean
 
 
+HELGRIND = b"==7== Helgrind, a thread error detector\n"
+NEIGHBOURS = {
+    "trace.json": (b"[" + b"1," * (9 << 20) + b"1]", None),
+    "run.json": (b'{"benchmark": 1}', None),
+    "valgrind.txt": (b"", None),
+    "console.log": (b"valgrind: /usr/bin/valgrind /usr/libexec/valgrind\n", None),
+    "program": (b"\x7fELF\nvalgrind: a message\n", None),
+    "threads.log": (HELGRIND, "threads.log (another tool's log)"),
+    "threads.xml": (b"<valgrindoutput><protocoltool>helgrind</protocoltool>", "threads.xml (another tool's log)"),
+    "job.zip": (b"PK\3\4", "job.zip (a zip archive)"),
+    ".logs/memcheck.log": (BARE, ".logs (hidden)"),
+}
+
+
+@pytest.mark.parametrize("name", NEIGHBOURS)
+def test_other_files_beside_a_log(host_log, name):
+    content, note = NEIGHBOURS[name]
+    Path("results", name).parent.mkdir(parents=True)
+    Path("results", name).write_bytes(content)
+    shutil.copy(host_log("xml", "keep"), "results/memcheck.1.xml")
+    result = analyse("report", "results")
+    assert result.clean and [n.split("results/")[-1] for n in result.json["notes"]] == [note] * bool(note)
+
+
+def test_a_link_to_a_directory_is_named(host_log):
+    os.mkdir("results")
+    os.symlink(Path.cwd(), "results/job")
+    shutil.copy(host_log("xml", "keep"), "results")
+    assert "results/job (a link to a directory)" in analyse("report", "results").text
+
+
+def test_other_content_hides_no_log_in_a_directory(host_log):
+    os.mkdir("results")
+    log = host_log("log", "lose").read_bytes()
+    Path("results/console").write_bytes(b"." * (17 << 20) + b"\n" + log)
+    assert analyse("report", "results").lines == [marked("host.c", "lose")]
+    Path("results/both").write_bytes(HELGRIND + log)
+    assert vgcl("report", "results").returncode == 2
+
+
 def test_a_log_is_found_within_other_xml(host_log):
     log = host_log("xml", CASES).read_bytes()
     for size in (0, *range(2**17 - 90, 2**17 - 40, 7)):
@@ -264,8 +305,12 @@ def test_lines_that_were_passed_over_are_counted():
     assert "other:100001: this is a log of Helgrind" in message
 
 
-def test_endless_markers_are_refused():
-    assert "none of the first 250000 lines with a pid" in refusal(b"==7== hello\n" * 250001)
+@pytest.mark.parametrize("line, message", [
+    (b"==7== hello\n", "none of the first 250000 lines"), (b"  at 0x1: hello\n", "none of the first 250000 lines"),
+    (b"if 1==1 or thing at 0x1: hello\n", "not a Memcheck log, in XML"),
+])
+def test_endless_signs_of_a_log_are_refused(line, message):
+    assert message in refusal(line * 250001)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -139,3 +139,9 @@ def test_directory_takes_one_run():
 def test_parallel_runs_share_no_file():
     runs = [subprocess.Popen([VGCL, "run", "--native", "--save=run.%p", "-o", "report.%p", "true"]) for _ in range(4)]
     assert [run.wait() for run in runs] == [0] * 4 and len(os.listdir()) == 8
+
+
+def test_a_report_may_go_into_the_saved_run(host):
+    assert vgcl("run", "--save=run", "-o", "run/report.txt", host, "lose").returncode == 1
+    assert "1 fault of yours" in Path("run/report.txt").read_text()
+    assert analyse("report", "run").lines == [marked("host.c", "lose")]

@@ -135,6 +135,23 @@ def test_prune(nvidia):
     assert names(vgcl("merge", "--prune", nvidia("none"), "file.supp").stdout) == ["used"]
 
 
+@pytest.mark.parametrize("options, kept", [
+    (["--xml=yes", "--xml-file=log"], ["the used one"]), (["-s", "--log-file=log"], ["the used one"]),
+    (["--log-file=log"], ["dead", "the used one"]),
+], ids=["xml", "listed", "unlisted"])
+def test_prune_keeps_the_rules_that_the_log_was_made_with(host, options, kept):
+    Path("file.supp").write_text(leak_rule("dead", "fun:absent") + leak_rule("the used one", "...", "fun:main"))
+    execute("valgrind", "--leak-check=full", "--suppressions=file.supp", *options, host, "lose")
+    done = vgcl("merge", "--prune=log", "file.supp")
+    assert names(done.stdout) == kept and ("none was pruned" in done.stderr) == ("dead" in kept)
+
+
+def test_short_runs_between_wildcards_still_cover():
+    wide = [leak_rule(f"wide{n}", f"fun:*work*{n}*x*") for n in range(100, 200)]
+    narrow = [leak_rule(f"narrow{n}", f"fun:a_work_{n}_x") for n in range(150, 250)]
+    assert names(merged("".join(wide + narrow))) == names("".join(wide + narrow[50:]))
+
+
 @pytest.mark.parametrize("text, message, refused", [
     (rule("r", "Memcheck:Lek", "fun:f"), "3: error: Memcheck has no suppression kind", True),
     (leak_rule("r", "match-leak-kinds: definite, possible", "fun:f"), "4: error: leak kinds", True),

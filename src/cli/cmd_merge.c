@@ -8,6 +8,20 @@
 #include "util/diag.h"
 #include "util/outfile.h"
 
+/* What a rule has suppressed is missing from the log, so that rule would look unused. */
+static bool names_its_rules(const struct log *log)
+{
+    FOR_EACH(const struct process, process, log->processes) {
+        if (process->memcheck.suppressed_some && !log->used_suppressions->len) {
+            diag("warning: %s: Valgrind suppressed some records and does not say by which rules, "
+                 "so none was pruned; make the log with -s or --xml=yes",
+                 process->memcheck.file);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool prune(struct supp_set *set, const struct options *options, GError **error)
 {
     g_autofree const char **logs = options_values(options->against, false);
@@ -19,7 +33,7 @@ static bool prune(struct supp_set *set, const struct options *options, GError **
     bool usable = analysis && (analysis->report->complete ||
                                fail(error, "an incomplete log cannot show that a rule is unused"));
 
-    if (usable) {
+    if (usable && names_its_rules(analysis->log)) {
         supp_find_used(set, analysis->log, analysis->classifier, used);
         FOR_EACH(struct supp_rule, rule, set->rules)
             rule->dropped = !g_hash_table_contains(used, rule);

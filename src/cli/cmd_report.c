@@ -19,8 +19,9 @@ const struct command command_report = {
     .operands = "LOG...",
     .summary = "report your faults from Memcheck's logs or a saved run",
     .description =
-        "Reports your faults, and counts the rest. A LOG is Memcheck's XML or text, perhaps\n"
-        "gzipped; a directory of them; a saved run; or - for standard input.",
+        "Reports your faults, and counts the rest. A LOG is Memcheck's XML or text, or a\n"
+        "sanitizer's report, perhaps gzipped; a directory of them; a saved run; or - for\n"
+        "standard input.",
     .fewest_operands = 1,
     .most_operands = -1,
     .run = report,

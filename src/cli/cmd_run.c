@@ -31,8 +31,9 @@ const struct command command_run = {
     .summary = "run a program under Memcheck and the object tracker, then report",
     .description =
         "Runs PROGRAM under Memcheck, tracks its OpenCL objects, and reports your faults\n"
-        "on standard error. If PROGRAM fails, vgcl exits with its status. In the names of\n"
-        "files to write, %p is the process id and %q{VAR} an environment variable.",
+        "on standard error. A build with AddressSanitizer runs without Valgrind. If PROGRAM\n"
+        "fails, vgcl exits with its status. In the names of files to write, %p is the\n"
+        "process id and %q{VAR} an environment variable.",
     .fewest_operands = 1,
     .most_operands = -1,
     .run = run,

@@ -29,8 +29,8 @@ static int show_help(const struct command *command, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (command) {
-        g_string_printf(text, "Usage: vgcl %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name,
-                        command->operands, command->description);
+        g_string_printf(text, "Usage: vgcl %s [OPTION...]%s%s\n\n%s\n\nOptions:\n", command->name,
+                        *command->operands ? " " : "", command->operands, command->description);
         option_table_describe(command->id, text);
         return print(text, error);
     }

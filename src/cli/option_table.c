@@ -48,7 +48,7 @@ const struct option_spec option_table[] = {
     {"show", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(show), "findings to list, or all (user,suspect)"},
     {"fail-on", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(fail_on), "findings that fail, or none (user,suspect)"},
     {"fail-on-growth", NULL, REPORTING, OPTION_FLAG, AT(fail_on_growth), "also fail on objects that piled up but were released"},
-    {"leak-kinds", "KINDS", FORMATTING | COMMAND_LINT, OPTION_LEAK_KINDS, AT(leak_kinds), "your leaks to report, or all (all but reachable)"},
+    {"leak-kinds", "KINDS", FORMATTING | COMMAND_LINT, OPTION_LEAK_KINDS, AT(leak_kinds), "your leaks to report, all or none (all but reachable)"},
     {"suppressions", "FILE", REPORTING, OPTION_PATHS, AT(suppressions), "apply a .supp file as Valgrind would"},
     {"baseline", "JSON", REPORTING, OPTION_PATHS, AT(baselines), "accept the findings of an earlier JSON report"},
     {"gen-suppressions", "FILE", REPORTING, OPTION_OUTPUT, AT(gen_suppressions), "also write what 'vgcl suppress' would"},

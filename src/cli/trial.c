@@ -18,10 +18,6 @@ static char *claim_directory(const char *path, GError **error)
 {
     g_autofree char *claim = g_build_filename(path, SAVED_RUN, NULL);
 
-    if (g_mkdir_with_parents(path, 0777) != 0) {
-        fail_errno(error, path);
-        return NULL;
-    }
     g_autoptr(GPtrArray) present = directory_list(path, "", "", NULL);
     int fd = present->len ? -1 : open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0) {
@@ -111,8 +107,12 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
                     "%s: it is linked statically, so Memcheck cannot see its heap; link it "
                     "dynamically or, if it only starts your programs, add --trace-children",
                     options->operands[0]);
-    if (!publish_check(options, error))
-        return false;
     result->status = launch_check(&launch, error);
-    return !result->status && run_in_directory(analysis, &launch, result, error);
+    if (result->status)
+        return false;
+    result->status = STATUS_USAGE;
+    /* A report may be meant to go in there. */
+    if (options->save && g_mkdir_with_parents(options->save, 0777) != 0)
+        return fail_errno(error, options->save);
+    return publish_check(options, error) && run_in_directory(analysis, &launch, result, error);
 }

@@ -82,9 +82,7 @@ static bool would_have_shown(const struct report *report, const struct report *b
 {
     return g_strcmp0(without_directory(report->command), without_directory(baseline->command)) ==
                0 &&
-           (entry->tally.records && !entry->object_type
-                ? report->memcheck || (report->sanitizer && baseline->sanitizer)
-                : report->tracked);
+           report_looked_for(report, baseline, entry);
 }
 
 static void move_gone(const struct acceptance *acceptance, struct report *baseline)

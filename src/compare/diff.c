@@ -176,7 +176,8 @@ static void compare(struct finding *finding, const uint64_t iterations[2],
             measure_rate(finding, iterations);
     }
     if (finding_selected(finding, VERDICTS_OF_THE_USER) &&
-        (!finding->diff.partner || has_new_caller(finding->diff.partner, finding)))
+        (!finding->diff.partner || identity_has_new_aspect(finding->diff.partner, finding) ||
+         has_new_caller(finding->diff.partner, finding)))
         finding->diff.change = CHANGE_NEW;
 }
 
@@ -222,18 +223,28 @@ static void link_followers(const struct report *report)
 
 static void move_fixed(struct report *older, struct report *newer)
 {
+    unsigned unchecked = 0;
     gsize count = 0;
     g_autofree struct finding **findings = (void *)g_ptr_array_steal(older->findings, &count);
 
     for (gsize i = 0; i < count; i++) {
         struct finding *finding = findings[i];
         bool fixed = !finding->diff.partner && finding_selected(finding, VERDICTS_OF_THE_USER);
+        if (fixed && !report_looked_for(newer, older, finding)) {
+            fixed = false;
+            unchecked++;
+        }
         if (fixed) {
             finding->diff.change = CHANGE_FIXED;
             measure_sizes(finding, finding, NULL);
         }
         g_ptr_array_add(fixed ? newer->findings : older->findings, finding);
     }
+    if (unchecked)
+        report_note(newer,
+                    "%u of the old findings may still be there, as the new run lacks the check "
+                    "that found them",
+                    unchecked);
 }
 
 void diff_reports(struct report *older, struct report *newer, const uint64_t iterations[2],

@@ -59,13 +59,17 @@ static void offer_lines(struct readers *readers, char *text, bool terminated)
     offer(readers, text, terminated);
 }
 
-/* A second blank line tells a reader nothing new. */
-static void skip_blank_lines(struct source *source)
+/* A second blank line tells a reader nothing new. Returns how many bytes they were. */
+static size_t skip_blank_lines(struct source *source)
 {
+    size_t skipped = 0;
+
     for (size_t length = 1; length && source_need(source, 1); source_consume(source, length)) {
         const char *end = memrchr(source->data, '\n', strspn(source->data, " \t\r\n"));
         length = end ? (size_t)(end + 1 - source->data) : 0;
+        skipped += length;
     }
+    return skipped;
 }
 
 bool lines_read(const struct reading *reading)
@@ -89,9 +93,9 @@ bool lines_read(const struct reading *reading)
         text_strip_escapes(line->str);
         offer_lines(&readers, line->str, source->data[length - 1] == '\n');
         source_consume(source, length);
+        if (!raw->str[strspn(raw->str, " \t\r")])
+            length += skip_blank_lines(source);
         skimmed -= MIN(skimmed, length);
-        if (!skimmed && !raw->str[strspn(raw->str, " \t\r")])
-            skip_blank_lines(source);
     }
     bool found = sanitizer_log_finish(readers.sanitizer);
     return text_log_finish(readers.memcheck) || found;

@@ -68,6 +68,8 @@ static bool read_paths(struct walk *walk, struct log *log, const char *const *pa
         return false;
     join_processes(log);
     array_sort_distinct(log->damage);
+    array_sort_distinct(log->skipped);
+    array_sort_distinct(log->used_suppressions);
     return true;
 }
 

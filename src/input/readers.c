@@ -8,6 +8,8 @@
 #include "util/pattern.h"
 #include "util/text.h"
 
+#include <elf.h>
+
 static bool may_be_text(const struct source *source)
 {
     return !xml_log_starts(source);
@@ -41,6 +43,14 @@ static const char *why_a_lost_log(const struct input_file *file, struct source *
                : NULL;
 }
 
+/* A program or a core may quote a log. */
+static bool is_passed_over(struct input_file *file, const struct source *source)
+{
+    if (g_str_has_prefix(source->data, "PK\3\4"))
+        file->skipped = "a zip archive";
+    return file->skipped || g_str_has_prefix(source->data, ELFMAG);
+}
+
 void readers_read(struct input_file *file, struct collector *collector)
 {
     struct source *source = source_open(file->path, &file->error);
@@ -48,6 +58,11 @@ void readers_read(struct input_file *file, struct collector *collector)
 
     if (!source)
         return;
+    source->lenient = !file->named && !file->run;
+    if (source->lenient && is_passed_over(file, source)) {
+        source_close(source, NULL);
+        return;
+    }
     const char *loss = why_a_lost_log(file, source);
     if (file->named && !source->length && !source->cut)
         fail(&source->error, "%s: the log is empty; did Valgrind run, and without -q?",
@@ -56,6 +71,11 @@ void readers_read(struct input_file *file, struct collector *collector)
         if (source->length && !source->error && (!reader->wants || reader->wants(source)))
             file->found |= reader->read(&reading);
 
+    if (source->lenient && source->foreign && !file->found &&
+        source_size_without(file->path, "Memcheck, a memory error detector")) {
+        file->skipped = "another tool's log";
+        g_clear_error(&source->error);
+    }
     if (source->cut && (file->found || file->named || loss))
         loss = "the gzip data is cut short or corrupt";
     else if (file->found)

@@ -10,11 +10,12 @@ struct input_file {
     bool named;            /* by the user, rather than found in a directory */
     const struct run *run; /* or NULL */
 
-    bool found; /* it is a log, or the remains of one */
+    bool found;          /* it is a log, or the remains of one */
+    const char *skipped; /* why it was not read, if it was not named and the user should know */
     GError *error;
 };
 
-/* Sets `found` and `error`. A file that was not named need not be a log. */
+/* Sets `found`, `skipped` and `error`. A file that was not named need not be a log. */
 void readers_read(struct input_file *file, struct collector *collector);
 
 #endif

@@ -20,6 +20,7 @@
 struct scanner {
     uint64_t recent; /* the last eight bytes, with the latest lowest */
     bool in_address;
+    bool in_marker;
     unsigned escaped; /* bytes of an escape sequence so far */
 };
 
@@ -34,14 +35,12 @@ static inline bool ends_with(uint64_t recent, const char *padded, size_t length)
     return recent << 8 * (sizeof recent - length) == GUINT64_FROM_BE(wanted);
 }
 
-/* Digits after a marker's start or its time stamp, as far back as these six bytes show. */
-static bool ends_with_pid(uint64_t recent)
+/* Whether these three bytes can be the end of a line's indentation. */
+static bool ends_with_indent(uint64_t recent)
 {
-    if (!g_ascii_isdigit(recent))
-        return false;
-    while (g_ascii_isdigit(recent))
+    while ((guchar)recent == ' ' || (guchar)recent == '\t')
         recent >>= 8;
-    return !recent || (guchar)recent == '=' || (guchar)recent == ' ';
+    return !(guchar)recent || g_ascii_isspace(recent);
 }
 
 /* As text_strip_escapes() has it. */
@@ -67,13 +66,19 @@ static bool completes_sign(struct scanner *scanner, guchar byte)
     }
     uint64_t recent = scanner->recent << 8 | (byte == NO_BREAK_SPACE ? ' ' : byte);
     scanner->recent = recent;
-    scanner->in_address |= ENDS_WITH(recent, "at 0x") || ENDS_WITH(recent, "by 0x");
-    return (ENDS_WITH(recent, "==") && ends_with_pid(recent >> 16)) ||
-           ENDS_WITH(recent, "algrind:") || ENDS_WITH(recent, "ect leak") ||
+    scanner->in_address |= (ENDS_WITH(recent, "at 0x") || ENDS_WITH(recent, "by 0x")) &&
+                           ends_with_indent(recent >> 40);
+    bool ends_marker = scanner->in_marker && byte == '=' && g_ascii_isdigit(recent >> 8);
+    scanner->in_marker =
+        ENDS_WITH(recent, "==") ||
+        (scanner->in_marker &&
+         (g_ascii_isdigit(byte) || (g_ascii_isdigit(recent >> 8) && strchr(":. ", byte))));
+    return ends_marker || ENDS_WITH(recent, "algrind:") || ENDS_WITH(recent, "ect leak") ||
            ENDS_WITH(recent, "<unique>") || ENDS_WITH(recent, "grindout");
 }
 
-/* Whether, outside escapes and addresses, the byte only needs remembering after the one before. */
+/* Whether, outside escapes, addresses and markers, the byte only needs remembering after the one
+ * before. */
 static inline bool is_plain(guchar before, guchar byte)
 {
     enum { ANY = 0xff };
@@ -101,7 +106,7 @@ static size_t scan(struct scanner *scanner, const struct source *source, size_t 
     for (; at < source->length; at++) {
         uint64_t recent = scanner->recent;
         /* The NUL after the data ends this loop. */
-        if (!scanner->escaped && !scanner->in_address)
+        if (!scanner->escaped && !scanner->in_address && !scanner->in_marker)
             while (is_plain((guchar)recent, bytes[at]))
                 recent = recent << 8 | bytes[at++];
         scanner->recent = recent;
@@ -124,7 +129,9 @@ size_t skim_to_log(struct source *source)
         found = scanned < source->length;
         size_t spare = scanned - MIN(scanned, CONTEXT);
         const char *end = memrchr(source->data + unbroken, '\n', spare - unbroken);
-        size_t skipped = end ? (size_t)(end + 1 - source->data) : 0;
+        size_t skipped = end                                   ? (size_t)(end + 1 - source->data)
+                         : source->lenient && spare > MEBIBYTE ? spare
+                                                               : 0;
         source_consume(source, skipped);
         scanned -= skipped;
     } while (!found && scanned <= LIMIT_LINE_LENGTH - MEBIBYTE / 4 && source_fill(source));

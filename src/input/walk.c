@@ -115,6 +115,20 @@ static void note_empty_runs(struct walk *walk, const GPtrArray *members)
             note_lost_run(walk, member);
 }
 
+static void note_skipped(const struct walk *walk, const char *path, const char *why)
+{
+    g_ptr_array_add(walk->log->skipped, (void *)intern_printf("%s (%s)", path, why));
+}
+
+static void note_hidden_directories(const struct walk *walk, const char *directory)
+{
+    g_autoptr(GPtrArray) hidden = directory_list(directory, ".", "", NULL);
+
+    FOR_EACH(const char, path, hidden)
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            note_skipped(walk, path, "hidden");
+}
+
 static bool add_directory(struct walk *walk, const char *path, GError **error);
 
 static bool add_member(struct walk *walk, const char *path, GError **error)
@@ -130,6 +144,8 @@ static bool add_member(struct walk *walk, const char *path, GError **error)
     /* A link to a directory may lead anywhere, so it is followed only to a run. */
     if (S_ISDIR(status.st_mode) && (!link || saved_run_is(path) || saved_run_left_traces(path)))
         return !is_new(walk, &status) || add_directory(walk, path, error);
+    if (S_ISDIR(status.st_mode))
+        note_skipped(walk, path, "a link to a directory");
     if (S_ISREG(status.st_mode) && is_new(walk, &status))
         add_file(walk, path, false, NULL);
     return true;
@@ -147,6 +163,7 @@ static bool add_directory(struct walk *walk, const char *path, GError **error)
     if (saved_run_left_traces(path))
         note_lost_run(walk, path);
     note_empty_runs(walk, members);
+    note_hidden_directories(walk, path);
     FOR_EACH(const char, member, members)
         if (!add_member(walk, member, error))
             return false;
@@ -193,9 +210,12 @@ bool walk_check(const struct walk *walk, GError **error)
     const char *const nothing = "no Memcheck logs in this directory";
     bool any = walk->log->runs->len || walk->log->damage->len || has_log(walk, 0, walk->files->len);
 
-    FOR_EACH(const struct input_file, file, walk->files)
+    FOR_EACH(const struct input_file, file, walk->files) {
         if (file->error)
             return fail(error, "%s", file->error->message);
+        if (file->skipped)
+            note_skipped(walk, file->path, file->skipped);
+    }
     for (guint i = 0; i < walk->directories->len; i++) {
         const struct named_directory *directory =
             &g_array_index(walk->directories, struct named_directory, i);

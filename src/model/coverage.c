@@ -27,6 +27,8 @@ static const struct {
                              "killed or called exec",
                              "--trace-children follows exec"},
     [GAP_LOG_MISSING] = {"log-missing", "Memcheck's log is missing", "make the run again"},
+    [GAP_HIDDEN_LEAKS] = {"hidden-leaks", "Valgrind was asked not to list definite losses",
+                          "rerun it with --show-leak-kinds=all"},
     [GAP_DIVERTED_LEAKS] = {"diverted-leaks", "its leaks went to another file than the log",
                             "rerun Valgrind without --xtree-leak=yes"},
     [GAP_UNLISTED_LEAKS] = {"unlisted-leaks", "the summary counts leaks that no record lists",

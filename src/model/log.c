@@ -14,6 +14,8 @@ struct log *log_new(void)
     log->drivers = g_array_new(FALSE, FALSE, sizeof(struct driver));
     log->execs = g_ptr_array_new_with_free_func(g_free);
     log->damage = g_ptr_array_new();
+    log->skipped = g_ptr_array_new();
+    log->used_suppressions = g_ptr_array_new();
     return log;
 }
 
@@ -27,6 +29,8 @@ void log_free(struct log *log)
     g_ptr_array_unref(log->lists);
     g_array_unref(log->drivers);
     g_ptr_array_unref(log->damage);
+    g_ptr_array_unref(log->skipped);
+    g_ptr_array_unref(log->used_suppressions);
     g_ptr_array_unref(log->execs);
     g_free(log);
 }

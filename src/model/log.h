@@ -13,7 +13,9 @@ struct log {
     GPtrArray *lists;     /* of struct process_list: those that the records point to */
     GPtrArray *execs;     /* of struct process: only a run, a pid and what that executed */
     GArray *drivers;      /* of struct driver: those that the tracker identified */
-    GPtrArray *damage;    /* what is wrong with the files, with their names and lines */
+    GPtrArray *skipped;   /* what a directory has that was not read, yet may hold logs */
+    GPtrArray *used_suppressions; /* the names of those that Valgrind says it applied */
+    GPtrArray *damage;            /* what is wrong with the files, with their names and lines */
 };
 
 struct log *log_new(void);

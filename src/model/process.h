@@ -34,8 +34,10 @@ struct memcheck_log {
     bool by_sanitizer;
     bool aborted; /* by the sanitizer, at an error */
     bool lists_indirect_losses;
-    bool diverts_losses; /* to a file of their own */
-    bool origins;        /* its options show that they were tracked */
+    bool suppressed_some; /* its text says so, perhaps without naming the rules */
+    bool hides_losses;    /* its options keep definite ones from being listed or counted */
+    bool diverts_losses;  /* to a file of their own */
+    bool origins;         /* its options show that they were tracked */
 
     /* What its summaries count and no record lists. */
     uint64_t unlisted_blocks[LEAK_KIND_COUNT];

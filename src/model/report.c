@@ -2,6 +2,7 @@
 #include "model/report.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
 
 struct report *report_new(void)
 {
@@ -16,6 +17,7 @@ struct report *report_new(void)
     report->notes = g_ptr_array_new();
     report->failed_calls = g_array_new(FALSE, FALSE, sizeof(struct failed_call));
     report->processes = g_ptr_array_new();
+    report->by_tracking = keyed_lists_new();
     report->resident = g_array_new(FALSE, FALSE, sizeof(struct sample));
     return report;
 }
@@ -34,6 +36,7 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->notes);
     g_array_unref(report->failed_calls);
     g_ptr_array_unref(report->processes);
+    g_hash_table_unref(report->by_tracking);
     g_array_unref(report->resident);
     g_free(report);
 }
@@ -130,6 +133,17 @@ static void gather_companies(GPtrArray *findings)
             findings->pdata[at++] = finding;
         }
     }
+}
+
+bool report_looked_for(const struct report *report, const struct report *earlier,
+                       const struct finding *finding)
+{
+    if (!finding->tally.records || finding->object_type)
+        return report->tracked || (finding->kind == KIND_FATAL_SIGNAL && report->memcheck);
+    if (finding->kind == KIND_LEAK && report->leaks_unchecked)
+        return false;
+    return report->memcheck ||
+           (report->sanitizer && (earlier->sanitizer || finding->kind == KIND_LEAK));
 }
 
 void report_add_up(struct report *report)

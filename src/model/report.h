@@ -36,10 +36,13 @@ struct ignored {
 struct report {
     const char *command;
     const char *valgrind_version;
-    GArray *drivers;      /* of struct driver */
-    GPtrArray *processes; /* of struct process; borrowed from the log */
+    GArray *drivers;         /* of struct driver */
+    GPtrArray *processes;    /* of struct process; borrowed from the log */
+    GHashTable *by_tracking; /* lists of those, for keyed_list() */
+    bool several_commands;
     bool complete;        /* every check that was asked for covered every process */
     bool narrowed;        /* the way that Valgrind was run left something out */
+    bool leaks_unchecked; /* Valgrind looked for none, in some process */
     bool tracked;
     bool memcheck;
     bool sanitizer;    /* one watched some process */
@@ -71,6 +74,10 @@ void report_free(struct report *report);
 
 /* Once the verdicts are final: sums the totals, and puts the findings in order. */
 void report_add_up(struct report *report);
+
+/* Whether it made the check by which an earlier report came to this finding. */
+bool report_looked_for(const struct report *report, const struct report *earlier,
+                       const struct finding *finding);
 
 void report_note(struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

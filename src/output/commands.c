@@ -2,40 +2,19 @@
 #include "output/commands.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #define MOST_COMMANDS 5
 #define LONGEST_COMMAND 200
 
-static bool covers_several(const struct report *report)
-{
-    const char *first = NULL;
-
-    FOR_EACH(const struct process, process, report->processes) {
-        if (!process->command)
-            continue;
-        if (first && process->command != first)
-            return true;
-        first = process->command;
-    }
-    return false;
-}
-
-/* Only processes know their trackings, so those have to be searched for. */
-static void add_tracked(const struct report *report, const struct evidence *evidence,
+static void add_tracked(const struct report *report, const struct tracking *tracking,
                         GHashTable *found)
 {
-    g_autoptr(GHashTable) trackings = g_hash_table_new(NULL, NULL);
+    const GPtrArray *processes = keyed_list(report->by_tracking, (uintptr_t)tracking);
 
-    FOR_EACH(const struct object_record, objects, evidence->objects)
-        g_hash_table_add(trackings, (void *)objects->tracking);
-    FOR_EACH(struct tracking, tracking, evidence->trackings)
-        g_hash_table_add(trackings, tracking);
-    if (!g_hash_table_size(trackings))
-        return;
-    FOR_EACH(struct process, process, report->processes)
-        if (g_hash_table_contains(trackings, process->tracking))
-            g_hash_table_add(found, process);
+    FOR_EACH(struct process, process, processes)
+        g_hash_table_add(found, process);
 }
 
 GPtrArray *commands_processes(const struct report *report, const struct finding *finding)
@@ -45,7 +24,10 @@ GPtrArray *commands_processes(const struct report *report, const struct finding 
     GPtrArray *processes = g_ptr_array_new();
     GHashTableIter iterator;
 
-    add_tracked(report, &finding->evidence, found);
+    FOR_EACH(const struct object_record, objects, finding->evidence.objects)
+        add_tracked(report, objects->tracking, found);
+    FOR_EACH(const struct tracking, tracking, finding->evidence.trackings)
+        add_tracked(report, tracking, found);
     FOR_EACH(const struct record, record, finding->evidence.records)
         for (const struct process_list *at = record->processes;
              at && g_hash_table_add(walked, (void *)at); at = at->rest)
@@ -61,7 +43,7 @@ GPtrArray *commands_of(const struct report *report, const struct finding *findin
 {
     GPtrArray *commands = g_ptr_array_new();
 
-    if (!covers_several(report))
+    if (!report->several_commands)
         return commands;
     g_autoptr(GPtrArray) processes = commands_processes(report, finding);
     FOR_EACH(const struct process, process, processes)

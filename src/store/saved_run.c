@@ -8,6 +8,7 @@
 #include "util/diag.h"
 #include "util/directory.h"
 #include "util/hash.h"
+#include "util/source.h"
 #include "util/stored.h"
 #include "util/text.h"
 
@@ -49,23 +50,26 @@ static bool has(const char *directory, const char *name)
     return path != NULL;
 }
 
-static bool has_any(const char *directory, const char *prefix)
+/* Users name their own logs like ours, but give Valgrind other options. */
+static bool may_have_own_log(const char *directory)
 {
-    g_autoptr(GPtrArray) paths = directory_list(directory, prefix, "", NULL);
+    g_autoptr(GPtrArray) paths = directory_list(directory, SAVED_LOG_PREFIX, "", NULL);
 
-    return paths->len > 0;
+    return paths->len && !source_size_without(paths->pdata[0], "<arg>--command-line-only=yes<");
 }
 
 bool saved_run_is(const char *directory)
 {
-    return has(directory, SAVED_RUN);
+    g_autofree char *path = saved_run_find(directory, SAVED_RUN);
+
+    return path && (saved_run_left_traces(directory) || !stored_is_others(path, "vgcl_run"));
 }
 
 bool saved_run_left_traces(const char *directory)
 {
     return has(directory, SAVED_MANIFEST) || has(directory, SAVED_RUN ".xz") ||
            has(directory, SAVED_RUN ".zst") || has(directory, SAVED_RUN ".bz2") ||
-           (has(directory, SAVED_MESSAGES) && has_any(directory, SAVED_LOG_PREFIX));
+           (has(directory, SAVED_MESSAGES) && may_have_own_log(directory));
 }
 
 /* ---- Writing */

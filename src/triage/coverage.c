@@ -21,6 +21,8 @@ static void note_unlisted(struct process *process, unsigned leak_kinds,
     const struct memcheck_log *log = &process->memcheck;
     uint64_t errors = log->unlisted_errors;
 
+    if (log->hides_losses && (leak_kinds & LEAK_DEFINITE))
+        coverage_note(&process->host_memory, GAP_HIDDEN_LEAKS, NULL);
     if (log->diverts_losses && leak_kinds)
         coverage_note(&process->host_memory, GAP_DIVERTED_LEAKS, NULL);
     for (unsigned bit = 0; bit < LEAK_KIND_COUNT; bit++) {

@@ -5,25 +5,33 @@
 #include "util/array.h"
 #include "util/text.h"
 
-#define MOST_SOURCE_READS 8
+#define MOST_LISTED 8
+
+static const char *list_some(const GPtrArray *texts)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (guint i = 0; i < MIN(texts->len, MOST_LISTED); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)texts->pdata[i]);
+    if (texts->len > MOST_LISTED)
+        g_string_append_printf(list, " and %u more", texts->len - MOST_LISTED);
+    return intern(list->str);
+}
 
 static void note_source_reads(const struct triage *triage)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
-    g_autoptr(GString) list = g_string_new(NULL);
 
     FOR_EACH(const struct frame, site, triage->source_reads) {
         g_autofree char *location = frame_location(site);
         g_ptr_array_add(lines, (void *)intern(location));
     }
     array_sort_distinct(lines);
-    for (guint i = 0; i < MIN(lines->len, MOST_SOURCE_READS); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)lines->pdata[i]);
     if (lines->len)
         report_note(triage->report,
-                    "a source in flight was read at %s%s; that is allowed, but can hide a wrong "
+                    "a source in flight was read at %s; that is allowed, but can hide a wrong "
                     "access on the same line, which --in-flight=no would show",
-                    list->str, lines->len > MOST_SOURCE_READS ? " and elsewhere" : "");
+                    list_some(lines));
 }
 
 void note_what_logs_lack(const struct triage *triage)
@@ -65,6 +73,10 @@ void note_what_logs_lack(const struct triage *triage)
                     triage->log->runs->len ? "run it again with --origins"
                                            : "rerun Valgrind with --track-origins=yes");
     note_source_reads(triage);
+    if (triage->log->skipped->len)
+        report_note(triage->report,
+                    "these were not read, so name or unpack any that hold Memcheck's logs: %s",
+                    list_some(triage->log->skipped));
     if (no_objects && memcheck)
         report_note(triage->report, "some frames have no symbols, as happens when a library is "
                                     "unloaded; rerun Valgrind with --keep-debuginfo=yes");

@@ -4,6 +4,7 @@
 
 #include "triage/trend.h"
 #include "util/array.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #define LONGEST_COMMAND 100
@@ -86,6 +87,7 @@ static void summarise_coverage(const struct triage *triage)
         untracked_opencl |= process->uses_opencl && process->objects.gap == GAP_NO_TRACKER;
     }
     report_gaps(triage->log, report, gaps);
+    report->leaks_unchecked = gaps[GAP_NO_LEAK_CHECK].count || gaps[GAP_SANITIZER_NO_LEAKS].count;
     report->memcheck = log_has_memcheck(triage->log);
     report->tracked = triage->log->runs->len && !gaps[GAP_NO_TRACKER].count &&
                       !gaps[GAP_NOT_ATTACHED].count && !gaps[GAP_TRACKER_LOG_UNWRITABLE].count &&
@@ -116,10 +118,16 @@ void summarise_input(const struct triage *triage)
     const struct log *log = triage->log;
     struct report *report = triage->report;
     const char *plain_command = NULL;
+    const char *any_command = NULL;
 
     FOR_EACH(struct process, process, log->processes) {
         const struct run *run = process->run;
         g_ptr_array_add(report->processes, process);
+        if (process->tracking)
+            keyed_append(report->by_tracking, (uintptr_t)process->tracking, process);
+        report->several_commands |=
+            any_command && process->command && process->command != any_command;
+        any_command = process->command ? process->command : any_command;
         report->valgrind_version = first_of(report->valgrind_version, process->memcheck.version);
         report->origins |= process->memcheck.origins;
         if (run)

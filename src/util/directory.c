@@ -16,7 +16,8 @@ GPtrArray *directory_list(const char *directory, const char *prefix, const char 
     g_autoptr(GDir) listing = g_dir_open(directory, 0, error);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (*name != '.' && g_str_has_prefix(name, prefix) && g_str_has_suffix(name, suffix))
+        if ((*name != '.' || *prefix == '.') && g_str_has_prefix(name, prefix) &&
+            g_str_has_suffix(name, suffix))
             g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
     array_sort_texts(paths);
     return paths;

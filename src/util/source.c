@@ -298,3 +298,23 @@ bool source_close(struct source *source, GError **error)
     g_free(source);
     return succeeded;
 }
+
+uint64_t source_size_without(const char *path, const char *text)
+{
+    struct source *source =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
+    size_t length = strlen(text);
+    uint64_t searched = 0;
+    bool found = false;
+
+    if (!source)
+        return 0;
+    while (!found && source_need(source, length)) {
+        found = memmem(source->data, source->length, text, length) != NULL;
+        searched += source->length - length + 1;
+        source_consume(source, source->length - length + 1);
+    }
+    searched += source->length;
+    source_close(source, NULL);
+    return found ? 0 : searched;
+}

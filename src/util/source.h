@@ -14,6 +14,9 @@ struct source {
     GError *error; /* once set, the stream has ended */
     bool cut;      /* the packed stream ends early, or is corrupt from some point on */
 
+    bool foreign; /* the error is only that it belongs to another tool */
+    bool lenient; /* it need not be text, so a long line in it is no error by itself */
+
     /* What was undone, for callers that care whether Valgrind could read the file. */
     bool packed;
     bool had_bom;
@@ -50,6 +53,10 @@ bool source_fail(struct source *source, const char *format, ...) G_GNUC_PRINTF(2
  * Returns the number of bytes to consume for it, which is 0 at the end.
  */
 size_t source_peek_line(struct source *source, GString *line);
+
+/* The size of a file that lacks the text; 0 if it has it, or is no regular file that can be read.
+ */
+uint64_t source_size_without(const char *path, const char *text);
 
 /* Bytes read from all files so far, for a progress display. */
 uint64_t source_bytes_read(void);

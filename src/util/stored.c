@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* Searching a large file is far quicker than parsing it. A small one gets the parser's message. */
+#define LARGEST_PARSED_IN_VAIN (4 * MEBIBYTE)
+
 bool stored_is_json(const char *path)
 {
     struct source *source =
@@ -20,30 +23,10 @@ bool stored_is_json(const char *path)
     return json;
 }
 
-/* Searching a large file is far quicker than parsing it. A small one gets the parser's message. */
-static bool is_large_without(const char *path, const char *key)
-{
-    struct source *source =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? source_open(path, NULL) : NULL;
-    size_t length = strlen(key);
-    uint64_t searched = 0;
-    bool found = false;
-
-    if (!source)
-        return false;
-    while (!found && source_need(source, length)) {
-        found = memmem(source->data, source->length, key, length) != NULL;
-        searched += source->length - length + 1;
-        source_consume(source, source->length - length + 1);
-    }
-    source_close(source, NULL);
-    return !found && searched > 4 * MEBIBYTE;
-}
-
 static struct source *open_stored(const char *path, const char *what, const char *version_key,
                                   GError **error)
 {
-    if (!is_large_without(path, version_key))
+    if (source_size_without(path, version_key) <= LARGEST_PARSED_IN_VAIN)
         return source_open(path, error);
     fail(error, "%s: not %s: it has no \"%s\"", path, what, version_key);
     return NULL;
@@ -83,6 +66,18 @@ static size_t take_bytes(void *buffer, size_t size, void *data)
     memcpy(buffer, source->data, length);
     source_consume(source, length);
     return length;
+}
+
+bool stored_is_others(const char *path, const char *version_key)
+{
+    uint64_t size = source_size_without(path, version_key);
+    struct source *source = size && size <= LARGEST_PARSED_IN_VAIN ? source_open(path, NULL) : NULL;
+
+    if (!source)
+        return false;
+    g_autoptr(json_t) root = json_load_callback(take_bytes, source, 0, NULL);
+    source_close(source, NULL);
+    return root != NULL;
 }
 
 /* There is no limit on the size, as vgcl must read whatever it wrote. */

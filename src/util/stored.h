@@ -14,6 +14,10 @@ struct stored_format {
 /* Whether the path is a regular file that starts like JSON. */
 bool stored_is_json(const char *path);
 
+/* Whether the file is valid JSON that lacks the member, and so is not just a damaged one of ours.
+ */
+bool stored_is_others(const char *path, const char *version_key);
+
 /*
  * Loads an object whose member `version_key` is from 1 to `newest`. `what` names the format in
  * messages. Returns NULL with *error set.

@@ -168,6 +168,20 @@ void collector_add(struct collector *collector, struct transcript *transcript)
     transcript_free(transcript);
 }
 
+void collector_refuse_tool(struct source *source, const char *tool, size_t length)
+{
+    source->foreign = !source->error;
+    source_fail(source, "this is a log of %.*s; vgcl reads only Memcheck's", (int)MIN(length, 40),
+                tool);
+}
+
+void collector_note_suppression(struct collector *collector, const char *name)
+{
+    g_mutex_lock(&collector->lock);
+    g_ptr_array_add(collector->log->used_suppressions, (void *)intern(name));
+    g_mutex_unlock(&collector->lock);
+}
+
 void collector_damage(struct collector *collector, struct source *source, const char *cause)
 {
     void *file = (void *)intern(source->name);

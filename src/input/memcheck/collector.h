@@ -22,6 +22,12 @@ void collector_add(struct collector *collector, struct transcript *transcript);
 /* Notes damage at the place that a source has reached, which counts against its processes. */
 void collector_damage(struct collector *collector, struct source *source, const char *cause);
 
+/* Ends the source with an error that names the tool of Valgrind's which wrote it. */
+void collector_refuse_tool(struct source *source, const char *tool, size_t length);
+
+/* Notes that Valgrind applied the suppression of this name. */
+void collector_note_suppression(struct collector *collector, const char *name);
+
 /* Ends the source with an error if the input so far takes more memory than the limit. */
 bool collector_has_room(struct source *source);
 

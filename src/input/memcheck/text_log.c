@@ -4,6 +4,7 @@
 #include "input/memcheck/frame_cache.h"
 #include "input/memcheck/text_syntax.h"
 #include "util/limits.h"
+#include "util/pattern.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -45,7 +46,7 @@ struct text_log {
     bool any_marker;
     bool any_banner;
     bool found;
-    unsigned idle_messages; /* with a marker, before anything was found */
+    unsigned idle_messages; /* with a marker or an address, before anything was found */
 
     /* The stack that a generated suppression would now describe, and its next frame. */
     const struct stack *last_stack;
@@ -220,6 +221,11 @@ static void read_summary(struct transcript *transcript, const char *text)
             transcript_read_summary(transcript, lines[i].which, text_read_number(&count));
         }
     }
+    if (g_str_has_prefix(text, "ERROR SUMMARY: ") || g_str_has_prefix(text, "suppressed: ")) {
+        const char *count = strstr(text, "suppressed: ");
+        transcript->process.memcheck.suppressed_some |=
+            count && count[strlen("suppressed: ")] > '0';
+    }
     if (g_str_has_prefix(text, "For a detailed leak analysis"))
         coverage_note(&transcript->process.host_memory, GAP_NO_LEAK_CHECK, NULL);
 }
@@ -235,12 +241,14 @@ static bool read_status(struct text_log *reader, struct stream *stream, const ch
         return true;
     }
     read_summary(transcript, text);
-    if (is_other_tool(text))
-        source_fail(reader->source, "this is a log of %.*s; vgcl reads only Memcheck's",
-                    (int)strcspn(text, ","), text);
-    else if (g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting "))
-        source_fail(reader->source, "this is a log of Helgrind or DRD; vgcl reads only Memcheck's");
-    else if (message_giving_up(text))
+    bool race =
+        g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting ");
+    if (race || is_other_tool(text)) {
+        const char *tool = race ? "Helgrind or DRD" : text;
+        collector_refuse_tool(reader->source, tool, strcspn(tool, ","));
+        return true;
+    }
+    if (message_giving_up(text))
         note_giving_up(reader, stream, text);
     else if (g_str_has_prefix(text, "More than ") && strstr(text, "not reporting any more"))
         collector_damage(reader->collector, reader->source,
@@ -310,6 +318,15 @@ static void end_interlude(struct text_log *reader, struct stream *stream, const 
     g_string_truncate(interlude->opening, 0);
 }
 
+static void count_idle_message(struct text_log *reader)
+{
+    if (!reader->found && ++reader->idle_messages > MOST_IDLE_MESSAGES)
+        source_fail(
+            reader->source,
+            "not a Memcheck log: none of the first %d lines with a pid or an address is Memcheck's",
+            MOST_IDLE_MESSAGES);
+}
+
 static void read_message(struct text_log *reader, uint64_t pid, char *text)
 {
     struct stream *stream = find_stream(reader, pid);
@@ -328,10 +345,8 @@ static void read_message(struct text_log *reader, uint64_t pid, char *text)
     else if (!read_status(reader, stream, text))
         read_sentence(reader, stream, text);
     reader->found = reader->found || find_stream(reader, pid)->substantial;
-    if (!reader->found && reader->any_marker && ++reader->idle_messages > MOST_IDLE_MESSAGES)
-        source_fail(reader->source,
-                    "not a Memcheck log: none of the first %d lines with a pid is Memcheck's",
-                    MOST_IDLE_MESSAGES);
+    if (reader->any_marker)
+        count_idle_message(reader);
 }
 
 /* A generated suppression has no marker. Its lines give the mangled names of the last stack. */
@@ -359,7 +374,9 @@ static void extend_interlude(struct interlude *interlude, const char *trimmed)
 
 static void read_unmarked(struct text_log *reader, char *text)
 {
-    if (g_str_has_prefix(text, "valgrind: ")) {
+    /* whereis(1) prints only paths after the name. */
+    if (g_str_has_prefix(text, "valgrind: ") &&
+        !pattern_found("^valgrind:( /[^ :]+)+\\s*$", text)) {
         collector_damage(reader->collector, reader->source, text);
         reader->found = true;
         return;
@@ -371,7 +388,23 @@ static void read_unmarked(struct text_log *reader, char *text)
     struct stream *bare = reader->any_marker ? NULL : find_stream(reader, 0);
     if (bare && (bare->record || message_kind(text)))
         read_message(reader, 0, text);
+    else if (text_is_frame(text))
+        count_idle_message(reader);
     extend_interlude(&reader->interlude, text);
+}
+
+/* " used_suppression:      3 NAME FILE:LINE", and more for a leak. The name may have spaces. */
+static void read_used_suppression(struct text_log *reader, const char *text)
+{
+    if (!g_str_has_prefix(text, " used_suppression:"))
+        return;
+    struct pattern *pattern =
+        pattern_new_built_in(": +\\d+ (?<name>.+) \\S+:\\d+( suppressed: |\\s*$)");
+    const char *name = pattern_capture(pattern, "name", text);
+
+    if (name)
+        collector_note_suppression(reader->collector, name);
+    pattern_free(pattern);
 }
 
 /* A line holds several messages if a paste has lost its line breaks. */
@@ -395,7 +428,9 @@ void text_log_take(struct text_log *reader, char *line, bool terminated)
         if (marker.sign == '=') {
             reader->any_marker = true;
             read_message(reader, marker.pid, marker.end);
-        } else if (marker.sign == '*') {
+        } else if (marker.sign == '-') {
+            read_used_suppression(reader, marker.end);
+        } else {
             g_string_truncate(find_stream(reader, marker.pid)->sentence, 0);
         }
     }

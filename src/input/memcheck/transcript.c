@@ -134,7 +134,7 @@ void transcript_read_option(struct transcript *transcript, const char *option)
         process->memcheck.callers = (unsigned)(text_read_number(&value) & 0xffff);
     } else if (g_str_has_prefix(option, "--show-leak-kinds=") ||
                strcmp(option, "--show-reachable=yes") == 0) {
-        transcript->hides_losses =
+        process->memcheck.hides_losses =
             !strstr(value, "definite") && !strstr(value, "all") && !strstr(value, "yes");
     } else if (g_str_has_prefix(option, "--xtree-leak=")) {
         process->memcheck.diverts_losses = strcmp(value, "=yes") == 0;
@@ -166,6 +166,8 @@ void transcript_read_client_message(struct transcript *transcript, const char *t
 /* Nothing that is lost is found again, and forks that share a file each have a summary. */
 void transcript_read_summary(struct transcript *transcript, enum leak_kind which, uint64_t count)
 {
+    if (which == LEAK_DEFINITE)
+        transcript->process.memcheck.hides_losses = false;
     if (which <= LEAK_DEFINITE)
         count = MAX(transcript->summary[which], count);
     transcript->summary[which] = count;
@@ -234,8 +236,6 @@ GPtrArray *transcript_finish(struct transcript *transcript)
     GPtrArray *records = take_records(transcript);
 
     compare_with_summaries(transcript, records);
-    if (transcript->hides_losses)
-        coverage_note(&process->host_memory, GAP_LEAKS_NOT_SHOWN, NULL);
     if (transcript->narrowing_option)
         coverage_note(&process->host_memory, GAP_OPTION, transcript->narrowing_option);
     if (process->signal || process->memcheck.aborted)

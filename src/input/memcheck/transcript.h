@@ -16,7 +16,6 @@ struct transcript {
     uint64_t printed[LEAK_REACHABLE + 1]; /* records, by their kind of leak */
     uint64_t summary[LEAK_REACHABLE + 1]; /* the blocks that it counts or, for LEAK_NONE, errors */
     const char *narrowing_option;
-    bool hides_losses;        /* its options keep definite ones from being listed */
     GPtrArray *execs;         /* as in struct log */
     uint64_t next_diagnostic; /* the tracker's id for what the next error is about */
 };

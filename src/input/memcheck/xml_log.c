@@ -27,16 +27,22 @@ struct reader {
     struct document *closed; /* the last one, which a fork sharing the file may write on to */
     bool recovering;         /* inside the remains of a damaged record */
     bool found;
+    bool has_collected;
 };
 
 static void hand_over(struct reader *reader, struct document *document)
 {
     if (!document)
         return;
-    document->transcript->process.forked =
-        document->headed && !document->running && document->transcript->process.parent_pid;
-    document->transcript->process.memcheck.last_line = source_line_number(reader->source);
-    collector_add(reader->collector, document->transcript);
+    struct process *process = &document->transcript->process;
+    process->forked = document->headed && !document->running && process->parent_pid;
+    process->memcheck.last_line = source_line_number(reader->source);
+    if (reader->source->foreign) {
+        transcript_free(document->transcript);
+    } else {
+        collector_add(reader->collector, document->transcript);
+        reader->has_collected = true;
+    }
     g_hash_table_unref(document->errors);
     g_free(document);
 }
@@ -155,6 +161,9 @@ static void read_field(struct reader *reader, enum xml_element element, struct x
                                     text_read_number(&field.text));
     } else if (element == ELEMENT_ERROR_CONTEXTS) {
         transcript_read_summary(transcript, LEAK_NONE, text_read_number(&field.text));
+    } else if (element == ELEMENT_SUPPRESSION_COUNTS) {
+        if (strcmp(field.name, "name") == 0)
+            collector_note_suppression(reader->collector, field.text);
     } else if (element == ELEMENT_CLIENT_MESSAGE) {
         transcript_read_client_message(transcript, field.text);
     } else if (element == ELEMENT_STATUS) {
@@ -162,8 +171,7 @@ static void read_field(struct reader *reader, enum xml_element element, struct x
         if (strcmp(field.text, "FINISHED") == 0)
             document->ending = transcript->process.memcheck.reached_exit = true;
     } else if (g_ascii_strcasecmp(field.text, "memcheck") != 0) {
-        source_fail(reader->source, "this is a log of %.40s; vgcl reads only Memcheck's",
-                    field.text);
+        collector_refuse_tool(reader->source, field.text, strlen(field.text));
     }
 }
 
@@ -313,5 +321,5 @@ bool xml_log_read(const struct reading *reading)
     g_ptr_array_unref(reader.open);
     xml_record_reader_free(reader.records);
     xml_parser_free(reader.parser);
-    return reader.found;
+    return reader.has_collected;
 }

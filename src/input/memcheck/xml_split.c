@@ -14,6 +14,7 @@ static const char *const names[] = {
     [ELEMENT_FATAL_SIGNAL] = "fatal_signal",
     [ELEMENT_STATUS] = "status",
     [ELEMENT_ERROR_COUNTS] = "errorcounts",
+    [ELEMENT_SUPPRESSION_COUNTS] = "suppcounts",
     [ELEMENT_DEFINITELY_LOST] = "definitely_lost",
     [ELEMENT_POSSIBLY_LOST] = "possibly_lost",
     [ELEMENT_STILL_REACHABLE] = "still_reachable",
