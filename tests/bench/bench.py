@@ -154,6 +154,10 @@ def distinct() -> None:
         "--suppressions, rules and records": lambda n: ["report", f"--suppressions={rules(n)}", log("vendor", n)],
         "lint --against, rules and records": lambda n: ["lint", f"--against={log('vendor', n)}", rules(n)],
         "merge --prune, rules and records": lambda n: ["merge", f"--prune={log('vendor', n)}", rules(n)],
+        "--suppressions, common names between dots": lambda n: [
+            "report", "--suppressions", *distinct_work.common_names(n)],
+        "merge, short runs between wildcards": lambda n: ["merge", distinct_work.starred_rules(n)],
+        "report, processes with a finding each": lambda n: ["report", distinct_work.processes(n)],
         "run --native, stacks that retain a context": lambda n: [
             "run", "--native", distinct_work.retainer(), 5 * n],
     }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Inputs in which no two stacks or rules are alike, written to the current directory."""
+import random
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -83,8 +84,34 @@ def rules(size: int) -> Path:
     """Rules with names, wildcards and objects, of which half match a stack of the vendor's log."""
     forms = ["fun:malloc\nfun:pocl_work_{}\n...\nfun:clBuildProgram", "...\nfun:*_work_{}\nobj:*/libpocl.so*",
              "obj:*/vgpreload_*\nobj:*/libother{}.so*", "fun:malloc\nfun:pocl_idle_{}*"]
-    path = Path(f"distinct-{size}.supp")
-    path.write_text("".join(f"{{\nr{n}\nMemcheck:Leak\n{forms[n % len(forms)].format(n)}\n}}\n" for n in range(size)))
+    return rule_file("distinct", [forms[n % len(forms)].format(n) for n in range(size)])
+
+
+def rule_file(name: str, bodies: list[str]) -> Path:
+    path = Path(f"{name}-{len(bodies)}.supp")
+    path.write_text("".join(f"{{\nr{n}\nMemcheck:Leak\n{body}\n}}\n" for n, body in enumerate(bodies)))
+    return path
+
+
+@cache
+def starred_rules(size: int) -> Path:
+    return rule_file("starred", [f"...\nfun:*work*{n}*x*" for n in range(size)])
+
+
+@cache
+def common_names(size: int) -> tuple[Path, Path]:
+    """Rules and a log in which no name is rare, and dots part all the lines of a rule."""
+    chance = random.Random(1)
+    stacks = [[chance.randrange(60) for _ in range(8)] for _ in range(size)]
+    return (rule_file("dotted", ["".join(f"...\nfun:pocl_work_{n}\n" for n in stack[::2]) + "..." for stack in stacks]),
+            write(f"common-{size}.xml", *(leak(*map(driver, stack), kind="StillReachable") for stack in stacks)))
+
+
+@cache
+def processes(size: int) -> Path:
+    """One file with the logs of so many processes, each with a leak of its own."""
+    path = Path(f"processes-{size}.xml")
+    path.write_text("".join(write("one.xml", f"<pid>{n + 1}</pid>", leak(scattered(n))).read_text() for n in range(size)))
     return path
 
 
