@@ -59,7 +59,9 @@ const char **options_values(const GArray *list, bool kept);
 /* Reads a list of verdicts or of kinds of leak into bits. */
 bool options_parse_set(const char *text, enum option_type type, unsigned *set);
 
-/* Expands %p, %q{VAR} and %% as Valgrind does. The result is interned, or NULL if VAR is not set.
+/*
+ * Expands %p, %q{VAR} and %% as Valgrind does. The result is
+ * interned, or NULL if VAR is not set.
  */
 const char *options_expand_path(const char *path, uint64_t pid);
 

@@ -5,7 +5,9 @@
 
 #include "cli/settings.h"
 
-/* The nearest one's absolute path, interned. NULL if there is none, or it says why it is ignored.
+/*
+ * The nearest one's absolute path, interned. NULL if there is
+ * none, or it says why it is ignored.
  */
 const char *settings_file_find(void);
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding ids, and recognising a finding in another run. vgcl-formats(5) states what an id hashes.
+/*
+ * Finding ids, and recognising a finding in another run. vgcl-
+ * formats(5) states what an id hashes.
  */
 #ifndef VGCL_COMPARE_IDENTITY_H
 #define VGCL_COMPARE_IDENTITY_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* One fault may be blamed on different lines, by what a run, a compiler or a release of vgcl knew.
+/*
+ * One fault may be blamed on different lines, by what a run, a
+ * compiler or a release of vgcl knew.
  */
 #include "compare/acceptance.h"
 
@@ -10,7 +12,9 @@
 #include "util/keyed.h"
 #include "util/text.h"
 
-/* Of the line that made its objects, whether or not that has the blame; 0 if that cannot be told.
+/*
+ * Of the line that made its objects, whether or not that has the
+ * blame; 0 if that cannot be told.
  */
 static uint64_t key_of_origin(const struct finding *finding, bool by_source)
 {

@@ -7,7 +7,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Has the kernel give the program's orphans to vgcl rather than to init, so that no daemon hides.
+/*
+ * Has the kernel give the program's orphans to vgcl rather than
+ * to init, so that no daemon hides.
  */
 void children_adopt_orphans(void);
 

@@ -5,7 +5,9 @@
 
 #include "launch/launch.h"
 
-/* Takes an environment over, and adds the options that send whole reports to the run's directory.
+/*
+ * Takes an environment over, and adds the options that send
+ * whole reports to the run's directory.
  */
 char **sanitizer_adjust_environment(char **environment, const char *directory);
 

@@ -31,7 +31,9 @@ struct watch {
     double next_save;
 };
 
-/* Not GLib's spawning, which resets ignored signals and hands a file it cannot execute to a shell.
+/*
+ * Not GLib's spawning, which resets ignored signals and hands a
+ * file it cannot execute to a shell.
  */
 static int spawn(char **argv, char **environment, pid_t *pid)
 {
@@ -103,7 +105,9 @@ static void reap(struct watch *watch)
     }
 }
 
-/* Waits for something to happen and deals with it. Returns a signal that asked vgcl to stop, or 0.
+/*
+ * Waits for something to happen and deals with it. Returns a
+ * signal that asked vgcl to stop, or 0.
  */
 static int attend(struct watch *watch, double seconds)
 {

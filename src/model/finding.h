@@ -187,7 +187,9 @@ bool finding_selected(const struct finding *finding, unsigned verdicts);
 /* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
 bool finding_is_of_memory(const struct finding *finding);
 
-/* The line that a report leads with: an unmatched retain if that is the whole fault, or the site.
+/*
+ * The line that a report leads with: an unmatched retain if that
+ * is the whole fault, or the site.
  */
 const struct frame *finding_lead(const struct finding *finding);
 

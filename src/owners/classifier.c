@@ -182,7 +182,9 @@ static bool is_callers_dependency(const struct frame *frame, unsigned traits,
             (caller->ownership.role == ROLE_RUNTIME && frame_is_installed_library(frame, traits)));
 }
 
-/* With no caller to go by, as in a thread or a cut stack, a helper works for a driver if any may.
+/*
+ * With no caller to go by, as in a thread or a cut stack, a
+ * helper works for a driver if any may.
  */
 static bool serves_a_driver(const struct classifier *classifier, const struct ownership *helper)
 {

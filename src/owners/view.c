@@ -88,7 +88,9 @@ static void find_actor(struct view *view, const struct ownership *owners)
     }
 }
 
-/* A runtime calls OpenCL for a program that it does not show, and its own source is not at fault.
+/*
+ * A runtime calls OpenCL for a program that it does not show,
+ * and its own source is not at fault.
  */
 static const struct frame *without_source(const struct frame *frame)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Chooses few rules that cover a report's noise, and proves that they match nothing of the user's.
+/*
+ * Chooses few rules that cover a report's noise, and proves that
+ * they match nothing of the user's.
  */
 #ifndef VGCL_SUPP_GENERALISE_H
 #define VGCL_SUPP_GENERALISE_H

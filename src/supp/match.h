@@ -11,7 +11,9 @@ enum doubt { DOUBT_IS_MISS, DOUBT_IS_MATCH };
 /* Valgrind's wildcards: '*' for any run of bytes and '?' for any one. */
 bool supp_glob(const char *pattern, const char *text);
 
-/* What fun:, obj: and src: lines are matched against. The first two are NULL if the log lacks it.
+/*
+ * What fun:, obj: and src: lines are matched against. The first
+ * two are NULL if the log lacks it.
  */
 const char *supp_symbol_of(const struct frame *frame);
 const char *supp_object_of(const struct frame *frame);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules that could cover one record of noise without hiding a fault that the user makes later.
+/*
+ * The rules that could cover one record of noise without hiding
+ * a fault that the user makes later.
  */
 #ifndef VGCL_SUPP_SHAPES_H
 #define VGCL_SUPP_SHAPES_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the unreleased objects that probably leak for one cause, so that they are shown together.
+/*
+ * Finds the unreleased objects that probably leak for one cause,
+ * so that they are shown together.
  */
 #include "triage/judgement.h"
 
@@ -161,7 +163,9 @@ static bool is_never_released(const struct leak *leak, enum object_type type)
            object_type_named(leak->finding->object_type) == type;
 }
 
-/* With a context and its queue both left, whatever was set up beside them missed the same teardown.
+/*
+ * With a context and its queue both left, whatever was set up
+ * beside them missed the same teardown.
  */
 static void join_by_teardown(const GPtrArray *leaks)
 {

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-/* A driver checks and copies its arguments near the entry point; deeper, it works on its own data.
+/*
+ * A driver checks and copies its arguments near the entry point;
+ * deeper, it works on its own data.
  */
 #define ARGUMENT_DEPTH 5
 

@@ -30,7 +30,9 @@ static void blame_user(struct judgement *judgement)
     }
 }
 
-/* Why a lost block in the driver cannot be an object that the program failed to release, or NULL.
+/*
+ * Why a lost block in the driver cannot be an object that the
+ * program failed to release, or NULL.
  */
 static const char *why_no_object(const struct judgement *judgement)
 {

@@ -288,7 +288,9 @@ static void object_group_free(void *data)
     g_free(group);
 }
 
-/* Why the objects may stay, or NULL. Files and objects count up to the line that the user is shown.
+/*
+ * Why the objects may stay, or NULL. Files and objects count up
+ * to the line that the user is shown.
  */
 static const char *find_excuse(struct classifier *classifier, struct view view,
                                const struct blame *blame, const struct object_record *record)

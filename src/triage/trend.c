@@ -10,7 +10,9 @@
 
 /* Loading libraries, or a kernel's first launch, makes memory rise for less long than this. */
 #define SHORTEST_SLOPE_SECONDS 3
-/* Memory that rises for longer than this is worth a note, even if kernels are built all the while.
+/*
+ * Memory that rises for longer than this is worth a note, even
+ * if kernels are built all the while.
  */
 #define LONGEST_STEP_SECONDS 120
 

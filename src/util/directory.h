@@ -12,7 +12,9 @@
 GPtrArray *directory_list(const char *directory, const char *prefix, const char *suffix,
                           GError **error);
 
-/* Makes a private directory with a random name. Returns its absolute path, or NULL with *error set.
+/*
+ * Makes a private directory with a random name. Returns its
+ * absolute path, or NULL with *error set.
  */
 char *directory_make_temporary(GError **error);
 

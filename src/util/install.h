@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the files that come with vgcl, whether it is installed, moved or still in its build tree.
+/*
+ * Finds the files that come with vgcl, whether it is installed,
+ * moved or still in its build tree.
  */
 #ifndef VGCL_UTIL_INSTALL_H
 #define VGCL_UTIL_INSTALL_H

@@ -11,7 +11,9 @@ struct pattern;
 /* `origin` starts the error message. Returns NULL with *error set. */
 struct pattern *pattern_compile(const char *text, const char *origin, GError **error);
 
-/* For a pattern that is part of vgcl. It is compiled when first used, and sped up once that pays.
+/*
+ * For a pattern that is part of vgcl. It is compiled when first
+ * used, and sped up once that pays.
  */
 struct pattern *pattern_new_built_in(const char *text);
 void pattern_free(struct pattern *pattern);

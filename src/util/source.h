@@ -54,7 +54,9 @@ bool source_fail(struct source *source, const char *format, ...) G_GNUC_PRINTF(2
  */
 size_t source_peek_line(struct source *source, GString *line);
 
-/* The size of a file that lacks the text; 0 if it has it, or is no regular file that can be read.
+/*
+ * The size of a file that lacks the text; 0 if it has it, or is
+ * no regular file that can be read.
  */
 uint64_t source_size_without(const char *path, const char *text);
 

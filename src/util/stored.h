@@ -14,7 +14,9 @@ struct stored_format {
 /* Whether the path is a regular file that starts like JSON. */
 bool stored_is_json(const char *path);
 
-/* Whether the file is valid JSON that lacks the member, and so is not just a damaged one of ours.
+/*
+ * Whether the file is valid JSON that lacks the member, and so
+ * is not just a damaged one of ours.
  */
 bool stored_is_others(const char *path, const char *version_key);
 

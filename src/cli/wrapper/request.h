@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What Valgrind's options ask for. Those about its output are vgcl's to honour; the rest go to it.
+/*
+ * What Valgrind's options ask for. Those about its output are
+ * vgcl's to honour; the rest go to it.
  */
 #ifndef VGCL_CLI_WRAPPER_REQUEST_H
 #define VGCL_CLI_WRAPPER_REQUEST_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads the reports of AddressSanitizer and LeakSanitizer, from GCC and Clang, among other lines.
+/*
+ * Reads the reports of AddressSanitizer and LeakSanitizer, from
+ * GCC and Clang, among other lines.
  */
 #ifndef VGCL_INPUT_SANITIZER_SANITIZER_LOG_H
 #define VGCL_INPUT_SANITIZER_SANITIZER_LOG_H

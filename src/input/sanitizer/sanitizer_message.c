@@ -120,7 +120,9 @@ static enum detail_position position_of(const char *text)
     return POSITION_AFTER;
 }
 
-/* "... global variable 'NAME' defined in 'FILE:LINE:COLUMN'" has no stack, so that stands for one.
+/*
+ * "... global variable 'NAME' defined in 'FILE:LINE:COLUMN'" has
+ * no stack, so that stands for one.
  */
 static void describe_global(struct record *record, const char *text)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Checked access to a copy of one process's tracker log, which may still be changing or be damaged.
+/*
+ * Checked access to a copy of one process's tracker log, which
+ * may still be changing or be damaged.
  */
 #ifndef VGCL_INPUT_TRACKER_TRACK_FILE_H
 #define VGCL_INPUT_TRACKER_TRACK_FILE_H

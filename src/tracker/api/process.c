@@ -139,7 +139,9 @@ static bool add_to_log(const struct library *library, const void *unused)
     return false;
 }
 
-/* If calls went past the tracker altogether, vgcl can still tell from the list that a driver ran.
+/*
+ * If calls went past the tracker altogether, vgcl can still tell
+ * from the list that a driver ran.
  */
 static void list_libraries(void)
 {

@@ -33,7 +33,9 @@ static inline bool quick_lock_try(struct quick_lock *lock)
                                        __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
-/* Fails if this thread was interrupted while it held the lock, or another has held it for seconds.
+/*
+ * Fails if this thread was interrupted while it held the lock,
+ * or another has held it for seconds.
  */
 static inline bool quick_lock(struct quick_lock *lock)
 {

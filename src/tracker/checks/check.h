@@ -8,7 +8,9 @@
 struct check {
     uint32_t roles;
 
-    /* If not NULL, whether it wants those calls after all. It is asked once for each entry point.
+    /*
+     * If not NULL, whether it wants those calls after all. It is
+     * asked once for each entry point.
      */
     bool (*wants)(enum entry_id id);
     /* Any may be NULL. None may wait for the program, or hold a lock while it asks the driver. */

@@ -13,7 +13,9 @@
 /* Takes the place of the call's target, and returns what that would. */
 uint64_t guard_call(const struct call *call);
 
-/* Makes the driver's answer to a check's clGetMemObjectInfo() the one that the program would get.
+/*
+ * Makes the driver's answer to a check's clGetMemObjectInfo()
+ * the one that the program would get.
  */
 void guard_correct_answer(uintptr_t handle, uint32_t property, void *answer);
 

@@ -7,7 +7,9 @@
 
 #include <stddef.h>
 
-/* The track_flag bits for the sanitizers in this process. It sends their reports to the directory.
+/*
+ * The track_flag bits for the sanitizers in this process. It
+ * sends their reports to the directory.
  */
 unsigned shadow_find_sanitizers(const char *directory);
 
@@ -17,7 +19,9 @@ void shadow_reclaim_reports(void);
 /* Whether the program may touch this byte. It reports nothing. */
 bool is_addressable(uintptr_t address);
 
-/* The first byte that the program may not touch, or 0. Memcheck reports it unless it is kept quiet.
+/*
+ * The first byte that the program may not touch, or 0. Memcheck
+ * reports it unless it is kept quiet.
  */
 uintptr_t shadow_find_fault(uintptr_t start, size_t size);
 

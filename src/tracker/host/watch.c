@@ -11,7 +11,9 @@
 #include <unistd.h>
 #include <valgrind/memcheck.h>
 
-/* Memcheck takes an aligned load that is partly marked for one of undefined bytes, with no error.
+/*
+ * Memcheck takes an aligned load that is partly marked for one
+ * of undefined bytes, with no error.
  */
 #define WIDEST_LOAD ((uintptr_t)32)
 

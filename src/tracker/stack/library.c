@@ -284,7 +284,9 @@ uintptr_t library_generation(void)
     static uintptr_t latest = 1;
     uintptr_t generation = __atomic_load_n(&latest, __ATOMIC_RELAXED);
 
-    /* A signal handler must not wait for the dynamic linker's lock, which it may have interrupted.
+    /*
+     * A signal handler must not wait for the dynamic linker's
+     * lock, which it may have interrupted.
      */
     if (quick_lock(&listing)) {
         dl_iterate_phdr(read_generation, &generation);
