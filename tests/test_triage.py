@@ -202,7 +202,8 @@ def test_a_like_name_does_not_make_a_binary_someone_elses(binary):
 
 @pytest.mark.parametrize("function, file", [
     ("work", "cl_alloc.c"), ("work", "pocl_test.c"), ("work", "gameobject.c"), ("work", "fcfs.c"),
-    ("work", "fileops.c"), ("work", "dl_model.c"), ("clCreateProgramWithFile", "app.c"), ("hwloc_report", "app.c")])
+    ("work", "fileops.c"), ("work", "dl_model.c"), ("clCreateProgramWithFile", "app.c"), ("hwloc_report", "app.c"),
+    ("work", "Programs/demo.c"), ("MPI_helper", "app.c")])
 @pytest.mark.parametrize("tool", ["memcheck", "sanitizer"])
 def test_a_like_name_in_a_text_log_is_still_the_programs(tool, function, file):
     Path("log").write_text({
@@ -212,3 +213,15 @@ def test_a_like_name_in_a_text_log_is_still_the_programs(tool, function, file):
                      f"    #1 0x55d000001140 in {function} /src/{file}:3\n    #2 0x55d000001180 in main /src/main.c:9\n\n",
     }[tool])
     assert [(verdict, line) for verdict, _, line in analyse("report", "log").brief] == [("user", 3)]
+
+
+@pytest.mark.parametrize("frames, expected", [
+    (["list_resize (listobject.c:82)", "_PyEval_EvalFrameDefault (ceval.c:4)"], []),
+    (["pocl_alloc (in /usr/lib/libpocl.so.2)", "clCreateBuffer (icd_dispatch_generated.c:495)", "main (app.c:3)"], [3]),
+], ids=["interpreter", "loader"])
+def test_what_really_is_linked_into_the_program(frames, expected):
+    Path("log").write_text("==7== 64 bytes in 1 blocks are definitely lost in loss record 1 of 1\n"
+                           "==7==    at 0x4840000: malloc (vg_replace_malloc.c:381)\n"
+                           + "".join(f"==7==    by 0x{0x501000 + 64 * n:X}: {text}\n" for n, text in enumerate(frames))
+                           + "==7== \n")
+    assert analyse("report", "log").lines == expected

@@ -22,7 +22,8 @@ struct classifier {
     GArray *resolved; /* of struct ownership */
     GPtrArray *drivers;
     GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
-    bool opencl;                 /* some frame is a vendor's */
+    GPtrArray *runtimes; /* the names of those that are seen at their own work in a program */
+    bool opencl;         /* some frame is a vendor's */
     const char *some_driver;
 };
 
@@ -36,6 +37,10 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
         *entry = (struct known_frame){rules_match(classifier->rules, frame), true};
 
     struct ownership ownership = entry->ownership;
+    if (ownership.in_program && (ownership.traits & TRAIT_INTERNAL))
+        array_add_once(classifier->runtimes, ownership.name);
+    else if (ownership.in_program && !g_ptr_array_find(classifier->runtimes, ownership.name, NULL))
+        return (struct ownership){.traits = ownership.traits};
     /* One library may serve several APIs. */
     if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) &&
         classifier->unlisted_drivers->len &&
@@ -75,6 +80,7 @@ struct classifier *classifier_new(struct rules *rules, const struct log *log)
     classifier->resolved = g_array_new(FALSE, FALSE, sizeof(struct ownership));
     classifier->drivers = g_ptr_array_new();
     classifier->unlisted_drivers = g_ptr_array_new();
+    classifier->runtimes = g_ptr_array_new();
     classifier->some_driver = intern("driver");
 
     if (!log)
@@ -99,6 +105,7 @@ struct classifier *classifier_new_like(const struct classifier *model, struct ru
     struct classifier *classifier = classifier_new(rules, NULL);
 
     g_ptr_array_extend(classifier->unlisted_drivers, model->unlisted_drivers, NULL, NULL);
+    g_ptr_array_extend(classifier->runtimes, model->runtimes, NULL, NULL);
     classifier->opencl = model->opencl;
     return classifier;
 }
@@ -111,6 +118,7 @@ void classifier_free(struct classifier *classifier)
     g_array_unref(classifier->resolved);
     g_ptr_array_unref(classifier->drivers);
     g_ptr_array_unref(classifier->unlisted_drivers);
+    g_ptr_array_unref(classifier->runtimes);
     g_free(classifier);
 }
 

@@ -58,6 +58,7 @@ struct ownership {
     const char *name;   /* of the vendor or runtime; interned */
     const char *family; /* the API that it serves; interned, or NULL for OpenCL and for none */
     bool by_user;       /* the owner comes from a rule of the user's */
+    bool in_program;    /* a runtime by name alone, which is right only if the program is one */
     bool loader;        /* a vendor that only leads to drivers */
 };
 

@@ -324,11 +324,10 @@ static guint match_frame(struct rules *rules, const struct frame *frame, bool ba
     return first;
 }
 
-/* Such rules guess a library from a name. Only a language's runtime may be the program itself. */
+/* Such rules guess a library from a name. A loader is often linked into the program. */
 static bool takes_program_for_library(const struct rule *rule, const struct frame *frame)
 {
-    return rule->built_in && rule->bare && frame_is_in_executable(frame) &&
-           (rule->gives.role != ROLE_RUNTIME || rule->gives.family);
+    return rule->built_in && rule->bare && !rule->gives.loader && frame_is_in_executable(frame);
 }
 
 struct ownership rules_match(struct rules *rules, const struct frame *frame)
@@ -336,12 +335,17 @@ struct ownership rules_match(struct rules *rules, const struct frame *frame)
     struct ownership ownership = {0};
     unsigned traits = 0;
     guint first = match_frame(rules, frame, !frame->object && !frame->script, &traits);
+    const struct rule *rule = first != G_MAXUINT ? rules->list->pdata[first - 1] : NULL;
+    bool namesake = rule && takes_program_for_library(rule, frame);
 
-    if (first != G_MAXUINT && takes_program_for_library(rules->list->pdata[first - 1], frame))
+    if (namesake && (rule->gives.role != ROLE_RUNTIME || rule->gives.family)) {
         first = match_frame(rules, frame, false, &traits);
+        namesake = false;
+    }
     if (first != G_MAXUINT)
         ownership = ((struct rule *)rules->list->pdata[first - 1])->gives;
     ownership.traits = traits;
+    ownership.in_program = namesake;
     ownership.by_user = first <= rules->user_count;
     return ownership;
 }
