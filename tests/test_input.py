@@ -290,8 +290,19 @@ def test_other_content_hides_no_log_in_a_directory(host_log):
     log = host_log("log", "lose").read_bytes()
     Path("results/console").write_bytes(b"." * (17 << 20) + b"\n" + log)
     assert analyse("report", "results").lines == [marked("host.c", "lose")]
-    Path("results/both").write_bytes(HELGRIND + log)
-    assert vgcl("report", "results").returncode == 2
+    quiet = host_log("log", "lose", "-q").read_bytes()
+    for other in (HELGRIND, b"<valgrindoutput><protocoltool>helgrind</protocoltool></valgrindoutput>\n", OTHER_XML["attributes"]):
+        Path("results/console").write_bytes(other + quiet)
+        assert analyse("report", "results").lines == [marked("host.c", "lose")]
+
+
+@pytest.mark.parametrize("forms", ["xml log", "log xml", "xml log xml"])
+def test_logs_of_both_forms_in_one_file(host_log, forms):
+    *clean, faulty = forms.split()
+    logs = [*(host_log(form, "keep") for form in clean), host_log(faulty, "lose")]
+    result = read(b"next job <2>\n".join(log.read_bytes() for log in logs))
+    assert result.lines == [marked("host.c", "lose")] and result.json["complete"]
+    assert len(result.json["processes"]) == len(logs)
 
 
 def test_a_log_is_found_within_other_xml(host_log):

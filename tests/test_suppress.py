@@ -137,13 +137,21 @@ def test_prune(nvidia):
 
 @pytest.mark.parametrize("options, kept", [
     (["--xml=yes", "--xml-file=log"], ["the used one"]), (["-s", "--log-file=log"], ["the used one"]),
-    (["--log-file=log"], ["dead", "the used one"]),
-], ids=["xml", "listed", "unlisted"])
+    (["--log-file=log"], ["dead", "the used one"]), (["-q", "--xml=yes", "--xml-file=log"], ["dead", "the used one"]),
+], ids=["xml", "listed", "unlisted", "quiet"])
 def test_prune_keeps_the_rules_that_the_log_was_made_with(host, options, kept):
     Path("file.supp").write_text(leak_rule("dead", "fun:absent") + leak_rule("the used one", "...", "fun:main"))
     execute("valgrind", "--leak-check=full", "--suppressions=file.supp", *options, host, "lose")
     done = vgcl("merge", "--prune=log", "file.supp")
-    assert names(done.stdout) == kept and ("none was pruned" in done.stderr) == ("dead" in kept)
+    assert names(done.stdout) == kept and ("nothing was pruned" in done.stderr) == ("dead" in kept)
+
+
+def test_prune_keeps_rules_for_what_was_not_checked(host):
+    Path("file.supp").write_text(leak_rule("leak", "fun:absent") + rule("read", "Memcheck:Addr4", "fun:absent"))
+    execute("valgrind", "--leak-check=no", "--log-file=log", host, "lose")
+    vgcl("run", "--native", "--save=native", host, "lose")
+    assert names(vgcl("merge", "--prune=log", "file.supp").stdout) == ["leak"]
+    assert names(vgcl("merge", "--prune=native", "file.supp").stdout) == ["leak", "read"]
 
 
 def test_short_runs_between_wildcards_still_cover():

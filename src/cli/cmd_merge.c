@@ -9,17 +9,20 @@
 #include "util/outfile.h"
 
 /* What a rule has suppressed is missing from the log, so that rule would look unused. */
-static bool names_its_rules(const struct log *log)
+static bool shows_what_is_used(const struct log *log)
 {
     FOR_EACH(const struct process, process, log->processes) {
-        if (process->memcheck.suppressed_some && !log->used_suppressions->len) {
-            diag("warning: %s: Valgrind suppressed some records and does not say by which rules, "
-                 "so none was pruned; make the log with -s or --xml=yes",
-                 process->memcheck.file);
+        const struct memcheck_log *own = &process->memcheck;
+        if (own->finished && own->may_have_suppressed && !own->names_suppressions) {
+            diag("warning: %s: it does not say which rules Valgrind applied, so nothing was "
+                 "pruned; make it without them, or with -s and without -q",
+                 own->file);
             return false;
         }
     }
-    return true;
+    if (!log_has_memcheck(log))
+        diag("warning: no log is Memcheck's, so nothing was pruned");
+    return log_has_memcheck(log);
 }
 
 static bool prune(struct supp_set *set, const struct options *options, GError **error)
@@ -33,7 +36,7 @@ static bool prune(struct supp_set *set, const struct options *options, GError **
     bool usable = analysis && (analysis->report->complete ||
                                fail(error, "an incomplete log cannot show that a rule is unused"));
 
-    if (usable && names_its_rules(analysis->log)) {
+    if (usable && shows_what_is_used(analysis->log)) {
         supp_find_used(set, analysis->log, analysis->classifier, used);
         FOR_EACH(struct supp_rule, rule, set->rules)
             rule->dropped = !g_hash_table_contains(used, rule);

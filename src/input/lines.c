@@ -84,8 +84,10 @@ bool lines_read(const struct reading *reading)
         if (!skimmed && !readers.sanitizer_took_any && !text_log_has_found(readers.memcheck))
             skimmed = skim_to_log(source);
         size_t length = source_peek_line(source, raw);
+        /* Within a text log, a record in XML is only something that the program printed. */
         if (!length ||
-            (!text_log_has_begun(readers.memcheck) && xml_log_shows_in(raw->str, source)))
+            (xml_log_shows_in(raw->str, source) &&
+             (!text_log_has_begun(readers.memcheck) || strstr(raw->str, "<valgrindoutput"))))
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);

@@ -15,7 +15,7 @@ static bool may_be_text(const struct source *source)
     return !xml_log_starts(source);
 }
 
-/* Each in turn gets what those before it left, since a log may follow other output. */
+/* They take turns with what is left, since a log may follow other output or another log. */
 static const struct reader {
     bool (*wants)(const struct source *source); /* NULL for anything */
     bool (*read)(const struct reading *reading);
@@ -67,15 +67,14 @@ void readers_read(struct input_file *file, struct collector *collector)
     if (file->named && !source->length && !source->cut)
         fail(&source->error, "%s: the log is empty; did Valgrind run, and without -q?",
              source->name);
-    for (const struct reader *reader = readers; reader < readers + G_N_ELEMENTS(readers); reader++)
-        if (source->length && !source->error && (!reader->wants || reader->wants(source)))
+    for (size_t turn = 0; !source->error && source_need(source, 1); turn++) {
+        const struct reader *reader = &readers[turn % G_N_ELEMENTS(readers)];
+        if (!reader->wants || reader->wants(source))
             file->found |= reader->read(&reading);
-
-    if (source->lenient && source->foreign && !file->found &&
-        source_size_without(file->path, "Memcheck, a memory error detector")) {
-        file->skipped = "another tool's log";
-        g_clear_error(&source->error);
     }
+
+    if (source->foreign)
+        file->skipped = file->found ? "in part another tool's log" : "another tool's log";
     if (source->cut && (file->found || file->named || loss))
         loss = "the gzip data is cut short or corrupt";
     else if (file->found)

@@ -137,3 +137,12 @@ size_t skim_to_log(struct source *source)
     } while (!found && scanned <= LIMIT_LINE_LENGTH - MEBIBYTE / 4 && source_fill(source));
     return scanned + found;
 }
+
+bool skim_finds_text_next(struct source *source)
+{
+    struct scanner scanner = {0};
+
+    skim_to_log(source);
+    return scan(&scanner, source, 0) < source->length && !ENDS_WITH(scanner.recent, "<unique>") &&
+           !ENDS_WITH(scanner.recent, "grindout");
+}

@@ -11,4 +11,7 @@
  */
 size_t skim_to_log(struct source *source);
 
+/* Skims likewise, and tells whether that sign is of a text log rather than of XML or the end. */
+bool skim_finds_text_next(struct source *source);
+
 #endif

@@ -34,10 +34,11 @@ struct memcheck_log {
     bool by_sanitizer;
     bool aborted; /* by the sanitizer, at an error */
     bool lists_indirect_losses;
-    bool suppressed_some; /* its text says so, perhaps without naming the rules */
-    bool hides_losses;    /* its options keep definite ones from being listed or counted */
-    bool diverts_losses;  /* to a file of their own */
-    bool origins;         /* its options show that they were tracked */
+    bool may_have_suppressed; /* by its summary or its options */
+    bool names_suppressions;  /* those that it applied */
+    bool hides_losses;        /* its options keep definite ones from being listed or counted */
+    bool diverts_losses;      /* to a file of their own */
+    bool origins;             /* its options show that they were tracked */
 
     /* What its summaries count and no record lists. */
     uint64_t unlisted_blocks[LEAK_KIND_COUNT];

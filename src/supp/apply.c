@@ -105,7 +105,7 @@ void supp_find_used(const struct supp_set *set, const struct log *log,
                     struct classifier *classifier, GHashTable *used)
 {
     unsigned callers = supp_log_callers(log);
-    unsigned shown = LEAK_DEFINITE | LEAK_POSSIBLE;
+    unsigned shown = 0;
     g_autoptr(GHashTable) applied = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) targets = supp_targets_new();
 
@@ -113,11 +113,15 @@ void supp_find_used(const struct supp_set *set, const struct log *log,
         supp_targets_add(targets, record, supp_plain_stack(classifier, record->stack), callers);
         shown |= record->leak;
     }
+    FOR_EACH(const struct process, process, log->processes)
+        if (process->memcheck.file && process->host_memory.gap != GAP_NO_LEAK_CHECK)
+            shown |= LEAK_DEFINITE | LEAK_POSSIBLE;
     FOR_EACH(const char, name, log->used_suppressions)
         g_hash_table_add(applied, (void *)name);
     struct record_index *index = record_index_new(targets);
     FOR_EACH(struct supp_rule, rule, set->rules)
-        if (!rule->kind || (rule->leak_kinds && !(rule->leak_kinds & shown)) ||
+        if (!rule->kind ||
+            (strcmp(rule->kind, "Leak") == 0 && rule->leak_kinds && !(rule->leak_kinds & shown)) ||
             g_hash_table_contains(applied, rule->name) ||
             record_index_any(index, rule, DOUBT_IS_MATCH))
             g_hash_table_add(used, rule);

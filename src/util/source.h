@@ -14,8 +14,8 @@ struct source {
     GError *error; /* once set, the stream has ended */
     bool cut;      /* the packed stream ends early, or is corrupt from some point on */
 
-    bool foreign; /* the error is only that it belongs to another tool */
-    bool lenient; /* it need not be text, so a long line in it is no error by itself */
+    bool foreign; /* some of it is another tool's */
+    bool lenient; /* it need not be a log, so what is none is passed over */
 
     /* What was undone, for callers that care whether Valgrind could read the file. */
     bool packed;

@@ -170,9 +170,10 @@ void collector_add(struct collector *collector, struct transcript *transcript)
 
 void collector_refuse_tool(struct source *source, const char *tool, size_t length)
 {
-    source->foreign = !source->error;
-    source_fail(source, "this is a log of %.*s; vgcl reads only Memcheck's", (int)MIN(length, 40),
-                tool);
+    source->foreign = true;
+    if (!source->lenient)
+        source_fail(source, "this is a log of %.*s; vgcl reads only Memcheck's",
+                    (int)MIN(length, 40), tool);
 }
 
 void collector_note_suppression(struct collector *collector, const char *name)

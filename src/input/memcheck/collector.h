@@ -22,7 +22,7 @@ void collector_add(struct collector *collector, struct transcript *transcript);
 /* Notes damage at the place that a source has reached, which counts against its processes. */
 void collector_damage(struct collector *collector, struct source *source, const char *cause);
 
-/* Ends the source with an error that names the tool of Valgrind's which wrote it. */
+/* For the log of another of Valgrind's tools. Unless the source is lenient, that is an error. */
 void collector_refuse_tool(struct source *source, const char *tool, size_t length);
 
 /* Notes that Valgrind applied the suppression of this name. */

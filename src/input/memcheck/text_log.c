@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MOST_IDLE_MESSAGES 250000
+#define MEMCHECK_BANNER "Memcheck, a memory error detector"
 
 /* One process's lines, which others may interleave with. */
 struct stream {
@@ -18,6 +19,7 @@ struct stream {
     bool summarised;
     bool cut;
     bool gave_up;
+    bool foreign;     /* another tool writes it */
     bool substantial; /* it has said something that only Memcheck says */
 
     GString *sentence; /* the last line, which opens a record if a stack follows */
@@ -142,7 +144,7 @@ static void end_stream(struct text_log *reader, struct stream *stream)
     /* With -q there is neither banner nor summary. */
     process->memcheck.finished |=
         !stream->announced && !stream->cut && !(process->forked && process->memcheck.reached_exit);
-    if (stream->substantial) {
+    if (stream->substantial && !stream->foreign) {
         reader->found = true;
         collector_add(reader->collector, stream->transcript);
     } else {
@@ -168,16 +170,21 @@ static struct stream *find_stream(struct text_log *reader, uint64_t pid)
     return stream;
 }
 
-/* A second banner for one pid is an exec, or another run in a container. */
-static void begin_process(struct text_log *reader, struct stream *stream)
+static struct stream *restart_stream(struct text_log *reader, struct stream *stream)
 {
     uint64_t pid = stream->transcript->process.pid;
 
-    if (stream->substantial) {
-        g_hash_table_remove(reader->streams, &pid);
-        end_stream(reader, stream);
-        stream = find_stream(reader, pid);
-    }
+    if (!stream->substantial && !stream->foreign)
+        return stream;
+    g_hash_table_remove(reader->streams, &pid);
+    end_stream(reader, stream);
+    return find_stream(reader, pid);
+}
+
+/* A second banner for one pid is an exec, or another run in a container. */
+static void begin_process(struct text_log *reader, struct stream *stream)
+{
+    stream = restart_stream(reader, stream);
     stream->announced = stream->substantial = reader->any_banner = true;
 }
 
@@ -223,7 +230,7 @@ static void read_summary(struct transcript *transcript, const char *text)
     }
     if (g_str_has_prefix(text, "ERROR SUMMARY: ") || g_str_has_prefix(text, "suppressed: ")) {
         const char *count = strstr(text, "suppressed: ");
-        transcript->process.memcheck.suppressed_some |=
+        transcript->process.memcheck.may_have_suppressed |=
             count && count[strlen("suppressed: ")] > '0';
     }
     if (g_str_has_prefix(text, "For a detailed leak analysis"))
@@ -235,7 +242,7 @@ static bool read_status(struct text_log *reader, struct stream *stream, const ch
 {
     struct transcript *transcript = stream->transcript;
 
-    if (g_str_has_prefix(text, "Memcheck, a memory error detector")) {
+    if (g_str_has_prefix(text, MEMCHECK_BANNER)) {
         end_record(reader, stream);
         begin_process(reader, stream);
         return true;
@@ -245,6 +252,9 @@ static bool read_status(struct text_log *reader, struct stream *stream, const ch
         g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting ");
     if (race || is_other_tool(text)) {
         const char *tool = race ? "Helgrind or DRD" : text;
+        /* What came before may be Memcheck's, under -q and with the same pid. */
+        stream = race ? stream : restart_stream(reader, stream);
+        stream->foreign = true;
         collector_refuse_tool(reader->source, tool, strcspn(tool, ","));
         return true;
     }
@@ -338,13 +348,19 @@ static void read_message(struct text_log *reader, uint64_t pid, char *text)
     /* Half a frame would name the wrong place. */
     if (stream->announced && !reader->line_ended && stream->record && !text_is_whole(text))
         return;
+    if (stream->foreign && !g_str_has_prefix(text, MEMCHECK_BANNER)) {
+        if (g_str_has_prefix(text, "ERROR SUMMARY:"))
+            restart_stream(reader, stream);
+        return;
+    }
     if (reader->any_marker)
         end_interlude(reader, stream, text);
     if (text_is_frame(text))
         add_frame(reader, stream, text);
     else if (!read_status(reader, stream, text))
         read_sentence(reader, stream, text);
-    reader->found = reader->found || find_stream(reader, pid)->substantial;
+    stream = find_stream(reader, pid);
+    reader->found |= stream->substantial && !stream->foreign;
     if (reader->any_marker)
         count_idle_message(reader);
 }
@@ -394,7 +410,7 @@ static void read_unmarked(struct text_log *reader, char *text)
 }
 
 /* " used_suppression:      3 NAME FILE:LINE", and more for a leak. The name may have spaces. */
-static void read_used_suppression(struct text_log *reader, const char *text)
+static void read_used_suppression(struct text_log *reader, uint64_t pid, const char *text)
 {
     if (!g_str_has_prefix(text, " used_suppression:"))
         return;
@@ -404,6 +420,7 @@ static void read_used_suppression(struct text_log *reader, const char *text)
 
     if (name)
         collector_note_suppression(reader->collector, name);
+    find_stream(reader, pid)->transcript->process.memcheck.names_suppressions = true;
     pattern_free(pattern);
 }
 
@@ -429,7 +446,7 @@ void text_log_take(struct text_log *reader, char *line, bool terminated)
             reader->any_marker = true;
             read_message(reader, marker.pid, marker.end);
         } else if (marker.sign == '-') {
-            read_used_suppression(reader, marker.end);
+            read_used_suppression(reader, marker.pid, marker.end);
         } else {
             g_string_truncate(find_stream(reader, marker.pid)->sentence, 0);
         }

@@ -136,6 +136,8 @@ void transcript_read_option(struct transcript *transcript, const char *option)
                strcmp(option, "--show-reachable=yes") == 0) {
         process->memcheck.hides_losses =
             !strstr(value, "definite") && !strstr(value, "all") && !strstr(value, "yes");
+    } else if (g_str_has_prefix(option, "--suppressions=")) {
+        process->memcheck.may_have_suppressed = true;
     } else if (g_str_has_prefix(option, "--xtree-leak=")) {
         process->memcheck.diverts_losses = strcmp(value, "=yes") == 0;
     } else if (strcmp(option, "--child-silent-after-fork=yes") == 0 ||

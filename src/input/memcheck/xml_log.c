@@ -3,6 +3,7 @@
 
 #include "input/memcheck/xml_record.h"
 #include "input/memcheck/xml_split.h"
+#include "input/skim.h"
 #include "util/pattern.h"
 #include "util/text.h"
 
@@ -14,7 +15,8 @@ struct document {
     bool opened;        /* by its tag */
     bool running;       /* a fork's document has no RUNNING status */
     bool headed;
-    bool ending; /* FINISHED was seen since the last closing tag */
+    bool foreign; /* another tool wrote it */
+    bool ending;  /* FINISHED was seen since the last closing tag */
 };
 
 struct reader {
@@ -37,7 +39,7 @@ static void hand_over(struct reader *reader, struct document *document)
     struct process *process = &document->transcript->process;
     process->forked = document->headed && !document->running && process->parent_pid;
     process->memcheck.last_line = source_line_number(reader->source);
-    if (reader->source->foreign) {
+    if (document->foreign) {
         transcript_free(document->transcript);
     } else {
         collector_add(reader->collector, document->transcript);
@@ -171,6 +173,7 @@ static void read_field(struct reader *reader, enum xml_element element, struct x
         if (strcmp(field.text, "FINISHED") == 0)
             document->ending = transcript->process.memcheck.reached_exit = true;
     } else if (g_ascii_strcasecmp(field.text, "memcheck") != 0) {
+        document->foreign = true;
         collector_refuse_tool(reader->source, field.text, strlen(field.text));
     }
 }
@@ -200,6 +203,8 @@ static bool read_element(struct reader *reader, const struct xml_piece *piece)
     }
     if (!reader->found)
         return true;
+    if (piece->element == ELEMENT_SUPPRESSION_COUNTS)
+        current(reader)->transcript->process.memcheck.names_suppressions = true;
     if (!xml_parse_part(reader->parser, reader->source, reader->source->data, piece->length))
         return false;
     if (piece->element == ELEMENT_ERROR_COUNTS)
@@ -250,16 +255,28 @@ static void credit_ending_to_parent(struct reader *reader)
     }
 }
 
-bool xml_log_starts(const struct source *source)
+static bool starts_as_xml(const struct source *source)
 {
     const char *start = source->data + strspn(source->data, " \t\r\n");
     return g_str_has_prefix(start, "<?xml") || g_str_has_prefix(start, "<!DOCTYPE") ||
            xml_is_tag(start, "valgrindoutput") || xml_is_tag(start, "error");
 }
 
+/* Other tools' XML has <error> too, but none of these. */
+bool xml_log_starts(const struct source *source)
+{
+    static const char *const signs[] = {"valgrindoutput", "<unique>0x", "<ip>0x"};
+    const size_t reach = 4096;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (memmem(source->data, MIN(source->length, reach), signs[i], strlen(signs[i])))
+            return starts_as_xml(source);
+    return false;
+}
+
 bool xml_log_is_barely_begun(const struct source *source)
 {
-    return xml_log_starts(source) &&
+    return starts_as_xml(source) &&
            !pattern_found("<(?!valgrindoutput|error)[\\w:.-]+[\\s/>]", source->data);
 }
 
@@ -276,25 +293,15 @@ bool xml_log_shows_in(const char *line, const struct source *source)
                    strlen("<unique>")));
 }
 
-/* Other tools' XML has <error> too, so a log starts only near something that they never write. */
-static void skip_other_xml(struct source *source)
+static bool is_followed_by_text(const struct reader *reader)
 {
-    static const char *const signs[] = {"valgrindoutput", "<unique>0x", "<ip>0x"};
-    const size_t context = 4096;
-    size_t sign;
+    struct source *source = reader->source;
 
-    do {
-        sign = source->length;
-        for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-            const char *found = memmem(source->data, sign, signs[i], strlen(signs[i]));
-            sign = found ? (size_t)(found - source->data) : sign;
-        }
-        size_t skipped = sign - MIN(sign, context);
-        source_consume(source, skipped);
-        sign -= skipped;
-    } while (sign == source->length && source_fill(source));
-    if (sign == source->length)
-        source_consume(source, sign);
+    if (reader->open->len || !reader->closed)
+        return false;
+    source_need(source, strspn(source->data, " \t\r\n") + 1);
+    char next = source->data[strspn(source->data, " \t\r\n")];
+    return next && !starts_as_xml(source) && skim_finds_text_next(source);
 }
 
 bool xml_log_read(const struct reading *reading)
@@ -310,8 +317,7 @@ bool xml_log_read(const struct reading *reading)
     struct xml_piece piece;
 
     reader.records = xml_record_reader_new(reader.parser);
-    skip_other_xml(source);
-    while (collector_has_room(source) && xml_split(source, &piece))
+    while (collector_has_room(source) && !is_followed_by_text(&reader) && xml_split(source, &piece))
         source_consume(source, read_piece(&reader, &piece));
 
     credit_ending_to_parent(&reader);

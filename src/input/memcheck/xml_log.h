@@ -5,13 +5,16 @@
 
 #include "input/memcheck/collector.h"
 
-/* Returns whether it found any of Valgrind's output. Failure is left in source->error. */
+/*
+ * Reads to the end, or to a text log after a document. Returns whether it found any of Memcheck's
+ * output. Failure is left in source->error.
+ */
 bool xml_log_read(const struct reading *reading);
 
 /* Whether a source begins like such a log. */
 bool xml_log_starts(const struct source *source);
 
-/* The same for one that is too short to show more, unless it has another format's element. */
+/* Whether one that is too short to tell begins as XML, and has no element of another format. */
 bool xml_log_is_barely_begun(const struct source *source);
 
 /* Whether the source's next line, given here, shows that such a log is under way. */
