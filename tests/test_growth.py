@@ -114,3 +114,12 @@ def test_report_on_a_run_in_progress(program):
             assert marked("handles.c", "pile") in [live["site"]["line"] for live in result.json["live"]]
         finally:
             running.terminate()
+
+
+def test_an_overrun_is_fixed_only_under_guard(program):
+    overruns = program("overruns.c")
+    vgcl("run", "--native", "--guard", "--json=old.json", overruns, "after")
+    vgcl("run", "--native", "--json=unguarded.json", overruns, "after")
+    vgcl("run", "--native", "--guard", "--json=fixed.json", program("planted.c"), "none")
+    assert not analyse("diff", "old.json", "unguarded.json").findings
+    assert [f["change"] for f in analyse("diff", "old.json", "fixed.json").findings] == ["fixed"]

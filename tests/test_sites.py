@@ -167,3 +167,42 @@ def test_baseline_survives_a_wrapper_above_many_callers():
         return write(name, *(leak(frame("helper", line=3), frame(f"f{n}", line=10 + n), *outer) for n in range(600)))
     Path("old.json").write_text(json.dumps(analyse("report", log("old.xml", MAIN)).json))
     assert analyse("report", "--baseline=old.json", log("new.xml", frame("wrapper", line=5), MAIN)).status == 0
+
+
+ENGINE = """
+#include "session.h"
+static int handles;
+struct Engine {
+    Engine()
+    {
+        if (handles > 0)
+            first = clCreateCommandQueue(context, device, 0, nullptr);
+        if (handles > 1)
+            clCreateCommandQueue(context, device, 0, nullptr);
+    }
+    cl_command_queue first;
+};
+static Engine *volatile engine;
+int main(int, char **argv)
+{
+    handles = atoi(argv[1]);
+    clGetPlatformIDs(1, &platform, nullptr);
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
+    context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    engine = new Engine;
+    engine = nullptr;
+    clReleaseContext(context);
+}
+"""
+
+
+def test_an_accepted_lost_object_hides_no_new_handle(leaky_driver):
+    Path("engine.cpp").write_text(ENGINE)
+    engine = compile_program(Path("engine.cpp"), Path("engine").resolve(), f"-I{PROGRAMS}")
+    for n in range(3):
+        assert len(analyse("run", f"--save=run{n}", engine, n).findings) == 1
+        Path(f"{n}.json").write_text(json.dumps(analyse("report", f"run{n}").json))
+    for old in range(3):
+        for new in range(old, 3):
+            assert analyse("report", f"--baseline={old}.json", f"run{new}").status == (new > old)
+            assert analyse("diff", f"{old}.json", f"{new}.json").status == (new > old)

@@ -46,11 +46,11 @@ static void accept_pair(const struct acceptance *acceptance, struct finding *ent
     }
 }
 
-static void accept_entries(const struct acceptance *acceptance)
+static void accept_entries(const struct acceptance *acceptance, bool tracked)
 {
     const GPtrArray *findings = acceptance->report->findings;
 
-    identity_pair(acceptance->entries, findings);
+    identity_pair(acceptance->entries, findings, tracked);
     FOR_EACH(struct finding, finding, findings) {
         if (finding->diff.partner && acceptance_applies(acceptance, finding))
             accept_pair(acceptance, finding->diff.partner, finding);
@@ -131,7 +131,7 @@ void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_
         FOR_EACH(struct finding, entry, baseline->findings)
             if (is_acceptable(entry))
                 g_ptr_array_add(entries, entry);
-        accept_entries(&acceptance);
+        accept_entries(&acceptance, baseline->tracked);
         move_gone(&acceptance, baseline);
     }
 }

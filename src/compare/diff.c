@@ -250,7 +250,7 @@ static void move_fixed(struct report *older, struct report *newer)
 void diff_reports(struct report *older, struct report *newer, const uint64_t iterations[2],
                   struct classifier *classifier)
 {
-    identity_pair(older->findings, newer->findings);
+    identity_pair(older->findings, newer->findings, older->tracked);
     FOR_EACH(struct finding, finding, newer->findings)
         compare(finding, iterations, classifier);
     if (!newer->tracked)

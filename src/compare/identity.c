@@ -88,13 +88,22 @@ static bool have_comparable_aspects(const struct finding *a, const struct findin
            !a->object_type == !b->object_type;
 }
 
+static bool lists_holdings(const struct finding *finding)
+{
+    FOR_EACH(const char, aspect, finding->identity.aspects)
+        if (g_str_has_prefix(aspect, ASPECT_HOLDS))
+            return true;
+    return false;
+}
+
 bool identity_has_new_aspect(const struct finding *old, const struct finding *new)
 {
     FOR_EACH(const char, aspect, new->identity.aspects)
         if (have_comparable_aspects(old, new) &&
-            !g_ptr_array_find(old->identity.aspects, aspect, NULL))
+            !g_ptr_array_find(old->identity.aspects, aspect, NULL) &&
+            (lists_holdings(old) || !g_str_has_prefix(aspect, ASPECT_HOLDS)))
             return true;
-    return false;
+    return new->diff.gained_objects;
 }
 
 static uint64_t block_size(const struct finding *finding)
@@ -208,13 +217,28 @@ static GPtrArray *unpaired_in_order(const GPtrArray *findings)
     return sorted;
 }
 
-void identity_pair(const GPtrArray *older, const GPtrArray *newer)
+/* The older run may have had the handles all the same, as an entry on the line that made them. */
+static void note_gained_objects(const GPtrArray *older, const GPtrArray *newer, bool tracked)
+{
+    g_autoptr(GHashTable) unpaired_types = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH(const struct finding, old, older)
+        if (!old->diff.partner && old->verdict == VERDICT_USER)
+            g_hash_table_add(unpaired_types, (void *)old->object_type);
+    FOR_EACH(struct finding, new, newer)
+        new->diff.gained_objects = tracked &&new->diff.partner &&
+                                   !new->diff.partner->object_type &&lists_holdings(new) &&
+                                   !g_hash_table_contains(unpaired_types, new->object_type);
+}
+
+void identity_pair(const GPtrArray *older, const GPtrArray *newer, bool older_tracked)
 {
     g_autoptr(GPtrArray) old_ones = unpaired_in_order(older);
     g_autoptr(GPtrArray) new_ones = unpaired_in_order(newer);
 
     for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
         pair_alike(old_ones, new_ones, likeness);
+    note_gained_objects(older, newer, older_tracked);
 }
 
 /* Without their scripts' lines, several leaks were one. It accepts as many objects as it had. */

@@ -15,7 +15,7 @@ void identity_assign(struct report *report);
  * Sets `partner` both ways for findings that are the same in two runs. An id's ordinal shifts when
  * a function gains or loses a site, so within a group this goes by the other evidence.
  */
-void identity_pair(const GPtrArray *older, const GPtrArray *newer);
+void identity_pair(const GPtrArray *older, const GPtrArray *newer, bool older_tracked);
 
 /* Then pairs what is left where the older run knew less, and so put the fault on another line. */
 void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer);

@@ -48,7 +48,9 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 #define CLASS_CRASH "crash"
 #define CLASS_KEPT "kept" /* the user's memory, of a kind that is only counted */
 #define CALLEE_OPENCL "OpenCL"
-#define ASPECT_FREED " after free" /* baselines store this too */
+/* Baselines store these too. */
+#define ASPECT_FREED " after free"
+#define ASPECT_HOLDS "holds "
 
 /* A line, as another run can recognise it. */
 struct origin {
@@ -130,6 +132,7 @@ struct excuse {
 /* Set when two reports are compared. */
 struct comparison {
     struct finding *partner;
+    bool gained_objects; /* a lost C++ object that held no handle before */
     enum change change;
     struct tally before;
     struct tally after;

@@ -138,12 +138,22 @@ static void gather_companies(GPtrArray *findings)
 bool report_looked_for(const struct report *report, const struct report *earlier,
                        const struct finding *finding)
 {
-    if (!finding->tally.records || finding->object_type)
-        return report->tracked || (finding->kind == KIND_FATAL_SIGNAL && report->memcheck);
-    if (finding->kind == KIND_LEAK && report->leaks_unchecked)
-        return false;
-    return report->memcheck ||
-           (report->sanitizer && (earlier->sanitizer || finding->kind == KIND_LEAK));
+    bool host = report->memcheck || (report->sanitizer && earlier->sanitizer);
+
+    switch (finding->kind) {
+    case KIND_LEAK:
+        return report->lists_losses && (report->memcheck || report->sanitizer);
+    case KIND_KERNEL_OVERRUN:
+        return finding->tally.records ? host : report->guard;
+    case KIND_HOST_MEMORY_IN_USE:
+    case KIND_USE_AFTER_UNMAP:
+        return report->tracked && report->in_flight &&
+               (host || (report->guard && !earlier->memcheck && !earlier->sanitizer));
+    case KIND_CLIENT_CHECK:
+        return host && (report->tracked || !finding->api);
+    default:
+        return finding->object_type ? report->tracked : host || !finding->tally.records;
+    }
 }
 
 void report_add_up(struct report *report)

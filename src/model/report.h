@@ -40,14 +40,18 @@ struct report {
     GPtrArray *processes;    /* of struct process; borrowed from the log */
     GHashTable *by_tracking; /* lists of those, for keyed_list() */
     bool several_commands;
-    bool complete;        /* every check that was asked for covered every process */
-    bool narrowed;        /* the way that Valgrind was run left something out */
-    bool leaks_unchecked; /* Valgrind looked for none, in some process */
+    bool complete; /* every check that was asked for covered every process */
+    bool narrowed; /* the way that Valgrind was run left something out */
     bool tracked;
     bool memcheck;
     bool sanitizer;    /* one watched some process */
     bool origins;      /* Memcheck tracked those of uninitialised values, in some process */
     bool all_released; /* tracked, and no object is unreleased or live */
+
+    /* Whether every process had these checks, if it had those that they build on. */
+    bool lists_losses;
+    bool guard;
+    bool in_flight;
 
     GPtrArray *findings;  /* of every verdict, worst first */
     GPtrArray *live;      /* of struct finding: objects alive when the program stopped */

@@ -14,6 +14,8 @@ struct run {
     bool sanitizer; /* the program was built with one, which takes Memcheck's place */
     bool tracker;
     bool trace_children;
+    bool guard;
+    bool in_flight;
     bool finished;
 
     GPtrArray *settings;   /* the options that decide its findings, with paths inside `directory` */

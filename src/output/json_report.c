@@ -324,6 +324,9 @@ json_t *json_report_summary(const struct report *report)
     set(root, "memcheck", json_boolean(report->memcheck));
     set(root, "sanitizer", json_boolean(report->sanitizer));
     set(root, "origins", json_boolean(report->origins));
+    set(root, "lists_losses", json_boolean(report->lists_losses));
+    set(root, "guard", json_boolean(report->guard));
+    set(root, "in_flight", json_boolean(report->in_flight));
     set(root, "all_released", json_boolean(report->all_released));
     set(root, "command", json_text(report->command));
     set(root, "valgrind", json_text(report->valgrind_version));

@@ -217,6 +217,9 @@ static void read_summary(const char *path, const json_t *root, struct report *re
     report->memcheck = json_get_flag(root, "memcheck");
     /* Reports that do not say come from a time when `run` always tracked them. */
     report->origins = !json_is_false(json_object_get(root, "origins"));
+    report->lists_losses = !json_is_false(json_object_get(root, "lists_losses"));
+    report->guard = json_get_flag(root, "guard");
+    report->in_flight = !json_is_false(json_object_get(root, "in_flight"));
     report->all_released = json_get_flag(root, "all_released");
     if (!report->complete)
         g_ptr_array_add(report->warnings,

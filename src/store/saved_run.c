@@ -140,6 +140,8 @@ bool saved_run_write(const struct run *run, GError **error)
         json_array_append_new(witnessed, write_witnessed(process));
     json_object_set_new(root, "sanitizer", json_boolean(run->sanitizer));
     json_object_set_new(root, "trace_children", json_boolean(run->trace_children));
+    json_object_set_new(root, "guard", json_boolean(run->guard));
+    json_object_set_new(root, "in_flight", json_boolean(run->in_flight));
     trackings_to_json(run->trackings, root);
     json_object_set_new(root, "resident", samples_to_json(run->resident));
     json_object_set_new(root, "last_build", json_real(run->last_build));
@@ -174,6 +176,8 @@ static bool read_current(const json_t *root, const char *path, struct run *run, 
 
     run->pid = json_get_count(root, "pid");
     run->trace_children = json_get_flag(root, "trace_children");
+    run->guard = json_get_flag(root, "guard");
+    run->in_flight = !json_is_false(json_object_get(root, "in_flight"));
     texts_from_json(json_object_get(root, "settings"), run->settings);
     json_array_foreach(json_object_get(root, "witnessed"), i, item)
         if (!read_witnessed(item, run))

@@ -54,7 +54,7 @@ struct object_group {
     GHashTable *origins;         /* the records' trackings and runs, as a set */
     GHashTable *self_contained;  /* those records whose site is at fault, whoever calls it */
     GPtrArray *records;          /* of struct object_record */
-    struct judgement *wrapper;   /* the lost C++ object whose construction made them, or NULL */
+    struct judgement *wrapper;   /* the lost C++ object that holds them, or NULL */
 };
 
 /* Records are compared with every leak that may hold them, so only so many of those take part. */

@@ -7,7 +7,7 @@
 
 struct joining {
     const struct triage *triage;
-    GPtrArray *roots;    /* the lost objects that point to other lost blocks */
+    GPtrArray *roots;    /* the user's lost blocks that point to other lost blocks */
     GHashTable *by_site; /* of the judgements of leaks */
     GHashTable *joined;  /* the findings that have become part of another */
 };
@@ -124,7 +124,7 @@ static struct judgement *find_only_root(const struct joining *joining,
             return NULL;
         only = root;
     }
-    return only;
+    return only && is_lost_cxx_object(only) ? only : NULL;
 }
 
 static void add_to_wrapper(const struct joining *joining, struct object_group *group,
@@ -185,11 +185,12 @@ void join_wrappers(const struct triage *triage)
     const struct joining joining = {triage, roots, by_site, joined};
 
     FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (is_lost_cxx_object(judgement) && judgement->record->tally.indirect_bytes)
+        if (judgement->verdict == VERDICT_USER && judgement->record->tally.indirect_bytes)
             g_ptr_array_add(roots, judgement);
     FOR_EACH(struct object_group, group, triage->leaks) {
-        const struct judgement *wrapper =
-            group->wrapper ? group->wrapper : find_only_root(&joining, group);
+        if (!group->wrapper)
+            group->wrapper = find_only_root(&joining, group);
+        const struct judgement *wrapper = group->wrapper;
         if (wrapper && wrapper->merges_into)
             add_to_wrapper(&joining, group, wrapper->merges_into);
         else if (wrapper)

@@ -114,6 +114,21 @@ static const char *describe_retain(struct classifier *classifier, const struct s
     return intern(text->str);
 }
 
+/* A lost C++ object is one finding, so this tells how many lines made each type of handle in it. */
+static void add_holding(GHashTable *known, const struct object_group *group)
+{
+    const struct object_record *record = group->records->pdata[0];
+    const struct frame *site = classifier_view_call(group->policy->classifier, record->stack).site;
+    uint64_t type = hash_text((uintptr_t)group->finding, record->type);
+    unsigned lines = GPOINTER_TO_UINT(keyed_get(known, type)) + 1;
+
+    if (!keyed_put(known, hash_number(type, frame_place(site)), NULL))
+        return;
+    keyed_put(known, type, GUINT_TO_POINTER(lines));
+    g_ptr_array_add(group->finding->identity.aspects,
+                    (void *)intern_printf(ASPECT_HOLDS "%s %u", record->type, lines));
+}
+
 static void trace_objects(GHashTable *known, const struct object_group *group)
 {
     struct classifier *classifier = group->policy->classifier;
@@ -128,6 +143,8 @@ static void trace_objects(GHashTable *known, const struct object_group *group)
             (struct route){.count = record->count,
                            .size = record->bytes / MAX(record->count, 1),
                            .self_contained = g_hash_table_contains(group->self_contained, record)});
+    if (group->wrapper)
+        add_holding(known, group);
     if (!references->unmatched->len || references->creation_unmatched)
         g_ptr_array_add(finding->identity.aspects, (void *)intern(finding->kind_name));
     if (references->unmatched->len)

@@ -87,7 +87,6 @@ static void summarise_coverage(const struct triage *triage)
         untracked_opencl |= process->uses_opencl && process->objects.gap == GAP_NO_TRACKER;
     }
     report_gaps(triage->log, report, gaps);
-    report->leaks_unchecked = gaps[GAP_NO_LEAK_CHECK].count || gaps[GAP_SANITIZER_NO_LEAKS].count;
     report->memcheck = log_has_memcheck(triage->log);
     report->tracked = triage->log->runs->len && !gaps[GAP_NO_TRACKER].count &&
                       !gaps[GAP_NOT_ATTACHED].count && !gaps[GAP_TRACKER_LOG_UNWRITABLE].count &&
@@ -105,6 +104,27 @@ static void summarise_coverage(const struct triage *triage)
         report_note(report, "host memory was not checked, as the program ran without Valgrind");
     if (!report->memcheck && report->tracked && !saw_calls)
         report_note(report, "the tracker saw no OpenCL call");
+}
+
+static bool lists_losses(const struct triage *triage, const struct process *process)
+{
+    enum gap gap = process->host_memory.gap;
+
+    return (policy_for(triage, process->run)->leak_kinds & LEAK_DEFINITE) &&
+           gap != GAP_NO_LEAK_CHECK && gap != GAP_SANITIZER_NO_LEAKS && gap != GAP_HIDDEN_LEAKS &&
+           gap != GAP_DIVERTED_LEAKS && gap != GAP_UNLISTED_LEAKS;
+}
+
+static void summarise_checks(const struct triage *triage)
+{
+    struct report *report = triage->report;
+
+    report->lists_losses = report->guard = report->in_flight = true;
+    FOR_EACH(const struct process, process, triage->log->processes) {
+        report->lists_losses &= lists_losses(triage, process);
+        report->guard &= process->run && process->run->guard;
+        report->in_flight &= process->run && process->run->in_flight;
+    }
 }
 
 /* So that the order of the inputs does not matter. */
@@ -149,6 +169,7 @@ void summarise_input(const struct triage *triage)
             g_array_append_vals(report->drivers, &(struct driver){.object = object}, 1);
     }
     summarise_coverage(triage);
+    summarise_checks(triage);
     /* A sanitizer keeps freed blocks for a while, and every stack for good. */
     if (report->sanitizer)
         report->resident_bytes_per_minute = 0;
