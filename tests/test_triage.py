@@ -225,3 +225,14 @@ def test_what_really_is_linked_into_the_program(frames, expected):
                            + "".join(f"==7==    by 0x{0x501000 + 64 * n:X}: {text}\n" for n, text in enumerate(frames))
                            + "==7== \n")
     assert analyse("report", "log").lines == expected
+
+
+@pytest.mark.parametrize("command, expected", [("/opt/bin/python3 app.py", []), ("./embedder", [7])])
+def test_a_text_log_of_an_interpreter_with_debug_information(command, expected):
+    Path("log").write_text("".join(f"==7== {line}\n" for line in (
+        "Memcheck, a memory error detector", f"Command: {command}", "",
+        "64 bytes in 1 blocks are definitely lost in loss record 1 of 1",
+        "   at 0x4840000: malloc (vg_replace_malloc.c:381)", "   by 0x200000: PyUnicode_New (unicodeobject.c:5)",
+        "   by 0x500000: setup_table (posixmodule.c:7)", "   by 0x210000: _PyEval_Vector (ceval.c:9)",
+        "", "ERROR SUMMARY: 1 errors from 1 contexts")))
+    assert analyse("report", "log").lines == expected

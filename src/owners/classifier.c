@@ -22,8 +22,9 @@ struct classifier {
     GArray *resolved; /* of struct ownership */
     GPtrArray *drivers;
     GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
-    GPtrArray *runtimes; /* the names of those that are seen at their own work in a program */
-    bool opencl;         /* some frame is a vendor's */
+    GPtrArray *runtimes;      /* the names of those that are seen at their own work in a program */
+    struct ownership program; /* of every process, if that is one runtime; or else no role */
+    bool opencl;              /* some frame is a vendor's */
     const char *some_driver;
 };
 
@@ -37,6 +38,10 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
         *entry = (struct known_frame){rules_match(classifier->rules, frame), true};
 
     struct ownership ownership = entry->ownership;
+    if (classifier->program.role && (!ownership.role || ownership.in_program) && !frame->object &&
+        frame_is_in_executable(frame))
+        return (struct ownership){
+            .role = ROLE_RUNTIME, .traits = ownership.traits, .name = classifier->program.name};
     if (ownership.in_program && (ownership.traits & TRAIT_INTERNAL))
         array_add_once(classifier->runtimes, ownership.name);
     else if (ownership.in_program && !g_ptr_array_find(classifier->runtimes, ownership.name, NULL))
@@ -71,6 +76,23 @@ static void survey(struct classifier *classifier, const struct stack *stack)
     }
 }
 
+/* A text log shows no object for an interpreter that has debug information, but names the command.
+ */
+static struct ownership runtime_of_all(struct rules *rules, const GPtrArray *processes)
+{
+    struct ownership found = {0};
+
+    FOR_EACH(const struct process, process, processes) {
+        struct ownership own = rules_match_command(rules, process->command);
+        if (process->forked)
+            continue;
+        if (own.role != ROLE_RUNTIME || (found.role && found.name != own.name))
+            return (struct ownership){0};
+        found = own;
+    }
+    return found;
+}
+
 struct classifier *classifier_new(struct rules *rules, const struct log *log)
 {
     struct classifier *classifier = g_new0(struct classifier, 1);
@@ -85,6 +107,7 @@ struct classifier *classifier_new(struct rules *rules, const struct log *log)
 
     if (!log)
         return classifier;
+    classifier->program = runtime_of_all(rules, log->processes);
     for (guint i = 0; i < log->drivers->len; i++) {
         const char *object = g_array_index(log->drivers, struct driver, i).object;
         array_add_once(classifier->unlisted_drivers, object);
@@ -106,6 +129,7 @@ struct classifier *classifier_new_like(const struct classifier *model, struct ru
 
     g_ptr_array_extend(classifier->unlisted_drivers, model->unlisted_drivers, NULL, NULL);
     g_ptr_array_extend(classifier->runtimes, model->runtimes, NULL, NULL);
+    classifier->program = model->program;
     classifier->opencl = model->opencl;
     return classifier;
 }

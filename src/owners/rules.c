@@ -355,6 +355,13 @@ struct ownership rules_match_object(struct rules *rules, const char *path)
     return rules_match(rules, frame_intern(&(struct frame){.object = path}));
 }
 
+struct ownership rules_match_command(struct rules *rules, const char *command)
+{
+    g_autofree char *program = command ? g_strndup(command, strcspn(command, " ")) : NULL;
+
+    return program ? rules_match_object(rules, program) : (struct ownership){0};
+}
+
 const struct rule *rules_ignoring(struct rules *rules, const struct frame *frame,
                                   enum object_type type, bool by_place)
 {

@@ -40,6 +40,9 @@ bool rules_know_vendor(const struct rules *rules, const char *name);
 struct ownership rules_match(struct rules *rules, const struct frame *frame);
 struct ownership rules_match_object(struct rules *rules, const char *path);
 
+/* The same for the program of a command line, which may be NULL. */
+struct ownership rules_match_command(struct rules *rules, const char *command);
+
 /*
  * The first ignore rule for the type that matches the frame's function, or with `by_place` its file
  * or object too; or NULL. The user's come first. TYPE_NONE finds only rules that name no type.

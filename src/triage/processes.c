@@ -4,8 +4,6 @@
 
 #include "util/array.h"
 
-#include <string.h>
-
 /* Deeper chains of forks come only from logs whose pids form a cycle. */
 #define MOST_GENERATIONS 64
 
@@ -61,10 +59,7 @@ static bool tracker_saw_opencl(struct classifier *classifier, const struct track
 
 unsigned program_traits(struct classifier *classifier, const struct process *process)
 {
-    g_autofree char *program =
-        process->command ? g_strndup(process->command, strcspn(process->command, " ")) : NULL;
-
-    return program ? rules_match_object(classifier_rules(classifier), program).traits : 0;
+    return rules_match_command(classifier_rules(classifier), process->command).traits;
 }
 
 /* Whether a process that left Memcheck went on to one of the tools. */
