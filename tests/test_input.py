@@ -262,6 +262,8 @@ NEIGHBOURS = {
     "console.log": (b"valgrind: /usr/bin/valgrind /usr/libexec/valgrind\n", None),
     "program": (b"\x7fELF\nvalgrind: a message\n", None),
     "threads.log": (HELGRIND, "threads.log (another tool's log)"),
+    "forks.log": (HELGRIND + b"==8== ERROR SUMMARY: 0 errors from 0 contexts\n", "forks.log (another tool's log)"),
+    "ctest.xml": (JUNIT % (b"<out>\n" + b"".join(b"==7== " + line for line in BARE.splitlines(True)) + b"</out>"), None),
     "threads.xml": (b"<valgrindoutput><protocoltool>helgrind</protocoltool>", "threads.xml (another tool's log)"),
     "job.zip": (b"PK\3\4", "job.zip (a zip archive)"),
     ".logs/memcheck.log": (BARE, ".logs (hidden)"),
@@ -309,6 +311,13 @@ def test_a_log_is_found_within_other_xml(host_log):
     log = host_log("xml", CASES).read_bytes()
     for size in (0, *range(2**17 - 90, 2**17 - 40, 7)):
         assert essence(read(JUNIT % (b" " * size + log))) == essence(read(log))
+
+
+def test_text_after_a_document_that_stays_open(host_log):
+    execute("valgrind", "--xml=yes", "--xml-file=open", "env", "true")
+    clean, faulty = (host_log("log", case).read_bytes() for case in ("keep", "lose"))
+    for between in (Path("open").read_bytes(), b"+ grep '<valgrindoutput>' log\n"):
+        assert read(clean + between + faulty).lines == [marked("host.c", "lose")]
 
 
 def test_lines_that_were_passed_over_are_counted():

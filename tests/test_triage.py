@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from logs import PRELOAD, error, frame, leak, write
-from support import DATA, analyse, vgcl
+from support import DATA, analyse, execute, marked, vgcl
 
 MAIN = frame("main", line=9)
 POCL = frame(None, "/usr/lib/libpocl.so.2")
@@ -236,3 +236,9 @@ def test_a_text_log_of_an_interpreter_with_debug_information(command, expected):
         "   by 0x500000: setup_table (posixmodule.c:7)", "   by 0x210000: _PyEval_Vector (ceval.c:9)",
         "", "ERROR SUMMARY: 1 errors from 1 contexts")))
     assert analyse("report", "log").lines == expected
+
+
+def test_a_quiet_log_after_a_tools_is_not_that_tools(host_log):
+    execute("valgrind", "--log-file=tool", "/bin/true")
+    Path("log").write_bytes(Path("tool").read_bytes() + host_log("log", "lose", "-q").read_bytes())
+    assert analyse("report", "log").lines == [marked("host.c", "lose")]

@@ -242,8 +242,8 @@ static void move_fixed(struct report *older, struct report *newer)
     }
     if (unchecked)
         report_note(newer,
-                    "%u of the old findings may still be there, as the new run lacks the check "
-                    "that found them",
+                    "%u of the old findings may still be there, as the new run does not show the "
+                    "check that found them",
                     unchecked);
 }
 

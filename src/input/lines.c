@@ -86,8 +86,8 @@ bool lines_read(const struct reading *reading)
         size_t length = source_peek_line(source, raw);
         /* Within a text log, a record in XML is only something that the program printed. */
         if (!length ||
-            (xml_log_shows_in(raw->str, source) &&
-             (!text_log_has_begun(readers.memcheck) || strstr(raw->str, "<valgrindoutput"))))
+            (xml_log_shows_in(raw->str, source) && (!text_log_has_begun(readers.memcheck) ||
+                                                    g_str_has_prefix(raw->str, "<valgrindoutput"))))
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);

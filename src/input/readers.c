@@ -3,6 +3,7 @@
 
 #include "input/lines.h"
 #include "input/memcheck/xml_log.h"
+#include "input/other_xml.h"
 #include "tracker/log_format.h"
 #include "util/diag.h"
 #include "util/pattern.h"
@@ -20,6 +21,7 @@ static const struct reader {
     bool (*wants)(const struct source *source); /* NULL for anything */
     bool (*read)(const struct reading *reading);
 } readers[] = {
+    {other_xml_starts, other_xml_skip},
     {may_be_text, lines_read},
     {NULL, xml_log_read},
 };

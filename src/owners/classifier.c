@@ -22,9 +22,9 @@ struct classifier {
     GArray *resolved; /* of struct ownership */
     GPtrArray *drivers;
     GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
-    GPtrArray *runtimes;      /* the names of those that are seen at their own work in a program */
-    struct ownership program; /* of every process, if that is one runtime; or else no role */
-    bool opencl;              /* some frame is a vendor's */
+    GPtrArray *runtimes; /* the names of those that are seen at their own work in a program */
+    const char *program; /* the runtime that every process runs, or NULL */
+    bool opencl;         /* some frame is a vendor's */
     const char *some_driver;
 };
 
@@ -38,14 +38,14 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
         *entry = (struct known_frame){rules_match(classifier->rules, frame), true};
 
     struct ownership ownership = entry->ownership;
-    if (classifier->program.role && (!ownership.role || ownership.in_program) && !frame->object &&
-        frame_is_in_executable(frame))
-        return (struct ownership){
-            .role = ROLE_RUNTIME, .traits = ownership.traits, .name = classifier->program.name};
     if (ownership.in_program && (ownership.traits & TRAIT_INTERNAL))
         array_add_once(classifier->runtimes, ownership.name);
-    else if (ownership.in_program && !g_ptr_array_find(classifier->runtimes, ownership.name, NULL))
+    if (ownership.in_program && !g_ptr_array_find(classifier->runtimes, ownership.name, NULL))
         return (struct ownership){.traits = ownership.traits};
+    if (!ownership.role && !frame->object && frame_is_in_executable(frame) &&
+        g_ptr_array_find(classifier->runtimes, classifier->program, NULL))
+        return (struct ownership){
+            .role = ROLE_RUNTIME, .traits = ownership.traits, .name = classifier->program};
     /* One library may serve several APIs. */
     if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) &&
         classifier->unlisted_drivers->len &&
@@ -78,17 +78,19 @@ static void survey(struct classifier *classifier, const struct stack *stack)
 
 /* A text log shows no object for an interpreter that has debug information, but names the command.
  */
-static struct ownership runtime_of_all(struct rules *rules, const GPtrArray *processes)
+static const char *runtime_of_all(struct rules *rules, const GPtrArray *processes)
 {
-    struct ownership found = {0};
+    const char *found = NULL;
 
     FOR_EACH(const struct process, process, processes) {
         struct ownership own = rules_match_command(rules, process->command);
-        if (process->forked)
+        /* One without a banner may also be another program, under -q. */
+        if (process->forked && !process->memcheck.reached_exit &&
+            !process->memcheck.errors_before_exit)
             continue;
-        if (own.role != ROLE_RUNTIME || (found.role && found.name != own.name))
-            return (struct ownership){0};
-        found = own;
+        if (own.role != ROLE_RUNTIME || (found && found != own.name))
+            return NULL;
+        found = own.name;
     }
     return found;
 }

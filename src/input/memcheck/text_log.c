@@ -19,8 +19,9 @@ struct stream {
     bool summarised;
     bool cut;
     bool gave_up;
+    bool distinctive; /* it has said something that no other tool of Valgrind's would */
     bool foreign;     /* another tool writes it */
-    bool substantial; /* it has said something that only Memcheck says */
+    bool substantial; /* it has said something that only Valgrind says */
 
     GString *sentence; /* the last line, which opens a record if a stack follows */
     struct record *record;
@@ -48,6 +49,7 @@ struct text_log {
     bool any_marker;
     bool any_banner;
     bool found;
+    bool has_yield;         /* a process or some damage has been collected */
     unsigned idle_messages; /* with a marker or an address, before anything was found */
 
     /* The stack that a generated suppression would now describe, and its next frame. */
@@ -144,8 +146,11 @@ static void end_stream(struct text_log *reader, struct stream *stream)
     /* With -q there is neither banner nor summary. */
     process->memcheck.finished |=
         !stream->announced && !stream->cut && !(process->forked && process->memcheck.reached_exit);
-    if (stream->substantial && !stream->foreign) {
-        reader->found = true;
+    /* Another tool's fork has no banner either. */
+    if (stream->substantial && !stream->foreign &&
+        (!reader->source->foreign || stream->announced || stream->distinctive ||
+         process->memcheck.reached_exit)) {
+        reader->found = reader->has_yield = true;
         collector_add(reader->collector, stream->transcript);
     } else {
         transcript_free(stream->transcript);
@@ -286,6 +291,7 @@ static void read_sentence(struct text_log *reader, struct stream *stream, const 
         end_record(reader, stream);
     if (kind) {
         begin_record(stream, kind, text);
+        stream->distinctive = true;
         if (stream->record->leak && !message_has_counts(text)) {
             stream->record->tally.count = MAX(stream->record->tally.count, 1);
             if (stream->announced && reader->line_ended)
@@ -394,7 +400,7 @@ static void read_unmarked(struct text_log *reader, char *text)
     if (g_str_has_prefix(text, "valgrind: ") &&
         !pattern_found("^valgrind:( /[^ :]+)+\\s*$", text)) {
         collector_damage(reader->collector, reader->source, text);
-        reader->found = true;
+        reader->found = reader->has_yield = true;
         return;
     }
     if (reader->any_marker)
@@ -484,7 +490,7 @@ bool text_log_finish(struct text_log *reader)
     g_hash_table_unref(reader->streams);
     for (GList *stream = streams; stream; stream = stream->next)
         end_stream(reader, stream->data);
-    bool found = reader->found;
+    bool found = reader->has_yield;
     g_string_free(reader->interlude.opening, TRUE);
     frame_cache_free(reader->cache);
     g_free(reader);

@@ -295,13 +295,17 @@ bool xml_log_shows_in(const char *line, const struct source *source)
 
 static bool is_followed_by_text(const struct reader *reader)
 {
+    const size_t longest_banner = 128;
     struct source *source = reader->source;
+    size_t space = strspn(source->data, " \t\r\n");
 
-    if (reader->open->len || !reader->closed)
-        return false;
-    source_need(source, strspn(source->data, " \t\r\n") + 1);
-    char next = source->data[strspn(source->data, " \t\r\n")];
-    return next && !starts_as_xml(source) && skim_finds_text_next(source);
+    source_need(source, space + longest_banner);
+    /* A program that calls exec leaves its document open. */
+    if (reader->open->len && source->data[space] == '=')
+        return memmem(source->data + space, MIN(source->length - space, longest_banner),
+                      "== Memcheck, ", strlen("== Memcheck, ")) != NULL;
+    return !reader->open->len && reader->closed && source->data[space] && !starts_as_xml(source) &&
+           skim_finds_text_next(source);
 }
 
 bool xml_log_read(const struct reading *reading)
