@@ -54,6 +54,7 @@ static bool run_workload(const struct calibration *calibration, char *number, co
         .wait_seconds = options->wait_seconds,
         .rules = calibration->built_in,
         .kernel_cache = cache,
+        .checks.off = CHECK_BIT(CHECK_IN_FLIGHT),
         .track = true,
     };
     struct launch_result result;

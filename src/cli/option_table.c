@@ -15,11 +15,13 @@
 
 const struct option_spec option_table[] = {
     /* clang-format off */
+    {"check", "NAMES", COMMAND_RUN, OPTION_CHECKS_ON, AT(checks), "turn on host, objects, in-flight, guard or all"},
+    {"no-check", "NAMES", COMMAND_RUN, OPTION_CHECKS_OFF, AT(checks), "turn these checks off"},
     {"native", NULL, COMMAND_RUN, OPTION_FLAG, AT(native), "no Valgrind: track OpenCL objects only, fast"},
     {"no-track", NULL, COMMAND_RUN, OPTION_FLAG, AT(no_track), "do not load the object tracker"},
-    {"guard", NULL, COMMAND_RUN, OPTION_FLAG, AT(guard), "put margins around buffers, to find a kernel's overruns"},
+    {"guard", NULL, COMMAND_RUN, OPTION_CHECK_FLAG, AT(checks), "put margins around buffers, to find a kernel's overruns"},
     {"origins", NULL, COMMAND_RUN, OPTION_FLAG, AT(origins), "show where uninitialised values come from; slower"},
-    {"in-flight", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(in_flight), "watch host memory that a transfer still has (yes)"},
+    {"in-flight", "yes|no", COMMAND_RUN, OPTION_CHECK_FLAG, AT(checks), "watch host memory that a transfer still has (yes)"},
     {"trace-children", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(trace_children), "also check programs that it executes (for a script)"},
     {"wait", "SECONDS", COMMAND_RUN, OPTION_SECONDS, AT(wait_seconds), "wait this long for children that outlive it (5)"},
     {"save", "DIR", COMMAND_RUN, OPTION_OUTPUT, AT(save), "keep the run in a new or empty DIR"},
@@ -81,7 +83,8 @@ bool option_is_kept(const struct option_spec *option)
 
 bool option_is_switch(const struct option_spec *option)
 {
-    return option->type == OPTION_FLAG || option->type == OPTION_CHOICE;
+    return option->type == OPTION_FLAG || option->type == OPTION_CHOICE ||
+           option->type == OPTION_CHECK_FLAG;
 }
 
 void option_table_describe(enum command_id command, GString *out)
@@ -93,7 +96,7 @@ void option_table_describe(enum command_id command, GString *out)
         g_autoptr(GString) usage = g_string_new(NULL);
         g_string_printf(usage, "%s--%s", brief, option->name);
         if (option->argument)
-            g_string_append_printf(usage, option->type == OPTION_CHOICE ? "[=%s]" : "=%s",
+            g_string_append_printf(usage, option_is_switch(option) ? "[=%s]" : "=%s",
                                    option->argument);
         if (option->commands & command)
             g_string_append_printf(out, "  %-25s %s\n", usage->str, option->help);

@@ -20,7 +20,10 @@ enum command_id {
 
 enum option_type {
     OPTION_FLAG,
-    OPTION_CHOICE, /* a flag that is not simply off by default */
+    OPTION_CHOICE,     /* a flag that is not simply off by default */
+    OPTION_CHECK_FLAG, /* a flag that turns the check of its own name on or off */
+    OPTION_CHECKS_ON,
+    OPTION_CHECKS_OFF,
     OPTION_TEXT,
     OPTION_PATH,
     OPTION_OUTPUT, /* a path, in which `run` expands %p and %q{VAR} */

@@ -90,13 +90,58 @@ static const char *expected_of_switch(const char *value)
     return !value || strcmp(value, "yes") == 0 || strcmp(value, "no") == 0 ? NULL : "yes or no";
 }
 
+static void choose_checks(struct options *options, unsigned checks, bool on)
+{
+    struct check_choices *choices = &options->checks;
+
+    choices->on = on ? choices->on | checks : choices->on & ~checks;
+    choices->off = on ? choices->off & ~checks : choices->off | checks;
+    options->named_checks &= choices->on;
+}
+
+static const char *expected_of_checks(void)
+{
+    g_autoptr(GString) names = g_string_new("all, or some of ");
+
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        g_string_append_printf(names, "%s%s", check ? "," : "", check_words(check)->name);
+    return intern(names->str);
+}
+
+/* The check of host memory is Valgrind's, so it is --native under another name. */
+static const char *store_checks(struct options *options, const char *names, bool on)
+{
+    g_auto(GStrv) words = g_strsplit(names, ",", -1);
+
+    for (char **word = words; *word; word++) {
+        enum check check = check_named(*word);
+        bool all = strcmp(*word, "all") == 0;
+        if (!all && check == CHECK_COUNT)
+            return expected_of_checks();
+        choose_checks(options, all ? CHECK_BIT(CHECK_COUNT) - 1 : CHECK_BIT(check), on);
+        if (on && !all)
+            options->named_checks |= CHECK_BIT(check);
+        if (check == CHECK_HOST || (all && !on))
+            options->native = !on;
+    }
+    return NULL;
+}
+
 /* Returns what a bad value should have been, or NULL. */
-static const char *store(void *member, const struct setting *setting)
+static const char *store(struct options *options, const struct setting *setting)
 {
     static const char *const colors[] = {"auto", "always", "never", NULL};
+    void *member = (char *)options + setting->option->offset;
     const char *value = setting->value;
 
     switch (setting->option->type) {
+    case OPTION_CHECK_FLAG:
+        choose_checks(options, CHECK_BIT(check_named(setting->option->name)),
+                      g_strcmp0(value, "no") != 0);
+        return expected_of_switch(value);
+    case OPTION_CHECKS_ON:
+    case OPTION_CHECKS_OFF:
+        return store_checks(options, value, setting->option->type == OPTION_CHECKS_ON);
     case OPTION_FLAG:
         *(bool *)member = g_strcmp0(value, "no") != 0;
         return expected_of_switch(value);
@@ -147,7 +192,7 @@ static bool apply(struct options *options, const struct setting *given, GError *
     if (!option_is_switch(option) && (!given->value || !*given->value))
         return fail(error, "%s--%s needs a value", origin, option->name);
     setting.value = resolve_value(given, options->command);
-    const char *expected = store((char *)options + option->offset, &setting);
+    const char *expected = store(options, &setting);
     return !expected || fail(error, "%s%s: expected %s", origin, setting_text(given), expected);
 }
 

@@ -31,9 +31,11 @@ struct options {
 
     const char *save, *valgrind, *platform;
     GArray *valgrind_options;
-    enum choice trace_children, in_flight;
+    enum choice trace_children;
+    struct check_choices checks;
+    unsigned named_checks; /* the bits of those that --check gave by name */
     uint64_t wait_seconds;
-    bool native, no_track, guard, origins;
+    bool native, no_track, origins;
     bool quiet; /* only vgcl-valgrind sets this */
 
     bool clean, portable, lsan, append, flags;

@@ -72,6 +72,24 @@ static bool run_in_directory(struct analysis *analysis, struct launch *launch,
     return triaged;
 }
 
+static bool can_make_checks(const struct options *options, GError **error)
+{
+    unsigned wanted = options->named_checks;
+
+    if (options->native && options->no_track)
+        return fail(error, "--native with --no-track would check nothing");
+    if (options->native && !track_checks_in_force(options->checks, false))
+        return fail(error, "every check is turned off");
+    /* --check=all is all that the mode allows. */
+    if (!(options->checks.on & CHECK_BIT(CHECK_OBJECTS)))
+        wanted |= options->checks.on & CHECK_BIT(CHECK_GUARD);
+    for (enum check check = 0; options->no_track && check < CHECK_COUNT; check++)
+        if (check != CHECK_HOST && (wanted & CHECK_BIT(check)))
+            return fail(error, "the %s check needs the tracker, so not --no-track",
+                        check_words(check)->name);
+    return true;
+}
+
 bool trial_run(struct analysis *analysis, struct launch_result *result, GError **error)
 {
     const struct options *options = analysis->options;
@@ -85,8 +103,8 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
         .valgrind = options->valgrind,
         .valgrind_options = valgrind_options,
         .track = !options->no_track,
-        .guard = options->guard,
-        .in_flight = options->in_flight != CHOICE_NO,
+        .checks = options->checks,
+        .named_checks = options->named_checks,
         .origins = options->origins,
         .wait_seconds = options->wait_seconds,
         .quiet = options->quiet,
@@ -94,9 +112,8 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     };
 
     *result = (struct launch_result){.status = STATUS_USAGE};
-    if (options->no_track && (options->native || options->guard))
-        return fail(error, options->native ? "--native with --no-track would check nothing"
-                                           : "--guard needs the tracker, so not --no-track");
+    if (!can_make_checks(options, error))
+        return false;
     if (runtime == RUNTIME_OTHER && !options->native)
         return fail(error,
                     "%s: Valgrind cannot run a build with ThreadSanitizer or MemorySanitizer; use "

@@ -118,7 +118,8 @@ static void show_new_route(struct finding *finding)
     GArray *stack = g_array_new(FALSE, FALSE, sizeof(struct owned_frame));
     for (unsigned i = 0; i < new->stack->depth; i++)
         g_array_append_vals(stack, &(struct owned_frame){.frame = new->stack->frames[i]}, 1);
-    finding_add_context(finding, "not in the baseline is what comes this way", stack);
+    finding_add_context(finding, RELATION_CALLER, "not in the baseline is what comes this way",
+                        stack);
 }
 
 void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_t settings_key)

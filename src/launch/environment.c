@@ -36,8 +36,11 @@ static char *list_checks(const struct launch *launch)
     g_autoptr(GPtrArray) libraries = rules_facts(launch->rules, FACT_RELEASES_LATE);
     GString *checks = g_string_new(NULL);
 
-    g_string_printf(checks, "%s,%s", launch->guard ? TRACK_GUARD : "",
-                    launch->in_flight ? "" : TRACK_NO_IN_FLIGHT);
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        if ((launch->checks.on | launch->checks.off) & CHECK_BIT(check))
+            g_string_append_printf(checks, ",%s%s",
+                                   launch->checks.off & CHECK_BIT(check) ? TRACK_OFF : "",
+                                   check_words(check)->name);
     /* The tracker cannot see a runtime that GCC linked statically. */
     if (launch->backend == BACKEND_SANITIZER)
         g_string_append(checks, "," TRACK_ALWAYS_LOG);

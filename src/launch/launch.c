@@ -175,8 +175,8 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
     run->sanitizer = supervision.backend->sanitizer;
     run->tracker = launch->track;
     run->trace_children = launch->trace_children;
-    run->guard = launch->guard;
-    run->in_flight = launch->in_flight;
+    run->checks = launch->checks;
+    run->named_checks = launch->named_checks;
     if (launch->track && gains_privileges(launch->argv[0]))
         coverage_note(&program->objects, GAP_PRIVILEGED, NULL);
 

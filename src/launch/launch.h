@@ -22,9 +22,9 @@ struct launch {
     struct rules *rules;
     const char *kernel_cache; /* a directory that drivers should use instead of theirs, or NULL */
     uint64_t wait_seconds;    /* for children that outlive the program */
+    struct check_choices checks;
+    unsigned named_checks; /* as in struct run */
     bool track;
-    bool guard;
-    bool in_flight;
     bool origins;
     bool trace_children;
     bool quiet;   /* do not tell the terminal that it is still running */

@@ -47,10 +47,61 @@ void finding_free(struct finding *finding)
     g_free(finding);
 }
 
-void finding_add_context(struct finding *finding, const char *text, GArray *stack)
+void finding_add_context(struct finding *finding, enum relation relation, const char *text,
+                         GArray *stack)
 {
-    struct context context = {intern(text), stack};
+    struct context context = {relation, intern(text), stack};
     g_array_append_val(finding->evidence.contexts, context);
+}
+
+const struct frame *context_site(const struct context *context)
+{
+    const struct frame *site = NULL;
+
+    for (guint i = 0; i < context->stack->len; i++) {
+        const struct owned_frame *owned = &g_array_index(context->stack, struct owned_frame, i);
+        if (owned->owner != OWNER_USER || owned->wrapper)
+            continue;
+        if (owned->frame->line)
+            return owned->frame;
+        site = site ? site : owned->frame;
+    }
+    return site;
+}
+
+enum relation relation_of_detail(const struct detail *detail)
+{
+    switch (detail->role) {
+    case DETAIL_ALLOCATED:
+        return RELATION_ALLOCATION;
+    case DETAIL_FREED:
+        return RELATION_FREE;
+    case DETAIL_HEAP_ORIGIN:
+    case DETAIL_STACK_ORIGIN:
+        return RELATION_ORIGIN;
+    default:
+        return RELATION_MEMORY;
+    }
+}
+
+const char *relation_name(enum relation relation)
+{
+    static const char *const names[] = {
+        [RELATION_ACCESS] = "access",
+        [RELATION_ALLOCATION] = "allocation",
+        [RELATION_ALTERNATIVE] = "alternative",
+        [RELATION_CALLER] = "caller",
+        [RELATION_COMMAND] = "command",
+        [RELATION_CREATION] = "creation",
+        [RELATION_FREE] = "free",
+        [RELATION_MEMORY] = "memory",
+        [RELATION_ORIGIN] = "origin",
+        [RELATION_RELEASE] = "release",
+        [RELATION_RETAIN] = "retain",
+        [RELATION_UNMAP] = "unmap",
+    };
+
+    return names[relation];
 }
 
 void finding_add_crash(struct finding *finding, const char *signal)

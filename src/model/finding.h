@@ -32,8 +32,25 @@ struct owned_frame {
     bool kernel; /* the user's code, as a driver compiled it */
 };
 
+/* What another place has to do with a finding. Reports give these by name. */
+enum relation {
+    RELATION_ACCESS,      /* where Memcheck saw the fault, if that is not the line to fix */
+    RELATION_ALLOCATION,  /* of the host memory concerned */
+    RELATION_ALTERNATIVE, /* another call that may be the one at fault */
+    RELATION_CALLER,
+    RELATION_COMMAND, /* that has the memory */
+    RELATION_CREATION,
+    RELATION_FREE,
+    RELATION_MEMORY, /* any other description of the address */
+    RELATION_ORIGIN, /* of an uninitialised value */
+    RELATION_RELEASE,
+    RELATION_RETAIN,
+    RELATION_UNMAP,
+};
+
 /* A further stack of a finding, under a heading. */
 struct context {
+    enum relation relation;
     const char *text;
     GArray *stack; /* of struct owned_frame; may be empty */
 };
@@ -179,7 +196,14 @@ void finding_set_kind(struct finding *finding, enum kind kind);
 
 /* Each takes the stack over. */
 void finding_set_stack(struct finding *finding, GArray *stack);
-void finding_add_context(struct finding *finding, const char *text, GArray *stack);
+void finding_add_context(struct finding *finding, enum relation relation, const char *text,
+                         GArray *stack);
+
+/* The user's own line in the context's stack, or NULL. */
+const struct frame *context_site(const struct context *context);
+
+enum relation relation_of_detail(const struct detail *detail);
+const char *relation_name(enum relation relation);
 
 /* Says, once, that a crash followed from the fault. */
 void finding_add_crash(struct finding *finding, const char *signal);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/kind.h"
 
-#include <glib.h>
+#include "model/diagnosis.h"
 
 static const struct {
     const char *name; /* or how all its names start */
@@ -58,7 +58,10 @@ const char *kind_name(enum kind kind)
     return kinds[kind].name;
 }
 
-const char *kind_help(enum kind kind)
+const char *kind_help(const char *name)
 {
-    return kinds[kind].help;
+    enum kind kind = kind_parse(name);
+    const struct diagnosis_row *row = kind == KIND_OTHER ? diagnosis_of_kind(name) : NULL;
+
+    return row ? intern_printf("%s To fix it, %s.", row->reason, row->advice) : kinds[kind].help;
 }

@@ -30,7 +30,7 @@ enum kind kind_parse(const char *name);
 /* The name of a kind that has only one. */
 const char *kind_name(enum kind kind);
 
-/* A sentence or two that explain it. */
-const char *kind_help(enum kind kind);
+/* A sentence or two that explain the kind of this name. */
+const char *kind_help(const char *name);
 
 #endif

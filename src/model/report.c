@@ -19,6 +19,8 @@ struct report *report_new(void)
     report->processes = g_ptr_array_new();
     report->by_tracking = keyed_lists_new();
     report->resident = g_array_new(FALSE, FALSE, sizeof(struct sample));
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        report->checks[check].missed = g_array_new(FALSE, FALSE, sizeof(struct miss));
     return report;
 }
 
@@ -38,6 +40,8 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->processes);
     g_hash_table_unref(report->by_tracking);
     g_array_unref(report->resident);
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        g_array_unref(report->checks[check].missed);
     g_free(report);
 }
 
@@ -139,6 +143,7 @@ bool report_looked_for(const struct report *report, const struct report *earlier
                        const struct finding *finding)
 {
     bool host = report->memcheck || (report->sanitizer && earlier->sanitizer);
+    const struct diagnosis_row *row = diagnosis_of_kind(finding->kind_name);
 
     switch (finding->kind) {
     case KIND_LEAK:
@@ -152,7 +157,11 @@ bool report_looked_for(const struct report *report, const struct report *earlier
     case KIND_CLIENT_CHECK:
         return host && (report->tracked || !finding->api);
     default:
-        return finding->object_type ? report->tracked : host || !finding->tally.records;
+        if (row)
+            return report->checks[row->check].state != CHECK_STATE_OFF;
+        if (finding->object_type)
+            return report->tracked && report->checks[CHECK_OBJECTS].state != CHECK_STATE_OFF;
+        return host || !finding->tally.records;
     }
 }
 

@@ -53,6 +53,8 @@ struct report {
     bool guard;
     bool in_flight;
 
+    struct check_result checks[CHECK_COUNT];
+
     GPtrArray *findings;  /* of every verdict, worst first */
     GPtrArray *live;      /* of struct finding: objects alive when the program stopped */
     GPtrArray *gone;      /* of struct finding: baseline entries that no longer occur */

@@ -14,9 +14,9 @@ struct run {
     bool sanitizer; /* the program was built with one, which takes Memcheck's place */
     bool tracker;
     bool trace_children;
-    bool guard;
-    bool in_flight;
     bool finished;
+    struct check_choices checks;
+    unsigned named_checks; /* the bits of those that must miss nothing, for a pass */
 
     GPtrArray *settings;   /* the options that decide its findings, with paths inside `directory` */
     uint64_t settings_key; /* the same for equal settings and files; 0 if there are none */

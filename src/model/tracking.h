@@ -4,7 +4,7 @@
 #define VGCL_MODEL_TRACKING_H
 
 #include "model/coverage.h"
-#include "model/frame.h"
+#include "model/diagnosis.h"
 
 enum object_state {
     OBJECT_ALIVE, /* a leak if its process reached its end */
@@ -60,34 +60,6 @@ struct object_record {
 struct open_call {
     const char *api;
     const struct stack *stack;
-};
-
-enum diagnosis {
-    DIAGNOSIS_FAILED_CALL,      /* `number` is its status */
-    DIAGNOSIS_HOST_MEMORY_GONE, /* before the transfer was known to be over */
-    DIAGNOSIS_SOURCE_CHANGED,   /* likewise */
-    DIAGNOSIS_BACKING_GONE,     /* the program's own memory behind a buffer that the call uses */
-    DIAGNOSIS_UNGUARDED,        /* `text` says why the buffer that the call made has no margins */
-
-    /* Of a launch. `text` is the kernel's name, and `number` the index of a buffer argument. */
-    DIAGNOSIS_LAUNCH,       /* `amount` of them ran while Memcheck found errors */
-    DIAGNOSIS_WRITE_BEFORE, /* `amount` is how far, in bytes */
-    DIAGNOSIS_WRITE_AFTER,
-    DIAGNOSIS_COUNT,
-};
-
-/* What the tracker found out about the calls from one stack. Stacks may be empty, but not NULL. */
-struct diagnostic {
-    enum diagnosis diagnosis;
-    uint64_t id; /* by which an error in Memcheck's log may refer to it */
-    const char *api;
-    const struct stack *stack;
-    const struct stack *created;   /* the buffer concerned */
-    const struct stack *first_use; /* of that buffer, when a driver may allocate its memory */
-    const char *text;
-    int number;
-    uint64_t count;
-    uint64_t amount;
 };
 
 /* What a sanitizer did in a process. One that finds nothing writes no log. */

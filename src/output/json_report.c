@@ -188,8 +188,11 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);
-        json_array_append_new(related, json_pack("{soso}", "text", json_text(context->text),
-                                                 "stack", write_stack(context->stack)));
+        json_array_append_new(related,
+                              json_pack("{sssososo}", "role", relation_name(context->relation),
+                                        "text", json_text(context->text), "site",
+                                        json_report_frame(context_site(context)), "stack",
+                                        write_stack(context->stack)));
     }
     set(object, "kernel", json_text(finding->kernel));
     set(object, "reason", json_text(finding->reason));
@@ -282,6 +285,25 @@ static json_t *write_failed_calls(const struct report *report)
     return calls;
 }
 
+static json_t *write_checks(const struct report *report)
+{
+    json_t *checks = json_object();
+
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const struct check_result *result = &report->checks[check];
+        json_t *missed = json_array();
+        for (guint i = 0; i < result->missed->len; i++) {
+            const struct miss *miss = &g_array_index(result->missed, struct miss, i);
+            json_array_append_new(
+                missed, json_pack("{sososo}", "site", json_report_frame(miss->site), "cause",
+                                  json_text(miss->cause), "count", json_count(miss->count)));
+        }
+        set(checks, check_words(check)->name,
+            json_pack("{ssso}", "state", check_state_name(result->state), "missed", missed));
+    }
+    return checks;
+}
+
 static json_t *write_acceptance(const struct report *report)
 {
     json_t *grown = json_array();
@@ -327,6 +349,7 @@ json_t *json_report_summary(const struct report *report)
     set(root, "lists_losses", json_boolean(report->lists_losses));
     set(root, "guard", json_boolean(report->guard));
     set(root, "in_flight", json_boolean(report->in_flight));
+    set(root, "checks", write_checks(report));
     set(root, "all_released", json_boolean(report->all_released));
     set(root, "command", json_text(report->command));
     set(root, "valgrind", json_text(report->valgrind_version));

@@ -221,7 +221,7 @@ static GString *explain(const struct report *report, const struct finding *findi
 static json_int_t rule_index(json_t *rules, const struct finding *finding)
 {
     const char *kind = finding->kind_name;
-    const char *help = kind_help(finding->kind);
+    const char *help = kind_help(kind);
     g_autoptr(json_t) id = json_text(kind);
     size_t index = 0;
 

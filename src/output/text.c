@@ -131,6 +131,26 @@ static void write_notes(const struct report *report, GString *out)
         text_line(out, "warning: %s", warning);
 }
 
+static void write_unchecked(const struct report *report, GString *out)
+{
+    const char *label = "not checked:";
+
+    for (enum check check = 0; !report->is_diff && check < CHECK_COUNT; check++) {
+        const struct check_words *words = check_words(check);
+        const struct check_result *result = &report->checks[check];
+        if (result->state == CHECK_STATE_OFF)
+            text_line(out, "%-12s %s (%s)", label, words->subject, words->cure);
+        else if (result->state == CHECK_STATE_PARTIAL)
+            text_line(out, "%-12s some of: %s (%s)", label, words->subject,
+                      g_array_index(result->missed, struct miss, 0).site
+                          ? "see the notes"
+                          : g_array_index(result->missed, struct miss, 0).cause);
+        else
+            continue;
+        label = "";
+    }
+}
+
 static void write_diff_summary(const struct report *report, const GPtrArray *listed, GString *out)
 {
     unsigned counts[CHANGE_FIXED + 1] = {0};
@@ -211,6 +231,7 @@ void write_text(const struct report *report, const struct output_options *option
     write_ignored(report, out);
     write_set_aside(report, options, out);
     write_notes(report, out);
+    write_unchecked(report, out);
     if (report->is_diff)
         write_diff_summary(report, listed, out);
     else

@@ -184,6 +184,7 @@ static void describe_as_argument(struct valgrind_record *record, const char *api
 static void describe_error(struct valgrind_record *record, const struct finding *finding)
 {
     const struct record *error = find_error(finding);
+    const struct diagnosis_row *row = diagnosis_of_kind(finding->kind_name);
     bool by_tracker =
         !error || is_misuse(finding) || (error->kind == KIND_CLIENT_CHECK && finding->api);
 
@@ -198,9 +199,11 @@ static void describe_error(struct valgrind_record *record, const struct finding 
     } else if (finding->kind == KIND_OVER_RELEASE) {
         record->kind = "InvalidFree";
         record->sentence = "Invalid free() / delete / delete[] / realloc()";
-    } else if (finding->kind == KIND_KERNEL_OVERRUN) {
-        record->kind = "InvalidWrite";
-        record->sentence = "Invalid write of size 1";
+    } else if (row && g_str_has_prefix(row->memcheck_kind, "Invalid")) {
+        record->kind = row->memcheck_kind;
+        record->sentence = kind_parse(row->memcheck_kind) == KIND_INVALID_READ
+                               ? "Invalid read of size 1"
+                               : "Invalid write of size 1";
     } else if (finding->kind == KIND_FATAL_SIGNAL) {
         record->kind = "InvalidRead";
         record->sentence = "Invalid read of size 0";

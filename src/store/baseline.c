@@ -202,6 +202,27 @@ static bool check_entries(const char *path, const json_t *root, const struct rep
     return true;
 }
 
+/* Earlier reports tell which checks ran by their flags alone. */
+static void read_checks(const json_t *checks, struct report *report)
+{
+    const bool flags[CHECK_COUNT] = {
+        [CHECK_HOST] = report->memcheck || report->sanitizer,
+        [CHECK_OBJECTS] = report->tracked,
+        [CHECK_IN_FLIGHT] = report->tracked && report->in_flight,
+        [CHECK_GUARD] = report->guard,
+    };
+
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const char *name =
+            json_get_text(json_object_get(checks, check_words(check)->name), "state");
+        report->checks[check].state =
+            !checks && flags[check] ? CHECK_STATE_COMPLETE : CHECK_STATE_OFF;
+        for (enum check_state state = 0; state <= CHECK_STATE_COMPLETE; state++)
+            if (g_strcmp0(name, check_state_name(state)) == 0)
+                report->checks[check].state = state;
+    }
+}
+
 static void read_summary(const char *path, const json_t *root, struct report *report)
 {
     drivers_from_json(json_object_get(root, "drivers"), report->drivers);
@@ -220,6 +241,7 @@ static void read_summary(const char *path, const json_t *root, struct report *re
     report->lists_losses = !json_is_false(json_object_get(root, "lists_losses"));
     report->guard = json_get_flag(root, "guard");
     report->in_flight = !json_is_false(json_object_get(root, "in_flight"));
+    read_checks(json_object_get(root, "checks"), report);
     report->all_released = json_get_flag(root, "all_released");
     if (!report->complete)
         g_ptr_array_add(report->warnings,

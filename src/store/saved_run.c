@@ -14,7 +14,7 @@
 
 #include <string.h>
 
-#define SAVED_RUN_VERSION 3
+#define SAVED_RUN_VERSION 4
 
 static const char *const settings_files[] = {SAVED_RULES, SAVED_SUPPRESSIONS, SAVED_REFERENCE};
 
@@ -97,6 +97,16 @@ static json_t *write_series(GHashTable *series)
     return object;
 }
 
+static json_t *write_checks(unsigned checks)
+{
+    json_t *names = json_array();
+
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        if (checks & CHECK_BIT(check))
+            json_array_append_new(names, json_string(check_words(check)->name));
+    return names;
+}
+
 static bool is_still_written(const struct run *run, const char *log_name)
 {
     const char *digits = strchr(log_name, '.') + 1;
@@ -140,8 +150,9 @@ bool saved_run_write(const struct run *run, GError **error)
         json_array_append_new(witnessed, write_witnessed(process));
     json_object_set_new(root, "sanitizer", json_boolean(run->sanitizer));
     json_object_set_new(root, "trace_children", json_boolean(run->trace_children));
-    json_object_set_new(root, "guard", json_boolean(run->guard));
-    json_object_set_new(root, "in_flight", json_boolean(run->in_flight));
+    json_object_set_new(root, "checks_on", write_checks(run->checks.on));
+    json_object_set_new(root, "checks_off", write_checks(run->checks.off));
+    json_object_set_new(root, "checks_named", write_checks(run->named_checks));
     trackings_to_json(run->trackings, root);
     json_object_set_new(root, "resident", samples_to_json(run->resident));
     json_object_set_new(root, "last_build", json_real(run->last_build));
@@ -168,7 +179,18 @@ static bool read_witnessed(const json_t *item, struct run *run)
     return process->ending != ENDING_COUNT;
 }
 
-/* Version 2 only lacks some members. */
+static unsigned read_checks(const json_t *root, const char *key)
+{
+    unsigned checks = 0;
+    const json_t *name;
+    size_t i;
+
+    json_array_foreach(json_object_get(root, key), i, name)
+        checks |= CHECK_BIT(check_named(json_string_value(name)));
+    return checks & (CHECK_BIT(CHECK_COUNT) - 1);
+}
+
+/* Versions 2 and 3 lack some members, and have a flag for each of two checks. */
 static bool read_current(const json_t *root, const char *path, struct run *run, GError **error)
 {
     const json_t *item;
@@ -176,8 +198,13 @@ static bool read_current(const json_t *root, const char *path, struct run *run, 
 
     run->pid = json_get_count(root, "pid");
     run->trace_children = json_get_flag(root, "trace_children");
-    run->guard = json_get_flag(root, "guard");
-    run->in_flight = !json_is_false(json_object_get(root, "in_flight"));
+    run->checks =
+        (struct check_choices){read_checks(root, "checks_on"), read_checks(root, "checks_off")};
+    run->named_checks = read_checks(root, "checks_named");
+    if (json_get_flag(root, "guard"))
+        run->checks.on |= CHECK_BIT(CHECK_GUARD);
+    if (json_is_false(json_object_get(root, "in_flight")))
+        run->checks.off |= CHECK_BIT(CHECK_IN_FLIGHT);
     texts_from_json(json_object_get(root, "settings"), run->settings);
     json_array_foreach(json_object_get(root, "witnessed"), i, item)
         if (!read_witnessed(item, run))

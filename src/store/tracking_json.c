@@ -12,17 +12,6 @@ static const char *const state_names[OBJECT_STATE_COUNT] = {
     [OBJECT_USED_AFTER_RELEASE] = "used-after-release",
 };
 
-static const char *const diagnosis_names[DIAGNOSIS_COUNT] = {
-    [DIAGNOSIS_FAILED_CALL] = "failed-call",
-    [DIAGNOSIS_HOST_MEMORY_GONE] = "host-memory-gone",
-    [DIAGNOSIS_SOURCE_CHANGED] = "source-changed",
-    [DIAGNOSIS_BACKING_GONE] = "backing-gone",
-    [DIAGNOSIS_UNGUARDED] = "unguarded",
-    [DIAGNOSIS_LAUNCH] = "launch",
-    [DIAGNOSIS_WRITE_BEFORE] = "write-before",
-    [DIAGNOSIS_WRITE_AFTER] = "write-after",
-};
-
 json_t *coverage_to_json(const struct coverage *coverage)
 {
     if (!coverage->gap)
@@ -127,10 +116,11 @@ static json_t *write_diagnostics(struct frame_table *table, const GArray *diagno
     for (guint i = 0; i < diagnostics->len; i++) {
         const struct diagnostic *diagnostic = &g_array_index(diagnostics, struct diagnostic, i);
         json_t *item =
-            json_pack("{sssosososisoso}", "diagnosis", diagnosis_names[diagnostic->diagnosis], "id",
-                      json_count(diagnostic->id), "api", json_text(diagnostic->api), "text",
+            json_pack("{sssosososisoso}", "diagnosis", diagnosis_row(diagnostic->diagnosis)->name,
+                      "id", json_count(diagnostic->id), "api", json_text(diagnostic->api), "text",
                       json_text(diagnostic->text), "number", diagnostic->number, "count",
                       json_count(diagnostic->count), "amount", json_count(diagnostic->amount));
+        json_object_set_new(item, "limit", json_count(diagnostic->limit));
         json_object_set_new(item, "stack", write_stack(table, diagnostic->stack));
         json_object_set_new(item, "created", write_stack(table, diagnostic->created));
         json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
@@ -267,6 +257,7 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
 static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct tracking *tracking)
 {
     struct diagnostic diagnostic = {
+        .diagnosis = diagnosis_named(json_get_text(item, "diagnosis")),
         .id = json_get_count(item, "id"),
         .api = intern(json_get_text(item, "api")),
         .stack = read_stack(table, json_object_get(item, "stack")),
@@ -276,11 +267,11 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
         .number = (int)json_integer_value(json_object_get(item, "number")),
         .count = json_get_count(item, "count"),
         .amount = json_get_count(item, "amount"),
+        /* Before version 4, every margin had the full size. */
+        .limit =
+            json_object_get(item, "limit") ? json_get_count(item, "limit") : TRACK_GUARD_MARGIN,
     };
 
-    while (diagnostic.diagnosis < DIAGNOSIS_COUNT &&
-           g_strcmp0(diagnosis_names[diagnostic.diagnosis], json_get_text(item, "diagnosis")) != 0)
-        diagnostic.diagnosis++;
     if (diagnostic.diagnosis == DIAGNOSIS_COUNT || !diagnostic.api)
         return false;
     g_array_append_val(tracking->diagnostics, diagnostic);

@@ -46,10 +46,9 @@
     "log_exe_name=0:stack_trace_format='    #%n %p %F %S (%m+%o)'"
 /* What a process exits with after a fatal error, as it would have without those options. */
 #define TRACK_SANITIZER_STATUS 1
-/* Words for the checks to add or to leave out, in this order and with commas between them. */
+/* Words with commas between them: a check's name, with TRACK_OFF before it or not, or these. */
 #define TRACK_CHECKS_VARIABLE "VGCL_TRACK_CHECKS"
-#define TRACK_GUARD "guard"
-#define TRACK_NO_IN_FLIGHT "no-in-flight"
+#define TRACK_OFF "no-"
 #define TRACK_ALWAYS_LOG "always-log"
 #define TRACK_AWAIT "await=" /* and how a library's name starts */
 #define TRACK_LONGEST_CHECKS 1024
@@ -73,6 +72,35 @@
 
 /* An entry's offset; 0 for none. */
 typedef uint32_t log_id;
+
+enum check {
+#define CHECK(id, ...) CHECK_##id,
+#include "tracker/checks.def"
+    CHECK_COUNT,
+};
+
+#define CHECK_BIT(check) (1U << (check))
+
+/* The checks that the user turned on and off, as bits. The others keep their defaults. */
+struct check_choices {
+    unsigned on;
+    unsigned off;
+};
+
+/* The bits of the checks that run in a process, given whether Memcheck or ASan watches it. */
+static inline unsigned track_checks_in_force(struct check_choices choices, bool has_shadow)
+{
+    enum { OFF, ON, WITH_SHADOW, WITH_SHADOW_OR_GUARD };
+    const bool is_default[] = {false, true, has_shadow,
+                               has_shadow || (choices.on & CHECK_BIT(CHECK_GUARD))};
+    unsigned checks = choices.on;
+
+#define CHECK(id, name, by_default, ...) \
+    checks |= is_default[by_default] ? CHECK_BIT(CHECK_##id) : 0;
+#include "tracker/checks.def"
+    checks &= ~choices.off & ~CHECK_BIT(CHECK_HOST);
+    return has_shadow ? checks | CHECK_BIT(CHECK_HOST) : checks;
+}
 
 enum track_flag {
     TRACK_ATTACHED = 1, /* it saw an OpenCL call */
@@ -153,23 +181,17 @@ enum track_measure {
     TRACK_RELEASES,     /* likewise */
     TRACK_LAST_RELEASE, /* `stack` has ended an object that `created` created; not counted */
 
-    /* Diagnostics: how often `stack` made this mistake. */
+    /* How often `stack` made this mistake. */
     TRACK_OVER_RELEASED,
     TRACK_USED_AFTER_RELEASE,
     TRACK_UNKNOWN_EXTENSION, /* `detail` is its name */
-    TRACK_FAILED_CALL,       /* `number` is its status */
-    TRACK_HOST_MEMORY_GONE,  /* before the transfer that `stack` enqueued was known to be over */
-    TRACK_SOURCE_CHANGED,    /* likewise */
-    TRACK_BACKING_GONE,      /* the program's own memory behind the buffer that `created` made */
 
-    /* `stack` launched the kernel `detail`, whose argument `number` is a buffer of `created`. */
-    TRACK_LAUNCH, /* `released` first used it; `bytes` counts launches that Memcheck had errors in
-                   */
-    TRACK_WRITE_BEFORE, /* `bytes` is the greatest distance */
-    TRACK_WRITE_AFTER,
-    TRACK_UNGUARDED, /* `stack` created the buffer, and `detail` says why */
+#define DIAGNOSIS(id, name) TRACK_##id,
+#include "tracker/checks.def"
     TRACK_MEASURES,
 };
+
+#define TRACK_FIRST_DIAGNOSIS (TRACK_UNKNOWN_EXTENSION + 1)
 
 struct track_counter {
     struct track_subject {
@@ -180,7 +202,7 @@ struct track_counter {
         log_id released;
         log_id detail; /* a text */
         int32_t number;
-        uint32_t unused;
+        uint32_t limit;
     } subject;
     uint64_t count;
     uint64_t bytes;       /* in all, less `usual_bytes` for each, modulo 2^64 */

@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Findings, failed calls and notes from the tracker's diagnostics. */
+/* Findings and failed calls from the tracker's diagnostics. */
 #include "triage/judgement.h"
 
 #include "model/status.h"
-#include "tracker/log_format.h"
 #include "util/array.h"
-#include "util/text.h"
-
-#define MOST_UNGUARDED_NOTES 10
 
 struct gathering {
     const struct triage *triage;
-    GHashTable *failed;    /* a key -> its position in the report's failed calls, plus 1 */
-    GHashTable *unguarded; /* interned notes */
+    GHashTable *failed; /* a key -> its position in the report's failed calls, plus 1 */
 };
 
 static void add_failed_call(struct gathering *gathering, const struct diagnostic *diagnostic,
@@ -41,111 +36,76 @@ static int by_place(gconstpointer left, gconstpointer right)
     return g_strcmp0(a->status, b->status);
 }
 
-static void describe_overrun(struct finding *finding, const struct diagnostic *diagnostic)
+void describe_diagnostic(struct finding *finding, const struct diagnostic *diagnostic)
 {
-    finding_set_kind(finding, KIND_KERNEL_OVERRUN);
-    finding->kernel = diagnostic->text;
-    finding->summary = intern_printf(
-        "kernel %s wrote %s %s %s argument %d",
-        diagnostic->text ? diagnostic->text : "of unknown name",
-        diagnostic->amount < TRACK_GUARD_MARGIN ? "up to" : "at least",
-        text_size(diagnostic->amount).text,
-        diagnostic->diagnosis == DIAGNOSIS_WRITE_AFTER ? "past the end of" : "before the start of",
-        diagnostic->number);
-    finding->reason = "This launch changed the margin that --guard puts around the buffer.";
-    finding->advice = KERNEL_ADVICE;
+    const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
+
+    finding->kind = kind_parse(row->kind);
+    finding->kind_name = intern(row->kind);
+    finding->api = diagnostic->api;
+    finding->kernel = row->identity == IDENTITY_KERNEL ? diagnostic->text : NULL;
+    finding->summary = diagnostic_sentence(diagnostic);
+    finding->reason = row->reason;
+    finding->advice = row->advice;
 }
 
-void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic)
+/* Memcheck's records of memory in flight join the hazard that has no variant. */
+static const char *variant_of(const struct diagnostic *diagnostic)
 {
-    finding->api = diagnostic->api;
-    finding_set_kind(finding, KIND_HOST_MEMORY_IN_USE);
-    if (diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE) {
-        finding->summary =
-            "the host memory behind a CL_MEM_USE_HOST_PTR buffer was freed, or went out of scope";
-        finding->reason = "The buffer was still in use.";
-        finding->advice =
-            "keep the memory until the buffer is released and its commands are complete";
-        return;
-    }
-    finding->summary = intern_printf(
-        "host memory given to %s %s while the transfer was in flight", diagnostic->api,
-        diagnostic->diagnosis == DIAGNOSIS_SOURCE_CHANGED ? "changed"
-                                                          : "was freed, or went out of scope,");
-    finding->reason = IN_FLIGHT_REASON;
-    finding->advice = IN_FLIGHT_ADVICE;
+    const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
+
+    if (row->identity == IDENTITY_KERNEL)
+        return diagnostic->text;
+    return row->check == CHECK_IN_FLIGHT ? NULL : row->kind;
 }
 
 static void add_finding(const struct triage *triage, const struct tracking *tracking,
                         const struct diagnostic *diagnostic, const struct frame *site)
 {
     struct classifier *classifier = policy_for(triage, tracking->run)->classifier;
-    bool overrun = diagnostic->diagnosis >= DIAGNOSIS_WRITE_BEFORE;
-    /* One array that is freed too soon is one fault, however many commands use its buffer. */
-    const struct frame *cause = diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE
+    const struct frame *cause = diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_BUFFER
                                     ? classifier_view_call(classifier, diagnostic->created).site
                                     : site;
-    struct hazard *hazard = hazard_at(triage, cause, overrun ? diagnostic->text : NULL);
+    struct hazard *hazard = hazard_at(triage, cause, variant_of(diagnostic));
     struct finding *finding = hazard->finding;
 
     if (!finding->summary) {
-        (overrun ? describe_overrun : describe_host_memory)(finding, diagnostic);
-        finding->api = diagnostic->api;
+        describe_diagnostic(finding, diagnostic);
         finding->site = site;
         finding_set_stack(finding, classifier_own(classifier, diagnostic->stack));
         if (diagnostic->created->depth)
-            finding_add_context(finding, "the buffer was created",
+            finding_add_context(finding, RELATION_CREATION, "the buffer was created",
                                 classifier_own(classifier, diagnostic->created));
     }
     finding->tally.count += diagnostic->count;
     array_add_once(finding->evidence.trackings, tracking);
-    hazard->memory_gone |= !overrun && diagnostic->diagnosis != DIAGNOSIS_SOURCE_CHANGED;
+    hazard->memory_gone |= diagnostic->diagnosis == DIAGNOSIS_HOST_MEMORY_GONE ||
+                           diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
     g_hash_table_insert(triage->diagnosed, (void *)diagnostic, hazard);
 }
 
 static void gather(struct gathering *gathering, const struct tracking *tracking,
                    const struct diagnostic *diagnostic)
 {
-    if (diagnostic->diagnosis == DIAGNOSIS_LAUNCH)
+    bool is_fault = diagnosis_row(diagnostic->diagnosis)->nature == DIAGNOSIS_IS_FAULT;
+
+    if (!is_fault && diagnostic->diagnosis != DIAGNOSIS_FAILED_CALL)
         return;
     const struct frame *site =
         classifier_view_call(policy_for(gathering->triage, tracking->run)->classifier,
                              diagnostic->stack)
             .site;
-    g_autofree char *location = frame_location(site);
 
-    if (diagnostic->diagnosis == DIAGNOSIS_FAILED_CALL)
-        add_failed_call(gathering, diagnostic, site);
-    else if (diagnostic->diagnosis == DIAGNOSIS_UNGUARDED)
-        g_hash_table_add(
-            gathering->unguarded,
-            (void *)intern_printf("%s: --guard did not cover what %s made here: %s", location,
-                                  diagnostic->api,
-                                  diagnostic->text ? diagnostic->text : "no reason is known"));
-    else
+    if (is_fault)
         add_finding(gathering->triage, tracking, diagnostic, site);
-}
-
-static void note_unguarded(struct report *report, GHashTable *unguarded)
-{
-    g_autoptr(GList) all = g_hash_table_get_keys(unguarded);
-    g_autoptr(GPtrArray) notes = g_ptr_array_new();
-
-    for (const GList *at = all; at; at = at->next)
-        g_ptr_array_add(notes, at->data);
-    array_sort_texts(notes);
-    for (guint i = 0; i < MIN(notes->len, MOST_UNGUARDED_NOTES); i++)
-        g_ptr_array_add(report->notes, notes->pdata[i]);
-    if (notes->len > MOST_UNGUARDED_NOTES)
-        report_note(report, "nor did it cover the buffers of %u more lines",
-                    notes->len - MOST_UNGUARDED_NOTES);
+    else
+        add_failed_call(gathering, diagnostic, site);
 }
 
 void diagnostics_make_findings(const struct triage *triage)
 {
     g_autoptr(GHashTable) failed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) unguarded = g_hash_table_new(NULL, NULL);
-    struct gathering gathering = {triage, failed, unguarded};
+    struct gathering gathering = {triage, failed};
 
     /* The processes are in an order that does not depend on that of the inputs. */
     FOR_EACH(const struct process, process, triage->log->processes)
@@ -153,5 +113,4 @@ void diagnostics_make_findings(const struct triage *triage)
             gather(&gathering, process->tracking,
                    &g_array_index(process->tracking->diagnostics, struct diagnostic, i));
     g_array_sort(triage->report->failed_calls, by_place);
-    note_unguarded(triage->report, unguarded);
 }

@@ -218,7 +218,7 @@ static void describe(struct finding *finding, const struct judgement *example)
         if (record->details[i].stack || record->fault != FAULT_UNINIT ||
             !is_argument_check(example))
             finding_add_context(
-                finding, record->details[i].text,
+                finding, relation_of_detail(&record->details[i]), record->details[i].text,
                 classifier_own(example->policy->classifier, record->details[i].stack));
 }
 
@@ -266,7 +266,7 @@ void group_judgements(const struct triage *triage)
             add_crash(&grouping, judgement->finding, judgement->record);
         else if (is_argument_check(judgement))
             finding_add_context(
-                judgement->finding,
+                judgement->finding, RELATION_COMMAND,
                 intern_printf("passed to %s",
                               judgement->view.api ? judgement->view.api : "an OpenCL call"),
                 classifier_own(judgement->policy->classifier, judgement->record->stack));

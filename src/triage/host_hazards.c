@@ -83,6 +83,7 @@ static void describe_access(struct finding *finding, const struct judgement *acc
     struct classifier *classifier = access->policy->classifier;
     const struct record *record = access->record;
     const struct detail *marked = record_marked_memory(record);
+    const struct diagnosis_row *in_flight = diagnosis_row(DIAGNOSIS_SOURCE_CHANGED);
     bool unmapped = marked->role == DETAIL_UNMAPPED;
     const char *deed = record->kind == KIND_INVALID_WRITE  ? "written"
                        : record->kind == KIND_INVALID_READ ? "read"
@@ -97,11 +98,12 @@ static void describe_access(struct finding *finding, const struct judgement *acc
                  : intern_printf("host memory given to %s was %s while the transfer was in flight",
                                  command->api ? command->api : "OpenCL", deed);
     finding->reason =
-        unmapped ? "The pointer is valid only until the unmap is enqueued." : IN_FLIGHT_REASON;
+        unmapped ? "The pointer is valid only until the unmap is enqueued." : in_flight->reason;
     finding->advice =
-        unmapped ? "unmap after the last use, or map the region again" : IN_FLIGHT_ADVICE;
+        unmapped ? "unmap after the last use, or map the region again" : in_flight->advice;
     finding_set_stack(finding, classifier_own(classifier, record->stack));
-    finding_add_context(finding, unmapped ? "unmapped" : "the transfer was enqueued",
+    finding_add_context(finding, unmapped ? RELATION_UNMAP : RELATION_COMMAND,
+                        unmapped ? "unmapped" : "the transfer was enqueued",
                         classifier_own(classifier, marked->stack));
 }
 
@@ -134,7 +136,7 @@ static void describe_free(struct finding *finding, const struct judgement *probe
     bool backing = diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
 
     if (!finding->summary) {
-        describe_host_memory(finding, diagnostic);
+        describe_diagnostic(finding, diagnostic);
         finding->tally.count = diagnostic->count;
     }
     finding->site = freed_at(probe);
@@ -145,7 +147,8 @@ static void describe_free(struct finding *finding, const struct judgement *probe
                             diagnostic->api);
     finding_set_stack(
         finding, classifier_own(classifier, record_detail(probe->record, DETAIL_FREED)->stack));
-    finding_add_context(finding, backing ? "the buffer was used" : "the transfer was enqueued",
+    finding_add_context(finding, RELATION_COMMAND,
+                        backing ? "the buffer was used" : "the transfer was enqueued",
                         classifier_own(classifier, diagnostic->stack));
 }
 

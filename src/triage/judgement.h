@@ -71,11 +71,6 @@ struct hazard {
     uint64_t callers;
 };
 
-#define KERNEL_ADVICE \
-    "check the kernel's indices against the buffer's size, and the global work size"
-#define IN_FLIGHT_REASON "The program had not yet learnt that the command was complete."
-#define IN_FLIGHT_ADVICE "wait for the command's event or queue first, or make the call blocking"
-
 /* Finds or begins the hazard of the command on this line. `variant`, such as a kernel's name,
  * tells several apart. Either may be NULL. */
 struct hazard *hazard_at(const struct triage *triage, const struct frame *site,
@@ -85,7 +80,8 @@ struct hazard *hazard_at(const struct triage *triage, const struct frame *site,
 struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
                            const char *variant);
 
-void describe_host_memory(struct finding *finding, const struct diagnostic *diagnostic);
+/* Gives the finding the kind and the sentences that the table has for the diagnostic. */
+void describe_diagnostic(struct finding *finding, const struct diagnostic *diagnostic);
 
 /* Makes a record part of a finding that the tracker's evidence has begun. */
 void merge_into(struct judgement *judgement, struct finding *finding);
@@ -174,6 +170,7 @@ void find_companies(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);
+void summarise_checks(const struct triage *triage);
 void note_what_logs_lack(const struct triage *triage);
 
 #endif

@@ -71,15 +71,16 @@ static void describe(struct finding *finding, const struct judgement *fault,
                                                                   : "past the end of",
                                launch->number));
     finding->reason = "The fault is in a compiled kernel, which is your code.";
-    finding->advice = KERNEL_ADVICE;
+    finding->advice = diagnosis_row(DIAGNOSIS_WRITE_AFTER)->advice;
     finding_set_stack(finding, classifier_own(fault->policy->classifier, launch->stack));
-    finding_add_context(finding, intern(record->what),
+    finding_add_context(finding, RELATION_ACCESS, intern(record->what),
                         classifier_own(fault->policy->classifier, record->stack));
     if (known)
-        finding_add_context(finding, "the buffer was created",
+        finding_add_context(finding, RELATION_CREATION, "the buffer was created",
                             classifier_own(fault->policy->classifier, launch->created));
     for (unsigned i = 0; !known && i < record->detail_count; i++)
-        finding_add_context(finding, record->details[i].text,
+        finding_add_context(finding, relation_of_detail(&record->details[i]),
+                            record->details[i].text,
                             classifier_own(fault->policy->classifier, record->details[i].stack));
 }
 
@@ -117,7 +118,7 @@ static void join_fault(const struct triage *triage, struct judgement *fault, uns
         guint before = shown->len;
         array_add_once(shown, line_of(fault, other->stack));
         if (shown->len > before && before <= MOST_OTHER_LAUNCHES)
-            finding_add_context(finding,
+            finding_add_context(finding, RELATION_ALTERNATIVE,
                                 intern_printf("or it was this launch of %s",
                                               other->text ? other->text : "a kernel"),
                                 classifier_own(fault->policy->classifier, other->stack));

@@ -132,7 +132,8 @@ static void add_to_wrapper(const struct joining *joining, struct object_group *g
 {
     struct finding *finding = group->finding;
 
-    finding_add_context(first, intern_printf("and %s, created", finding->summary),
+    finding_add_context(first, RELATION_CREATION,
+                        intern_printf("and %s, created", finding->summary),
                         g_array_copy(finding->evidence.stack));
     g_ptr_array_extend(first->evidence.objects, group->records, NULL, NULL);
     group->finding = first;
@@ -152,7 +153,7 @@ static void move_to_wrapper(const struct joining *joining, struct finding *findi
     finding->advice = "delete the object that this line allocates";
     g_ptr_array_set_size(finding->references.retains, 0);
     g_ptr_array_set_size(finding->references.unmatched, 0);
-    finding_add_context(finding, "inside an object allocated",
+    finding_add_context(finding, RELATION_ALLOCATION, "inside an object allocated",
                         classifier_own(wrapper->policy->classifier, wrapper->record->stack));
     FOR_EACH(struct judgement, judgement, on_line)
         if (judgement->verdict == VERDICT_USER &&

@@ -47,7 +47,7 @@ static struct finding *begin_finding(const struct process *process, struct class
     for (guint i = 1; i < calls->len; i++) {
         const struct open_call *other = &g_array_index(calls, struct open_call, i);
         if (other->stack != other[-1].stack)
-            finding_add_context(finding,
+            finding_add_context(finding, RELATION_ALTERNATIVE,
                                 intern_printf("or in %s, which another thread was in", other->api),
                                 classifier_own(classifier, other->stack));
     }

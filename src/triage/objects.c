@@ -144,7 +144,7 @@ static void describe_blame(struct classifier *classifier, struct finding *findin
     if (finding->kind == KIND_LIVE_OBJECT)
         return;
     if (blame->release) {
-        finding_add_context(finding, "others from this line were released",
+        finding_add_context(finding, RELATION_RELEASE, "others from this line were released",
                             classifier_own(classifier, blame->release));
         finding->advice = intern_printf("find the path that skips %s, such as an early return%s",
                                         release, blame->helper ? " here or in the helper" : "");
@@ -172,8 +172,10 @@ static struct finding *begin_finding(struct classifier *classifier,
     if (record->state == OBJECT_ALIVE)
         describe_blame(classifier, finding, view, blame);
     if (record->released) {
-        finding_add_context(finding, "last released", classifier_own(classifier, record->released));
-        finding_add_context(finding, "created", classifier_own(classifier, record->created));
+        finding_add_context(finding, RELATION_RELEASE, "last released",
+                            classifier_own(classifier, record->released));
+        finding_add_context(finding, RELATION_CREATION, "created",
+                            classifier_own(classifier, record->created));
         prefer_scripts_line(classifier, finding, record);
     }
     if (excuse) {
@@ -276,7 +278,8 @@ static void show_retains(const struct object_group *group)
         if (shown->len < MOST_RETAIN_STACKS)
             array_add_once(shown, stack);
     FOR_EACH(const struct stack, stack, shown)
-        finding_add_context(finding, "retained", classifier_own(group->policy->classifier, stack));
+        finding_add_context(finding, RELATION_RETAIN, "retained",
+                            classifier_own(group->policy->classifier, stack));
 }
 
 static void object_group_free(void *data)
@@ -295,6 +298,8 @@ static void object_group_free(void *data)
 static const char *find_excuse(struct classifier *classifier, struct view view,
                                const struct blame *blame, const struct object_record *record)
 {
+    if (record->tracking->run->checks.off & CHECK_BIT(CHECK_OBJECTS))
+        return intern("--no-check=objects");
     if (record->released)
         return NULL;
     view.site_index = blame->index;

@@ -74,7 +74,6 @@ static void summarise_coverage(const struct triage *triage)
     struct affected gaps[GAP_COUNT] = {0};
     bool saw_calls = false;
     bool untracked_opencl = false;
-    bool unchecked_opencl = false;
 
     FOR_EACH(const struct process, process, triage->log->processes) {
         if (!process->is_tool || process->host_memory.gap != GAP_NOT_FOLLOWED)
@@ -83,7 +82,6 @@ static void summarise_coverage(const struct triage *triage)
             count_gap(gaps, process, &process->objects);
         report->sanitizer |= process_is_sanitized(process);
         saw_calls |= process->tracking && process->tracking->saw_calls;
-        unchecked_opencl |= process->uses_opencl && process->host_memory.gap == GAP_NO_MEMCHECK;
         untracked_opencl |= process->uses_opencl && process->objects.gap == GAP_NO_TRACKER;
     }
     report_gaps(triage->log, report, gaps);
@@ -100,31 +98,8 @@ static void summarise_coverage(const struct triage *triage)
     if (report->sanitizer)
         report_note(report, "a sanitizer checked host memory; unlike Memcheck, it sees no "
                             "uninitialised values and no early use of a transfer's destination");
-    if (gaps[GAP_NO_MEMCHECK].count && (unchecked_opencl || !report->sanitizer))
-        report_note(report, "host memory was not checked, as the program ran without Valgrind");
     if (!report->memcheck && report->tracked && !saw_calls)
         report_note(report, "the tracker saw no OpenCL call");
-}
-
-static bool lists_losses(const struct triage *triage, const struct process *process)
-{
-    enum gap gap = process->host_memory.gap;
-
-    return (policy_for(triage, process->run)->leak_kinds & LEAK_DEFINITE) &&
-           gap != GAP_NO_LEAK_CHECK && gap != GAP_SANITIZER_NO_LEAKS && gap != GAP_HIDDEN_LEAKS &&
-           gap != GAP_DIVERTED_LEAKS && gap != GAP_UNLISTED_LEAKS;
-}
-
-static void summarise_checks(const struct triage *triage)
-{
-    struct report *report = triage->report;
-
-    report->lists_losses = report->guard = report->in_flight = true;
-    FOR_EACH(const struct process, process, triage->log->processes) {
-        report->lists_losses &= lists_losses(triage, process);
-        report->guard &= process->run && process->run->guard;
-        report->in_flight &= process->run && process->run->in_flight;
-    }
 }
 
 /* So that the order of the inputs does not matter. */
@@ -169,7 +144,6 @@ void summarise_input(const struct triage *triage)
             g_array_append_vals(report->drivers, &(struct driver){.object = object}, 1);
     }
     summarise_coverage(triage);
-    summarise_checks(triage);
     /* A sanitizer keeps freed blocks for a while, and every stack for good. */
     if (report->sanitizer)
         report->resident_bytes_per_minute = 0;

@@ -96,6 +96,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);
+    summarise_checks(&triage);
     note_what_logs_lack(&triage);
 
     g_ptr_array_unref(triage.judgements);

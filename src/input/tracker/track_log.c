@@ -215,19 +215,9 @@ static void add_references(const struct reader *reader, const struct track_count
 static void add_diagnostic(const struct reader *reader, uint64_t at,
                            const struct track_counter *counter)
 {
-    static const enum diagnosis diagnoses[TRACK_MEASURES] = {
-        [TRACK_FAILED_CALL] = DIAGNOSIS_FAILED_CALL,
-        [TRACK_HOST_MEMORY_GONE] = DIAGNOSIS_HOST_MEMORY_GONE,
-        [TRACK_SOURCE_CHANGED] = DIAGNOSIS_SOURCE_CHANGED,
-        [TRACK_BACKING_GONE] = DIAGNOSIS_BACKING_GONE,
-        [TRACK_LAUNCH] = DIAGNOSIS_LAUNCH,
-        [TRACK_WRITE_BEFORE] = DIAGNOSIS_WRITE_BEFORE,
-        [TRACK_WRITE_AFTER] = DIAGNOSIS_WRITE_AFTER,
-        [TRACK_UNGUARDED] = DIAGNOSIS_UNGUARDED,
-    };
     const struct track_subject *subject = &counter->subject;
     struct diagnostic diagnostic = {
-        .diagnosis = diagnoses[subject->measure],
+        .diagnosis = subject->measure - TRACK_FIRST_DIAGNOSIS,
         .id = at,
         .api = track_stacks_api(reader->stacks, subject->stack),
         .stack = track_stacks_get(reader->stacks, subject->stack),
@@ -237,6 +227,7 @@ static void add_diagnostic(const struct reader *reader, uint64_t at,
         .number = subject->number,
         .count = counter->count,
         .amount = counter->bytes,
+        .limit = subject->limit,
     };
 
     g_array_append_val(reader->tracking->diagnostics, diagnostic);
@@ -264,7 +255,7 @@ static void read_counters(const struct reader *reader)
             add_misuse(reader, counter, OBJECT_OVER_RELEASED, uncertain);
         else if (measure == TRACK_USED_AFTER_RELEASE)
             add_misuse(reader, counter, OBJECT_USED_AFTER_RELEASE, uncertain);
-        else if (measure >= TRACK_FAILED_CALL)
+        else if (measure >= TRACK_FIRST_DIAGNOSIS)
             add_diagnostic(reader, at, counter);
     }
 }

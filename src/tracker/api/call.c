@@ -12,11 +12,11 @@
 #include <valgrind/valgrind.h>
 
 /* In the order in which they are told of each step. */
-static const struct check *const checks[] = {
-    &callbacks_check, &freed_mappings_check, &references_check,    &creations_check,
-    &mappings_check,  &queries_check,        &drivers_check,       &extensions_check,
-    &kernels_check,   &failures_check,       &launches_check,      &arguments_check,
-    &extents_check,   &in_flight_check,      &late_releases_check,
+static const struct stage *const checks[] = {
+    &callbacks_stage, &freed_mappings_stage, &references_stage,    &creations_stage,
+    &mappings_stage,  &queries_stage,        &drivers_stage,       &extensions_stage,
+    &kernels_stage,   &failures_stage,       &launches_stage,      &arguments_stage,
+    &extents_stage,   &in_flight_stage,      &late_releases_stage,
 };
 
 typedef void step(struct call *call);

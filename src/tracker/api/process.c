@@ -56,6 +56,27 @@ static void after_fork_in_parent(void)
     library_after_fork(false);
 }
 
+static bool has_word(const char *words, const char *wanted)
+{
+    for (size_t length; words && *words; words += length + (words[length] == ',')) {
+        length = strcspn(words, ",");
+        if (length == strlen(wanted) && strncmp(words, wanted, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct check_choices read_choices(const char *words)
+{
+    struct check_choices choices = {0};
+
+#define CHECK(id, name, ...)                                         \
+    choices.on |= has_word(words, name) ? CHECK_BIT(CHECK_##id) : 0; \
+    choices.off |= has_word(words, TRACK_OFF name) ? CHECK_BIT(CHECK_##id) : 0;
+#include "tracker/checks.def"
+    return choices;
+}
+
 static void configure(void)
 {
     const char *checks = secure_getenv(TRACK_CHECKS_VARIABLE);
@@ -66,11 +87,11 @@ static void configure(void)
         sanitizers = shadow_find_sanitizers(secure_getenv(TRACK_DIRECTORY_VARIABLE));
     process.under_asan = sanitizers & TRACK_UNDER_ASAN;
     process.shadowed = process.under_valgrind || process.under_asan;
-    always_logs = sanitizers || (checks && strstr(checks, TRACK_ALWAYS_LOG));
+    always_logs = sanitizers || has_word(checks, TRACK_ALWAYS_LOG);
     late_releases_configure(checks);
-    process.guard = checks && strncmp(checks, TRACK_GUARD, strlen(TRACK_GUARD)) == 0;
-    process.in_flight =
-        (process.shadowed || process.guard) && !(checks && strstr(checks, TRACK_NO_IN_FLIGHT));
+    unsigned in_force = track_checks_in_force(read_choices(checks), process.shadowed);
+    process.guard = in_force & CHECK_BIT(CHECK_GUARD);
+    process.in_flight = in_force & CHECK_BIT(CHECK_IN_FLIGHT);
     if (tracked)
         pthread_atfork(library_before_fork, after_fork_in_parent, after_fork_in_child);
 }

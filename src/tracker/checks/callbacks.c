@@ -182,7 +182,7 @@ static void undo(struct call *call)
         objects_undo_create((struct handle){TYPE_PROGRAM, ~call->callback->program});
 }
 
-const struct check callbacks_check = {
+const struct stage callbacks_stage = {
     .roles = ROLE_BIT(ROLE_CALLBACK),
     .begin = begin,
     .commit = commit,

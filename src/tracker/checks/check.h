@@ -5,7 +5,7 @@
 
 #include "tracker/api/call.h"
 
-struct check {
+struct stage {
     uint32_t roles;
 
     /*
@@ -19,9 +19,9 @@ struct check {
     void (*abort)(struct call *call);
 };
 
-extern const struct check callbacks_check, late_releases_check, references_check, creations_check,
-    mappings_check, freed_mappings_check, queries_check, drivers_check, extensions_check,
-    kernels_check, failures_check, launches_check, arguments_check, extents_check, in_flight_check;
+extern const struct stage callbacks_stage, late_releases_stage, references_stage, creations_stage,
+    mappings_stage, freed_mappings_stage, queries_stage, drivers_stage, extensions_stage,
+    kernels_stage, failures_stage, launches_stage, arguments_stage, extents_stage, in_flight_stage;
 
 /* Whether a callback has been given the object that this call makes, and has counted it. */
 bool callbacks_have_created(struct call *call);

@@ -52,7 +52,7 @@ static void commit(struct call *call)
     }
 }
 
-const struct check creations_check = {
+const struct stage creations_stage = {
     .roles = ROLE_BIT(ROLE_NEW) | ROLE_BIT(ROLE_NEW_OUT) | ROLE_BIT(ROLE_NEW_LIST),
     .begin = begin,
     .commit = commit,

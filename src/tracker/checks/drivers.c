@@ -69,7 +69,7 @@ static void commit(struct call *call)
     log_name(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
 }
 
-const struct check drivers_check = {
+const struct stage drivers_stage = {
     .roles = ROLE_BIT(ROLE_NEW),
     .commit = commit,
 };

@@ -37,7 +37,7 @@ static void commit(struct call *call)
         extensions_note_unknown(name, call->stack);
 }
 
-const struct check extensions_check = {
+const struct stage extensions_stage = {
     .roles = ROLE_BIT(ROLE_FUNCTION),
     .commit = commit,
 };

@@ -12,7 +12,7 @@ static void count(struct call *call)
                   1, 0);
 }
 
-const struct check failures_check = {
+const struct stage failures_stage = {
     .roles = ROLE_BIT(ROLE_STATUS) | ROLE_BIT(ROLE_STATUS_OUT),
     .abort = count,
 };

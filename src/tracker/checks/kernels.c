@@ -213,4 +213,4 @@ static bool wants(enum entry_id id)
            (entry_points[id].roles & (ROLE_BIT(ROLE_ARGUMENT_INDEX) | ROLE_BIT(ROLE_LAUNCHED)));
 }
 
-const struct check kernels_check = {.roles = ~0U, .wants = wants, .begin = begin, .commit = commit};
+const struct stage kernels_stage = {.roles = ~0U, .wants = wants, .begin = begin, .commit = commit};

@@ -81,4 +81,4 @@ static bool wants(enum entry_id id)
     return id == ENTRY_clCreateUserEvent;
 }
 
-const struct check late_releases_check = {.roles = ~0U, .wants = wants, .begin = begin};
+const struct stage late_releases_stage = {.roles = ~0U, .wants = wants, .begin = begin};

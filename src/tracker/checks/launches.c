@@ -128,5 +128,5 @@ static bool wants(enum entry_id id)
                                       (entry_points[id].roles & ROLE_BIT(ROLE_WAIT_LIST)));
 }
 
-const struct check launches_check = {
+const struct stage launches_stage = {
     .roles = ~0U, .wants = wants, .begin = begin, .commit = commit};

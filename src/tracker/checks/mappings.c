@@ -169,12 +169,12 @@ void mappings_reset(void)
     mappings = (struct table){.slot_size = sizeof(struct mapping)};
 }
 
-const struct check mappings_check = {
+const struct stage mappings_stage = {
     .roles = ROLE_BIT(ROLE_MAPPED) | ROLE_BIT(ROLE_UNMAPPED),
     .commit = commit,
 };
 
-const struct check freed_mappings_check = {
+const struct stage freed_mappings_stage = {
     .roles = ROLE_BIT(ROLE_RELEASED) | ROLE_BIT(ROLE_RELEASED_LIST),
     .wants = has_shared_memory,
     .begin = begin_free,

@@ -75,7 +75,7 @@ static void commit(struct call *call)
         objects_borrow((struct handle){type, call_element(call, answer, i)}, holder);
 }
 
-const struct check queries_check = {
+const struct stage queries_stage = {
     .roles = ROLE_BIT(ROLE_PROPERTY),
     .begin = begin,
     .commit = commit,

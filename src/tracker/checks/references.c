@@ -86,7 +86,7 @@ static void undo(struct call *call)
         objects_undo_release(element_at(call, list, i), call->stack);
 }
 
-const struct check references_check = {
+const struct stage references_stage = {
     .roles = ROLE_BIT(ROLE_HANDLE) | ROLE_BIT(ROLE_HANDLES) | ROLE_BIT(ROLE_WAIT_LIST) |
              ROLE_BIT(ROLE_RETAINED) | ROLE_BIT(ROLE_RELEASED),
     .begin = begin,

@@ -20,7 +20,8 @@ static void log_write(const struct inspection *inspection, const struct subject 
                                .stack = inspection->stack,
                                .created = subject->buffer->created,
                                .detail = inspection->kernel,
-                               .number = (int32_t)subject->argument[side]});
+                               .number = (int32_t)subject->argument[side],
+                               .limit = MARGIN});
     struct track_counter *counter = id ? log_content(id) : NULL;
 
     if (counter && counter->bytes < distance)

@@ -175,4 +175,4 @@ static bool wants(enum entry_id id)
     return process.under_valgrind;
 }
 
-const struct check arguments_check = {.roles = ~0U, .wants = wants, .begin = begin};
+const struct stage arguments_stage = {.roles = ~0U, .wants = wants, .begin = begin};

@@ -194,4 +194,4 @@ static bool wants(enum entry_id id)
     return wanted && process.shadowed;
 }
 
-const struct check extents_check = {.roles = ~0U, .wants = wants, .begin = begin, .commit = commit};
+const struct stage extents_stage = {.roles = ~0U, .wants = wants, .begin = begin, .commit = commit};

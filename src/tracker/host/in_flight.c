@@ -316,5 +316,5 @@ static bool wants(enum entry_id id)
            id != ENTRY_clReleaseEvent && !(entry_points[id].roles & ROLE_BIT(ROLE_RETAINED));
 }
 
-const struct check in_flight_check = {
+const struct stage in_flight_stage = {
     .roles = ~0U, .wants = wants, .begin = begin, .commit = commit, .abort = learn};

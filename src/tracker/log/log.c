@@ -84,6 +84,8 @@ log_id log_counter(struct track_subject subject)
 
     key = key_add(key,
                   (uint64_t)subject.released << 32 | subject.measure << 16 | subject.object_type);
+    if (subject.limit)
+        key = key_add(key, subject.limit);
     if (subject.detail || subject.number)
         key = key_add(key, (uint64_t)(uint32_t)subject.number << 32 | subject.detail);
     log_id id = log_find(key);
