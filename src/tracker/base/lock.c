@@ -70,6 +70,8 @@ static void nap(void)
 
 bool quick_lock_wait(struct quick_lock *lock)
 {
+    unsigned heartbeat = 0;
+
     for (unsigned turn = 0; turn < SPINS + YIELDS + NAPS; turn++) {
         const void *holder = __atomic_load_n(&lock->holder, __ATOMIC_RELAXED);
 
@@ -82,6 +84,10 @@ bool quick_lock_wait(struct quick_lock *lock)
             nap();
         else if (turn >= SPINS)
             sched_yield();
+        unsigned latest = __atomic_load_n(&lock->heartbeat, __ATOMIC_RELAXED);
+        if (latest != heartbeat && turn > SPINS + YIELDS)
+            turn = SPINS + YIELDS;
+        heartbeat = latest;
     }
     __atomic_store_n(&lock->abandoned, true, __ATOMIC_RELAXED);
     return false;

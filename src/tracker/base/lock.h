@@ -20,6 +20,7 @@ void main_lock_after_fork(void);
 struct quick_lock {
     const void *holder;
     bool abandoned;
+    unsigned heartbeat;
 };
 
 bool quick_lock_wait(struct quick_lock *lock);
@@ -42,8 +43,15 @@ static inline bool quick_lock(struct quick_lock *lock)
     return quick_lock_try(lock) || quick_lock_wait(lock);
 }
 
+/* During long work: makes those who wait for the lock count their patience afresh. */
+static inline void quick_lock_keep_alive(struct quick_lock *lock)
+{
+    __atomic_store_n(&lock->heartbeat, lock->heartbeat + 1, __ATOMIC_RELAXED);
+}
+
 static inline void quick_unlock(struct quick_lock *lock)
 {
+    quick_lock_keep_alive(lock);
     __atomic_store_n(&lock->abandoned, false, __ATOMIC_RELAXED);
     __atomic_store_n(&lock->holder, NULL, __ATOMIC_RELEASE);
 }
