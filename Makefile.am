@@ -67,7 +67,7 @@ dist_doc_DATA = README.md docs/architecture.md docs/measurements.md docs/leaky.c
 check_PROGRAMS = vgcl-unit
 vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \
 	tests/unit/test_table.c tests/unit/test_text.c tests/unit/test_triage.c \
-	tests/unit/test_objects.c tests/unit/test_state.c $(TRACKER_CORE) $(TRACKER_STATE)
+	tests/unit/test_objects.c tests/unit/test_state.c $(TRACKER_CORE)
 vgcl_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 vgcl_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 

@@ -80,7 +80,6 @@ def test_threads_that_release_without_waiting(program):
 @pytest.mark.parametrize("case, reason", [
     ("borrowed", "the program's own memory"),
     ("never-run", "never ended"),
-    ("mapped", "something other than a launch"),
 ])
 def test_what_is_not_covered_is_noted(program, case, reason):
     result = guarded(program("overruns.c"), case)

@@ -77,10 +77,11 @@ def test_accepted_error_that_ends_the_program_is_no_pass(program):
 
 
 def test_tracker_asks_the_sanitizer_about_host_memory(program):
-    transfers = program("transfers.c", ASAN)
-    assert analyse("run", transfers, "correct").clean
-    lines = analyse("run", transfers, "late").lines
-    assert len(lines) == 5 and {marked("transfers.c", mark) for mark in ("early-free", "backing-freed", "short-rect")} <= set(lines)
+    assert analyse("run", program("transfers.c", ASAN), "correct").clean
+    assert marked("transfers.c", "early-read") in analyse("run", program("transfers.c", ASAN), "late").lines
+    lines = analyse("run", program("transfers.c", ASAN, "-fsanitize-recover=address"), "late").lines
+    assert len(lines) == 6 and {
+        marked("transfers.c", mark) for mark in ("early-read", "early-free", "backing-freed", "short-rect")} <= set(lines)
 
 
 def test_users_options_stay(program, monkeypatch):

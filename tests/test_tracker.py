@@ -29,7 +29,7 @@ def line(mark):
 def test_correct_use_is_clean(track, case):
     result = track(case)
     assert result.clean and result.json["tracked"] and result.json["all_released"], result.text
-    assert "host memory was not checked" in result.text
+    assert "not checked: host memory" in result.text
 
 
 def test_every_type(track):
@@ -136,8 +136,8 @@ def prototypes():
 
 def table():
     """Each function of the tracker's table: (C type, role, object type) for the same."""
-    text = preprocessed('#include "tracker/api/signature.h"\n#define CALL(name, ...) @name __VA_ARGS__\n'
-                        '#include "tracker/api/entry_points.def"\n', f"-I{TOP}/src")
+    text = preprocessed('#include "tracker/opencl/signature.h"\n#define CALL(name, ...) @name __VA_ARGS__\n'
+                        '#include "tracker/opencl/entry_points.def"\n', f"-I{TOP}/src")
     return {row.split()[0]: re.findall(r"\((\w+), ROLE_(\w+), TYPE_(\w+)\)", row) for row in text.split("@")[1:]}
 
 

@@ -94,7 +94,8 @@ static void relay(struct relaying *relaying, const char *line)
         relaying->shown = 0;
     }
     bool is_text = line[strspn(line, "=- ")] && !strstr(line, TRACK_ERROR_MARKER) &&
-                   !strstr(line, "DEADLYSIGNAL") && !g_str_has_prefix(line, "SUMMARY: ");
+                   !strstr(line, TRACK_BLOCK_MARKER) && !strstr(line, "DEADLYSIGNAL") &&
+                   !g_str_has_prefix(line, "SUMMARY: ");
     if (is_text && !relaying->in_report && relaying->shown++ < MOST_LINES_SHOWN)
         diag("%s", line);
 }

@@ -54,6 +54,7 @@ int record_compare(const struct record *a, const struct record *b)
     ORDER_BY(COMPARE(a->detail_count, b->detail_count));
     for (unsigned i = 0; i < a->detail_count; i++) {
         ORDER_BY(COMPARE(a->details[i].role, b->details[i].role));
+        ORDER_BY(COMPARE(a->details[i].diagnostic, b->details[i].diagnostic));
         ORDER_BY(stack_compare(a->details[i].stack, b->details[i].stack));
     }
     return COMPARE(a->circumstances, b->circumstances);

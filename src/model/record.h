@@ -35,7 +35,7 @@ enum detail_role {
     DETAIL_WILD_ADDRESS,
     DETAIL_STACK_ADDRESS,
 
-    /* Memory that the tracker had marked, since the call in the detail's stack. */
+    /* Memory that the tracker had marked, in the call that is the detail's stack. */
     DETAIL_SOURCE_IN_FLIGHT,
     DETAIL_DESTINATION_IN_FLIGHT,
     DETAIL_UNMAPPED,
@@ -49,6 +49,7 @@ struct detail {
     enum detail_position position;
     char *text;
     const struct stack *stack; /* or NULL */
+    uint64_t diagnostic;       /* of marked memory: the id that has its command's stack, or 0 */
 };
 
 struct tally {

@@ -131,22 +131,34 @@ static void write_notes(const struct report *report, GString *out)
         text_line(out, "warning: %s", warning);
 }
 
+static bool uses_opencl(const struct report *report)
+{
+    FOR_EACH(const struct process, process, report->processes)
+        if (process->uses_opencl)
+            return true;
+    return false;
+}
+
 static void write_unchecked(const struct report *report, GString *out)
 {
     const char *label = "not checked:";
+    const char *last_cause = NULL;
 
     for (enum check check = 0; !report->is_diff && check < CHECK_COUNT; check++) {
         const struct check_words *words = check_words(check);
         const struct check_result *result = &report->checks[check];
-        if (result->state == CHECK_STATE_OFF)
-            text_line(out, "%-12s %s (%s)", label, words->subject, words->cure);
-        else if (result->state == CHECK_STATE_PARTIAL)
-            text_line(out, "%-12s some of: %s (%s)", label, words->subject,
-                      g_array_index(result->missed, struct miss, 0).site
-                          ? "see the notes"
-                          : g_array_index(result->missed, struct miss, 0).cause);
-        else
+        if (result->state == CHECK_STATE_COMPLETE || (check != CHECK_HOST && !uses_opencl(report)))
             continue;
+        const struct miss *miss =
+            result->missed->len ? &g_array_index(result->missed, struct miss, 0) : NULL;
+        if (miss)
+            text_line(out, "%-12s some of: %s (%s)", label, words->subject,
+                      miss->site                  ? "see the notes"
+                      : miss->cause == last_cause ? "likewise"
+                                                  : miss->cause);
+        else
+            text_line(out, "%-12s %s (%s)", label, words->subject, words->cure);
+        last_cause = miss ? miss->cause : NULL;
         label = "";
     }
 }

@@ -60,6 +60,10 @@
 #define TRACK_SOURCE_BLOCK "source of a transfer in flight"
 #define TRACK_DESTINATION_BLOCK "destination of a transfer in flight"
 #define TRACK_UNMAPPED_BLOCK "region that was unmapped"
+/* This and the id of a TRACK_MARKED counter follow each of those names. */
+#define TRACK_BLOCK_COUNTER ", counter "
+/* After an error of AddressSanitizer's in such a range, this and the range's name are printed. */
+#define TRACK_BLOCK_MARKER "vgcl: that address is inside a "
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
 #define TRACK_VERSION 5

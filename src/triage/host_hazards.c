@@ -6,6 +6,8 @@
 #include "util/hash.h"
 #include "util/text.h"
 
+#include <string.h>
+
 #define MOST_CALLERS 4
 
 bool is_caused_by_marking(const struct record *record, const struct view *view)
@@ -19,6 +21,24 @@ bool is_caused_by_marking(const struct record *record, const struct view *view)
     /* If a system call writes to a source, the tracker sees that in the marks or the content. */
     return marked && (!programs || (marked->role == DETAIL_SOURCE_IN_FLIGHT &&
                                     record->kind != KIND_INVALID_WRITE));
+}
+
+/* The call that enqueued the command whose memory was touched. An earlier release's marks have only
+ * Memcheck's stack of it. */
+static struct view view_of_command(const struct judgement *access)
+{
+    struct classifier *classifier = access->policy->classifier;
+    const struct detail *marked = record_marked_memory(access->record);
+    g_autoptr(GPtrArray) diagnostics = diagnostics_near(access);
+
+    FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
+        if (diagnostic->diagnosis != DIAGNOSIS_MARKED || diagnostic->id != marked->diagnostic)
+            continue;
+        struct view view = classifier_view_call(classifier, diagnostic->stack);
+        view.api = diagnostic->api;
+        return view;
+    }
+    return marked->stack ? classifier_view_call(classifier, marked->stack) : (struct view){0};
 }
 
 /* The same for the tracker's stack of a call as for Memcheck's. */
@@ -95,8 +115,11 @@ static void describe_access(struct finding *finding, const struct judgement *acc
     finding_set_kind(finding, unmapped ? KIND_USE_AFTER_UNMAP : KIND_HOST_MEMORY_IN_USE);
     finding->summary =
         unmapped ? intern_printf("a mapped region was %s after its unmap", deed)
-                 : intern_printf("host memory given to %s was %s while the transfer was in flight",
-                                 command->api ? command->api : "OpenCL", deed);
+        : command->api && strstr(command->api, "Map")
+            ? intern_printf("the region from %s was %s before the map was complete", command->api,
+                            deed)
+            : intern_printf("host memory given to %s was %s while the transfer was in flight",
+                            command->api ? command->api : "OpenCL", deed);
     finding->reason =
         unmapped ? "The pointer is valid only until the unmap is enqueued." : in_flight->reason;
     finding->advice =
@@ -104,21 +127,18 @@ static void describe_access(struct finding *finding, const struct judgement *acc
     finding_set_stack(finding, classifier_own(classifier, record->stack));
     finding_add_context(finding, unmapped ? RELATION_UNMAP : RELATION_COMMAND,
                         unmapped ? "unmapped" : "the transfer was enqueued",
-                        classifier_own(classifier, marked->stack));
+                        classifier_own(classifier, command->stack));
 }
 
 static void join_access(const struct triage *triage, struct judgement *access)
 {
-    const struct detail *marked = record_marked_memory(access->record);
-    struct view command = marked->stack
-                              ? classifier_view_call(access->policy->classifier, marked->stack)
-                              : (struct view){0};
+    struct view command = view_of_command(access);
     struct hazard *hazard = hazard_of_command(triage, access, &command);
 
     /* What runs next reuses the stack that a local array was on. */
     if (!hazard->memory_gone || hazard->freed_at)
         hazard =
-            for_caller(triage, hazard, access->policy->classifier, marked->stack, access->site);
+            for_caller(triage, hazard, access->policy->classifier, command.stack, access->site);
     struct finding *finding = hazard->finding;
 
     merge_into(access, finding);

@@ -270,6 +270,16 @@ static void judge_crash(struct judgement *judgement)
             "fix any other error first, then check the arguments of the call");
 }
 
+/* Only the tracker tells Memcheck what a device has written. */
+static bool is_drivers_value(const struct judgement *judgement,
+                             const struct memory_history *history)
+{
+    const struct process *process = record_process(judgement->record);
+
+    return judgement->record->fault == FAULT_UNINIT && is_origin(history) &&
+           history->view.role == ROLE_VENDOR && (history->view.family || !process->tracking);
+}
+
 void judge_error(struct judgement *judgement)
 {
     const struct record *record = judgement->record;
@@ -284,6 +294,13 @@ void judge_error(struct judgement *judgement)
     else if (internal)
         set_verdict(judgement, view->role == ROLE_VENDOR ? VERDICT_VENDOR : VERDICT_SYSTEM,
                     "The dynamic loader or the C library did this in its own memory.", NULL);
+    else if (view->role == ROLE_USER && is_drivers_value(judgement, &history))
+        set_verdict(
+            judgement, VERDICT_SUSPECT,
+            "The value is from the driver's memory, which a GPU writes out of Memcheck's sight.",
+            history.view.family
+                ? "check that the device has written it"
+                : "run the program with 'vgcl run', which knows what the device has written");
     else if (view->role == ROLE_USER)
         set_verdict(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
     else if (history.programs && (view->role != ROLE_RUNTIME || history.view.role == ROLE_USER))

@@ -165,6 +165,7 @@ void hold_by_context(const struct triage *triage);
 void suspect_beyond_reference(const struct triage *triage);
 void hold_by_roots(const struct triage *triage);
 void group_judgements(const struct triage *triage);
+void name_unwritten_buffers(const struct triage *triage);
 void find_lost_structures(const struct triage *triage);
 void find_companies(const struct triage *triage);
 void trace_routes(const struct triage *triage);

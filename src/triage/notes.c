@@ -30,7 +30,7 @@ static void note_source_reads(const struct triage *triage)
     if (lines->len)
         report_note(triage->report,
                     "a source in flight was read at %s; that is allowed, but can hide a wrong "
-                    "access on the same line, which --in-flight=no would show",
+                    "access on the same line, which --no-check=in-flight would show",
                     list_some(lines));
 }
 

@@ -97,7 +97,7 @@ static void summarise_coverage(const struct triage *triage)
                             "driver's own memory; 'vgcl run' tracks them");
     if (report->sanitizer)
         report_note(report, "a sanitizer checked host memory; unlike Memcheck, it sees no "
-                            "uninitialised values and no early use of a transfer's destination");
+                            "uninitialised values and no use of a region after its unmap");
     if (!report->memcheck && report->tracked && !saw_calls)
         report_note(report, "the tracker saw no OpenCL call");
 }

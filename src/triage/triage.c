@@ -91,6 +91,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_errors(&triage);
     relate_leaks(&triage);
     group_judgements(&triage);
+    name_unwritten_buffers(&triage);
     find_lost_structures(&triage);
     find_companies(&triage);
     trace_routes(&triage);

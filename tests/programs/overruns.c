@@ -246,10 +246,9 @@ static void threads(void)
 static void mapped(void)
 {
     cl_mem buffer = new_buffer(0, SIZE, NULL);
-    int *view =
-        clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, SIZE, 0, NULL, NULL, NULL);
+    int *view = clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_WRITE, 0, SIZE, 0, 0, 0, 0); /* map */
 
-    view[ITEMS] = 1;
+    view[ITEMS] = 1; /* past-map */
     CHECK(clEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL));
     FILL(queue, buffer, 0, ITEMS, 0, NULL, NULL);
     finish(buffer);

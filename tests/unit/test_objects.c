@@ -3,7 +3,7 @@
 #include "input/tracker/track_file.h"
 #include "input/tracker/track_log.h"
 #include "tracker/base/lock.h"
-#include "tracker/checks/objects.h"
+#include "tracker/state/objects.h"
 #include "unit.h"
 #include "util/directory.h"
 

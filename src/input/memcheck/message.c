@@ -169,6 +169,8 @@ struct detail *message_add_detail(struct record *record, const char *text)
     struct detail *detail = &record->details[record->detail_count++];
     *detail = (struct detail){
         .role = detail_role(text), .position = detail_position(text), .text = g_strdup(text)};
+    if (detail->role >= DETAIL_SOURCE_IN_FLIGHT)
+        detail->diagnostic = number_after(text, TRACK_BLOCK_COUNTER);
     return detail;
 }
 

@@ -27,6 +27,7 @@ struct sanitizer_log {
     GPtrArray *leaks; /* of struct record */
     bool is_fragment; /* its first line is missing, as in a paste */
 
+    struct record *unexplained; /* an error that has ended, which the tracker may yet explain */
     struct record *record;
     struct sanitizer_context context;
     GPtrArray *frames;
@@ -116,6 +117,12 @@ static void add_error(struct sanitizer_log *reader, struct record *record)
     transcript_add(reader->transcript, crash, (struct loss_position){0, 0});
 }
 
+static void add_unexplained(struct sanitizer_log *reader)
+{
+    if (reader->unexplained)
+        add_error(reader, g_steal_pointer(&reader->unexplained));
+}
+
 static void end_record(struct sanitizer_log *reader)
 {
     if (!reader->record)
@@ -126,7 +133,7 @@ static void end_record(struct sanitizer_log *reader)
         reader->listed_blocks += record->tally.count;
         g_ptr_array_add(reader->leaks, record);
     } else {
-        add_error(reader, record);
+        reader->unexplained = record;
     }
     g_free(reader->context.location);
     reader->context = (struct sanitizer_context){0};
@@ -135,6 +142,7 @@ static void end_record(struct sanitizer_log *reader)
 static void begin_record(struct sanitizer_log *reader, struct record *record)
 {
     end_record(reader);
+    add_unexplained(reader);
     reader->record = record;
     reader->owner = OWN_STACK;
 }
@@ -170,6 +178,7 @@ static void end_report(struct sanitizer_log *reader, bool whole)
 static void begin_report(struct sanitizer_log *reader, uint64_t pid, enum state state)
 {
     end_report(reader, false);
+    add_unexplained(reader);
     reader->transcript = transcript_of(reader, pid);
     reader->state = state;
     reader->signal = NULL;
@@ -230,7 +239,11 @@ static bool read_marked(struct sanitizer_log *reader, uint64_t pid, const char *
         end_report(reader, true);
         transcript_of(reader, pid)->process.memcheck.aborted = true;
     } else if (after(text, TRACK_ERROR_MARKER) && reader->reading->run) {
+        add_unexplained(reader);
         transcript_read_client_message(transcript_of(reader, pid), text);
+    } else if (after(text, TRACK_BLOCK_MARKER) && reader->reading->run) {
+        if (reader->unexplained)
+            message_add_detail(reader->unexplained, text);
     } else if (why_it_failed(text)) {
         note_damage(reader, intern(why_it_failed(text)));
     } else if ((after(text, "ERROR: ") || after(text, "WARNING: ")) &&
@@ -333,6 +346,7 @@ bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
 bool sanitizer_log_finish(struct sanitizer_log *reader)
 {
     end_report(reader, false);
+    add_unexplained(reader);
     g_autoptr(GList) transcripts = g_hash_table_get_values(reader->transcripts);
     bool found = reader->found;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/attach/announce.h"
 
-#include "tracker/api/process.h"
+#include "tracker/core/process.h"
 #include "tracker/log/file.h"
 
 #include <errno.h>
@@ -34,7 +34,7 @@ void announce_spawn(pid_t child, const char *file)
     char room[PATH_MAX];
     const char *path = process_is_tracked() ? look_up(file, room) : NULL;
 
-    if (path && process.under_valgrind)
+    if (path && mode.under_valgrind)
         VALGRIND_PRINTF(TRACK_EXEC_MARKER "%ld %s\n", (long)child, path);
     if (path && track_gains_privileges(path))
         log_file_report_untrackable(path);
@@ -46,7 +46,7 @@ void announce_exec(const char *file)
     int program_errno = errno;
 
     announce_spawn(getpid(), file);
-    if (process.under_valgrind && process_is_tracked())
+    if (mode.under_valgrind && process_is_tracked())
         log_file_set_memchecks_aside();
     errno = program_errno;
 }

@@ -3,9 +3,9 @@
  * A library that is opened with RTLD_DEEPBIND, as Julia opens all, binds straight to its loader.
  * Only a layer sees its calls. So at exit this looks for such libraries, to leave a gap if need be.
  */
-#include "tracker/api/process.h"
 #include "tracker/attach/loader.h"
 #include "tracker/base/lock.h"
+#include "tracker/core/process.h"
 
 /* What was loaded before the tracker passes its calls on to it. */
 static bool is_tracker_or_holds(const struct library *library, const void *address)
@@ -39,7 +39,7 @@ static bool check_imports(const struct library *library, const void *unused)
 
 __attribute__((destructor)) static void look_for_bypasses(void)
 {
-    if (!process.attached)
+    if (!mode.attached)
         return;
     main_lock();
     library_search(check_imports, NULL, NULL);

@@ -2,10 +2,10 @@
 /* A program that opens a loader never uses the preloaded functions, and NVIDIA's has no layers. */
 #include "tracker/attach/dlsym.h"
 
-#include "tracker/api/call.h"
-#include "tracker/api/process.h"
 #include "tracker/attach/loader.h"
-#include "tracker/checks/check.h"
+#include "tracker/core/extensions.h"
+#include "tracker/core/process.h"
+#include "tracker/opencl/call.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -4,9 +4,9 @@
  * unwinds in every malloc() and free(), and then waits for that lock for ever. So once OpenCL is in
  * use under it, such tables are not registered. No exception passes through a driver's kernels.
  */
-#include "tracker/api/process.h"
 #include "tracker/base/lock.h"
 #include "tracker/base/table.h"
+#include "tracker/core/process.h"
 #include "tracker/stack/library.h"
 
 typedef void frame_function(void *tables);
@@ -31,7 +31,7 @@ static void pass_on(const char *name, void *tables)
 
 void __register_frame(void *tables)
 {
-    bool withhold = process.under_asan && process.attached;
+    bool withhold = mode.under_asan && mode.attached;
 
     if (withhold) {
         main_lock();
@@ -46,7 +46,7 @@ void __deregister_frame(void *tables)
 {
     void *slot = NULL;
 
-    if (process.under_asan) {
+    if (mode.under_asan) {
         main_lock();
         if ((slot = table_find(&withheld, key_of((uintptr_t)tables))))
             table_remove(&withheld, slot);

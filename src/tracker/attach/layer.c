@@ -21,7 +21,7 @@ EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
 static const uint16_t places[ENTRY_COUNT] = {
 #define EXTENSION(...)
 #define CALL(name, ...) [ENTRY_##name] = offsetof(cl_icd_dispatch, name) / sizeof(any_function) + 1,
-#include "tracker/api/entry_points.def"
+#include "tracker/opencl/entry_points.def"
 };
 
 static any_function function_in(const cl_icd_dispatch *table, size_t count, enum entry_id id)

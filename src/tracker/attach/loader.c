@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/attach/loader.h"
 
-#include "tracker/api/process.h"
 #include "tracker/base/lock.h"
+#include "tracker/core/process.h"
 #include "tracker/stack/module.h"
 
 #include <errno.h>

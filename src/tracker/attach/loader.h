@@ -9,7 +9,7 @@
 #ifndef VGCL_TRACKER_ATTACH_LOADER_H
 #define VGCL_TRACKER_ATTACH_LOADER_H
 
-#include "tracker/api/binding.h"
+#include "tracker/core/wrappers.h"
 #include "tracker/log_format.h"
 #include "tracker/stack/library.h"
 

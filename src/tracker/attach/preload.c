@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* OpenCL's own functions, which take the place of the loader's as the program is linked. */
-#include "tracker/api/process.h"
-#include "tracker/api/track.h"
 #include "tracker/attach/loader.h"
 #include "tracker/base/index.h"
 #include "tracker/base/lock.h"
 #include "tracker/base/memory.h"
+#include "tracker/core/process.h"
+#include "tracker/core/track.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -114,4 +114,4 @@ static const struct binding *find_binding(enum entry_id id, const void *caller)
             return _Generic((C_TYPE(result))0, int32_t : INVALID_OPERATION, default : 0U);         \
         return track_##name(NAMES(__VA_ARGS__), binding);                                          \
     }
-#include "tracker/api/entry_points.def"
+#include "tracker/opencl/entry_points.def"

@@ -16,6 +16,7 @@ struct root {
 struct use {
     struct link link;
     struct command *command;
+    uint64_t unordered; /* the position of the latest earlier one that may outlast it, or 0 */
 };
 
 static struct registry views;
@@ -182,6 +183,9 @@ void view_add_use(struct view *view, struct command *command)
     }
     if (!own && (own = store_new(sizeof *own)))
         list_append(&view->uses, &own->link);
+    if (own && own->command && own->command->progress < COMMAND_FINISHED &&
+        !command_is_before(own->command, command))
+        own->unordered = own->command->position;
     if (own) {
         command_hold(command);
         command_drop(own->command);
@@ -201,9 +205,12 @@ bool view_may_be_overtaken(const struct view *view, const struct command *comman
 
 bool view_is_idle(const struct view *view)
 {
-    for (const struct link *link = view->uses.first; link; link = link->next)
-        if (CONTAINER_OF(link, struct use, link)->command->progress < COMMAND_FINISHED)
+    for (const struct link *link = view->uses.first; link; link = link->next) {
+        const struct use *use = CONTAINER_OF(link, struct use, link);
+        if (use->command->progress < COMMAND_FINISHED ||
+            use->unordered > use->command->queue->reached[LEVEL_FINISHED])
             return false;
+    }
     return true;
 }
 
@@ -288,8 +295,7 @@ struct map *memory_map_region(uintptr_t handle, struct view *view, const struct 
     if (extent_span(&map->host).end >= extent_span(host).end)
         return map;
     take_off_host(map);
-    while (view && view->parent)
-        view = view->parent;
+    view = view_root(view);
     *map = (struct map){
         .view = view, .host = *host, .count = map->count, .key = key, .is_shared = !handle};
     range_tree_add(&maps, &map->in_maps, extent_span(host));

@@ -72,6 +72,13 @@ static inline struct range view_range(const struct view *view)
     return range_at(view->offset, view->size);
 }
 
+static inline struct view *view_root(struct view *view)
+{
+    while (view && view->parent)
+        view = view->parent;
+    return view;
+}
+
 /* One region of a view on the host, however often it is mapped there. */
 struct map {
     struct link in_allocation;

@@ -29,6 +29,7 @@ struct draft {
 
 static struct registry queues;
 static struct registry events;
+static struct registry recordings; /* of flipped handles */
 static struct list held;
 static struct range_tree news; /* commands whose followers have yet to hear, by position */
 static uint64_t last_position;
@@ -190,6 +191,18 @@ struct queue_facts order_queue_facts(uintptr_t handle)
     const struct queue *queue = registry_get(&queues, key_of(handle));
 
     return queue ? queue->facts : (struct queue_facts){.is_hidden = true};
+}
+
+void order_set_queue_of_recording(uintptr_t recording, uintptr_t queue)
+{
+    registry_put(&recordings, key_of(recording), queue ? as_pointer(~queue) : NULL);
+}
+
+uintptr_t order_queue_of_recording(uintptr_t recording)
+{
+    uintptr_t flipped = (uintptr_t)registry_get(&recordings, key_of(recording));
+
+    return flipped ? ~flipped : 0;
 }
 
 /* ---- Enqueuing */
@@ -561,7 +574,7 @@ void order_reset(void)
 {
     clocks_reset();
     stalls_reset();
-    queues = events = (struct registry){0};
+    queues = events = recordings = (struct registry){0};
     held = (struct list){0};
     news = (struct range_tree){0};
 }

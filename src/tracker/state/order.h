@@ -84,6 +84,10 @@ void order_add_queue(uintptr_t queue, struct queue_facts facts);
 void order_remove_queue(uintptr_t queue);
 struct queue_facts order_queue_facts(uintptr_t queue);
 
+/* The queue that a command buffer was made for; 0 for none, which also forgets it. */
+void order_set_queue_of_recording(uintptr_t recording, uintptr_t queue);
+uintptr_t order_queue_of_recording(uintptr_t recording);
+
 /* ---- A command begins as a draft, and then is either submitted or discarded. */
 
 /*
@@ -124,7 +128,7 @@ void order_give_up(struct command *command);
 
 /* ---- Whether it is safe to wait. */
 
-/* Whether some command, in any queue, may be waiting for the host. */
+/* Whether some command, in any queue, may be waiting for the host. This needs no lock. */
 bool order_may_stall(void);
 
 /* Whether this command may be, because of itself, an earlier command, or its queue's others. */

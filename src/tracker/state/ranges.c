@@ -74,9 +74,14 @@ static struct range_node *without(struct range_node *root, const struct range_no
     return update_reach(root);
 }
 
-void range_tree_add(struct range_tree *tree, struct range_node *node, struct range range)
+void range_node_set(struct range_node *node, struct range range)
 {
     *node = (struct range_node){.disguised = disguise(range)};
+}
+
+void range_tree_add(struct range_tree *tree, struct range_node *node, struct range range)
+{
+    range_node_set(node, range);
     tree->root = insert(tree->root, node);
 }
 

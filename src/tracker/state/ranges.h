@@ -55,7 +55,8 @@ struct range_tree {
     struct range_node *root;
 };
 
-/* A node keeps its range after its removal. */
+/* A node keeps its range after its removal, and one that is in no tree can be given one. */
+void range_node_set(struct range_node *node, struct range range);
 struct range range_of(const struct range_node *node);
 void range_tree_add(struct range_tree *tree, struct range_node *node, struct range range);
 void range_tree_remove(struct range_tree *tree, struct range_node *node);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Keeps the guard out of what the program can ask of its objects, and out of their lifetimes. Each
+ * function makes the call, and returns its result.
+ */
+#ifndef VGCL_TRACKER_CHANGE_GUARD_DISGUISE_H
+#define VGCL_TRACKER_CHANGE_GUARD_DISGUISE_H
+
+#include "tracker/opencl/driver.h"
+
+uint64_t disguise_release(const struct request *request);
+uint64_t disguise_memory_query(struct request *request);
+uint64_t disguise_event_query(const struct request *request);
+
+#endif

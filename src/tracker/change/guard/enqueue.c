@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/guard/enqueue.h"
+
+#include "tracker/base/memory.h"
+#include "tracker/change/guard/collect.h"
+#include "tracker/change/guard/host_writes.h"
+#include "tracker/change/guard/latch.h"
+#include "tracker/change/guard/shape.h"
+#include "tracker/change/guard/waits.h"
+#include "tracker/log/log.h"
+#include "tracker/state/order.h"
+#include "tracker/state/store.h"
+
+#include <sys/mman.h>
+
+#define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
+
+/* A margin would have to follow its buffer from device to device, which no driver promises. */
+static bool changes_device(const struct request *request, struct buffer *buffer)
+{
+    uintptr_t device = 0;
+    uintptr_t known = 0;
+
+    if (!buffer->may_migrate ||
+        !driver_ask(request->loader, ASK_QUEUE, (uintptr_t)request->arguments[0], CL_QUEUE_DEVICE,
+                    sizeof device, &device))
+        return false;
+    if (__atomic_compare_exchange_n(&buffer->flipped_device, &known, ~device, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+        known == ~device)
+        return false;
+    buffer_exclude(buffer, "it is used on several devices");
+    return true;
+}
+
+static void add_argument(struct inspection *inspection, struct waits *waits,
+                         const struct access *access)
+{
+    struct buffer *buffer = buffer_of(access->view);
+
+    if (buffer && changes_device(waits->request, buffer))
+        waits_follow(waits, buffer);
+    if (buffer && !access->view->image.pixel)
+        inspection_add(inspection, access->view, access->argument);
+}
+
+/* Whether the launch could start before the buffer's latest command has ended. */
+static bool may_overtake(const struct request *request, const struct buffer *buffer)
+{
+    const struct operation *operation = &request->call->operation;
+    bool may = false;
+
+    if (!operation->command || !store_lock())
+        return true;
+    FOR_EACH_ACCESS(access, operation)
+        if (buffer_of(access->view) == buffer)
+            may |= view_may_be_overtaken(view_root(access->view), operation->command);
+    store_unlock();
+    return may;
+}
+
+/*
+ * NVIDIA's driver may lose a write to a buffer if the margins are painted meanwhile. But should the
+ * launch be refused, painting that waits for a gate holds up the queue, so it waits only if need
+ * be.
+ */
+static struct events before_painting(const struct waits *waits, const struct buffer *buffer)
+{
+    if (order_may_stall() && !may_overtake(waits->request, buffer))
+        return NO_EVENTS;
+    return (struct events){waits->events, waits->count};
+}
+
+/* Whether that painting may well be left waiting for a gate, with no launch to follow it. */
+static bool could_stall(const struct inspection *inspection, const struct waits *waits)
+{
+    if (!inspection_has_copies(inspection) || !waits->programs || !order_may_stall())
+        return false;
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        const struct buffer *buffer = subject->buffer;
+        if ((!__atomic_load_n(&buffer->painted, __ATOMIC_RELAXED) ||
+             __atomic_load_n(&buffer->visited, __ATOMIC_RELAXED)) &&
+            may_overtake(waits->request, buffer))
+            return shape_is_doubtful(waits->request);
+    }
+    return false;
+}
+
+static uint64_t launch_unseen(const struct request *request, const struct inspection *inspection)
+{
+    uint64_t status = driver_forward(request);
+
+    if (status != CL_SUCCESS)
+        return status;
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        log_count(buffer_unguarded(subject->buffer->created,
+                                   "a launch that might be refused was waiting for a user event"),
+                  1, 0);
+        __atomic_store_n(&subject->buffer->visited, true, __ATOMIC_RELAXED);
+        host_writes_excuse(subject->buffer);
+    }
+    return status;
+}
+
+static void prepare(struct inspection *inspection, struct waits *waits)
+{
+    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        bool painted = waits_follow(waits, subject->buffer);
+        if (__atomic_exchange_n(&subject->buffer->visited, false, __ATOMIC_RELAXED))
+            painted = false;
+        if (!subject->copy) {
+            host_writes_check_before_launch(subject->buffer);
+        } else if (!painted) {
+            uintptr_t event =
+                inspection_paint(inspection, subject, before_painting(waits, subject->buffer));
+            if (event)
+                waits_add(waits, event);
+        }
+    }
+}
+
+static uint64_t launch_and_inspect(struct request *request, struct inspection *inspection)
+{
+    uint64_t *event_out = &request->arguments[call_position(request->call, ROLE_NEW_OUT)];
+    uintptr_t *programs = as_pointer(*event_out);
+    uintptr_t event = 0;
+
+    if (!programs)
+        *event_out = (uintptr_t)&event;
+    uint64_t status = driver_forward(request);
+    if (!programs)
+        *event_out = 0;
+    if (status != CL_SUCCESS)
+        return status;
+    if (programs)
+        DRIVER(request->loader, ASK_RETAIN_EVENT, event = *programs);
+    inspection_start(inspection, event);
+    collect_expect(inspection);
+    return status;
+}
+
+static uint64_t launch_guarded(struct waits *waits, struct inspection *inspection)
+{
+    prepare(inspection, waits);
+    uintptr_t latch = latch_close(waits, inspection);
+    uint64_t status = launch_and_inspect(waits->request, inspection);
+
+    latch_open(waits, latch);
+    if (latch)
+        collect_catch_up(waits->request->call);
+    return status;
+}
+
+uint64_t enqueue_launch(struct request *request)
+{
+    const struct operation *operation = &request->call->operation;
+    struct waits waits;
+
+    if (!operation->access_count || !request->arguments[0])
+        return enqueue_command(request);
+    struct inspection *inspection = inspection_new(
+        request, operation->kind == OPERATION_LAUNCH ? operation->kernel : log_text("(native)"));
+    if (!inspection)
+        return driver_forward(request);
+
+    waits_open(&waits, request, 2 * operation->access_count + 1);
+    FOR_EACH_ACCESS(access, operation)
+        add_argument(inspection, &waits, access);
+    uint64_t status = inspection->subjects && !could_stall(inspection, &waits)
+                          ? launch_guarded(&waits, inspection)
+                          : launch_unseen(request, inspection);
+    waits_close(&waits);
+    inspection_drop(inspection);
+    return status;
+}
+
+uint64_t enqueue_recorded_launch(const struct request *request)
+{
+    uint64_t status = driver_forward(request);
+
+    FOR_EACH_ACCESS(access, &request->call->operation)
+        if (status == CL_SUCCESS && buffer_of(access->view))
+            buffer_exclude(buffer_of(access->view), "a command buffer launches a kernel with it");
+    return status;
+}
+
+/* A small buffer in the same context, which lasts as long as the larger one. 0 if there is none. */
+static uintptr_t stand_in_for(const struct loader *loader, struct buffer *buffer)
+{
+    uintptr_t known = __atomic_load_n(&buffer->flipped_stand_in, __ATOMIC_ACQUIRE);
+    uintptr_t context = 0;
+
+    if (known)
+        return ~known;
+    driver_ask(loader, ASK_MEM, ~buffer->flipped_whole, CL_MEM_CONTEXT, sizeof context, &context);
+    uintptr_t made = (uintptr_t)DRIVER(loader, ASK_BUFFER, context, CL_MEM_READ_WRITE, 1, 0, 0);
+    if (!made || __atomic_compare_exchange_n(&buffer->flipped_stand_in, &known, ~made, false,
+                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return made;
+    DRIVER(loader, ASK_RELEASE_MEM, made);
+    return ~known;
+}
+
+/* NVIDIA's driver ignores the wait list of a migration that moves nothing, so this one has work. */
+static void make_it_move(struct waits *waits, uintptr_t stand_in, uint64_t *flags)
+{
+    static const unsigned char content;
+    uintptr_t event = 0;
+
+    if (!waits->room || (*flags & ~(uint64_t)MIGRATION_FLAGS) ||
+        DRIVER(waits->request->loader, ASK_WRITE, waits->request->arguments[0], stand_in, CL_FALSE,
+               0, sizeof content, (uintptr_t)&content, waits->count,
+               waits->count ? (uintptr_t)waits->events : 0, (uintptr_t)&event) != CL_SUCCESS)
+        return;
+    waits_add(waits, event);
+    *flags = CL_MIGRATE_MEM_OBJECT_HOST;
+}
+
+/*
+ * NVIDIA's driver crashes on moving a sub-buffer or its parent. A command fetches what it needs in
+ * any case, so the buffer stays, and a stand-in gives the call its status and its event.
+ */
+static uint64_t migrate(struct waits *waits, unsigned list, size_t count)
+{
+    struct request *request = waits->request;
+    uintptr_t *handles = memory_map(count * sizeof *handles);
+    uintptr_t stand_in = 0;
+    bool has_all = true;
+
+    if (!handles)
+        return (uint64_t)CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        handles[i] = call_element(request->call, list, i);
+        struct buffer *buffer = buffer_of(buffer_view(handles[i]));
+        if (buffer && buffer->flipped_whole) {
+            handles[i] = stand_in = stand_in_for(request->loader, buffer);
+            has_all &= stand_in != 0;
+        }
+    }
+    if (stand_in && has_all)
+        make_it_move(waits, stand_in, &request->arguments[list + 1]);
+    request->arguments[list] = (uintptr_t)handles;
+    uint64_t status = has_all ? driver_forward(request) : (uint64_t)CL_OUT_OF_RESOURCES;
+    munmap(handles, count * sizeof *handles);
+    return status;
+}
+
+static bool is_last_map(const struct operation *operation)
+{
+    const struct map *map = operation->map;
+
+    return map && map->count == 1 && !map->in_allocation.previous && !map->in_allocation.next;
+}
+
+static void use(struct waits *waits, struct buffer *buffer)
+{
+    const struct operation *operation = &waits->request->call->operation;
+
+    if (changes_device(waits->request, buffer))
+        waits_follow(waits, buffer);
+    if (operation->kind == OPERATION_MAP)
+        host_writes_expect(buffer, operation->stack);
+    if (operation->kind != OPERATION_UNMAP)
+        return;
+    host_writes_check(buffer);
+    if (is_last_map(operation))
+        host_writes_excuse(buffer);
+    /* The host may have written past what it mapped, or now have the only copy of the margins. */
+    __atomic_store_n(&buffer->visited, true, __ATOMIC_RELAXED);
+}
+
+uint64_t enqueue_command(struct request *request)
+{
+    const struct call *call = request->call;
+    unsigned list = call_position(call, ROLE_HANDLES);
+    size_t migrated = call_has_trait(call, TRAIT_MIGRATES) ? call_list_length(call, list) : 0;
+    struct waits waits;
+
+    waits_open(&waits, request, call->operation.access_count + 2);
+    FOR_EACH_ACCESS(access, &call->operation)
+        if (buffer_of(access->view))
+            use(&waits, buffer_of(access->view));
+    uint64_t result = migrated ? migrate(&waits, list, migrated) : driver_forward(request);
+    waits_close(&waits);
+    return result;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* The calls that enqueue or wait. Each function makes the call, and returns its result. */
+#ifndef VGCL_TRACKER_CHANGE_GUARD_ENQUEUE_H
+#define VGCL_TRACKER_CHANGE_GUARD_ENQUEUE_H
+
+#include "tracker/opencl/driver.h"
+
+/* Has an inspection follow the launch. */
+uint64_t enqueue_launch(struct request *request);
+
+/* None can follow a launch in a command buffer. */
+uint64_t enqueue_recorded_launch(const struct request *request);
+
+/* Any other call that has a wait list. */
+uint64_t enqueue_command(struct request *request);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What lies on either side of a guarded buffer, and how to tell that something wrote there. */
+#ifndef VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
+#define VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
+
+#include "tracker/log_format.h"
+
+#include "tracker/base/base.h"
+
+/* A page, so that a buffer keeps whatever alignment its driver gives. */
+#define WIDE_MARGIN ((size_t)TRACK_GUARD_MARGIN)
+
+/* The least that a margin has. Any is a multiple of this. */
+#define NARROW_MARGIN ((size_t)256)
+
+enum side { BEFORE, AFTER, SIDES };
+
+/* No two margins have the same pattern, or a copy from one to another would not show. */
+struct margin {
+    uint64_t serial; /* of its buffer */
+    enum side side;
+    size_t size;
+};
+
+void margin_paint(struct margin margin, unsigned char *bytes);
+
+/* How far from the buffer the farthest changed byte is, counting from 1. It is 0 if none is. */
+size_t margin_reach(struct margin margin, const unsigned char *found);
+
+/* Whether writes that reach this far may well have gone on, or have come from outside. */
+static inline bool margin_is_crossed(size_t size, size_t reach)
+{
+    return reach > size - NARROW_MARGIN / 2;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/guard/verdict.h"
+
+#include "tracker/log/log.h"
+
+/* Whether a kernel has written right through a margin on this side, perhaps into a neighbour's. */
+static bool has_spilt[SIDES];
+
+static enum side opposite(enum side side)
+{
+    return side == BEFORE ? AFTER : BEFORE;
+}
+
+void verdict_log_write(struct track_subject subject, uint64_t distance)
+{
+    log_id id = log_counter(subject);
+    struct track_counter *counter = id ? log_content(id) : NULL;
+
+    if (counter && counter->bytes < distance)
+        counter->bytes = distance;
+    log_count(id, 1, 0);
+}
+
+static void log_write(const struct inspection *inspection, const struct subject *subject,
+                      enum side side)
+{
+    verdict_log_write(
+        (struct track_subject){.measure = side == BEFORE ? TRACK_WRITE_BEFORE : TRACK_WRITE_AFTER,
+                               .stack = inspection->stack,
+                               .created = subject->buffer->created,
+                               .detail = inspection->kernel,
+                               .number = (int32_t)subject->argument[side],
+                               .limit = (uint32_t)subject->buffer->margin},
+        subject->gap[side] + subject->reach[side]);
+}
+
+static bool is_crossed(const struct subject *subject, enum side side)
+{
+    return margin_is_crossed(subject->buffer->margin, subject->reach[side]);
+}
+
+/* Whether the writes came in from outside the buffer's margins, and are already someone's. */
+static bool is_victim(const struct subject *subject)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        if (is_crossed(subject, side) && has_spilt[opposite(side)])
+            return true;
+    return false;
+}
+
+static void judge(const struct inspection *inspection, const struct subject *subject)
+{
+    log_count(subject->unchecked, -1, 0);
+    if (is_victim(subject)) {
+        log_count(buffer_unguarded(subject->buffer->created,
+                                   "an overrun of another buffer may have reached its margins"),
+                  1, 0);
+        return;
+    }
+    for (enum side side = 0; side < SIDES; side++) {
+        if (subject->reach[side])
+            log_write(inspection, subject, side);
+        has_spilt[side] |= is_crossed(subject, side) && !is_crossed(subject, opposite(side));
+    }
+}
+
+void verdict_log(const struct inspection *inspection)
+{
+    /* Kernels mostly run off the end, so those that may have been run into are judged last. */
+    for (int crossed = 0; crossed < 2; crossed++)
+        for (const struct subject *each = inspection->subjects; each; each = each->next)
+            if (is_crossed(each, BEFORE) == crossed)
+                judge(inspection, each);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/guard/waits.h"
+
+#include "tracker/base/memory.h"
+#include "tracker/state/order.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static bool has(const struct waits *waits, uintptr_t event)
+{
+    for (size_t i = waits->programs; i < waits->count; i++)
+        if (waits->events[i] == event)
+            return true;
+    return false;
+}
+
+void waits_add(struct waits *waits, uintptr_t event)
+{
+    struct request *request = waits->request;
+    unsigned position = call_position(request->call, ROLE_WAIT_LIST);
+
+    if (waits->count == waits->room) {
+        DRIVER(request->loader, ASK_RELEASE_EVENT, event);
+        return;
+    }
+    waits->events[waits->count++] = event;
+    request->arguments[position - 1] = waits->count;
+    request->arguments[position] = (uintptr_t)waits->events;
+}
+
+/* `implied` says that the program has the call wait for the launch. Returns whether it waits. */
+static bool follow(struct waits *waits, struct inspection *inspection, bool implied)
+{
+    const struct request *request = waits->request;
+    cl_int status = inspection_poll(inspection);
+
+    if (status <= CL_COMPLETE)
+        return false;
+    bool gated = order_may_stall();
+    bool unflushed = status == CL_QUEUED && call_id(request->call) != ENTRY_clWaitForEvents &&
+                     request->arguments[0] != ~inspection->flipped_queue;
+    bool ended = __atomic_load_n(&inspection->launch_has_ended, __ATOMIC_RELAXED);
+    /* To wait for another queue's launch, the program has to flush that queue itself. */
+    bool needs_flush = unflushed && (ended || !implied);
+
+    /* On some drivers a flush waits, so it is no safer than waiting. */
+    if (gated && (needs_flush || !(implied || ended)))
+        return false;
+    if (needs_flush)
+        DRIVER(inspection->loader, ASK_FLUSH, ~inspection->flipped_queue);
+    DRIVER(inspection->loader, ASK_RETAIN_EVENT, ~inspection->flipped_end);
+    waits_add(waits, ~inspection->flipped_end);
+    return true;
+}
+
+bool waits_follow(struct waits *waits, const struct buffer *buffer)
+{
+    struct inspection *last = inspection_last(buffer);
+    bool follows = last && (has(waits, ~last->flipped_end) || follow(waits, last, false));
+
+    if (last)
+        inspection_drop(last);
+    return follows || __atomic_load_n(&buffer->painted, __ATOMIC_RELAXED);
+}
+
+void waits_open(struct waits *waits, struct request *request, size_t extra)
+{
+    unsigned position = call_position(request->call, ROLE_WAIT_LIST);
+    size_t count = (size_t)request->arguments[position - 1];
+    const void *list = as_pointer(request->arguments[position]);
+    size_t room = 2 * count + extra;
+
+    *waits = (struct waits){.request = request};
+    if (!count != !list)
+        return;
+    waits->events = room <= LENGTH(waits->few) ? waits->few : memory_map(room * sizeof(uintptr_t));
+    if (!waits->events)
+        return;
+    waits->room = room;
+    waits->count = waits->programs = count;
+    if (list)
+        memcpy(waits->events, list, count * sizeof(uintptr_t));
+    for (size_t i = 0; i < count; i++) {
+        struct inspection *inspection = inspection_find(waits->events[i]);
+        if (inspection) {
+            follow(waits, inspection, true);
+            inspection_drop(inspection);
+        }
+    }
+}
+
+void waits_close(struct waits *waits)
+{
+    for (size_t i = waits->programs; i < waits->count; i++)
+        DRIVER(waits->request->loader, ASK_RELEASE_EVENT, waits->events[i]);
+    if (waits->events && waits->events != waits->few)
+        munmap(waits->events, waits->room * sizeof(uintptr_t));
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/owed.h"
+
+#include "tracker/base/mode.h"
+#include "tracker/change/schedule.h"
+#include "tracker/state/objects.h"
+#include "tracker/state/store.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+/* The tracker waits until no callback has returned for so many naps. */
+#define NAP_NANOSECONDS 1000000
+#define NATIVE_NAPS 200
+#define SHADOWED_NAPS 2000
+
+static struct list debts;
+static unsigned paid;
+
+void owed_add(struct debt *debt)
+{
+    list_append(&debts, &debt->link);
+}
+
+void owed_remove(struct debt *debt)
+{
+    list_remove(&debt->link);
+    __atomic_store_n(&paid, paid + 1, __ATOMIC_RELAXED);
+}
+
+/* Those that are not due go to the back, so that each search starts where the last one ended. */
+static struct debt *find_due(void)
+{
+    const struct link *last = debts.last;
+
+    for (struct link *link = NULL; link != last;) {
+        struct debt *debt = CONTAINER_OF(link = debts.first, struct debt, link);
+        if (!debt->was_awaited && debt->is_due(debt))
+            return debt;
+        list_remove(link);
+        list_append(&debts, link);
+    }
+    return NULL;
+}
+
+static bool any_is_due(void)
+{
+    if (!store_try_lock())
+        return false;
+    bool is_due = find_due() != NULL;
+    store_unlock();
+    return is_due;
+}
+
+static void give_up(void)
+{
+    if (!store_try_lock())
+        return;
+    for (struct debt *debt; (debt = find_due());)
+        debt->was_awaited = true;
+    store_unlock();
+}
+
+static void await_due(void)
+{
+    unsigned seen = 0;
+
+    for (unsigned naps = 0; any_is_due(); naps++) {
+        unsigned latest = __atomic_load_n(&paid, __ATOMIC_RELAXED);
+        if (latest != seen)
+            naps = 0;
+        seen = latest;
+        if (naps == (mode.shadowed ? SHADOWED_NAPS : NATIVE_NAPS))
+            give_up();
+        nanosleep(&(struct timespec){0, NAP_NANOSECONDS}, NULL);
+    }
+}
+
+/* Without the slowdown, the driver would have made these calls. One may bring others due. */
+static void collect_all(void)
+{
+    if (!store_try_lock())
+        return;
+    for (struct link *link = debts.first; link; link = link->next)
+        CONTAINER_OF(link, struct debt, link)->was_awaited = false;
+    for (struct debt *debt; (debt = find_due());) {
+        debt->was_awaited = true;
+        if (!debt->claim(debt))
+            continue;
+        owed_remove(debt);
+        store_unlock();
+        debt->call(debt);
+        if (!store_try_lock())
+            return;
+    }
+    store_unlock();
+}
+
+static void on_exit_of_process(void)
+{
+    /* The driver may have its locks, if a callback or a signal handler is exiting. */
+    if (call_is_open() || !mode.attached)
+        return;
+    await_due();
+    if (mode.shadowed)
+        collect_all();
+}
+
+void owed_watch_exit(void)
+{
+    static bool is_watched;
+
+    /* By now the driver has its own exit handlers, which will run after this one. */
+    if (!__atomic_exchange_n(&is_watched, true, __ATOMIC_RELAXED))
+        atexit(on_exit_of_process);
+}
+
+void owed_reset(void)
+{
+    debts = (struct list){0};
+}
+
+/* The callbacks may need what the program frees after its context. */
+static void begin(struct call *call)
+{
+    if (!objects_describe((struct handle){TYPE_CONTEXT, (uintptr_t)call->arguments[0]}).alive &&
+        !schedule_is_in_callback())
+        await_due();
+}
+
+static bool wants(enum entry_id id)
+{
+    return mode.shadowed && entry_released_type(id) == TYPE_CONTEXT;
+}
+
+const struct stage owed_stage = {.roles = ROLE_BIT(ROLE_RELEASED), .wants = wants, .begin = begin};

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/schedule.h"
+
+#include "tracker/base/mode.h"
+#include "tracker/checks/observer.h"
+#include "tracker/opencl/driver.h"
+#include "tracker/state/store.h"
+
+#include <sched.h>
+#include <time.h>
+
+#define MILLISECONDS UINT64_C(1000000)
+
+/* Enough for a driver to compile a kernel under Valgrind. Each wait in vain quarters it. */
+#define PATIENCE (20000 * MILLISECONDS)
+
+/* Once there is reason to think that the command is waiting for this very thread. */
+#define BRIEF_PATIENCE (250 * MILLISECONDS)
+
+#define YIELDING_TIME (MILLISECONDS / 4)
+#define LONGEST_NAP (2 * MILLISECONDS)
+#define MOST_QUEUES 16
+
+/* A command that is to finish, with a reference to its event. */
+struct errand {
+    struct follower follower; /* the first member */
+    struct link link;
+    const struct loader *loader;
+    uintptr_t flipped_event;
+    log_id stack;
+};
+
+struct vain_waits {
+    uint64_t key;
+    unsigned count;
+};
+
+/* Those that are held back no longer. The call that has set their user event takes them. */
+static struct list ready;
+static struct table vain_waits;
+static unsigned flushing;
+static unsigned callbacks_running;
+static PER_THREAD unsigned own_callbacks;
+
+void schedule_enter_callback(void)
+{
+    own_callbacks++;
+    __atomic_fetch_add(&callbacks_running, 1, __ATOMIC_RELAXED);
+}
+
+void schedule_leave_callback(void)
+{
+    own_callbacks--;
+    __atomic_fetch_sub(&callbacks_running, 1, __ATOMIC_RELAXED);
+}
+
+bool schedule_is_in_callback(void)
+{
+    return own_callbacks;
+}
+
+static uint64_t now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return track_nanoseconds(time);
+}
+
+static void pause_after(uint64_t waited)
+{
+    uint64_t nap = waited / 16 < LONGEST_NAP ? waited / 16 : LONGEST_NAP;
+
+    if (waited < YIELDING_TIME)
+        sched_yield();
+    else
+        nanosleep(&(struct timespec){0, (long)nap}, NULL);
+}
+
+/* Returns the event's last status. */
+static cl_int poll_event(const struct errand *errand, uint64_t patience)
+{
+    uint64_t start = now();
+    uint64_t unhindered = 0; /* when no callback was last running */
+    cl_int status;
+
+    while ((status = driver_status(errand->loader, ~errand->flipped_event)) > CL_COMPLETE) {
+        uint64_t waited = now() - start;
+        if (!__atomic_load_n(&callbacks_running, __ATOMIC_RELAXED))
+            unhindered = waited;
+        if (waited >= patience || (waited - unhindered) * (PATIENCE / BRIEF_PATIENCE) >= patience)
+            break;
+        pause_after(waited);
+    }
+    return status;
+}
+
+static uint64_t patience_for(const struct errand *errand)
+{
+    const struct vain_waits *waits = table_find(&vain_waits, key_of(errand->stack));
+    uint64_t patience = command_may_stall(errand->follower.command) ? BRIEF_PATIENCE : PATIENCE;
+
+    /* A callback may be on the one thread that runs commands. */
+    if (own_callbacks)
+        return 0;
+    return waits ? patience >> 2 * waits->count : patience;
+}
+
+static void conclude(struct errand *errand, cl_int status)
+{
+    struct command *command = errand->follower.command;
+
+    if (status == CL_COMPLETE) {
+        order_reach(command, LEVEL_FINISHED);
+    } else if (status < CL_COMPLETE) {
+        order_cancel(command);
+    } else {
+        struct vain_waits *waits =
+            own_callbacks ? NULL : table_insert(&vain_waits, key_of(errand->stack));
+        if (waits && PATIENCE >> 2 * waits->count)
+            waits->count++;
+        order_give_up(command);
+    }
+    observers_settle();
+}
+
+static void run(struct errand *errand)
+{
+    uintptr_t queues[MOST_QUEUES];
+    size_t count = 0;
+
+    if (!store_lock())
+        return;
+    bool is_running = errand->follower.command->progress == COMMAND_RUNNING;
+    uint64_t patience = patience_for(errand);
+    if (is_running && !own_callbacks)
+        count = command_queues_to_flush(errand->follower.command, queues, MOST_QUEUES);
+    __atomic_fetch_add(&flushing, 1, __ATOMIC_SEQ_CST);
+    store_unlock();
+
+    for (size_t i = 0; i < count; i++)
+        DRIVER(errand->loader, ASK_FLUSH, queues[i]);
+    __atomic_fetch_sub(&flushing, 1, __ATOMIC_SEQ_CST);
+    cl_int status = is_running ? poll_event(errand, patience) : CL_COMPLETE;
+    DRIVER(errand->loader, ASK_RELEASE_EVENT, ~errand->flipped_event);
+
+    if (!store_lock())
+        return;
+    if (is_running)
+        conclude(errand, status);
+    command_unfollow(&errand->follower);
+    store_free(errand, sizeof *errand);
+    store_unlock();
+}
+
+static void on_progress(struct follower *follower)
+{
+    struct errand *errand = (struct errand *)follower;
+
+    if (follower->command->progress == COMMAND_HELD)
+        return;
+    list_remove(&follower->link);
+    list_append(&ready, &errand->link);
+}
+
+static void take_ready(struct call *call)
+{
+    while (ready.first) {
+        struct link *link = ready.first;
+        list_remove(link);
+        list_append(&call->errands, link);
+    }
+}
+
+void schedule_add(struct call *call)
+{
+    const struct operation *operation = &call->operation;
+    bool is_wanted = operation->wants_finish && call->succeeded && !operation->has_waited &&
+                     call_argument(call, ROLE_NEW_OUT);
+    struct errand *errand = is_wanted ? store_new(sizeof *errand) : NULL;
+
+    call->errands = (struct list){0};
+    call->new_errand = errand;
+    if (errand) {
+        errand->loader = &call->binding->loader;
+        errand->flipped_event = ~call_element(call, call_position(call, ROLE_NEW_OUT), 0);
+        errand->stack = call->stack;
+        errand->follower.command = command_hold(operation->command);
+    }
+    take_ready(call);
+}
+
+/* Its own reference comes first, as another thread may run a held errand at any time. */
+static void start(struct call *call, struct errand *errand)
+{
+    struct command *command = errand->follower.command;
+
+    if (call_programs_event(call))
+        DRIVER(errand->loader, ASK_RETAIN_EVENT, ~errand->flipped_event);
+    if (!store_lock())
+        return;
+    if (command->progress == COMMAND_HELD) {
+        command_follow(command, &errand->follower, on_progress);
+        command_drop(command);
+    } else {
+        list_append(&call->errands, &errand->link);
+    }
+    store_unlock();
+}
+
+/* Another thread may be about to flush the queue that this one releases. */
+static void await_flushes(void)
+{
+    for (uint64_t start = now(), waited = 0;
+         __atomic_load_n(&flushing, __ATOMIC_SEQ_CST) > own_callbacks && waited < PATIENCE;
+         waited = now() - start)
+        pause_after(waited);
+}
+
+static void begin(struct call *call)
+{
+    unsigned position = call_position(call, ROLE_NEW_OUT);
+    const struct operation *operation = &call->operation;
+    /* Only the call's end shows which memory a map or an unmap leaves to be watched. */
+    bool may_want = operation->wants_finish || operation->kind == OPERATION_MAP ||
+                    (operation->kind == OPERATION_UNMAP && mode.under_valgrind);
+
+    call->errands = (struct list){0};
+    call->new_errand = NULL;
+    if (operation->kind == OPERATION_END_QUEUE)
+        await_flushes();
+    if (may_want && call->is_decoded && !operation->has_waited && position < call->entry->count &&
+        !call->arguments[position])
+        call->arguments[position] = (uintptr_t)&call->event_out;
+}
+
+static void end(struct call *call)
+{
+    if (call->new_errand)
+        start(call, call->new_errand);
+    else if (call->succeeded && call_argument(call, ROLE_NEW_OUT) == (uintptr_t)&call->event_out)
+        DRIVER(&call->binding->loader, ASK_RELEASE_EVENT, call->event_out);
+    while (call->errands.first) {
+        struct errand *errand = CONTAINER_OF(call->errands.first, struct errand, link);
+        list_remove(&errand->link);
+        run(errand);
+    }
+}
+
+void schedule_reset(void)
+{
+    ready = (struct list){0};
+    vain_waits = (struct table){.slot_size = sizeof(struct vain_waits)};
+    flushing = callbacks_running = own_callbacks = 0;
+}
+
+static bool wants(enum entry_id id)
+{
+    (void)id;
+    return mode_has(CHECK_IN_FLIGHT);
+}
+
+const struct stage schedule_stage = {
+    .roles = ALL_ROLES, .wants = wants, .begin = begin, .commit = end, .abort = end};

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Under Valgrind: whether what comes from a device is initialised. A GPU writes host memory by
+ * DMA, which Memcheck does not see, and so leaves it looking as it did before. What a device brings
+ * back counts as initialised unless nothing can have written it. Where Memcheck sees the device's
+ * work, it knows better than that, and is only told of what nothing wrote.
+ */
+#include "tracker/base/mode.h"
+#include "tracker/checks/observer.h"
+#include "tracker/log/log.h"
+#include "tracker/shadow/marks.h"
+#include "tracker/state/store.h"
+
+/* Bytes on their way to the host. */
+struct arrival {
+    struct follower follower; /* the first member */
+    struct access source;     /* it has no view if they come from the host, or from a pattern */
+    struct extent host;
+    log_id stack;
+    bool is_hidden;
+    bool is_map;
+};
+
+/* Marks bytes of the extent, which `part` counts from its start without the gaps. */
+static void set_defined(const struct extent *extent, struct range part, bool is_defined)
+{
+    while (!range_is_empty(part) && part.start / extent->width < extent_row_count(extent)) {
+        struct range row = extent_row(extent, part.start / extent->width);
+        row = range_intersection(
+            row, range_at(row.start + part.start % extent->width, range_size(part)));
+        marks_set_defined(row, is_defined);
+        part.start += range_size(row);
+        store_keep_alive();
+    }
+}
+
+static void define_all(const struct extent *extent)
+{
+    set_defined(extent, range_at(0, extent->width * extent_row_count(extent)), true);
+}
+
+/* The host writes to a block in place, so Memcheck's own bits say best what is in it. */
+static bool has_true_bits(const struct arrival *arrival)
+{
+    return allocation_is_block(arrival->source.view->allocation) &&
+           (arrival->is_map || !arrival->is_hidden);
+}
+
+/* Returns whether the source has bytes that nothing wrote. */
+static bool carry_row(const struct arrival *arrival, uint64_t index)
+{
+    const struct extent *device = &arrival->source.device;
+    struct range row = extent_row(device, index);
+    uint64_t shift = index * device->width - row.start;
+    bool has_unwritten = false;
+
+    while (!range_is_empty(row)) {
+        struct range gap = allocation_first_unwritten(arrival->source.view->allocation, row);
+        if (range_is_empty(gap))
+            gap = (struct range){row.end, row.end};
+        if (arrival->is_hidden)
+            set_defined(&arrival->host, (struct range){row.start + shift, gap.start + shift}, true);
+        if (!has_true_bits(arrival))
+            set_defined(&arrival->host, (struct range){gap.start + shift, gap.end + shift}, false);
+        has_unwritten |= !range_is_empty(gap);
+        row.start = gap.end;
+    }
+    return has_unwritten;
+}
+
+static void count_unwritten(log_id stack, log_id created)
+{
+    log_count(log_counter((struct track_subject){
+                  .measure = TRACK_UNWRITTEN, .stack = stack, .created = created}),
+              1, 0);
+}
+
+static void arrive(const struct arrival *arrival)
+{
+    const struct access *source = &arrival->source;
+    struct allocation *allocation = source->view ? source->view->allocation : NULL;
+    bool has_unwritten = false;
+
+    if (!allocation || allocation->is_written || allocation->host_access == HOST_SHARED_FINE) {
+        if (arrival->is_hidden)
+            define_all(&arrival->host);
+        return;
+    }
+    for (uint64_t row = 0; row < extent_row_count(&source->device); row++)
+        has_unwritten |= carry_row(arrival, row);
+    /* A map that is only for writing is the usual way to fill a new buffer. */
+    if (has_unwritten && source->reads)
+        count_unwritten(arrival->stack, allocation->created);
+    if (arrival->is_map && source->writes)
+        allocation_add_written(allocation, &source->device);
+}
+
+static void on_progress(struct follower *follower)
+{
+    struct arrival *arrival = (struct arrival *)follower;
+
+    if (follower->command->progress < COMMAND_FINISHED)
+        return;
+    if (!follower->command->is_cancelled)
+        arrive(arrival);
+    view_drop(arrival->source.view);
+    command_unfollow(follower);
+    store_free(arrival, sizeof *arrival);
+}
+
+/* A command that is enqueued later may run first, so the source is judged only on arrival. */
+static void expect(const struct operation *operation, const struct access *target)
+{
+    const struct access *source = target > operation->accesses ? &target[-1] : NULL;
+    struct arrival *arrival = store_new(sizeof *arrival);
+
+    if (!arrival)
+        return;
+    *arrival = (struct arrival){.host = target->host,
+                                .stack = operation->stack,
+                                .is_hidden = operation->is_hidden,
+                                .is_map = operation->kind == OPERATION_MAP};
+    if (source)
+        arrival->source = *source;
+    view_hold(arrival->source.view);
+    command_follow(operation->command, &arrival->follower, on_progress);
+    on_progress(&arrival->follower);
+}
+
+/* A hidden device may write to any memory of the host's that stands for the allocation. */
+static void note_write(const struct operation *operation, struct allocation *allocation,
+                       const struct extent *written)
+{
+    allocation_add_written(allocation, written);
+    if (!operation->is_hidden)
+        return;
+    struct range span = extent_span(written);
+    if (allocation->host_access == HOST_SHARED_FINE || allocation->host_access == HOST_LENT)
+        set_defined(&allocation->host, span, true);
+    for (const struct link *link = allocation->maps.first; link; link = link->next)
+        define_all(&CONTAINER_OF(link, struct map, in_allocation)->host);
+}
+
+/* A driver's fresh pages would pass for initialised. The host may read a fine block at any time. */
+static void note_allocation(const struct operation *operation)
+{
+    struct allocation *allocation = operation->view->allocation;
+    enum host_access access = allocation->host_access;
+
+    if (access == HOST_SHARED_COARSE || access == HOST_SHARED_FINE)
+        marks_set_defined(extent_span(&allocation->host), false);
+    if (access == HOST_SHARED_FINE)
+        count_unwritten(operation->stack, allocation->created);
+}
+
+static void after(struct operation *operation)
+{
+    if (!mode.under_valgrind || !operation->has_succeeded)
+        return;
+    if (operation->kind == OPERATION_ALLOCATE && operation->view && !operation->view->parent)
+        note_allocation(operation);
+    if (!operation->command)
+        return;
+    FOR_EACH_ACCESS(access, operation) {
+        if (access->writes && access->view && operation->kind != OPERATION_MAP)
+            note_write(operation, access->view->allocation, &access->device);
+        if (access->writes && access->host.rows && !operation->complaints.shortage.size)
+            expect(operation, access);
+    }
+    for (struct allocation *each;
+         operation->reach && (each = memory_any_unwritten(operation->reach == REACH_BLOCKS));) {
+        struct extent whole = extent_of_range(range_at(0, each->size));
+        note_write(operation, each, &whole);
+    }
+}
+
+const struct observer definedness_observer = {.after = after};

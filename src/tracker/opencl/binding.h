@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a call goes after the tracker. A process may have several loaders, and many drivers. */
+#ifndef VGCL_TRACKER_OPENCL_BINDING_H
+#define VGCL_TRACKER_OPENCL_BINDING_H
+
+#include "tracker/opencl/entry_point.h"
+
+typedef void (*any_function)(void);
+
+/* The calls that the tracker makes on its own account. */
+enum question {
+    ASK_CONTEXT,
+    ASK_DEVICE,
+    ASK_PLATFORM,
+    ASK_MEM,
+    ASK_IMAGE,
+    ASK_QUEUE,
+    ASK_KERNEL,
+    ASK_EXTENSION,
+    ASK_WAIT,
+    ASK_BUFFER,
+    ASK_EVENT,
+    ASK_FINISH,
+    ASK_FLUSH,
+    ASK_MAP,
+    ASK_NATIVE_KERNEL,
+    ASK_NEW_QUEUE,
+    ASK_ON_DESTRUCTION,
+    ASK_ON_EVENT,
+    ASK_READ,
+    ASK_RELEASE_EVENT,
+    ASK_RELEASE_MEM,
+    ASK_RELEASE_QUEUE,
+    ASK_RETAIN_EVENT,
+    ASK_RETAIN_MEM,
+    ASK_SET_STATUS,
+    ASK_SUB_BUFFER,
+    ASK_UNMAP,
+    ASK_USER_EVENT,
+    ASK_WORK_GROUP,
+    ASK_WRITE,
+    QUESTIONS
+};
+
+extern const enum entry_id question_entries[QUESTIONS];
+
+/* The functions through which one loader answers. Any may be NULL. */
+struct loader {
+    any_function functions[QUESTIONS];
+};
+
+struct binding {
+    any_function target;
+    struct loader loader;
+};
+
+#endif

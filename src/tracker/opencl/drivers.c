@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* Records which driver made each context, so that vgcl knows one whose name no rule has. */
+#include "tracker/base/lock.h"
+#include "tracker/opencl/driver.h"
+#include "tracker/opencl/stage.h"
+#include "tracker/stack/module.h"
+
+#include <CL/cl_icd.h>
+
+#define MOST_DEVICES 32
+#define LONGEST_TEXT 256
+
+static log_id module_at(uintptr_t address)
+{
+    struct library library;
+
+    main_lock();
+    bool found = library_at(address, &library) && !library_is_tracker(&library);
+    log_id module = found ? module_of(&library) : 0;
+    main_unlock();
+    return module;
+}
+
+static log_id ask_for_text(const struct call *call, enum question question, uintptr_t handle,
+                           uint32_t property)
+{
+    char text[LONGEST_TEXT] = "";
+    return driver_ask(&call->binding->loader, question, handle, property, sizeof text - 1, text)
+               ? log_text(text)
+               : 0;
+}
+
+static log_id module_of_driver(const struct call *call, uintptr_t platform)
+{
+    /* With no loader, the library that the program called is the driver. */
+    if (!ask_for_text(call, ASK_PLATFORM, platform, CL_PLATFORM_ICD_SUFFIX_KHR))
+        return module_at((uintptr_t)call->binding->target);
+
+    /* An old driver cannot be asked for a function, and a new one may leave its table empty. */
+    const cl_icd_dispatch *table = *(const cl_icd_dispatch *const *)as_pointer(platform);
+    log_id module = table ? module_at((uintptr_t)table->clGetContextInfo) : 0;
+    if (!module)
+        module = module_at((uintptr_t)DRIVER(&call->binding->loader, ASK_EXTENSION, platform,
+                                             (uintptr_t) "clIcdGetPlatformIDsKHR"));
+    return module ? module : module_at((uintptr_t)table);
+}
+
+static uintptr_t first_device(const struct call *call)
+{
+    uintptr_t devices[MOST_DEVICES] = {0};
+
+    if (call_argument(call, ROLE_HANDLES))
+        return call_element(call, call_position(call, ROLE_HANDLES), 0);
+    driver_ask(&call->binding->loader, ASK_CONTEXT, (uintptr_t)call->result, CL_CONTEXT_DEVICES,
+               sizeof devices, devices);
+    return devices[0];
+}
+
+static void commit(struct call *call)
+{
+    uintptr_t device = call->entry->result.type == TYPE_CONTEXT ? first_device(call) : 0;
+    uintptr_t platform = 0;
+
+    if (!device || !driver_ask(&call->binding->loader, ASK_DEVICE, device, CL_DEVICE_PLATFORM,
+                               sizeof platform, &platform))
+        return;
+    uint64_t key = key_add(key_of(TRACK_DRIVER), platform);
+    if (!platform || log_find(key))
+        return;
+
+    struct track_driver driver = {.module = module_of_driver(call, platform)};
+    driver.platform = ask_for_text(call, ASK_PLATFORM, platform, CL_PLATFORM_NAME);
+    driver.version = ask_for_text(call, ASK_DEVICE, device, CL_DRIVER_VERSION);
+    log_name(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
+}
+
+const struct stage drivers_stage = {
+    .roles = ROLE_BIT(ROLE_NEW),
+    .commit = commit,
+};

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The calls that set a kernel's arguments, and those that launch, copy or end a kernel. */
+#include "tracker/state/kernels.h"
+#include "tracker/base/mode.h"
+#include "tracker/opencl/stage.h"
+#include "tracker/state/objects.h"
+
+static void begin(struct call *call)
+{
+    uintptr_t kernel = (uintptr_t)call->arguments[0];
+
+    if (call_argument(call, ROLE_LAUNCHED))
+        kernels_use_arguments((uintptr_t)call_argument(call, ROLE_LAUNCHED), call->stack);
+    /* After the call, another thread may have a new kernel with this handle. */
+    else if (call_has_role(call, ROLE_RELEASED) &&
+             !objects_describe((struct handle){TYPE_KERNEL, kernel}).alive)
+        kernels_forget(kernel);
+}
+
+static struct kernel_argument argument_of(const struct call *call)
+{
+    struct kernel_argument argument = {(uint32_t)call_argument(call, ROLE_ARGUMENT_INDEX),
+                                       call_has_role(call, ROLE_POINTER_ARGUMENT), 0};
+
+    if (argument.is_pointer && mode.has_model)
+        argument.value = (uintptr_t)call_argument(call, ROLE_POINTER_ARGUMENT);
+    if (call_argument(call, ROLE_ARGUMENT) && call_argument(call, ROLE_SIZE) == sizeof(void *))
+        argument.value = call_element(call, call_position(call, ROLE_ARGUMENT), 0);
+    return argument;
+}
+
+static void commit(struct call *call)
+{
+    uintptr_t kernel = (uintptr_t)call->arguments[0];
+
+    if (call_has_role(call, ROLE_ARGUMENT_INDEX))
+        kernels_set_argument(kernel, argument_of(call));
+    else if (call_has_trait(call, TRAIT_WIDENS_KERNEL))
+        kernels_set_facts(kernel, (struct kernel_facts){kernels_facts(kernel).name, true});
+    else if (call_id(call) == ENTRY_clCloneKernel)
+        kernels_clone(kernel, (uintptr_t)call->result);
+}
+
+static bool wants(enum entry_id id)
+{
+    return entry_released_type(id) == TYPE_KERNEL || id == ENTRY_clCloneKernel ||
+           (entry_traits[id] & TRAIT_WIDENS_KERNEL) ||
+           (entry_points[id].roles & (ROLE_BIT(ROLE_ARGUMENT_INDEX) | ROLE_BIT(ROLE_LAUNCHED)));
+}
+
+const struct stage kernels_stage = {
+    .roles = ALL_ROLES, .wants = wants, .begin = begin, .commit = commit};

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The runtime of AddressSanitizer or LeakSanitizer, where the program has one. */
+#ifndef VGCL_TRACKER_SHADOW_SANITIZER_H
+#define VGCL_TRACKER_SHADOW_SANITIZER_H
+
+#include "tracker/log_format.h"
+#include "tracker/state/ranges.h"
+
+/* The track_flag bits for the sanitizers in this process. Their reports go to the directory. */
+unsigned sanitizer_find(const char *directory);
+
+/* At exit, before the leak check: the program may have sent the reports elsewhere since. */
+void sanitizer_reclaim_reports(void);
+
+/* ---- The rest need AddressSanitizer. */
+
+/* The first byte that the program may not touch, or 0. */
+uintptr_t sanitizer_find_fault(struct range range);
+
+/* Returns false if the range ends within eight bytes that have to stay usable. */
+bool sanitizer_poison(struct range range);
+void sanitizer_unpoison(struct range range);
+
+/* Whether the runtime itself has put the byte off limits, as it does a block that is freed. */
+bool sanitizer_has_reclaimed(uintptr_t address);
+
+/* `explain` is given the address of each error that the runtime reports, after the report. */
+void sanitizer_explain_errors(void (*explain)(uintptr_t address));
+
+/* Adds a line for vgcl to the runtime's log. */
+void sanitizer_print(const char *prefix, const char *text);
+
+/*
+ * Has the runtime say what is at the address, once for each stack. `counter` is the one that the
+ * report belongs to, or 0.
+ */
+void sanitizer_report(uintptr_t address, log_id stack, log_id counter);
+
+#endif

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/state/kernels.h"
+
+#include "tracker/base/key.h"
+#include "tracker/base/lock.h"
+#include "tracker/base/table.h"
+#include "tracker/log/log.h"
+#include "tracker/state/objects.h"
+
+struct kernel {
+    uint64_t key;
+    uint32_t end; /* of the indices that have had memory */
+    struct kernel_facts facts;
+};
+
+/* Its key is made from its kernel's and its index. */
+struct argument {
+    uint64_t key;
+    uintptr_t flipped_handle;
+    uint32_t serial; /* 0 for a pointer */
+    log_id created;
+};
+
+static struct quick_lock lock;
+static struct table kernels;
+static struct table arguments;
+
+static bool take_lock(void)
+{
+    if (quick_lock(&lock))
+        return true;
+    log_flag(TRACK_INTERRUPTED);
+    return false;
+}
+
+static uint64_t argument_key(uintptr_t kernel, uint32_t index)
+{
+    return key_add(key_of(kernel), index);
+}
+
+/* A zeroed argument is removed. The caller holds the lock. */
+static void store(uintptr_t kernel, uint32_t index, struct argument argument)
+{
+    struct argument *slot = table_find(&arguments, argument.key = argument_key(kernel, index));
+
+    if (!argument.flipped_handle) {
+        if (slot)
+            table_remove(&arguments, slot);
+        return;
+    }
+    struct kernel *owner = table_insert(&kernels, key_of(kernel));
+    if (!owner || (!slot && !(slot = table_insert(&arguments, argument.key)))) {
+        log_flag(TRACK_OVERFLOWED);
+        return;
+    }
+    *slot = argument;
+    if (owner->end <= index)
+        owner->end = index + 1;
+}
+
+static uint32_t end_of(uintptr_t kernel)
+{
+    const struct kernel *found = table_find(&kernels, key_of(kernel));
+
+    return found ? found->end : 0;
+}
+
+/* Finds the kernel's first argument at or after *index. Returns false if there is none. */
+static bool next_argument(uintptr_t kernel, uint32_t *index, struct argument *argument)
+{
+    const struct argument *found = NULL;
+
+    if (!take_lock())
+        return false;
+    for (uint32_t end = end_of(kernel);
+         *index < end && !(found = table_find(&arguments, argument_key(kernel, *index)));)
+        ++*index;
+    if (found)
+        *argument = *found;
+    quick_unlock(&lock);
+    return found != NULL;
+}
+
+static void set(uintptr_t kernel, uint32_t index, struct argument argument)
+{
+    if (take_lock()) {
+        store(kernel, index, argument);
+        quick_unlock(&lock);
+    }
+}
+
+void kernels_forget(uintptr_t kernel)
+{
+    if (!take_lock())
+        return;
+    for (uint32_t index = end_of(kernel); index-- > 0;)
+        store(kernel, index, (struct argument){0});
+    struct kernel *found = table_find(&kernels, key_of(kernel));
+    if (found)
+        table_remove(&kernels, found);
+    quick_unlock(&lock);
+}
+
+static struct handle handle_of(const struct argument *argument)
+{
+    return (struct handle){TYPE_MEM, ~argument->flipped_handle};
+}
+
+void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument)
+{
+    struct object_facts facts = {0};
+
+    if (!argument.is_pointer)
+        facts = objects_describe((struct handle){TYPE_MEM, argument.value});
+    bool is_memory = argument.is_pointer ? argument.value != 0 : facts.alive && facts.serial;
+    set(kernel, argument.index,
+        (struct argument){0, is_memory ? ~argument.value : 0, facts.serial, facts.created});
+}
+
+bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *found)
+{
+    struct argument argument;
+
+    for (; next_argument(kernel, &found->index, &argument); found->index++) {
+        struct object_facts facts = {.alive = true};
+        if (argument.serial)
+            facts = objects_describe(handle_of(&argument));
+        found->is_pointer = !argument.serial;
+        found->value = ~argument.flipped_handle;
+        if (facts.alive && facts.serial == argument.serial)
+            return true;
+    }
+    return false;
+}
+
+struct kernel_facts kernels_facts(uintptr_t kernel)
+{
+    struct kernel_facts facts = {0};
+
+    if (take_lock()) {
+        const struct kernel *found = table_find(&kernels, key_of(kernel));
+        facts = found ? found->facts : facts;
+        quick_unlock(&lock);
+    }
+    return facts;
+}
+
+void kernels_set_facts(uintptr_t kernel, struct kernel_facts facts)
+{
+    if (!take_lock())
+        return;
+    struct kernel *found = table_insert(&kernels, key_of(kernel));
+    if (found)
+        found->facts = facts;
+    else
+        log_flag(TRACK_OVERFLOWED);
+    quick_unlock(&lock);
+}
+
+void kernels_use_arguments(uintptr_t kernel, log_id stack)
+{
+    struct argument argument;
+
+    for (uint32_t index = 0; next_argument(kernel, &index, &argument); index++) {
+        if (!argument.serial)
+            continue;
+        if (objects_describe(handle_of(&argument)).serial == argument.serial) {
+            objects_use(handle_of(&argument), stack);
+            continue;
+        }
+        /* Its handle has gone to another object since, which the kernel will get instead. */
+        log_count(log_counter((struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
+                                                     .object_type = TYPE_MEM,
+                                                     .stack = stack,
+                                                     .created = argument.created}),
+                  1, 0);
+        set(kernel, index, (struct argument){0});
+    }
+}
+
+void kernels_clone(uintptr_t kernel, uintptr_t clone)
+{
+    struct argument argument;
+
+    for (uint32_t index = 0; next_argument(kernel, &index, &argument); index++)
+        set(clone, index, argument);
+    kernels_set_facts(clone, kernels_facts(kernel));
+}
+
+void kernels_reset(void)
+{
+    lock = (struct quick_lock){0};
+    kernels = (struct table){.slot_size = sizeof(struct kernel)};
+    arguments = (struct table){.slot_size = sizeof(struct argument)};
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The memory that each kernel has as arguments. These need not have the store's lock. */
+#ifndef VGCL_TRACKER_STATE_KERNELS_H
+#define VGCL_TRACKER_STATE_KERNELS_H
+
+#include "tracker/base/base.h"
+#include "tracker/log_format.h"
+
+struct kernel_argument {
+    uint32_t index;
+    bool is_pointer; /* or else a memory object */
+    uintptr_t value;
+};
+
+/* A value that is 0, or is no live memory object, only ends what the argument was before. */
+void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument);
+
+/*
+ * Finds the first argument at or after `argument->index`, leaving out memory objects that the
+ * program has released. Returns false if there is none.
+ */
+bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *argument);
+
+/* A kernel has no reference to its arguments, so a launch is a use of each. */
+void kernels_use_arguments(uintptr_t kernel, log_id stack);
+
+struct kernel_facts {
+    log_id name;
+    bool reaches_blocks; /* it may follow pointers to blocks that are not its arguments */
+};
+
+struct kernel_facts kernels_facts(uintptr_t kernel);
+void kernels_set_facts(uintptr_t kernel, struct kernel_facts facts);
+
+void kernels_clone(uintptr_t kernel, uintptr_t clone);
+void kernels_forget(uintptr_t kernel);
+
+/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+void kernels_reset(void);
+
+#endif

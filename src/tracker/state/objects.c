@@ -1,0 +1,461 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/state/objects.h"
+
+#include "tracker/base/lock.h"
+#include "tracker/base/table.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+/* Objects are spread over shards by their keys, so that threads seldom wait for each other. */
+#define SHARD_BITS 6
+
+/* How many released handles a shard remembers, so that a later use can be recognised. */
+#define REMEMBERED 512
+
+/* As from an event to its queue, and from that to the context. */
+#define LONGEST_CHAIN 4
+
+/* One life of an object. Its handle may have others. */
+struct identity {
+    uint64_t key;
+    uint32_t serial; /* 0 if the tracker does not know the object */
+};
+
+struct object {
+    uint64_t key;
+    uint64_t bytes;
+    uint32_t serial;
+    uint32_t references;
+    uint32_t callbacks; /* that are running with it */
+    log_id live;        /* its counter */
+    log_id created;
+    log_id released;
+    log_id first_tally;
+    uint8_t type;
+    bool foreign;    /* made out of sight, so it may have references that were not counted */
+    bool revived;    /* a query returned it after its last release, and it was retained */
+    bool reported;   /* one mistake makes every later use wrong too */
+    bool remembered; /* its key is in the shard's ring */
+};
+
+/* One object's share of a counter of retains or releases. Its key is made from those two. */
+struct tally {
+    uint64_t key;
+    int64_t calls;
+    log_id next; /* the counter of the object's next tally */
+};
+
+/* The objects whose queries returned a released one: the oldest that still lives, and the last. */
+struct holders {
+    uint64_t key;
+    struct identity oldest;
+    struct identity latest;
+};
+
+static struct shard {
+    alignas(64) struct quick_lock lock;
+    uint32_t last_serial;
+    unsigned next_in_ring;
+    struct table objects;
+    struct table tallies;
+    struct table holders;
+} shards[1 << SHARD_BITS];
+
+static uint64_t rings[1 << SHARD_BITS][REMEMBERED];
+
+/*
+ * Nearly every call names a context or a queue, and threads share those. So each thread notes the
+ * last that it found alive, which holds until any of them ends.
+ */
+static alignas(64) unsigned shared_endings;
+static PER_THREAD uint64_t last_found_alive;
+
+static bool is_widely_shared(enum object_type type)
+{
+    return type == TYPE_CONTEXT || type == TYPE_QUEUE;
+}
+
+/* Handles of all types share the driver's heap, so a new one displaces any that had its value. */
+static uint64_t key_for(struct handle handle)
+{
+    bool memory = handle.type == TYPE_SVM || handle.type == TYPE_USM || handle.type == TYPE_ARM_SVM;
+    return key_add(key_of(memory), handle.value);
+}
+
+static struct shard *lock_shard(uint64_t key)
+{
+    struct shard *shard = &shards[key >> (64 - SHARD_BITS)];
+
+    if (quick_lock(&shard->lock))
+        return shard;
+    log_flag(TRACK_INTERRUPTED);
+    return NULL;
+}
+
+/* Returns NULL with nothing locked, or the object with *shard locked. */
+static struct object *lock_object(struct handle handle, struct shard **shard)
+{
+    uint64_t key = key_for(handle);
+
+    *shard = handle.value ? lock_shard(key) : NULL;
+    if (!*shard)
+        return NULL;
+    struct object *object = table_find(&(*shard)->objects, key);
+    if (object && object->type == handle.type)
+        return object;
+    quick_unlock(&(*shard)->lock);
+    return NULL;
+}
+
+static void *insert(struct table *table, uint64_t key)
+{
+    void *slot = table_insert(table, key);
+
+    if (!slot)
+        log_flag(TRACK_OVERFLOWED);
+    return slot;
+}
+
+static void add_to_tally(struct shard *shard, struct object *object, enum track_measure measure,
+                         log_id stack, int64_t calls)
+{
+    log_id counter = log_counter((struct track_subject){.measure = measure,
+                                                        .object_type = object->type,
+                                                        .stack = stack,
+                                                        .created = object->created});
+    uint64_t key = key_add(object->key, counter);
+    struct tally *tally = counter ? table_find(&shard->tallies, key) : NULL;
+
+    if (!tally && counter && calls > 0 && (tally = insert(&shard->tallies, key))) {
+        tally->next = object->first_tally;
+        object->first_tally = counter;
+    }
+    if (tally) {
+        tally->calls += calls;
+        log_count(counter, calls, 0);
+    }
+}
+
+/* An object that the program still holds stays in the counters. */
+static void drop_tallies(struct shard *shard, struct object *object)
+{
+    while (object->first_tally) {
+        struct tally *tally =
+            table_find(&shard->tallies, key_add(object->key, object->first_tally));
+        if (!object->references)
+            log_count(object->first_tally, -tally->calls, 0);
+        object->first_tally = tally->next;
+        table_remove(&shard->tallies, tally);
+    }
+}
+
+static void drop_history(struct shard *shard, struct object *object)
+{
+    struct holders *holders = shard->holders.used ? table_find(&shard->holders, object->key) : NULL;
+
+    if (holders)
+        table_remove(&shard->holders, holders);
+    drop_tallies(shard, object);
+}
+
+static void begin_life(struct object *object, log_id stack)
+{
+    object->references = 1;
+    object->created = stack;
+    object->live = log_live_counter(object->type, stack, object->bytes);
+    log_count(object->live, 1, object->bytes);
+}
+
+static void add_object(struct shard *shard, struct handle handle, uint64_t bytes, log_id stack,
+                       bool foreign)
+{
+    struct object *object = insert(&shard->objects, key_for(handle));
+
+    if (!object)
+        return;
+    /* A device's default queue is shared by all who create it. */
+    if (object->references && object->type == TYPE_QUEUE && handle.type == TYPE_QUEUE) {
+        object->references++;
+        add_to_tally(shard, object, TRACK_RETAINS, stack, 1);
+        return;
+    }
+    drop_history(shard, object);
+    shard->last_serial = shard->last_serial % UINT32_MAX + 1;
+    *object = (struct object){.key = object->key,
+                              .bytes = bytes,
+                              .serial = shard->last_serial,
+                              .type = (uint8_t)handle.type,
+                              .foreign = foreign,
+                              .remembered = object->remembered};
+    begin_life(object, stack);
+}
+
+static void create(struct handle handle, uint64_t bytes, log_id stack, bool foreign)
+{
+    struct shard *shard = handle.value ? lock_shard(key_for(handle)) : NULL;
+
+    if (shard) {
+        add_object(shard, handle, bytes, stack, foreign);
+        quick_unlock(&shard->lock);
+    }
+}
+
+void objects_create(struct handle handle, uint64_t bytes, log_id stack)
+{
+    create(handle, bytes, stack, false);
+}
+
+/* Objects may move. */
+static void remember(struct shard *shard, struct object *object)
+{
+    if (object->remembered)
+        return;
+    uint64_t *place = &rings[shard - shards][shard->next_in_ring++ % REMEMBERED];
+    struct object *oldest = *place ? table_find(&shard->objects, *place) : NULL;
+
+    *place = object->key;
+    if (oldest)
+        oldest->remembered = false;
+    object->remembered = true;
+    if (oldest && oldest != object && !oldest->references) {
+        drop_history(shard, oldest);
+        table_remove(&shard->objects, oldest);
+    }
+}
+
+static void report(struct object *object, enum track_measure mistake, log_id stack)
+{
+    if (object->reported || object->foreign)
+        return;
+    object->reported = true;
+    log_count(log_counter((struct track_subject){.measure = mistake,
+                                                 .object_type = object->type,
+                                                 .stack = stack,
+                                                 .created = object->created,
+                                                 .released = object->released}),
+              1, 0);
+}
+
+static bool needs_holder(const struct object *object)
+{
+    return !object->references && !object->callbacks && !object->foreign;
+}
+
+/* Call it with nothing locked, as it goes from shard to shard. */
+static bool is_usable(struct identity identity, unsigned chain)
+{
+    struct shard *shard = identity.serial && chain ? lock_shard(identity.key) : NULL;
+
+    if (!shard)
+        return identity.key != 0;
+    const struct object *object = table_find(&shard->objects, identity.key);
+    const struct holders *found = table_find(&shard->holders, identity.key);
+    struct holders holders = found ? *found : (struct holders){0};
+    bool same = object && object->serial == identity.serial;
+    bool usable = same && !needs_holder(object);
+    quick_unlock(&shard->lock);
+
+    return usable ||
+           (same && (is_usable(holders.oldest, chain - 1) || is_usable(holders.latest, chain - 1)));
+}
+
+void objects_use(struct handle handle, log_id stack)
+{
+    uint64_t sighting =
+        key_add(key_for(handle), __atomic_load_n(&shared_endings, __ATOMIC_ACQUIRE));
+    struct shard *shard;
+    struct object *object = sighting == last_found_alive ? NULL : lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    if (object->references && is_widely_shared(handle.type))
+        last_found_alive = sighting;
+    struct identity identity = {object->key, object->serial};
+    bool doubtful = needs_holder(object) && !object->reported;
+    quick_unlock(&shard->lock);
+
+    if (doubtful && !is_usable(identity, LONGEST_CHAIN) && (object = lock_object(handle, &shard))) {
+        if (object->serial == identity.serial)
+            report(object, TRACK_USED_AFTER_RELEASE, stack);
+        quick_unlock(&shard->lock);
+    }
+}
+
+void objects_retain(struct handle handle, log_id stack)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object) {
+        /* Retaining a root device does nothing. */
+        if (shard && handle.type != TYPE_DEVICE)
+            create(handle, 0, stack, true);
+        return;
+    }
+    if (object->references) {
+        object->references++;
+        add_to_tally(shard, object, TRACK_RETAINS, stack, 1);
+    } else if (!object->reported) {
+        drop_tallies(shard, object);
+        object->revived = true;
+        begin_life(object, stack);
+    }
+    quick_unlock(&shard->lock);
+}
+
+bool objects_release(struct handle handle, log_id stack)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+    bool must_confirm = false;
+
+    if (!object)
+        return false;
+    if (!object->references) {
+        report(object, TRACK_OVER_RELEASED, stack);
+    } else if (--object->references) {
+        add_to_tally(shard, object, TRACK_RELEASES, stack, 1);
+    } else {
+        log_end(object->live, 1, object->bytes, stack);
+        if (is_widely_shared(handle.type))
+            __atomic_fetch_add(&shared_endings, 1, __ATOMIC_RELEASE);
+        object->released = stack;
+        must_confirm = object->first_tally != 0;
+        remember(shard, object);
+    }
+    quick_unlock(&shard->lock);
+    return must_confirm;
+}
+
+void objects_confirm_release(struct handle handle)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    if (!object->references)
+        drop_tallies(shard, object);
+    quick_unlock(&shard->lock);
+}
+
+void objects_undo_release(struct handle handle, log_id stack)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    if (object->references) {
+        object->references++;
+        add_to_tally(shard, object, TRACK_RELEASES, stack, -1);
+    } else if (!object->reported && object->released == stack) {
+        object->references = 1;
+        log_end(object->live, -1, object->bytes, stack);
+    }
+    quick_unlock(&shard->lock);
+}
+
+void objects_undo_create(struct handle handle)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    if (object->references)
+        log_count(object->live, -1, object->bytes);
+    object->references = 0;
+    object->foreign = true;
+    drop_history(shard, object);
+    remember(shard, object);
+    quick_unlock(&shard->lock);
+}
+
+struct object_facts objects_describe(struct handle handle)
+{
+    struct shard *shard;
+    const struct object *object = lock_object(handle, &shard);
+    struct object_facts facts = {0};
+
+    if (!object)
+        return facts;
+    facts = (struct object_facts){object->foreign ? 0 : object->serial, object->created,
+                                  object->references > 0, object->bytes};
+    quick_unlock(&shard->lock);
+    return facts;
+}
+
+static struct identity identify(struct handle handle)
+{
+    struct shard *shard;
+    const struct object *object = lock_object(handle, &shard);
+    struct identity identity = {key_for(handle), object ? object->serial : 0};
+
+    if (object)
+        quick_unlock(&shard->lock);
+    return identity;
+}
+
+void objects_borrow(struct handle handle, struct handle holder)
+{
+    struct shard *shard;
+    const struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    const struct holders *found = table_find(&shard->holders, object->key);
+    struct holders holders = found ? *found : (struct holders){.key = object->key};
+    /* What the program learns while it has its own reference ends with that reference. */
+    bool matters = !object->references || object->revived;
+    quick_unlock(&shard->lock);
+    if (!matters)
+        return;
+
+    if (!is_usable(holders.oldest, LONGEST_CHAIN))
+        holders.oldest = holders.latest;
+    holders.latest = identify(holder);
+    if (lock_object(handle, &shard)) {
+        struct holders *stored = insert(&shard->holders, holders.key);
+        if (stored)
+            *stored = holders;
+        quick_unlock(&shard->lock);
+    }
+}
+
+static void count_callback(struct handle handle, bool entering)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    if (entering)
+        object->callbacks++;
+    else if (object->callbacks)
+        object->callbacks--;
+    quick_unlock(&shard->lock);
+}
+
+void objects_enter_callback(struct handle handle)
+{
+    count_callback(handle, true);
+}
+
+void objects_leave_callback(struct handle handle)
+{
+    count_callback(handle, false);
+}
+
+void objects_reset(void)
+{
+    shared_endings++;
+    for (size_t i = 0; i < LENGTH(shards); i++) {
+        if (shards[i].next_in_ring)
+            memset(rings[i], 0, sizeof rings[i]);
+        shards[i] = (struct shard){.objects.slot_size = sizeof(struct object),
+                                   .tallies.slot_size = sizeof(struct tally),
+                                   .holders.slot_size = sizeof(struct holders)};
+    }
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The program's own references to each object, and the counters that follow from them. These have
+ * their own locks. `stack` is that of the OpenCL call. Handles that are not known are ignored, so
+ * any value may be passed.
+ */
+#ifndef VGCL_TRACKER_STATE_OBJECTS_H
+#define VGCL_TRACKER_STATE_OBJECTS_H
+
+#include "tracker/log/log.h"
+
+struct handle {
+    enum object_type type;
+    uintptr_t value;
+};
+
+void objects_create(struct handle handle, uint64_t bytes, log_id stack);
+void objects_use(struct handle handle, log_id stack);
+void objects_retain(struct handle handle, log_id stack);
+
+/*
+ * A release counts before the driver sees it, as another thread may be given the same value at
+ * once. If the call then fails, undo it. If it succeeds and this returned true, confirm it.
+ */
+bool objects_release(struct handle handle, log_id stack);
+void objects_confirm_release(struct handle handle);
+void objects_undo_release(struct handle handle, log_id stack);
+
+/* Takes back a creation by a call that has failed. */
+void objects_undo_create(struct handle handle);
+
+struct object_facts {
+    uint32_t serial; /* tells it from others with its handle; 0 if its creation was not seen */
+    log_id created;
+    bool alive;
+    uint64_t bytes;
+};
+
+struct object_facts objects_describe(struct handle handle);
+
+/* A query about `holder` returned the handle, which may be used for as long as the holder may. */
+void objects_borrow(struct handle handle, struct handle holder);
+
+/* While a callback runs, the handle that it was given may be used without a reference. */
+void objects_enter_callback(struct handle handle);
+void objects_leave_callback(struct handle handle);
+
+/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+void objects_reset(void);
+
+#endif
