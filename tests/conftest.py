@@ -96,10 +96,22 @@ def nvidia(once):
 
 
 @pytest.fixture
-def leaky_driver(once, monkeypatch):
-    library = once("libsieve.so", lambda path: compile_program(
-        PROGRAMS / "leaky_driver.c", path, "-shared", "-fPIC", "-Wl,-Bsymbolic"))
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(once("sieve.icd", lambda path: path.write_text(f"{library}\n"))))
+def use_driver(once, monkeypatch):
+    def use(name, source):
+        library = once(f"lib{name}.so", lambda path: compile_program(
+            PROGRAMS / source, path, "-shared", "-fPIC", "-Wl,-Bsymbolic"))
+        monkeypatch.setenv("OCL_ICD_VENDORS", str(once(f"{name}.icd", lambda path: path.write_text(f"{library}\n"))))
+    return use
+
+
+@pytest.fixture
+def leaky_driver(use_driver):
+    use_driver("sieve", "leaky_driver.c")
+
+
+@pytest.fixture
+def gpu_driver(use_driver):
+    use_driver("distant", "gpu_driver.c")
 
 
 @pytest.fixture

@@ -55,8 +55,9 @@ def test_a_second_overrun_with_the_same_values_is_found(driver, program):
     assert sorted(result.lines) == [marked("overruns.c", "twice"), marked("overruns.c", "again")]
 
 
-def test_a_copy_from_margin_to_margin_is_found(driver, program):
-    [finding] = guarded(program("overruns.c"), "copied").findings
+@pytest.mark.parametrize("apart", [1, 512])
+def test_a_copy_from_margin_to_margin_is_found(driver, program, apart):
+    [finding] = guarded(program("overruns.c"), "copied", apart).findings
     assert finding["kernel"] == "copy" and finding["summary"].endswith("argument 1")
 
 
@@ -69,6 +70,19 @@ def test_memcheck_still_sees_a_read_past_the_end(program):
     [finding] = analyse("run", "--guard", program("overruns.c"), "read").findings
     assert finding["site"]["line"] == marked("overruns.c", "read")
     assert finding["summary"] == "kernel copy read past the end of argument 0"
+
+
+def test_very_many_buffers_leave_room_for_a_thread(program):
+    result = guarded(program("overruns.c"), "crowded", 140000)
+    assert [found[0] for found in overruns(result)] == [marked("overruns.c", "crowded")]
+    assert "narrow" in uncovered(result)[0]
+
+
+@pytest.mark.parametrize("options, mark", [(["--native"], "map"), pytest.param([], "past-map", marks=pytest.mark.pocl)])
+def test_the_hosts_write_past_a_map_is_a_fault(program, options, mark):
+    [finding] = analyse("run", "--guard", *options, program("overruns.c"), "mapped").findings
+    assert finding["verdict"] == "user"
+    assert marked("overruns.c", mark) in [frame.get("line") for frame in finding["stack"]]
 
 
 def test_threads_that_release_without_waiting(program):

@@ -45,6 +45,7 @@ struct triage {
 
     GHashTable *lost_objects; /* of C++: a hash of an allocation's callers -> its judgements */
     GPtrArray *source_reads;  /* of struct frame: the lines that read a marked source */
+    bool kernel_met_marks;
 };
 
 /* The tracker's records that make one finding. */

@@ -32,6 +32,11 @@ static void note_source_reads(const struct triage *triage)
                     "a source in flight was read at %s; that is allowed, but can hide a wrong "
                     "access on the same line, which --no-check=in-flight would show",
                     list_some(lines));
+    if (triage->kernel_met_marks)
+        report_note(
+            triage->report,
+            "a kernel used a buffer while a map of it was waiting; that is allowed, but can "
+            "hide a wrong access by that kernel, which --no-check=in-flight would show");
 }
 
 void note_what_logs_lack(const struct triage *triage)

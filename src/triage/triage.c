@@ -21,7 +21,7 @@ static bool is_tools_own(const struct judgement *judgement)
     return true;
 }
 
-static void judge_records(const struct triage *triage)
+static void judge_records(struct triage *triage)
 {
     FOR_EACH(const struct record, record, triage->log->records) {
         const struct policy *policy = policy_for(triage, record_process(record)->run);
@@ -29,6 +29,7 @@ static void judge_records(const struct triage *triage)
         if (is_caused_by_marking(record, &view)) {
             if (view.role == ROLE_USER && view.site)
                 g_ptr_array_add(triage->source_reads, (void *)view.site);
+            triage->kernel_met_marks |= view.role == ROLE_KERNEL;
             continue;
         }
         struct judgement *judgement = g_new(struct judgement, 1);

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """vgcl's speed, as ratios of commands timed in turn. `make bench` runs all of it.
 
-Arguments choose parts: report, native, run, sanitizer, churn, merge, distinct, memory.
+Arguments choose parts: report, native, run, transfers, sanitizer, churn, merge, distinct, memory.
 --only=REGEX runs only the rows whose titles match. Needs xmllint, GNU time and 2 GB in /tmp.
 """
 import argparse
@@ -106,6 +106,15 @@ def run() -> None:
     compare("run --guard / the same", [VGCL, "run", "--guard", *program], plain, 3)
 
 
+def transfers() -> None:
+    for case, natively, in_valgrind in (("small", 10000, 500), ("large", 40, 10)):
+        bare = [built("traffic"), case, natively]
+        compare(f"run --native / bare, traffic {case} {natively}", [VGCL, "run", "--native", *bare], bare, 7, 1.10)
+        program = [built("traffic"), case, in_valgrind]
+        compare(f"run / valgrind --leak-check=full, traffic {case} {in_valgrind}", [VGCL, "run", *program],
+                ["valgrind", "--leak-check=full", *program], 3, 1.15)
+
+
 def sanitizer() -> None:
     ordinary = built("planted")
     checked = compile_program(PROGRAMS / "planted.c", Path("planted-asan").resolve(), "-fsanitize=address")
@@ -179,7 +188,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (report, native, run, sanitizer, churn, merge, distinct, memory)}
+    parts = {part.__name__: part for part in (report, native, run, transfers, sanitizer, churn, merge, distinct, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", metavar="REGEX")
     parser.add_argument("parts", nargs="*", metavar="PART")

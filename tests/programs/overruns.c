@@ -68,11 +68,15 @@ static void twice(void)
     finish(buffer);
 }
 
-/* What it writes past one buffer is what lies past the other. */
+/* What it writes past one buffer is what lies past the other, which was made `rounds` earlier. */
 static void copied(void)
 {
     static int zeros[ITEMS];
-    cl_mem buffers[] = {new_buffer(CL_MEM_COPY_HOST_PTR, SIZE, zeros), new_buffer(0, SIZE, NULL)};
+    cl_mem buffers[2] = {new_buffer(CL_MEM_COPY_HOST_PTR, SIZE, zeros)};
+
+    for (long i = 1; i < rounds; i++)
+        CHECK(clReleaseMemObject(new_buffer(0, SIZE, NULL)));
+    buffers[1] = new_buffer(0, SIZE, NULL);
     cl_kernel copy = clCreateKernel(program, "copy", NULL);
     size_t count = 1024;
 
@@ -254,6 +258,26 @@ static void mapped(void)
     finish(buffer);
 }
 
+static void *idle(void *unused)
+{
+    return unused;
+}
+
+/* A process may have only so many mappings, and each thread needs some. */
+static void crowded(void)
+{
+    cl_mem *buffers = calloc((size_t)rounds, sizeof(cl_mem));
+    pthread_t thread;
+
+    for (long i = 0; i < rounds; i++)
+        buffers[i] = new_buffer(0, 64, NULL);
+    REQUIRE(pthread_create(&thread, NULL, idle, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    FILL(queue, buffers[rounds - 1], 0, 17, 0, NULL, NULL); /* crowded */
+    for (long i = 0; i < rounds; i++)
+        finish(buffers[i]);
+    free(buffers);
+}
+
 static void borrowed(void)
 {
     static _Alignas(4096) int host[COUNT];
@@ -282,6 +306,7 @@ int main(int argc, char **argv)
                                              {"far", far},
                                              {"abandoned", abandoned},
                                              {"borrowed", borrowed},
+                                             {"crowded", crowded},
                                              {"backlog", backlog},
                                              {NULL, NULL}};
 

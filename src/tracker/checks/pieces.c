@@ -161,6 +161,8 @@ static bool is_busy_briefly(const struct piece *piece)
 
 static enum mark_style style_of(const struct piece *piece, bool has_reader)
 {
+    if (piece->watched.kind != WATCH_SOURCE && piece->is_busy)
+        return MARK_IN_USE;
     if (piece->watched.kind != WATCH_SOURCE)
         return watch_progress(piece->watch) < COMMAND_FINISHED ? MARK_UNWRITTEN : MARK_HIDDEN;
     return pieces_can_hide(WATCH_SOURCE) && !has_reader && !piece->is_busy &&

@@ -162,12 +162,17 @@ static void hide_from_memcheck(struct mark *mark, enum mark_style style)
     char name[LONGEST_NAME];
     bool is_defined = true;
 
-    if (style != MARK_UNWRITTEN)
+    if (style == MARK_HIDDEN)
         contents_sum(hidden, &mark->hidden_sum, &is_defined);
     if (!is_defined)
         contents_save_bits(hidden);
     mark->anchor = find_anchor(hidden.start);
     mark->errors = VALGRIND_COUNT_ERRORS;
+    /* Memcheck describes an access by its first byte, and the driver's may start before the mark.
+     */
+    if (style == MARK_IN_USE &&
+        !shadow_find_fault(range_at(range.start - WIDEST_LOAD, WIDEST_LOAD)))
+        range.start -= WIDEST_LOAD;
     write_name(mark, name);
     mark->name = VALGRIND_CREATE_BLOCK(range.start, range_size(range), name);
     VALGRIND_MAKE_MEM_NOACCESS(hidden.start, range_size(hidden));
@@ -262,12 +267,13 @@ static bool show_to_memcheck(struct mark *mark)
     int wiped_ends = shadow_is_addressable(hidden.start) + shadow_is_addressable(hidden.end - 1);
     bool is_live = !has_lost_anchor(mark);
 
-    (void)VALGRIND_DISCARD(mark->name);
     /* A system call that writes to one end wipes only that. */
     if (is_live && (!wiped_ends || (wiped_ends == 1 && !mark->label.on_stack)))
         contents_restore_bits(hidden);
     else
         contents_set_saved_bits(hidden, true);
+    /* Last, since a thread of the driver's may trip over the mark until it has gone. */
+    (void)VALGRIND_DISCARD(mark->name);
     return is_live && !wiped_ends;
 }
 

@@ -32,6 +32,7 @@ enum mark_style {
     MARK_SUMMED,    /* only for a source */
     MARK_HIDDEN,    /* its bytes are unaddressable */
     MARK_UNWRITTEN, /* likewise, and the driver has yet to give them their values */
+    MARK_IN_USE,    /* likewise, and the driver may be at work on them */
 };
 
 enum mark_result {
