@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/accept.h"
 
-#include "compare/acceptance.h"
 #include "compare/identity.h"
+#include "compare/recognise.h"
 #include "util/array.h"
 #include "util/keyed.h"
 
@@ -10,58 +10,29 @@ bool accept_needs_origins(const GPtrArray *baselines)
 {
     FOR_EACH(const struct report, baseline, baselines)
         FOR_EACH(const struct finding, entry, baseline->findings)
-            if (baseline->origins && is_acceptable(entry) && identity_is_of_uninitialised(entry))
+            if (baseline->origins && is_users(entry) && identity_is_of_uninitialised(entry))
                 return true;
     return false;
 }
 
-static bool callers_matter(const struct finding *entry, const struct finding *finding)
+/* Baselines add up, so each may know some of a finding's routes. */
+static void accept(struct report *report, struct finding *finding)
 {
-    return finding->identity.routes->len &&
-           (entry->identity.routes->len || entry->identity.untold_routes);
-}
+    const struct match *match = &finding->match;
+    struct waiver *waiver = &finding->waiver;
+    bool has_all_routes = finding->identity.routes->len > 0;
 
-static void accept_pair(const struct acceptance *acceptance, struct finding *entry,
-                        struct finding *finding)
-{
-    struct tally before = entry->tally;
-
-    /* The tracker counts objects and their sizes, and Memcheck the driver's blocks. */
-    if (!entry->object_type != !finding->object_type)
-        before = (struct tally){0};
-    if (identity_has_new_aspect(entry, finding)) {
-        g_hash_table_add(acceptance->found, entry);
-    } else if (callers_matter(entry, finding)) {
-        FOR_EACH(struct route, route, finding->identity.routes)
-            route->accepted |= route->self_contained;
-        accept_routes(acceptance, &(GPtrArray){(void *[]){entry}, 1},
-                      &(GPtrArray){(void *[]){finding}, 1});
-        if (accept_if_routes_are(finding)) {
-            finding->excuse.before = before;
-            g_hash_table_add(acceptance->found, entry);
-        }
-    } else {
-        g_hash_table_add(acceptance->found, entry);
-        accept_finding(finding, before);
-    }
-}
-
-static void accept_entries(const struct acceptance *acceptance, bool tracked)
-{
-    const GPtrArray *findings = acceptance->report->findings;
-
-    identity_pair(acceptance->entries, findings, tracked);
-    FOR_EACH(struct finding, finding, findings) {
-        if (finding->diff.partner && acceptance_applies(acceptance, finding))
-            accept_pair(acceptance, finding->diff.partner, finding);
-        else if (finding->diff.partner)
-            g_hash_table_add(acceptance->found, finding->diff.partner);
-    }
-    accept_moved(acceptance);
-    FOR_EACH(struct finding, finding, findings) {
-        finding->diff.partner = NULL;
-        FOR_EACH(struct route, route, finding->identity.routes)
-            route->partner = NULL;
+    FOR_EACH(struct route, route, finding->identity.routes)
+        has_all_routes &= route->accepted |= route->is_known || match->is_known;
+    if (match->is_doubtful)
+        report_note(report, "a baseline from an earlier vgcl does not list all callers of its "
+                            "findings, and so may accept a new one; make it again");
+    if (!match->is_known && !has_all_routes)
+        return;
+    waiver->accepted = true;
+    if (match->is_known) {
+        waiver->before.count = MAX(waiver->before.count, match->known.count);
+        waiver->before.bytes = MAX(waiver->before.bytes, match->known.bytes);
     }
 }
 
@@ -85,9 +56,8 @@ static bool would_have_shown(const struct report *report, const struct report *b
            report_looked_for(report, baseline, entry);
 }
 
-static void move_gone(const struct acceptance *acceptance, struct report *baseline)
+static void move_gone(struct report *report, struct report *baseline)
 {
-    struct report *report = acceptance->report;
     g_autoptr(GHashTable) listed = keyed_new(NULL);
     gsize count = 0;
     g_autofree struct finding **entries = (void *)g_ptr_array_steal(baseline->findings, &count);
@@ -96,7 +66,7 @@ static void move_gone(const struct acceptance *acceptance, struct report *baseli
         keyed_put(listed, entry->identity.id, entry);
     for (gsize i = 0; i < count; i++) {
         struct finding *entry = entries[i];
-        bool gone = is_acceptable(entry) && !g_hash_table_contains(acceptance->found, entry) &&
+        bool gone = is_users(entry) && !entry->match.is_known &&
                     would_have_shown(report, baseline, entry) &&
                     !keyed_get(listed, entry->identity.id);
         g_ptr_array_add(gone ? report->gone : baseline->findings, entry);
@@ -126,21 +96,22 @@ void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_
 {
     FOR_EACH(struct report, baseline, baselines) {
         g_autoptr(GPtrArray) entries = g_ptr_array_new();
-        g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
-        struct acceptance acceptance = {report, settings_key, entries, found};
-
         FOR_EACH(struct finding, entry, baseline->findings)
-            if (is_acceptable(entry))
+            if (is_users(entry))
                 g_ptr_array_add(entries, entry);
-        accept_entries(&acceptance, baseline->tracked);
-        move_gone(&acceptance, baseline);
+        recognise(entries, report->findings, baseline->tracked);
+        FOR_EACH(struct finding, finding, report->findings)
+            if (is_users(finding) &&
+                (!settings_key || finding_settings_key(finding) == settings_key))
+                accept(report, finding);
+        move_gone(report, baseline);
     }
 }
 
 void accept_conclude(struct report *report)
 {
     FOR_EACH(struct finding, finding, report->findings) {
-        if (finding->excuse.accepted) {
+        if (finding->waiver.accepted) {
             finding->verdict = VERDICT_SUPPRESSED;
             finding->reason = "The baseline accepts it.";
         } else {

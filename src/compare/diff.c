@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/diff.h"
 
-#include "compare/identity.h"
-#include "compare/route_match.h"
+#include "compare/recognise.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -27,6 +26,14 @@ static void measure_sizes(struct finding *finding, const struct finding *older,
 
     finding->diff.before = old->tally;
     finding->diff.after = new->tally;
+    /* The older report had these under other lines, and only their number is known. */
+    if (!older && finding->match.is_known) {
+        finding->diff.before = new->tally;
+        finding->diff.before.count = finding->match.known.count;
+        finding->diff.before.bytes =
+            new->tally.bytes / MAX(new->tally.count, 1) * finding->match.known.count;
+        return;
+    }
     if (!finding->object_type)
         return;
     /* On a CPU the driver's memory includes the buffers, and so gains at least as much as they. */
@@ -107,8 +114,8 @@ static const struct record *find_growing_record(const struct finding *finding,
 
     FOR_EACH(const struct record, record, finding->evidence.records)
         tally_add(&path_of(paths, record)->after, &record->tally);
-    if (finding->diff.partner)
-        FOR_EACH(const struct record, record, finding->diff.partner->evidence.records)
+    if (finding->match.partner)
+        FOR_EACH(const struct record, record, finding->match.partner->evidence.records)
             tally_add(&path_of(paths, record)->before, &record->tally);
     FOR_EACH(const struct record, record, finding->evidence.records) {
         const struct path *path = path_of(paths, record);
@@ -139,7 +146,7 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
         2 * (after->count - before->count) < more_iterations && after->count > before->count)
         return false;
     /* A JSON report has no records. */
-    if (!classifier || (finding->diff.partner && !finding->diff.partner->evidence.records->len))
+    if (!classifier || (finding->match.partner && !finding->match.partner->evidence.records->len))
         return true;
 
     const struct record *record = find_growing_record(finding, more_iterations, classifier);
@@ -151,22 +158,10 @@ static bool has_grown(struct finding *finding, uint64_t more_iterations,
     return true;
 }
 
-/* As for a baseline, a helper's new caller is a new fault. */
-static bool has_new_caller(const struct finding *old, const struct finding *new)
-{
-    if (!old->identity.routes->len || old->identity.untold_routes)
-        return false;
-    routes_pair(old->identity.routes, new->identity.routes);
-    FOR_EACH(const struct route, route, new->identity.routes)
-        if (!route->partner && !route->self_contained)
-            return true;
-    return false;
-}
-
 static void compare(struct finding *finding, const uint64_t iterations[2],
                     struct classifier *classifier)
 {
-    measure_sizes(finding, finding->diff.partner, finding);
+    measure_sizes(finding, finding->match.partner, finding);
     if (is_folded(finding))
         return;
     finding->diff.one_time_bytes = finding->diff.after.bytes;
@@ -175,9 +170,7 @@ static void compare(struct finding *finding, const uint64_t iterations[2],
         if (iterations[1])
             measure_rate(finding, iterations);
     }
-    if (finding_selected(finding, VERDICTS_OF_THE_USER) &&
-        (!finding->diff.partner || identity_has_new_aspect(finding->diff.partner, finding) ||
-         has_new_caller(finding->diff.partner, finding)))
+    if (finding_selected(finding, VERDICTS_OF_THE_USER) && !finding->match.is_known)
         finding->diff.change = CHANGE_NEW;
 }
 
@@ -213,11 +206,11 @@ static void link_followers(const struct report *report)
         const struct finding *suspect = keyed_get(leaders, reach_of(follower, VERDICT_SUSPECT));
         const struct finding *held = keyed_get(leaders, reach_of(follower, VERDICT_HELD));
         if (follower->holder && follower->holder->diff.change)
-            follower->diff.grows_with = follower->holder;
+            follower->cause.lead = follower->holder;
         else if (suspect)
-            follower->diff.grows_with = suspect;
+            follower->cause.lead = suspect;
         else if (held && held->site->line < follower->site->line)
-            follower->diff.grows_with = held;
+            follower->cause.lead = held;
     }
 }
 
@@ -229,7 +222,8 @@ static void move_fixed(struct report *older, struct report *newer)
 
     for (gsize i = 0; i < count; i++) {
         struct finding *finding = findings[i];
-        bool fixed = !finding->diff.partner && finding_selected(finding, VERDICTS_OF_THE_USER);
+        bool fixed = !finding->match.partner && !finding->match.is_known &&
+                     finding_selected(finding, VERDICTS_OF_THE_USER);
         if (fixed && !report_looked_for(newer, older, finding)) {
             fixed = false;
             unchecked++;
@@ -250,7 +244,7 @@ static void move_fixed(struct report *older, struct report *newer)
 void diff_reports(struct report *older, struct report *newer, const uint64_t iterations[2],
                   struct classifier *classifier)
 {
-    identity_pair(older->findings, newer->findings, older->tracked);
+    recognise(older->findings, newer->findings, older->tracked);
     FOR_EACH(struct finding, finding, newer->findings)
         compare(finding, iterations, classifier);
     if (!newer->tracked)

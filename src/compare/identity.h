@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Finding ids, and recognising a finding in another run. vgcl-
- * formats(5) states what an id hashes.
- */
+/* Finding ids. vgcl-formats(5) states what an id hashes. */
 #ifndef VGCL_COMPARE_IDENTITY_H
 #define VGCL_COMPARE_IDENTITY_H
 
@@ -11,17 +8,15 @@
 /* Sets each finding's id, group and origin, and the hashes of its lines of source. */
 void identity_assign(struct report *report);
 
-/*
- * Sets `partner` both ways for findings that are the same in two runs. An id's ordinal shifts when
- * a function gains or loses a site, so within a group this goes by the other evidence.
- */
-void identity_pair(const GPtrArray *older, const GPtrArray *newer, bool older_tracked);
+/* By group, and then by line. For g_ptr_array_sort(). */
+int identity_order(gconstpointer a, gconstpointer b);
 
-/* Then pairs what is left where the older run knew less, and so put the fault on another line. */
-void identity_pair_by_plain_site(const GPtrArray *older, const GPtrArray *newer);
+/* The finding's own line, and what another line would be if the finding lay there. */
+struct origin identity_of_site(const struct finding *finding);
+struct origin identity_of_line(const struct finding *finding, const struct frame *line);
 
-/* Whether something goes wrong in the newer of a pair that did not in the older. */
-bool identity_has_new_aspect(const struct finding *old, const struct finding *new);
+/* Equal for one line in two runs: by its text, or by its number. 0 if the text is not known. */
+uint64_t origin_key(struct origin origin, bool by_source);
 
 /* For a finding that was read from a report, which keeps only a hash of its class. */
 bool identity_is_of_uninitialised(const struct finding *finding);

@@ -8,6 +8,27 @@ static void context_clear(void *context)
     g_array_unref(((struct context *)context)->stack);
 }
 
+struct references references_new(void)
+{
+    return (struct references){.retains = g_ptr_array_new(),
+                               .unmatched = g_ptr_array_new(),
+                               .unmatched_stacks = g_ptr_array_new()};
+}
+
+void references_clear(struct references *references)
+{
+    g_clear_pointer(&references->retains, g_ptr_array_unref);
+    g_clear_pointer(&references->unmatched, g_ptr_array_unref);
+    g_clear_pointer(&references->unmatched_stacks, g_ptr_array_unref);
+}
+
+const struct frame *references_sure_retain(const struct references *references)
+{
+    return references->unmatched->len && !references->doubtful && !references->creation_unmatched
+               ? references->unmatched->pdata[0]
+               : NULL;
+}
+
 struct finding *finding_new(void)
 {
     struct finding *finding = g_new0(struct finding, 1);
@@ -15,9 +36,7 @@ struct finding *finding_new(void)
     finding->evidence.stack = g_array_new(FALSE, FALSE, sizeof(struct owned_frame));
     finding->evidence.contexts = g_array_new(FALSE, FALSE, sizeof(struct context));
     g_array_set_clear_func(finding->evidence.contexts, context_clear);
-    finding->references.retains = g_ptr_array_new();
-    finding->references.unmatched = g_ptr_array_new();
-    finding->references.unmatched_stacks = g_ptr_array_new();
+    finding->references = references_new();
     finding->evidence.records = g_ptr_array_new();
     finding->evidence.objects = g_ptr_array_new();
     finding->evidence.trackings = g_ptr_array_new();
@@ -34,9 +53,7 @@ void finding_free(struct finding *finding)
         return;
     g_array_unref(finding->evidence.stack);
     g_array_unref(finding->evidence.contexts);
-    g_ptr_array_unref(finding->references.retains);
-    g_ptr_array_unref(finding->references.unmatched);
-    g_ptr_array_unref(finding->references.unmatched_stacks);
+    references_clear(&finding->references);
     g_ptr_array_unref(finding->evidence.records);
     g_ptr_array_unref(finding->evidence.objects);
     g_ptr_array_unref(finding->evidence.trackings);
@@ -136,11 +153,14 @@ bool finding_is_of_memory(const struct finding *finding)
 
 const struct frame *finding_lead(const struct finding *finding)
 {
-    const struct references *references = &finding->references;
-    bool sure =
-        references->unmatched->len && !references->doubtful && !references->creation_unmatched;
+    const struct frame *retain = references_sure_retain(&finding->references);
 
-    return sure ? references->unmatched->pdata[0] : finding->site;
+    return retain ? retain : finding->site;
+}
+
+unsigned finding_line(const struct finding *finding)
+{
+    return finding->site ? finding->site->line : 0;
 }
 
 static bool has_doubled(uint64_t before, uint64_t now, uint64_t least_gain)
@@ -150,9 +170,9 @@ static bool has_doubled(uint64_t before, uint64_t now, uint64_t least_gain)
 
 bool finding_has_outgrown_baseline(const struct finding *finding)
 {
-    const struct tally *before = &finding->excuse.before;
+    const struct tally *before = &finding->waiver.before;
 
-    return finding->excuse.accepted && (has_doubled(before->count, finding->tally.count, 3) ||
+    return finding->waiver.accepted && (has_doubled(before->count, finding->tally.count, 3) ||
                                         has_doubled(before->bytes, finding->tally.bytes, 64 << 10));
 }
 

@@ -117,6 +117,12 @@ struct references {
     bool uncounted; /* a run of version 1 does not say how often each was called */
 };
 
+struct references references_new(void);
+void references_clear(struct references *references);
+
+/* The first unmatched retain, if retains are surely the whole fault; or else NULL. */
+const struct frame *references_sure_retain(const struct references *references);
+
 /* The driver memory that a finding keeps alive. */
 struct held_memory {
     struct tally tally;
@@ -131,32 +137,38 @@ struct growth {
     bool ended;      /* all were released, and their processes reached their ends */
 };
 
-/* Of objects and blocks that probably leak for one cause. */
-struct company {
-    const void *cause; /* the same for all of them, or NULL */
+/* Of findings that probably leak or grow for one cause. */
+struct cause {
+    const void *key; /* the same for all of them, or NULL */
     const char *reason;
-    bool follows;                /* from another's fault, whose line is the one to fix */
-    const struct finding *first; /* of those that still count, if that is another */
+    bool follows;               /* from another finding, whose line is the one to fix */
+    const struct finding *lead; /* the finding that this one is shown under, or NULL */
 };
 
 /* What let a finding pass. */
-struct excuse {
+struct waiver {
     bool accepted;           /* by a baseline */
     struct tally before;     /* its size there, if that is known */
     const char *ignore_rule; /* the line of the rule that covers its objects, or NULL */
 };
 
-/* Set when two reports are compared. */
+/* What an older or a newer report has of the finding. */
+struct match {
+    struct finding *partner; /* on the same line, or NULL */
+    bool is_known;           /* the older report has all of it; or the newer still has some */
+    bool has_changed;        /* something goes wrong that did not in its partner */
+    bool is_doubtful;        /* the older report lists too little to be sure */
+    struct tally known;      /* its size in the older report, as far as that tells */
+};
+
+/* Set by a diff. */
 struct comparison {
-    struct finding *partner;
-    bool gained_objects; /* a lost C++ object that held no handle before */
     enum change change;
     struct tally before;
     struct tally after;
     double bytes_per_iteration;
     double count_per_iteration;
     uint64_t one_time_bytes;
-    const struct finding *grows_with;
 };
 
 struct finding {
@@ -183,8 +195,9 @@ struct finding {
     struct references references;
     struct held_memory held;
     struct growth growth;
-    struct company company;
-    struct excuse excuse;
+    struct cause cause;
+    struct waiver waiver;
+    struct match match;
     struct comparison diff;
 };
 
@@ -219,6 +232,9 @@ bool finding_is_of_memory(const struct finding *finding);
  * is the whole fault, or the site.
  */
 const struct frame *finding_lead(const struct finding *finding);
+
+/* That of its site, or 0. */
+unsigned finding_line(const struct finding *finding);
 
 /* Whether a baseline accepts it, though it was much smaller there. */
 bool finding_has_outgrown_baseline(const struct finding *finding);

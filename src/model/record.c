@@ -94,6 +94,13 @@ const struct detail *record_marked_memory(const struct record *record)
     return NULL;
 }
 
+uint64_t record_bytes(const struct record *record)
+{
+    bool are_listed = record_process(record)->memcheck.lists_indirect_losses;
+
+    return record->tally.bytes + (are_listed ? 0 : record->tally.indirect_bytes);
+}
+
 void tally_add(struct tally *sum, const struct tally *part)
 {
     sum->records += part->records;

@@ -102,6 +102,9 @@ const struct detail *record_detail(const struct record *record, enum detail_role
 /* The detail that says that the access was to memory which the tracker had marked, or NULL. */
 const struct detail *record_marked_memory(const struct record *record);
 
+/* Its own bytes, and those of its indirect losses where these have no records. */
+uint64_t record_bytes(const struct record *record);
+
 void tally_add(struct tally *sum, const struct tally *part);
 
 /* "definite" and so on, as Valgrind's options spell them. LEAK_NONE for an unknown name. */

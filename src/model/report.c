@@ -79,7 +79,7 @@ static struct tally *owner_tally(struct report *report, enum verdict verdict, co
 
 static void count_ignored(GArray *counts, const struct finding *finding)
 {
-    struct ignored wanted = {finding->excuse.ignore_rule, finding->object_type,
+    struct ignored wanted = {finding->waiver.ignore_rule, finding->object_type,
                              finding->tally.count};
 
     for (guint i = 0; i < counts->len; i++) {
@@ -107,33 +107,33 @@ static int by_weight(gconstpointer left, gconstpointer right)
     const struct finding *a = SORTED(left);
     const struct finding *b = SORTED(right);
 
-    ORDER_BY(COMPARE(a->company.follows, b->company.follows));
+    ORDER_BY(COMPARE(a->cause.follows, b->cause.follows));
     return COMPARE(finding_lead(a) != a->site, finding_lead(b) != b->site);
 }
 
 /* Puts each finding right after the first with the same cause, and otherwise keeps the order. */
-static void gather_companies(GPtrArray *findings)
+static void gather_by_cause(GPtrArray *findings)
 {
     g_autoptr(GHashTable) by_cause =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) companies = g_ptr_array_new();
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
     guint at = 0;
 
     FOR_EACH(struct finding, finding, findings) {
-        const void *cause = finding->company.cause && finding->verdict == VERDICT_USER
-                                ? finding->company.cause
-                                : &finding->company;
-        GPtrArray *company = g_hash_table_lookup(by_cause, cause);
-        if (!company) {
-            g_hash_table_insert(by_cause, (void *)cause, company = g_ptr_array_new());
-            g_ptr_array_add(companies, company);
+        const void *cause = finding->cause.key && finding->verdict == VERDICT_USER
+                                ? finding->cause.key
+                                : &finding->cause;
+        GPtrArray *group = g_hash_table_lookup(by_cause, cause);
+        if (!group) {
+            g_hash_table_insert(by_cause, (void *)cause, group = g_ptr_array_new());
+            g_ptr_array_add(groups, group);
         }
-        g_ptr_array_add(company, finding);
+        g_ptr_array_add(group, finding);
     }
-    FOR_EACH(GPtrArray, company, companies) {
-        g_ptr_array_sort(company, by_weight);
-        FOR_EACH(struct finding, finding, company) {
-            finding->company.first = finding == company->pdata[0] ? NULL : company->pdata[0];
+    FOR_EACH(GPtrArray, group, groups) {
+        g_ptr_array_sort(group, by_weight);
+        FOR_EACH(struct finding, finding, group) {
+            finding->cause.lead = finding == group->pdata[0] ? NULL : group->pdata[0];
             findings->pdata[at++] = finding;
         }
     }
@@ -183,13 +183,13 @@ void report_add_up(struct report *report)
         tally_add(&report->totals[finding->verdict], &tally);
         if (tally.records)
             tally_add(owner_tally(report, finding->verdict, name), &tally);
-        report->accepted += finding->excuse.accepted;
-        if (finding->excuse.ignore_rule)
+        report->accepted += finding->waiver.accepted;
+        if (finding->waiver.ignore_rule)
             count_ignored(report->ignored, finding);
     }
     g_array_sort(report->ignored, by_rule);
     g_array_sort(report->owners, by_owner);
     g_ptr_array_sort(report->findings, finding_order);
-    gather_companies(report->findings);
+    gather_by_cause(report->findings);
     g_ptr_array_sort(report->live, finding_order);
 }

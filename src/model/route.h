@@ -12,13 +12,17 @@ struct route {
     /* The user's own frames, from the line that made the fault outwards. A baseline's have names
      * only. */
     const struct stack *stack;
-    unsigned site;         /* its index there, which is not 0 if a helper's caller has the blame */
-    uint64_t count;        /* blocks, objects or occurrences */
-    uint64_t size;         /* of each, on average; 0 if that is not known */
-    uint64_t source_hash;  /* of the line of the first caller, or 0 */
-    struct route *partner; /* the same route in a baseline, or in the report */
-    bool self_contained;   /* the site's function is shown to be at fault, and not this caller */
-    bool accepted;
+    unsigned site;        /* its index there, which is not 0 if a helper's caller has the blame */
+    uint64_t count;       /* blocks, objects or occurrences */
+    uint64_t size;        /* of each, on average; 0 if that is not known */
+    uint64_t source_hash; /* of the line of the first caller, or 0 */
+    bool self_contained;  /* the site's function is shown to be at fault, and not this caller */
+    bool accepted;        /* by some baseline */
+
+    /* While two reports are matched. */
+    struct finding *finding;
+    struct route *partner;
+    bool is_known;
 };
 
 struct caller_count {

@@ -37,11 +37,11 @@ static void append_findings(GString *out, const struct report *report, const GPt
         json_object_set_new(object, "retain_label", json_text(label));
         json_object_set_new(object, "source", json_text(source));
         json_object_set_new(object, "summary", json_text(headline));
-        if (finding->company.first)
+        if (finding->cause.lead && finding->verdict == VERDICT_USER)
             json_object_set_new(object, "company",
                                 json_pack("{soso}", "lead",
-                                          json_report_frame(finding_lead(finding->company.first)),
-                                          "reason", json_text(finding->company.reason)));
+                                          json_report_frame(finding_lead(finding->cause.lead)),
+                                          "reason", json_text(finding->cause.reason)));
         g_string_append(out, separator);
         append_data(out, object);
         separator = ",";

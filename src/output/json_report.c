@@ -143,7 +143,7 @@ static json_t *write_entry(const struct finding *finding)
     add_identity(object, &finding->identity);
     if (!finding->listed)
         set(object, "listed", json_false());
-    if (finding->excuse.accepted)
+    if (finding->waiver.accepted)
         set(object, "accepted", json_true());
     return object;
 }
@@ -153,8 +153,8 @@ static void add_change(json_t *object, const struct report *report, const struct
     set(object, "change", json_text(change_name(finding->diff.change)));
     set(object, "before", write_size(&finding->diff.before));
     set(object, "after", write_size(&finding->diff.after));
-    if (finding->diff.grows_with)
-        set(object, "grows_with", write_id(finding->diff.grows_with->identity.id));
+    if (finding->cause.lead && finding->verdict != VERDICT_USER)
+        set(object, "grows_with", write_id(finding->cause.lead->identity.id));
     if (!report->iterations[1])
         return;
     set(object, "bytes_per_iteration", json_real(finding->diff.bytes_per_iteration));
@@ -211,8 +211,8 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
         set(object, "released", json_count(finding->released));
     if (finding->identity.made_at)
         set(object, "created_at", json_report_frame(finding->identity.made_at));
-    if (finding->company.first)
-        set(object, "leaks_with", write_id(finding->company.first->identity.id));
+    if (finding->cause.lead && finding->verdict == VERDICT_USER)
+        set(object, "leaks_with", write_id(finding->cause.lead->identity.id));
     set(object, "held", write_tally(&finding->held.tally));
     if (finding->growth.per_minute > 0) {
         set(object, "objects_per_minute", json_real(finding->growth.per_minute));
@@ -312,7 +312,7 @@ static json_t *write_acceptance(const struct report *report)
         if (!finding_has_outgrown_baseline(finding))
             continue;
         json_t *object = write_core(finding);
-        set(object, "before", write_size(&finding->excuse.before));
+        set(object, "before", write_size(&finding->waiver.before));
         json_array_append_new(grown, object);
     }
     return json_pack("{soso}", "accepted", json_count(report->accepted), "grown", grown);

@@ -66,7 +66,7 @@ static void write_outgrown(const struct report *report, GString *out)
     FOR_EACH(const struct finding, finding, report->findings) {
         if (!finding_has_outgrown_baseline(finding))
             continue;
-        const struct tally *before = &finding->excuse.before;
+        const struct tally *before = &finding->waiver.before;
         g_autofree char *location = frame_location(finding->site);
         if (!any)
             g_string_append(out, "Accepted by the baseline, but grown much since:\n");
@@ -173,7 +173,7 @@ static void write_diff_summary(const struct report *report, const GPtrArray *lis
     FOR_EACH(const struct finding, finding, listed) {
         counts[finding->diff.change]++;
         per_iteration += finding->diff.bytes_per_iteration;
-        vendor |= finding->verdict == VERDICT_VENDOR && !finding->diff.grows_with;
+        vendor |= finding->verdict == VERDICT_VENDOR && !finding->cause.lead;
     }
     FOR_EACH(const struct finding, finding, report->findings)
         one_time += finding->diff.one_time_bytes;
@@ -194,7 +194,7 @@ static void write_summary(const struct report *report, const struct output_optio
 
     FOR_EACH(const struct finding, finding, report->findings)
         counts[finding->verdict] +=
-            finding->listed && !finding->company.first && !format_is_harmless(finding, options);
+            finding->listed && !finding->cause.lead && !format_is_harmless(finding, options);
     unsigned faults = counts[VERDICT_USER];
     unsigned suspects = counts[VERDICT_SUSPECT];
 
@@ -227,14 +227,14 @@ void write_text(const struct report *report, const struct output_options *option
     for (guint i = 0; i < listed->len; i++) {
         const struct finding *finding = listed->pdata[i];
         const struct finding *next = i + 1 < listed->len ? listed->pdata[i + 1] : NULL;
-        if (finding->company.first && !report->is_diff)
+        if (finding->cause.lead && !report->is_diff)
             write_text_companion(report, finding, options, out);
         else
             write_text_finding(report, finding, options, out);
-        if (!next || !next->company.first || report->is_diff)
+        if (!next || !next->cause.lead || report->is_diff)
             g_string_append_c(out, '\n');
-        else if (!finding->company.first)
-            text_line(out, "      these leak together: %s", finding->company.reason);
+        else if (!finding->cause.lead)
+            text_line(out, "      these leak together: %s", finding->cause.reason);
     }
     write_failed_calls(report, out);
     write_live(report, out);

@@ -111,8 +111,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_string_append_c(out, '\n');
 
     g_autofree char *source =
-        fixed || (companion &&
-                  frame_place(lead) == frame_place(finding_lead(finding->company.first)))
+        fixed || (companion && frame_place(lead) == frame_place(finding_lead(finding->cause.lead)))
             ? NULL
             : source_line(lead);
     if (source)
@@ -154,8 +153,8 @@ static void write_growth(const struct report *report, const struct finding *find
                   text_size(before->bytes).text, text_count(report->iterations[0]).text,
                   text_size(after->bytes).text, text_count(report->iterations[1]).text,
                   text_size(finding->diff.one_time_bytes).text);
-    if (finding->diff.grows_with) {
-        g_autofree char *location = frame_location(finding->diff.grows_with->site);
+    if (finding->cause.lead && finding->verdict != VERDICT_USER) {
+        g_autofree char *location = frame_location(finding->cause.lead->site);
         text_line(out, INDENT "probably grows only because %s does", location);
     }
 }

@@ -67,7 +67,7 @@ void write_vendor_report(const struct report *report, const struct output_option
     g_string_append(out, "# Host memory that grows in the OpenCL driver\n\n");
     write_setting(report, out);
     FOR_EACH(const struct finding, finding, listed) {
-        if (finding->verdict == VERDICT_VENDOR && !finding->diff.grows_with) {
+        if (finding->verdict == VERDICT_VENDOR && !finding->cause.lead) {
             write_growth(report, finding, out);
             any = true;
         }

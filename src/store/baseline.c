@@ -136,7 +136,7 @@ static struct finding *read_entry(const json_t *item)
     finding->identity.source_hash = hash_of(item, "source");
     finding->verdict = verdict_parse(json_get_text(item, "verdict"));
     finding->listed = !json_is_false(json_object_get(item, "listed"));
-    finding->excuse.accepted = json_get_flag(item, "accepted");
+    finding->waiver.accepted = json_get_flag(item, "accepted");
     finding->kind = kind ? kind_parse(kind) : KIND_OTHER;
     finding->kind_name = kind ? kind : kind_name(KIND_OTHER);
     finding->summary =

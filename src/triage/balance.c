@@ -7,6 +7,7 @@
 #include "triage/balance.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
 
 /* Beyond this, the outermost frames of a stack are left out. */
 #define DEEPEST_PATH 256
@@ -297,12 +298,29 @@ void balance_references(struct classifier *classifier, const struct object_recor
     }
 }
 
+static void keep_distinct_lines(GPtrArray *frames)
+{
+    g_autoptr(GHashTable) seen = keyed_new(NULL);
+    guint kept = 0;
+
+    g_ptr_array_sort(frames, frame_order);
+    for (guint i = 0; i < frames->len; i++)
+        if (keyed_put(seen, frame_exact_place(frames->pdata[i]), NULL))
+            frames->pdata[kept++] = frames->pdata[i];
+    g_ptr_array_set_size(frames, (gint)kept);
+}
+
+void balance_conclude(struct references *references)
+{
+    keep_distinct_lines(references->retains);
+    keep_distinct_lines(references->unmatched);
+}
+
 bool balance_blames_creation(struct classifier *classifier, const struct object_record *record)
 {
-    g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    struct references references = {
-        .retains = unused, .unmatched = unused, .unmatched_stacks = unused};
+    struct references references = references_new();
 
     balance_references(classifier, record, &references);
+    references_clear(&references);
     return references.creation_unmatched;
 }

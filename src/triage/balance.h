@@ -12,6 +12,9 @@
 void balance_references(struct classifier *classifier, const struct object_record *record,
                         struct references *references);
 
+/* Once all of a finding's records have been added: keeps each line once, in order. */
+void balance_conclude(struct references *references);
+
 /* Whether the reference that is left over may be the creation's, rather than a retain's. */
 bool balance_blames_creation(struct classifier *classifier, const struct object_record *record);
 

@@ -1,29 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-/* Findings and failed calls from the tracker's diagnostics. */
+/* Judgements and failed calls from the tracker's diagnostics. */
 #include "triage/judgement.h"
 
 #include "model/status.h"
 #include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
 
-struct gathering {
-    const struct triage *triage;
-    GHashTable *failed; /* a key -> its position in the report's failed calls, plus 1 */
-};
-
-static void add_failed_call(struct gathering *gathering, const struct diagnostic *diagnostic,
-                            const struct frame *site)
+/* `positions` maps a key to that of its element in `calls`, plus 1. */
+static void add_failed_call(GArray *calls, GHashTable *positions,
+                            const struct diagnostic *diagnostic, const struct frame *site)
 {
-    GArray *calls = gathering->triage->report->failed_calls;
-    char *key = g_strdup_printf("%s %d %" G_GINT64_MODIFIER "x", diagnostic->api,
-                                diagnostic->number, frame_place(site));
-    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->failed, key));
+    uint64_t key = hash_number(key_of_command(site, diagnostic->api), (uint64_t)diagnostic->number);
+    guint position = GPOINTER_TO_UINT(keyed_get(positions, key));
 
     if (!position) {
         struct failed_call call = {diagnostic->api, status_name(diagnostic->number), site, 0};
         position = g_array_append_val(calls, call)->len;
     }
     g_array_index(calls, struct failed_call, position - 1).count += diagnostic->count;
-    g_hash_table_insert(gathering->failed, key, GUINT_TO_POINTER(position));
+    keyed_put(positions, key, GUINT_TO_POINTER(position));
 }
 
 static int by_place(gconstpointer left, gconstpointer right)
@@ -36,7 +32,7 @@ static int by_place(gconstpointer left, gconstpointer right)
     return g_strcmp0(a->status, b->status);
 }
 
-void describe_diagnostic(struct finding *finding, const struct diagnostic *diagnostic)
+void describe_diagnosis(struct finding *finding, const struct diagnostic *diagnostic)
 {
     const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
 
@@ -49,68 +45,81 @@ void describe_diagnostic(struct finding *finding, const struct diagnostic *diagn
     finding->advice = row->advice;
 }
 
-/* Memcheck's records of memory in flight join the hazard that has no variant. */
-static const char *variant_of(const struct diagnostic *diagnostic)
+uint64_t count_diagnosed(const GPtrArray *members)
 {
+    uint64_t count = 0;
+
+    FOR_EACH(const struct judgement, member, members)
+        count += member->diagnostic ? member->diagnostic->count : 0;
+    return count;
+}
+
+void describe_diagnostics(const struct triage *triage, const struct judgement *lead)
+{
+    const struct diagnostic *diagnostic = lead->diagnostic;
+    struct finding *finding = lead->finding;
+
+    describe_diagnosis(finding, diagnostic);
+    finding->site = lead->site;
+    finding->tally.count = count_diagnosed(members_of(triage, finding));
+    show_stack(lead, diagnostic->stack);
+    if (diagnostic->created->depth)
+        show_related(lead, RELATION_CREATION, "the buffer was created", diagnostic->created);
+}
+
+bool says_memory_is_gone(const struct diagnostic *diagnostic)
+{
+    return diagnostic->diagnosis == DIAGNOSIS_HOST_MEMORY_GONE ||
+           diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
+}
+
+uint64_t key_of_diagnostic(const struct judgement *judgement)
+{
+    const struct diagnostic *diagnostic = judgement->diagnostic;
     const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
+    const struct frame *line =
+        row->identity == IDENTITY_BUFFER
+            ? classifier_view_call(judgement->policy->classifier, diagnostic->created).site
+            : judgement->site;
 
-    if (row->identity == IDENTITY_KERNEL)
-        return diagnostic->text;
-    return row->check == CHECK_IN_FLIGHT ? NULL : row->kind;
+    /* Memcheck's records of memory in flight join the hub that has no variant. */
+    return key_of_command(line, row->identity == IDENTITY_KERNEL ? diagnostic->text
+                                : row->check == CHECK_IN_FLIGHT  ? NULL
+                                                                 : row->kind);
 }
 
-static void add_finding(const struct triage *triage, const struct tracking *tracking,
-                        const struct diagnostic *diagnostic, const struct frame *site)
+static void judge(const struct triage *triage, const struct tracking *tracking,
+                  const struct diagnostic *diagnostic)
 {
-    struct classifier *classifier = policy_for(triage, tracking->run)->classifier;
-    const struct frame *cause = diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_BUFFER
-                                    ? classifier_view_call(classifier, diagnostic->created).site
-                                    : site;
-    struct hazard *hazard = hazard_at(triage, cause, variant_of(diagnostic));
-    struct finding *finding = hazard->finding;
+    struct judgement *judgement =
+        judgement_add(triage, (struct judgement){.diagnostic = diagnostic, .tracking = tracking},
+                      diagnostic->stack);
 
-    if (!finding->summary) {
-        describe_diagnostic(finding, diagnostic);
-        finding->site = site;
-        finding_set_stack(finding, classifier_own(classifier, diagnostic->stack));
-        if (diagnostic->created->depth)
-            finding_add_context(finding, RELATION_CREATION, "the buffer was created",
-                                classifier_own(classifier, diagnostic->created));
-    }
-    finding->tally.count += diagnostic->count;
-    array_add_once(finding->evidence.trackings, tracking);
-    hazard->memory_gone |= diagnostic->diagnosis == DIAGNOSIS_HOST_MEMORY_GONE ||
-                           diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
-    g_hash_table_insert(triage->diagnosed, (void *)diagnostic, hazard);
+    propose_edge(
+        judgement,
+        (struct edge){EDGE_SAME_LINE, hub_at(triage, key_of_diagnostic(judgement), VERDICT_USER),
+                      says_memory_is_gone(diagnostic) ? WORDING_MEMORY_GONE : WORDING_DIAGNOSTIC});
+    g_hash_table_insert(triage->diagnosed, (void *)diagnostic, judgement);
 }
 
-static void gather(struct gathering *gathering, const struct tracking *tracking,
-                   const struct diagnostic *diagnostic)
+void judge_diagnostics(const struct triage *triage)
 {
-    bool is_fault = diagnosis_row(diagnostic->diagnosis)->nature == DIAGNOSIS_IS_FAULT;
-
-    if (!is_fault && diagnostic->diagnosis != DIAGNOSIS_FAILED_CALL)
-        return;
-    const struct frame *site =
-        classifier_view_call(policy_for(gathering->triage, tracking->run)->classifier,
-                             diagnostic->stack)
-            .site;
-
-    if (is_fault)
-        add_finding(gathering->triage, tracking, diagnostic, site);
-    else
-        add_failed_call(gathering, diagnostic, site);
-}
-
-void diagnostics_make_findings(const struct triage *triage)
-{
-    g_autoptr(GHashTable) failed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct gathering gathering = {triage, failed};
+    g_autoptr(GHashTable) positions = keyed_new(NULL);
+    GArray *failed_calls = triage->report->failed_calls;
 
     /* The processes are in an order that does not depend on that of the inputs. */
-    FOR_EACH(const struct process, process, triage->log->processes)
-        for (guint i = 0; process->tracking && i < process->tracking->diagnostics->len; i++)
-            gather(&gathering, process->tracking,
-                   &g_array_index(process->tracking->diagnostics, struct diagnostic, i));
-    g_array_sort(triage->report->failed_calls, by_place);
+    FOR_EACH(const struct process, process, triage->log->processes) {
+        const struct tracking *tracking = process->tracking;
+        struct classifier *classifier = policy_for(triage, process->run)->classifier;
+        for (guint i = 0; tracking && i < tracking->diagnostics->len; i++) {
+            const struct diagnostic *diagnostic =
+                &g_array_index(tracking->diagnostics, struct diagnostic, i);
+            if (diagnosis_row(diagnostic->diagnosis)->nature == DIAGNOSIS_IS_FAULT)
+                judge(triage, tracking, diagnostic);
+            else if (diagnostic->diagnosis == DIAGNOSIS_FAILED_CALL)
+                add_failed_call(failed_calls, positions, diagnostic,
+                                classifier_view_call(classifier, diagnostic->stack).site);
+        }
+    }
+    g_array_sort(failed_calls, by_place);
 }

@@ -4,11 +4,28 @@
 
 #include "util/array.h"
 #include "util/hash.h"
-#include "util/text.h"
+#include "util/keyed.h"
 
 #include <string.h>
 
 #define MOST_CALLERS 4
+
+/* What is known of the host memory of the commands from one line, or from one of its callers. */
+struct hazard {
+    struct judgement *hub;
+    bool memory_gone;
+    const struct frame *freed_at; /* if Memcheck knows that */
+
+    /* Of the first wrong access or free that Memcheck saw: its line, and who enqueued. */
+    const struct frame *line;
+    uint64_t callers;
+};
+
+struct hazards {
+    const struct triage *triage;
+    GHashTable *by_key;        /* that of the hub */
+    GHashTable *by_diagnostic; /* for faults only */
+};
 
 bool is_caused_by_marking(const struct record *record, const struct view *view)
 {
@@ -57,16 +74,19 @@ static uint64_t callers_of(struct classifier *classifier, const struct stack *co
     return hash;
 }
 
-/* It has no line of its own, as the line that enqueues is the shared hazard's. */
-static struct hazard *hazard_of_callers(const struct triage *triage, uint64_t callers)
+static struct hazard *hazard_at(const struct hazards *hazards, uint64_t key)
 {
-    g_autofree char *variant = g_strdup_printf("called by %" G_GINT64_MODIFIER "x", callers);
+    struct hazard *hazard = keyed_get(hazards->by_key, key);
 
-    return hazard_at(triage, NULL, variant);
+    if (!hazard) {
+        keyed_put(hazards->by_key, key, hazard = g_new0(struct hazard, 1));
+        hazard->hub = hub_at(hazards->triage, key, VERDICT_USER);
+    }
+    return hazard;
 }
 
 /* Two callers of one helper that enqueues, who go wrong on different lines, have a fault each. */
-static struct hazard *for_caller(const struct triage *triage, struct hazard *shared,
+static struct hazard *for_caller(const struct hazards *hazards, struct hazard *shared,
                                  struct classifier *classifier, const struct stack *command,
                                  const struct frame *line)
 {
@@ -75,7 +95,7 @@ static struct hazard *for_caller(const struct triage *triage, struct hazard *sha
 
     if (shared->line && line && shared->callers != callers &&
         frame_place(shared->line) != frame_place(line))
-        hazard = hazard_of_callers(triage, callers);
+        hazard = hazard_at(hazards, callers);
     if (!hazard->line) {
         hazard->line = line;
         hazard->callers = callers;
@@ -84,120 +104,124 @@ static struct hazard *for_caller(const struct triage *triage, struct hazard *sha
 }
 
 /* Memcheck's stacks lack a script's lines, so there the tracker's hazard is known by its call. */
-static struct hazard *hazard_of_command(const struct triage *triage, const struct judgement *access,
-                                        const struct view *command)
+static struct hazard *hazard_of_command(const struct hazards *hazards,
+                                        const struct judgement *access, const struct view *command)
 {
-    if (access->view.role != ROLE_RUNTIME || access->record->kind != KIND_INVALID_WRITE)
-        return hazard_at(triage, command->site, NULL);
-    g_autoptr(GPtrArray) diagnostics = diagnostics_near(access);
+    bool is_scripts =
+        access->view.role == ROLE_RUNTIME && access->record->kind == KIND_INVALID_WRITE;
+    g_autoptr(GPtrArray) diagnostics = is_scripts ? diagnostics_near(access) : g_ptr_array_new();
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics)
         if (diagnostic->diagnosis == DIAGNOSIS_SOURCE_CHANGED && diagnostic->api == command->api)
-            return g_hash_table_lookup(triage->diagnosed, diagnostic);
-    return hazard_at(triage, command->site, NULL);
+            return g_hash_table_lookup(hazards->by_diagnostic, diagnostic);
+    return hazard_at(hazards, key_of_command(command->site, NULL));
 }
 
-static void describe_access(struct finding *finding, const struct judgement *access,
-                            const struct view *command)
+void describe_early_access(const struct triage *triage, const struct judgement *access)
 {
-    struct classifier *classifier = access->policy->classifier;
     const struct record *record = access->record;
-    const struct detail *marked = record_marked_memory(record);
+    struct finding *finding = access->finding;
+    struct view command = view_of_command(access);
     const struct diagnosis_row *in_flight = diagnosis_row(DIAGNOSIS_SOURCE_CHANGED);
-    bool unmapped = marked->role == DETAIL_UNMAPPED;
+    bool unmapped = record_marked_memory(record)->role == DETAIL_UNMAPPED;
     const char *deed = record->kind == KIND_INVALID_WRITE  ? "written"
                        : record->kind == KIND_INVALID_READ ? "read"
                                                            : "passed to another call";
 
-    finding->api = command->api;
-    finding->site = access->site ? access->site : command->site;
-    finding->tally.count = 0;
+    FOR_EACH(const struct judgement, member, members_of(triage, finding))
+        if (member->edge.wording == access->edge.wording)
+            finding->tally.count += member->record->tally.count;
+    finding->api = command.api;
+    finding->site = access->site ? access->site : command.site;
     finding_set_kind(finding, unmapped ? KIND_USE_AFTER_UNMAP : KIND_HOST_MEMORY_IN_USE);
     finding->summary =
         unmapped ? intern_printf("a mapped region was %s after its unmap", deed)
-        : command->api && strstr(command->api, "Map")
-            ? intern_printf("the region from %s was %s before the map was complete", command->api,
+        : command.api && strstr(command.api, "Map")
+            ? intern_printf("the region from %s was %s before the map was complete", command.api,
                             deed)
             : intern_printf("host memory given to %s was %s while the transfer was in flight",
-                            command->api ? command->api : "OpenCL", deed);
+                            command.api ? command.api : "OpenCL", deed);
     finding->reason =
         unmapped ? "The pointer is valid only until the unmap is enqueued." : in_flight->reason;
     finding->advice =
         unmapped ? "unmap after the last use, or map the region again" : in_flight->advice;
-    finding_set_stack(finding, classifier_own(classifier, record->stack));
-    finding_add_context(finding, unmapped ? RELATION_UNMAP : RELATION_COMMAND,
-                        unmapped ? "unmapped" : "the transfer was enqueued",
-                        classifier_own(classifier, command->stack));
+    show_stack(access, record->stack);
+    show_related(access, unmapped ? RELATION_UNMAP : RELATION_COMMAND,
+                 unmapped ? "unmapped" : "the transfer was enqueued", command.stack);
 }
 
-static void join_access(const struct triage *triage, struct judgement *access)
+static void join_access(const struct hazards *hazards, struct judgement *access)
 {
     struct view command = view_of_command(access);
-    struct hazard *hazard = hazard_of_command(triage, access, &command);
+    struct hazard *hazard = hazard_of_command(hazards, access, &command);
 
     /* What runs next reuses the stack that a local array was on. */
     if (!hazard->memory_gone || hazard->freed_at)
         hazard =
-            for_caller(triage, hazard, access->policy->classifier, command.stack, access->site);
-    struct finding *finding = hazard->finding;
-
-    merge_into(access, finding);
-    if (hazard->memory_gone || (finding->summary && access->view.role == ROLE_RUNTIME))
-        return;
-    if (!finding->evidence.contexts->len)
-        describe_access(finding, access, &command);
-    finding->tally.count += access->record->tally.count;
+            for_caller(hazards, hazard, access->policy->classifier, command.stack, access->site);
+    propose_edge(access, (struct edge){EDGE_MARKED_MEMORY, hazard->hub,
+                                       access->view.role == ROLE_RUNTIME ? WORDING_SCRIPTS_ACCESS
+                                                                         : WORDING_EARLY_ACCESS});
 }
 
-static void describe_free(struct finding *finding, const struct judgement *probe,
-                          const struct diagnostic *diagnostic)
+/* The fault about whose memory the tracker asked Memcheck in this record, or NULL. */
+static const struct diagnostic *diagnostic_of_probe(const struct triage *triage,
+                                                    const struct judgement *probe)
 {
-    struct classifier *classifier = probe->policy->classifier;
+    g_autoptr(GPtrArray) diagnostics = diagnostics_near(probe);
+
+    FOR_EACH(const struct diagnostic, diagnostic, diagnostics)
+        if (diagnostic->id == probe->record->diagnostic &&
+            g_hash_table_contains(triage->diagnosed, diagnostic))
+            return diagnostic;
+    return NULL;
+}
+
+void describe_early_free(const struct triage *triage, const struct judgement *probe)
+{
+    const struct diagnostic *diagnostic = diagnostic_of_probe(triage, probe);
+    struct finding *finding = probe->finding;
     bool backing = diagnostic->diagnosis == DIAGNOSIS_BACKING_GONE;
 
-    if (!finding->summary) {
-        describe_diagnostic(finding, diagnostic);
-        finding->tally.count = diagnostic->count;
-    }
+    describe_diagnosis(finding, diagnostic);
+    finding->tally.count = count_diagnosed(members_of(triage, finding));
     finding->site = freed_at(probe);
     finding->summary =
         backing
             ? "the host memory behind a CL_MEM_USE_HOST_PTR buffer was freed"
             : intern_printf("host memory given to %s was freed while the transfer was in flight",
                             diagnostic->api);
-    finding_set_stack(
-        finding, classifier_own(classifier, record_detail(probe->record, DETAIL_FREED)->stack));
-    finding_add_context(finding, RELATION_COMMAND,
-                        backing ? "the buffer was used" : "the transfer was enqueued",
-                        classifier_own(classifier, diagnostic->stack));
+    show_stack(probe, record_detail(probe->record, DETAIL_FREED)->stack);
+    if (diagnostic->created->depth)
+        show_related(probe, RELATION_CREATION, "the buffer was created", diagnostic->created);
+    show_related(probe, RELATION_COMMAND,
+                 backing ? "the buffer was used" : "the transfer was enqueued", diagnostic->stack);
 }
 
 /* The tracker had Memcheck say what became of the memory. A free is the line to fix. */
-static void join_probe(const struct triage *triage, struct judgement *probe)
+static void join_probe(const struct hazards *hazards, struct judgement *probe)
 {
     const struct frame *site = freed_at(probe);
     bool freed = site && record_detail(probe->record, DETAIL_FREED)->position == POSITION_INSIDE;
-    g_autoptr(GPtrArray) diagnostics = diagnostics_near(probe);
+    const struct diagnostic *diagnostic = diagnostic_of_probe(hazards->triage, probe);
+    struct hazard *hazard = g_hash_table_lookup(hazards->by_diagnostic, diagnostic);
 
-    FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
-        struct hazard *hazard = g_hash_table_lookup(triage->diagnosed, diagnostic);
-        if (!hazard || diagnostic->id != probe->record->diagnostic)
-            continue;
-        if (freed) {
-            hazard = for_caller(triage, hazard, probe->policy->classifier, diagnostic->stack, site);
-            g_hash_table_insert(triage->diagnosed, (void *)diagnostic, hazard);
-            if (!hazard->freed_at)
-                describe_free(hazard->finding, probe, diagnostic);
-            hazard->freed_at = hazard->finding->site;
-            hazard->memory_gone = true;
-        }
-        merge_into(probe, hazard->finding);
+    if (!hazard)
         return;
+    if (freed) {
+        hazard = for_caller(hazards, hazard, probe->policy->classifier, diagnostic->stack, site);
+        hazard->freed_at = hazard->freed_at ? hazard->freed_at : site;
+        hazard->memory_gone = true;
+        g_hash_table_insert(hazards->by_diagnostic, (void *)diagnostic, hazard);
+        propose(g_hash_table_lookup(hazards->triage->diagnosed, diagnostic), EDGE_PROBED_MEMORY,
+                hazard->hub);
     }
+    propose_edge(probe, (struct edge){EDGE_PROBED_MEMORY, hazard->hub,
+                                      freed ? WORDING_EARLY_FREE : WORDING_NONE});
 }
 
 /* A driver that loses the race trips over the same memory. */
-static void join_consequence(const struct triage *triage, struct judgement *judgement)
+static void join_consequence(const struct hazards *hazards, struct judgement *judgement)
 {
     const struct record *record = judgement->record;
     const struct frame *site = freed_at(judgement);
@@ -214,28 +238,41 @@ static void join_consequence(const struct triage *triage, struct judgement *judg
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(judgement);
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
-        const struct hazard *hazard = g_hash_table_lookup(triage->diagnosed, diagnostic);
+        const struct hazard *hazard = g_hash_table_lookup(hazards->by_diagnostic, diagnostic);
         if (hazard && hazard->memory_gone &&
             (hazard->freed_at ? site && frame_place(site) == frame_place(hazard->freed_at)
-                              : fits_any)) {
-            merge_into(judgement, hazard->finding);
-            return;
-        }
+                              : fits_any))
+            propose(judgement, EDGE_MEMORY_GONE, hazard->hub);
     }
 }
 
-void join_host_hazards(const struct triage *triage)
+void relate_host_memory(const struct triage *triage)
 {
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->verdict != VERDICT_SUPPRESSED && judgement->record->diagnostic)
-            join_probe(triage, judgement);
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (judgement->verdict != VERDICT_SUPPRESSED && !judgement->merges_into &&
-            record_marked_memory(judgement->record))
-            join_access(triage, judgement);
-    FOR_EACH(struct judgement, judgement, triage->judgements)
-        if (g_hash_table_size(triage->diagnosed) && judgement->verdict <= VERDICT_SUSPECT &&
-            !judgement->merges_into && judgement->record->fault == FAULT_ACCESS &&
-            judgement->view.role != ROLE_USER && !is_argument_check(judgement))
-            join_consequence(triage, judgement);
+    g_autoptr(GHashTable) by_key = keyed_new(g_free);
+    g_autoptr(GHashTable) by_diagnostic = g_hash_table_new(NULL, NULL);
+    const struct hazards hazards = {triage, by_key, by_diagnostic};
+
+    /* The tracker's judgements come first. */
+    FOR_EACH(struct judgement, judgement, triage->all) {
+        if (judgement->diagnostic &&
+            diagnosis_row(judgement->diagnostic->diagnosis)->check == CHECK_IN_FLIGHT) {
+            struct hazard *hazard = hazard_at(&hazards, key_of_diagnostic(judgement));
+            hazard->memory_gone |= says_memory_is_gone(judgement->diagnostic);
+            g_hash_table_insert(by_diagnostic, (void *)judgement->diagnostic, hazard);
+        } else if (judgement->record && judgement->record->diagnostic &&
+                   judgement->verdict != VERDICT_SUPPRESSED) {
+            join_probe(&hazards, judgement);
+        }
+    }
+    FOR_EACH(struct judgement, judgement, triage->judgements) {
+        if (judgement->verdict == VERDICT_SUPPRESSED ||
+            judgement->edge.reason == EDGE_PROBED_MEMORY)
+            continue;
+        if (record_marked_memory(judgement->record))
+            join_access(&hazards, judgement);
+        else if (g_hash_table_size(by_diagnostic) && judgement->verdict <= VERDICT_SUSPECT &&
+                 judgement->record->fault == FAULT_ACCESS && judgement->view.role != ROLE_USER &&
+                 !is_argument_check(judgement))
+            join_consequence(&hazards, judgement);
+    }
 }

@@ -264,10 +264,7 @@ static void judge_crash(struct judgement *judgement)
     if (judgement->view.role == ROLE_USER)
         set_verdict(judgement, VERDICT_USER, "The program crashed in your code.", NULL);
     else
-        set_verdict(
-            judgement, VERDICT_SUSPECT,
-            "The program crashed outside your code, perhaps on something that it was given.",
-            "fix any other error first, then check the arguments of the call");
+        set_verdict(judgement, VERDICT_SUSPECT, CRASH_OUTSIDE_REASON, CRASH_OUTSIDE_ADVICE);
 }
 
 /* Only the tracker tells Memcheck what a device has written. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/judgement.h"
 
-#include "util/array.h"
+#include "util/hash.h"
 #include "util/keyed.h"
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run)
@@ -11,38 +11,51 @@ const struct policy *policy_for(const struct triage *triage, const struct run *r
     return g_hash_table_lookup(triage->policies, &key);
 }
 
-static char *hazard_key(const struct frame *site, const char *variant)
+struct judgement *judgement_add(const struct triage *triage, struct judgement model,
+                                const struct stack *call)
 {
-    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", frame_place(site), variant ? variant : "");
+    struct judgement *judgement = g_memdup2(&model, sizeof model);
+
+    judgement->policy =
+        policy_for(triage, model.crashed ? model.crashed->run : model.tracking->run);
+    judgement->view = classifier_view_call(judgement->policy->classifier, call);
+    judgement->site = judgement->view.site;
+    g_ptr_array_add(triage->all, judgement);
+    return judgement;
 }
 
-struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
-                           const char *variant)
+void judgement_free(void *judgement)
 {
-    g_autofree char *key = hazard_key(site, variant);
-
-    return g_hash_table_lookup(triage->hazards, key);
+    g_clear_pointer(&((struct judgement *)judgement)->launches, g_ptr_array_unref);
+    g_free(judgement);
 }
 
-struct hazard *hazard_at(const struct triage *triage, const struct frame *site, const char *variant)
+struct judgement *hub_at(const struct triage *triage, uint64_t key, enum verdict verdict)
 {
-    struct hazard *hazard = hazard_find(triage, site, variant);
+    struct judgement *hub = keyed_get(triage->hubs, key);
 
-    if (hazard)
-        return hazard;
-    hazard = g_new0(struct hazard, 1);
-    hazard->finding = finding_new();
-    hazard->finding->verdict = VERDICT_USER;
-    hazard->finding->identity.fault_class = CLASS_ACCESS;
-    g_hash_table_insert(triage->hazards, hazard_key(site, variant), hazard);
-    g_ptr_array_add(triage->report->findings, hazard->finding);
-    return hazard;
+    if (!hub)
+        keyed_put(triage->hubs, key,
+                  hub = g_memdup2(&(struct judgement){.verdict = verdict}, sizeof *hub));
+    hub->verdict = MIN(hub->verdict, verdict);
+    return hub;
 }
 
-void merge_into(struct judgement *judgement, struct finding *finding)
+uint64_t key_of_command(const struct frame *site, const char *variant)
 {
-    judgement->merges_into = finding;
-    judgement->verdict = finding->verdict;
+    return hash_text(frame_place(site), variant);
+}
+
+void show_stack(const struct judgement *judgement, const struct stack *stack)
+{
+    finding_set_stack(judgement->finding, classifier_own(judgement->policy->classifier, stack));
+}
+
+void show_related(const struct judgement *judgement, enum relation relation, const char *text,
+                  const struct stack *stack)
+{
+    finding_add_context(judgement->finding, relation, text,
+                        classifier_own(judgement->policy->classifier, stack));
 }
 
 GPtrArray *diagnostics_near(const struct judgement *judgement)
@@ -63,44 +76,6 @@ const struct frame *freed_at(const struct judgement *judgement)
 
     return freed && freed->stack ? classifier_view(judgement->policy->classifier, freed->stack).site
                                  : NULL;
-}
-
-bool in_one_process(const struct judgement *a, const struct judgement *b)
-{
-    return process_lists_meet(a->record->processes, b->record->processes);
-}
-
-bool is_near_objects(const struct judgement *judgement, const struct object_group *group)
-{
-    for (const struct process_list *at = judgement->record->processes; at; at = at->rest) {
-        const void *key = process_shares_runs_objects(at->process) ? (const void *)at->process->run
-                                                                   : at->process->tracking;
-        if (g_hash_table_contains(group->origins, key))
-            return true;
-    }
-    return false;
-}
-
-bool is_near_tracking(const struct judgement *judgement, const struct tracking *tracking)
-{
-    for (const struct process_list *at = judgement->record->processes; at; at = at->rest)
-        if (process_shares_runs_objects(at->process) ? at->process->run == tracking->run
-                                                     : at->process->tracking == tracking)
-            return true;
-    return false;
-}
-
-GHashTable *judgements_by(const struct triage *triage,
-                          uint64_t (*key_of)(const struct judgement *judgement))
-{
-    GHashTable *lists = keyed_lists_new();
-
-    FOR_EACH(const struct judgement, judgement, triage->judgements) {
-        uint64_t key = key_of(judgement);
-        if (key)
-            keyed_append(lists, key, judgement);
-    }
-    return lists;
 }
 
 bool is_forks_leftover(const struct judgement *judgement)

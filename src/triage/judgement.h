@@ -1,12 +1,46 @@
 /* SPDX-License-Identifier: MIT */
-/* One record's verdict on its way to a finding. Private to triage. */
+/*
+ * Private to triage. Each piece of evidence is first judged alone. Passes then propose edges
+ * between the judgements, resolve.c turns that graph into findings, and each finding is worded
+ * last.
+ */
 #ifndef VGCL_TRIAGE_JUDGEMENT_H
 #define VGCL_TRIAGE_JUDGEMENT_H
 
+#include "triage/helpers.h"
 #include "triage/triage.h"
 
+enum edge_reason {
+    EDGE_NONE,
+#define SAME(id) EDGE_##id,
+#define PART(id) EDGE_##id,
+#define HELD(id, ...) EDGE_##id,
+#define ALONE(id, ...) EDGE_##id,
+#include "triage/edges.def"
+};
+
+/* Who words a finding. Of a finding's judgements, the first with the highest value leads. */
+enum wording {
+    WORDING_NONE,
+    WORDING_RECORDS,
+    WORDING_CRASH,
+    WORDING_KERNEL_ACCESS,
+    WORDING_SCRIPTS_ACCESS, /* Memcheck's stack of it lacks the script's line */
+    WORDING_DIAGNOSTIC,
+    WORDING_EARLY_ACCESS,
+    WORDING_MEMORY_GONE, /* any access to that memory is only a consequence */
+    WORDING_EARLY_FREE,
+    WORDING_OBJECTS,
+};
+
 struct judgement {
+    /* The evidence. A hub has none: it stands for a fault, such as "the launch on this line". */
     const struct record *record;
+    const struct object_record *objects;
+    const struct diagnostic *diagnostic;
+    const struct process *crashed;
+
+    const struct tracking *tracking; /* of the last three; may be NULL for a crash */
     const struct policy *policy;
     struct view view; /* of the first stack */
 
@@ -14,84 +48,72 @@ struct judgement {
     const char *reason;
     const char *advice;
     const struct frame *site;
+    bool unjudged;           /* for want of an origin, or of a longer stack */
+    struct blame blame;      /* of objects */
+    const char *ignore_rule; /* likewise: the line of the rule that covers them, or NULL */
+    GPtrArray *launches;     /* of a kernel's access: the likeliest, as diagnostics; or NULL */
 
-    /* It is part of another's finding: the same fault seen twice. At most one is set. */
-    struct judgement *merges_with;
-    struct finding *merges_into;
+    struct edge {
+        enum edge_reason reason;
+        struct judgement *to;
+        enum wording wording; /* that the edge offers, besides the judgement's own */
+    } edge;
 
-    /* For a held record, likewise at most one. */
-    struct judgement *held_by;
-    struct finding *held_by_objects;
-
-    uint64_t covered_bytes; /* of its indirect ones: those suppressed along with it so far */
-
-    bool unjudged; /* for want of an origin, or of a longer stack */
-    bool live_context;
+    /* Set by the resolver. */
     struct finding *finding;
+    bool is_resolving;
 };
 
-/* What all stages of one triage share. */
+/* What all stages of one triage share. The arrays hold struct judgement. */
 struct triage {
     const struct log *log;
     GHashTable *policies;
     struct report *report;
 
+    GPtrArray *all;        /* owns them; the tracker's come before the records' */
     GPtrArray *judgements; /* of the log's records, in order, but for those that marking caused */
-    GPtrArray *leaks;      /* of struct object_group: unreleased */
-    GPtrArray *misuses;    /* likewise: released too often, or used after that */
-    GPtrArray *others;     /* likewise: alive, or piling up */
-    GHashTable *hazards;   /* a key -> struct hazard */
-    GHashTable *diagnosed; /* struct diagnostic -> the struct hazard that it is part of */
+    GPtrArray *leaks;      /* of unreleased objects */
+    GPtrArray *misuses;    /* of objects that were released too often, or used after that */
+    GHashTable *hubs;      /* by key; it owns them */
+    GHashTable *diagnosed; /* struct diagnostic -> its judgement, if it is a fault */
+    GHashTable *members;   /* once resolved: a finding -> its judgements, for keyed_list() */
 
-    GHashTable *lost_objects; /* of C++: a hash of an allocation's callers -> its judgements */
-    GPtrArray *source_reads;  /* of struct frame: the lines that read a marked source */
+    GPtrArray *source_reads; /* of struct frame: the lines that read a marked source */
     bool kernel_met_marks;
 };
 
-/* The tracker's records that make one finding. */
-struct object_group {
-    struct finding *finding;
-    const struct policy *policy; /* of the first record */
-    GHashTable *origins;         /* the records' trackings and runs, as a set */
-    GHashTable *self_contained;  /* those records whose site is at fault, whoever calls it */
-    GPtrArray *records;          /* of struct object_record */
-    struct judgement *wrapper;   /* the lost C++ object that holds them, or NULL */
-};
+/* ---- The graph */
 
-/* Records are compared with every leak that may hold them, so only so many of those take part. */
-#define MOST_ROOTS 256
+/* Adds a copy of the model to `all`, for what the tracker saw of a call with this stack. */
+struct judgement *judgement_add(const struct triage *triage, struct judgement model,
+                                const struct stack *call);
+void judgement_free(void *judgement);
 
-/* A fault between host and device, which the tracker and Memcheck may both have seen. */
-struct hazard {
-    struct finding *finding;      /* it has no summary until it has been described */
-    bool memory_gone;             /* so any access to it is only a consequence */
-    const struct frame *freed_at; /* if Memcheck knows that */
+/* Finds or makes the hub with this key. Its verdict is the worst that was given for it. */
+struct judgement *hub_at(const struct triage *triage, uint64_t key, enum verdict verdict);
 
-    /* Of the first wrong access or free that Memcheck saw: its line, and who enqueued. */
-    const struct frame *line;
-    uint64_t callers;
-};
+/* That of the command on this line. `variant`, such as a kernel's name, may be NULL. */
+uint64_t key_of_command(const struct frame *site, const char *variant);
 
-/* Finds or begins the hazard of the command on this line. `variant`, such as a kernel's name,
- * tells several apart. Either may be NULL. */
-struct hazard *hazard_at(const struct triage *triage, const struct frame *site,
-                         const char *variant);
+/* That of the hub which a diagnostic's judgement joins, for want of a stronger edge. */
+uint64_t key_of_diagnostic(const struct judgement *judgement);
 
-/* Likewise, but NULL if it has not been begun. */
-struct hazard *hazard_find(const struct triage *triage, const struct frame *site,
-                           const char *variant);
+/* Each keeps the stronger edge. The first does nothing for a NULL target. */
+void propose(struct judgement *from, enum edge_reason reason, struct judgement *to);
+void propose_edge(struct judgement *from, struct edge edge);
 
-/* Gives the finding the kind and the sentences that the table has for the diagnostic. */
-void describe_diagnostic(struct finding *finding, const struct diagnostic *diagnostic);
+/* Whether it resolved to another view of a fault that is counted already. */
+bool is_another_view(const struct judgement *judgement);
 
-/* Makes a record part of a finding that the tracker's evidence has begun. */
-void merge_into(struct judgement *judgement, struct finding *finding);
+const GPtrArray *members_of(const struct triage *triage, const struct finding *finding);
+
+/* ---- Processes. One judgement explains another only if some process has both. */
+
+/* The first is of a record. */
+bool in_one_process(const struct judgement *record, const struct judgement *other);
 
 /* Of struct diagnostic: those of the record's processes. Free the array alone. */
 GPtrArray *diagnostics_near(const struct judgement *judgement);
-
-/* The line of the program's on which the block of an error was freed, or NULL. */
-const struct frame *freed_at(const struct judgement *judgement);
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run);
 
@@ -101,27 +123,26 @@ unsigned program_traits(struct classifier *classifier, const struct process *pro
 /* Whether it came to an end within an OpenCL call, and no signal is known that ended it. */
 bool ended_in_a_call(const struct process *process);
 
-/* Whether some process has both. Only then can one explain the other. */
-bool in_one_process(const struct judgement *a, const struct judgement *b);
-bool is_near_objects(const struct judgement *judgement, const struct object_group *group);
-bool is_near_tracking(const struct judgement *judgement, const struct tracking *tracking);
-
-/* Lists the judgements, in order, for keyed_list(). It leaves out those whose key is 0. */
-GHashTable *judgements_by(const struct triage *triage,
-                          uint64_t (*key_of)(const struct judgement *judgement));
-
-/* The lost C++ object under whose allocation these were created or retained, or NULL. */
-struct judgement *wrapper_around(const struct triage *triage, const struct object_record *objects);
+/* ---- Judging a record */
 
 #define SANITIZER_STACK_ADVICE                                                                  \
     "rerun with fast_unwind_on_malloc=0:malloc_context_size=100 in ASAN_OPTIONS, or use 'vgcl " \
     "run'"
+#define CRASH_OUTSIDE_REASON \
+    "The program crashed outside your code, perhaps on something that it was given."
+#define CRASH_OUTSIDE_ADVICE "fix any other error first, then check the arguments of the call"
+
+void judge_error(struct judgement *judgement);
+void judge_leak(struct judgement *judgement);
+
+void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
+                 const char *advice);
 
 /* How to get better stacks from the tool that made the record. */
 const char *stack_advice(const struct judgement *judgement, const char *for_valgrind);
 
-void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
-                 const char *advice);
+/* The line of the program's on which the block of an error was freed, or NULL. */
+const struct frame *freed_at(const struct judgement *judgement);
 
 /* Whether the tracker asked Memcheck about the arguments or host memory of an OpenCL call. */
 bool is_argument_check(const struct judgement *judgement);
@@ -130,13 +151,16 @@ bool is_argument_check(const struct judgement *judgement);
 bool is_in_kernel(const struct view *view);
 const char *kernel_name(const struct judgement *judgement);
 
+/* Whether it is of host memory that was freed, or went out of scope, too soon. */
+bool says_memory_is_gone(const struct diagnostic *diagnostic);
+
 /* Whether it is a harmless access to marked memory: a driver's, or a read of a source. */
 bool is_caused_by_marking(const struct record *record, const struct view *view);
 
 /* Whether the driver was working for itself, rather than on one of the user's objects. */
 bool is_drivers_own_work(const struct view *view);
 
-/* Whether it is a driver's memory that nothing is yet known to hold. */
+/* Whether it is a driver's memory, and no suppression covers it. */
 bool is_driver_leak(const struct judgement *judgement);
 
 /* Whether it shows only because a fork lacks the threads of its parent's driver. */
@@ -148,27 +172,44 @@ bool is_known_noise(const struct judgement *judgement);
 /* Whether a driver that keeps its objects reachable would have freed it with the last context. */
 bool belongs_to_context(const struct judgement *judgement);
 
-/* The stages. triage.c gives their order, and the reasons for it. */
+/* ---- Wording. Each describes the finding of the judgement that leads it. */
+
+typedef void describer(const struct triage *triage, const struct judgement *lead);
+describer describe_records, describe_objects, describe_diagnostics, describe_kernel_access,
+    describe_early_access, describe_early_free, describe_native_crash;
+
+/* How often the tracker saw the fault of these judgements. */
+uint64_t count_diagnosed(const GPtrArray *members);
+
+/* Gives the finding the kind and the sentences that the table has for the diagnostic. */
+void describe_diagnosis(struct finding *finding, const struct diagnostic *diagnostic);
+
+/* Whether it is the use of an uninitialised value that may be from a buffer; and from which. */
+bool may_be_from_device(const struct judgement *use);
+void name_unwritten_buffers(const struct judgement *use);
+
+/* Each gives the judgement's finding this stack: as its own, or as one that is related. */
+void show_stack(const struct judgement *judgement, const struct stack *stack);
+void show_related(const struct judgement *judgement, enum relation relation, const char *text,
+                  const struct stack *stack);
+
+/* ---- The stages, in the order of triage.c */
+
 void describe_processes(const struct triage *triage);
-void find_lost_objects(const struct triage *triage);
-void objects_make_findings(struct triage *triage);
-void diagnostics_make_findings(const struct triage *triage);
-void find_native_crashes(const struct triage *triage);
-void judge_error(struct judgement *judgement);
-void judge_leak(struct judgement *judgement);
-void join_host_hazards(const struct triage *triage);
-void join_misuses(const struct triage *triage);
-void join_kernel_faults(const struct triage *triage);
+void judge_objects(const struct triage *triage);
+void judge_diagnostics(const struct triage *triage);
+void judge_native_crashes(const struct triage *triage);
+
+void relate_retains(const struct triage *triage);
+void relate_host_memory(const struct triage *triage);
+void relate_kernel_faults(const struct triage *triage);
 void relate_errors(const struct triage *triage);
-void join_wrappers(const struct triage *triage);
-void hold_by_objects(const struct triage *triage);
-void hold_by_context(const struct triage *triage);
-void suspect_beyond_reference(const struct triage *triage);
-void hold_by_roots(const struct triage *triage);
-void group_judgements(const struct triage *triage);
-void name_unwritten_buffers(const struct triage *triage);
-void find_lost_structures(const struct triage *triage);
-void find_companies(const struct triage *triage);
+void relate_holders(const struct triage *triage);
+void relate_kept_memory(const struct triage *triage);
+void relate_lost_roots(const struct triage *triage);
+
+void resolve_findings(const struct triage *triage);
+void find_common_causes(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);

@@ -3,7 +3,7 @@
 #include "triage/judgement.h"
 
 #include "util/array.h"
-#include "util/text.h"
+#include "util/keyed.h"
 
 #define MOST_OTHER_LAUNCHES 3
 
@@ -37,21 +37,27 @@ static bool has_the_buffer(const struct judgement *fault, const struct frame *si
             frame_place(site) == frame_place(line_of(fault, launch->first_use)));
 }
 
-static unsigned weigh(const struct triage *triage, const struct judgement *fault,
-                      const char *kernel, const struct frame *block,
-                      const struct diagnostic *launch)
+static uint64_t key_of_launch(const struct judgement *fault, const struct diagnostic *launch)
+{
+    return key_of_command(line_of(fault, launch->stack), launch->text);
+}
+
+/* `blamed` has the keys of the launches that are known to be at fault. */
+static unsigned weigh(GHashTable *blamed, const struct judgement *fault, const char *kernel,
+                      const struct frame *block, const struct diagnostic *launch)
 {
     if (launch->diagnosis != DIAGNOSIS_LAUNCH || (kernel && launch->text && kernel != launch->text))
         return 0;
-    return COULD_BE |
-           (hazard_find(triage, line_of(fault, launch->stack), launch->text) ? ALREADY_BLAMED : 0) |
+    return COULD_BE | (keyed_get(blamed, key_of_launch(fault, launch)) ? ALREADY_BLAMED : 0) |
            (has_the_buffer(fault, block, launch) ? HAS_THE_BUFFER : 0) |
            (launch->amount ? RAN_DURING_ERRORS : 0);
 }
 
-static void describe(struct finding *finding, const struct judgement *fault,
-                     const struct diagnostic *launch)
+void describe_kernel_access(G_GNUC_UNUSED const struct triage *triage,
+                            const struct judgement *fault)
 {
+    const struct diagnostic *launch = fault->launches->pdata[0];
+    struct finding *finding = fault->finding;
     const struct record *record = fault->record;
     const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
     bool known =
@@ -72,19 +78,27 @@ static void describe(struct finding *finding, const struct judgement *fault,
                                launch->number));
     finding->reason = "The fault is in a compiled kernel, which is your code.";
     finding->advice = diagnosis_row(DIAGNOSIS_WRITE_AFTER)->advice;
-    finding_set_stack(finding, classifier_own(fault->policy->classifier, launch->stack));
-    finding_add_context(finding, RELATION_ACCESS, intern(record->what),
-                        classifier_own(fault->policy->classifier, record->stack));
+    finding->tally.count = 1;
+    show_stack(fault, launch->stack);
+    show_related(fault, RELATION_ACCESS, record->what, record->stack);
     if (known)
-        finding_add_context(finding, RELATION_CREATION, "the buffer was created",
-                            classifier_own(fault->policy->classifier, launch->created));
+        show_related(fault, RELATION_CREATION, "the buffer was created", launch->created);
     for (unsigned i = 0; !known && i < record->detail_count; i++)
-        finding_add_context(finding, relation_of_detail(&record->details[i]),
-                            record->details[i].text,
-                            classifier_own(fault->policy->classifier, record->details[i].stack));
+        show_related(fault, relation_of_detail(&record->details[i]), record->details[i].text,
+                     record->details[i].stack);
+
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    FOR_EACH(const struct diagnostic, other, fault->launches)
+        if (g_hash_table_add(shown, (void *)line_of(fault, other->stack)) && other != launch &&
+            g_hash_table_size(shown) <= 1 + MOST_OTHER_LAUNCHES)
+            show_related(fault, RELATION_ALTERNATIVE,
+                         intern_printf("or it was this launch of %s",
+                                       other->text ? other->text : "a kernel"),
+                         other->stack);
 }
 
-static void join_fault(const struct triage *triage, struct judgement *fault, unsigned needed)
+static void join_fault(const struct triage *triage, GHashTable *blamed, struct judgement *fault,
+                       unsigned needed)
 {
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(fault);
     g_autoptr(GPtrArray) best = g_ptr_array_new();
@@ -93,7 +107,7 @@ static void join_fault(const struct triage *triage, struct judgement *fault, uns
     unsigned most = 1;
 
     FOR_EACH(const struct diagnostic, launch, diagnostics) {
-        unsigned weight = weigh(triage, fault, kernel, block, launch);
+        unsigned weight = weigh(blamed, fault, kernel, block, launch);
         if (weight > most)
             g_ptr_array_set_size(best, 0);
         if (weight >= most)
@@ -102,27 +116,11 @@ static void join_fault(const struct triage *triage, struct judgement *fault, uns
     }
     if (!best->len || (most & needed) != needed)
         return;
-
-    const struct diagnostic *chosen = best->pdata[0];
-    struct finding *finding =
-        hazard_at(triage, line_of(fault, chosen->stack), chosen->text)->finding;
-    merge_into(fault, finding);
-    if (finding->summary)
-        return;
-    finding->tally.count = 1;
-    describe(finding, fault, chosen);
-
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    g_ptr_array_add(shown, (void *)finding->site);
-    FOR_EACH(const struct diagnostic, other, best) {
-        guint before = shown->len;
-        array_add_once(shown, line_of(fault, other->stack));
-        if (shown->len > before && before <= MOST_OTHER_LAUNCHES)
-            finding_add_context(finding, RELATION_ALTERNATIVE,
-                                intern_printf("or it was this launch of %s",
-                                              other->text ? other->text : "a kernel"),
-                                classifier_own(fault->policy->classifier, other->stack));
-    }
+    uint64_t key = key_of_launch(fault, best->pdata[0]);
+    keyed_put(blamed, key, fault);
+    fault->launches = g_steal_pointer(&best);
+    propose_edge(fault, (struct edge){EDGE_IN_KERNEL, hub_at(triage, key, VERDICT_USER),
+                                      WORDING_KERNEL_ACCESS});
 }
 
 /* Memory that the program freed too soon is a fault on that line. */
@@ -131,17 +129,22 @@ static bool is_kernels_fault(const struct judgement *judgement)
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
 
     return judgement->record->fault == FAULT_ACCESS && is_in_kernel(&judgement->view) &&
-           judgement->verdict <= VERDICT_SUSPECT && !judgement->merges_into &&
+           judgement->verdict <= VERDICT_SUSPECT && !judgement->launches &&
            !(freed && freed->position == POSITION_INSIDE && judgement->verdict == VERDICT_USER);
 }
 
-void join_kernel_faults(const struct triage *triage)
+void relate_kernel_faults(const struct triage *triage)
 {
+    g_autoptr(GHashTable) blamed = keyed_new(NULL);
+
+    FOR_EACH(const struct judgement, judgement, triage->all)
+        if (judgement->diagnostic)
+            keyed_put(blamed, key_of_diagnostic(judgement), judgement);
     /* An overrun goes on into other blocks, so those that name their buffer come first. */
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (is_kernels_fault(judgement))
-            join_fault(triage, judgement, HAS_THE_BUFFER);
+            join_fault(triage, blamed, judgement, HAS_THE_BUFFER);
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (is_kernels_fault(judgement))
-            join_fault(triage, judgement, COULD_BE);
+            join_fault(triage, blamed, judgement, COULD_BE);
 }

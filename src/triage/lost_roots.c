@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Gives a lost block the driver memory that only it points to. */
-#include "triage/judgement.h"
+#include "triage/search.h"
 
 #include "util/array.h"
+#include "util/keyed.h"
 
 static int by_indirect_bytes(gconstpointer a, gconstpointer b)
 {
@@ -10,29 +11,19 @@ static int by_indirect_bytes(gconstpointer a, gconstpointer b)
                    ((const struct judgement *)SORTED(a))->record->tally.indirect_bytes);
 }
 
-/* The likeliest root shares most callers with the record, and has room for it. */
-static struct judgement *find_root(const struct judgement *judgement, const GPtrArray *roots)
+bool has_room_for(const struct judgement *member, const struct judgement *root,
+                  G_GNUC_UNUSED unsigned shared)
 {
-    struct judgement *best = NULL;
-    unsigned best_score = 0;
-
-    for (guint i = 0; i < MIN(roots->len, MOST_ROOTS); i++) {
-        struct judgement *root = roots->pdata[i];
-        unsigned score = 1 + stack_shared_callers(judgement->record->stack, root->record->stack);
-        if (score > best_score &&
-            (!best || root->record->tally.indirect_bytes >= judgement->record->tally.bytes) &&
-            in_one_process(judgement, root)) {
-            best = root;
-            best_score = score;
-        }
-    }
-    return best;
+    return root->record->tally.indirect_bytes >= member->record->tally.bytes;
 }
 
-static bool is_suspect_root(const struct judgement *judgement)
+/* The likeliest root shares most callers with the record and has room for it, or is the largest. */
+static struct judgement *find_root(GHashTable *roots, const struct judgement *member)
 {
-    return is_driver_leak(judgement) && judgement->verdict == VERDICT_SUSPECT &&
-           !judgement->live_context;
+    struct judgement *root = index_find(
+        roots, (struct search){member, .stack = member->record->stack, .fits = has_room_for});
+
+    return root ? root : index_first(roots, member, 0);
 }
 
 /* An object has a dispatch table's pointer and more. */
@@ -63,18 +54,20 @@ static bool is_part_of_an_object(const struct triage *triage, const struct judge
  */
 static void hold_cycles(const struct triage *triage, const GPtrArray *roots)
 {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    g_autoptr(GHashTable) objects = keyed_lists_new();
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    unsigned count = 0;
 
-    FOR_EACH(struct judgement, root, roots)
-        if (is_suspect_root(root) && objects->len + parts->len < MOST_ROOTS)
-            g_ptr_array_add(is_part_of_an_object(triage, root) ? parts : objects, root);
-    FOR_EACH(struct judgement, part, parts) {
-        part->held_by = find_root(part, objects);
-        if (part->held_by)
-            set_verdict(part, VERDICT_HELD,
-                        "This is no object, but part of one that a lost object points to.", NULL);
+    FOR_EACH(struct judgement, root, roots) {
+        if (!is_driver_leak(root) || root->verdict != VERDICT_SUSPECT || count++ >= MOST_CANDIDATES)
+            continue;
+        if (is_part_of_an_object(triage, root))
+            g_ptr_array_add(parts, root);
+        else
+            index_add(objects, 0, root->record->stack, root);
     }
+    FOR_EACH(struct judgement, part, parts)
+        propose(part, EDGE_PART_OF_OBJECT, find_root(objects, part));
 }
 
 static bool may_be_in_a_cycle(const struct judgement *judgement)
@@ -97,79 +90,67 @@ static bool is_likelier_object(const struct judgement *a, const struct judgement
     return a_is_context != b_is_context ? b_is_context : a->view.actor_depth < b->view.actor_depth;
 }
 
-/* LeakSanitizer calls every block of a lost cycle indirect, so one of them has to stand for its
- * root. */
-static void suspect_rootless_cycles(const struct triage *triage, const GPtrArray *roots)
+static bool may_root_cycle(const struct judgement *member, const struct judgement *root,
+                           G_GNUC_UNUSED unsigned shared)
+{
+    return root->view.role == ROLE_VENDOR &&
+           (root->verdict != VERDICT_VENDOR || member->view.entry < 0);
+}
+
+/* LeakSanitizer calls every block of a lost cycle indirect, so one has to stand for its root. */
+static void suspect_rootless_cycles(const struct triage *triage, GHashTable *roots)
 {
     g_autoptr(GPtrArray) orphans = g_ptr_array_new();
     struct judgement *chosen = NULL;
 
     FOR_EACH(struct judgement, judgement, triage->judgements) {
-        bool rooted = !may_be_in_a_cycle(judgement);
-        for (guint i = 0; !rooted && i < MIN(roots->len, MOST_ROOTS); i++) {
-            const struct judgement *root = roots->pdata[i];
-            rooted = root->view.role == ROLE_VENDOR &&
-                     (root->verdict != VERDICT_VENDOR || judgement->view.entry < 0) &&
-                     in_one_process(judgement, root);
-        }
-        if (rooted)
+        if (!may_be_in_a_cycle(judgement) ||
+            index_find(roots, (struct search){judgement, .fits = may_root_cycle}))
             continue;
         g_ptr_array_add(orphans, judgement);
         if (!chosen || is_likelier_object(judgement, chosen))
             chosen = judgement;
     }
-    FOR_EACH(struct judgement, orphan, orphans) {
-        orphan->held_by = orphan == chosen ? NULL : chosen;
-        if (orphan == chosen)
-            set_verdict(orphan, VERDICT_SUSPECT,
-                        "The driver lost blocks that point to each other, as it does when an "
-                        "object is not released.",
-                        "settle it with 'vgcl run', which tracks every object");
-        else
-            set_verdict(orphan, VERDICT_HELD,
-                        "Only lost blocks point to this, so it goes with them.", NULL);
-    }
+    FOR_EACH(struct judgement, orphan, orphans)
+        propose(orphan, EDGE_IN_ROOTLESS_CYCLE, chosen);
+    if (chosen)
+        propose_edge(chosen, (struct edge){.reason = EDGE_ROOTLESS_CYCLE});
 }
 
-/* A rule for the user's own lost block covers the user's blocks that only it points to. */
-static void suppress_with_roots(const struct triage *triage, const GPtrArray *roots)
+/*
+ * A rule for the user's own lost block covers the user's blocks that only it points to. `covered`
+ * maps a root to how many of its indirect bytes have gone that way.
+ */
+static void suppress_with_root(GHashTable *covered, struct judgement *member,
+                               struct judgement *root)
 {
-    FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_USER ||
-            judgement->merges_into)
-            continue;
-        struct judgement *root = find_root(judgement, roots);
-        if (!root || root->verdict != VERDICT_SUPPRESSED || root->view.role != ROLE_USER ||
-            judgement->record->tally.bytes >
-                root->record->tally.indirect_bytes - root->covered_bytes)
-            continue;
-        root->covered_bytes += judgement->record->tally.bytes;
-        set_verdict(judgement, VERDICT_SUPPRESSED, "Only a suppressed lost block points to this.",
-                    NULL);
-    }
+    gsize bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(covered, root));
+
+    if (!root || root->verdict != VERDICT_SUPPRESSED || root->view.role != ROLE_USER ||
+        member->record->tally.bytes > root->record->tally.indirect_bytes - bytes)
+        return;
+    g_hash_table_insert(covered, root, GSIZE_TO_POINTER(bytes + member->record->tally.bytes));
+    propose_edge(member, (struct edge){.reason = EDGE_SUPPRESSED_ROOT});
 }
 
-void hold_by_roots(const struct triage *triage)
+void relate_lost_roots(const struct triage *triage)
 {
-    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_autoptr(GHashTable) roots = keyed_lists_new();
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
 
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (judgement->record->tally.indirect_bytes)
-            g_ptr_array_add(roots, judgement);
-    g_ptr_array_sort(roots, by_indirect_bytes);
-    hold_cycles(triage, roots);
+            g_ptr_array_add(sorted, judgement);
+    g_ptr_array_sort(sorted, by_indirect_bytes);
+    FOR_EACH(const struct judgement, root, sorted)
+        index_add(roots, 0, root->record->stack, root);
+    hold_cycles(triage, sorted);
     suspect_rootless_cycles(triage, roots);
-    suppress_with_roots(triage, roots);
-
-    FOR_EACH(struct judgement, judgement, triage->judgements) {
-        if (judgement->record->leak != LEAK_INDIRECT || judgement->verdict != VERDICT_VENDOR)
-            continue;
-        struct judgement *root = find_root(judgement, roots);
-        if (!root || root->verdict > VERDICT_HELD)
-            continue;
-        judgement->held_by_objects = root->held_by_objects;
-        judgement->held_by = root->verdict == VERDICT_HELD ? root->held_by : root;
-        set_verdict(judgement, VERDICT_HELD,
-                    "Only lost blocks point to this, so it goes with them.", NULL);
+    FOR_EACH(struct judgement, member, triage->judgements) {
+        if (member->record->leak == LEAK_INDIRECT && member->verdict == VERDICT_USER)
+            suppress_with_root(covered, member, find_root(roots, member));
+        else if (member->record->leak == LEAK_INDIRECT && member->verdict == VERDICT_VENDOR)
+            propose(member, EDGE_LOST_ROOT, find_root(roots, member));
     }
 }

@@ -10,24 +10,26 @@ static int by_stack(gconstpointer a, gconstpointer b)
                          ((const struct open_call *)b)->stack);
 }
 
-/* After one release too many, the driver may trip over the handle in any later call or thread. */
-static struct finding *find_misuse(const struct triage *triage, const struct tracking *tracking)
+/* Returns a new array of struct open_call, in order. */
+static GArray *open_calls_of(const struct process *process)
 {
-    FOR_EACH(const struct object_group, misuse, triage->misuses)
-        if (g_hash_table_contains(misuse->origins, tracking))
-            return misuse->finding;
-    return NULL;
+    GArray *calls = process->tracking ? g_array_copy(process->tracking->open_calls)
+                                      : g_array_new(FALSE, FALSE, sizeof(struct open_call));
+
+    g_array_sort(calls, by_stack);
+    return calls;
 }
 
-static struct finding *begin_finding(const struct process *process, struct classifier *classifier,
-                                     const GArray *calls)
+void describe_native_crash(const struct triage *triage, const struct judgement *lead)
 {
+    const struct process *process = lead->crashed;
+    g_autoptr(GArray) calls = open_calls_of(process);
     const struct open_call *first = calls->len ? &g_array_index(calls, struct open_call, 0) : NULL;
-    struct finding *finding = finding_new();
+    struct finding *finding = lead->finding;
 
-    finding->verdict = VERDICT_SUSPECT;
     finding_set_kind(finding, KIND_FATAL_SIGNAL);
     finding->identity.fault_class = CLASS_CRASH;
+    finding->tally.count = members_of(triage, finding)->len;
     finding->summary = intern_printf("%s%s%s%s", process->signal ? "Crash by " : "A process died",
                                      process->signal ? process->signal : "",
                                      first ? " during " : "", first ? first->api : "");
@@ -39,49 +41,33 @@ static struct finding *begin_finding(const struct process *process, struct class
                             : "run without --native to see where";
     if (process_is_sanitized(process))
         finding->advice = "add handle_abort=1:handle_sigill=1 to ASAN_OPTIONS to see where";
-    if (!first)
-        return finding;
-    finding->api = first->api;
-    finding->site = classifier_view_call(classifier, first->stack).site;
-    finding_set_stack(finding, classifier_own(classifier, first->stack));
+    finding->api = first ? first->api : NULL;
+    finding->site = lead->site;
+    show_stack(lead, lead->view.stack);
     for (guint i = 1; i < calls->len; i++) {
         const struct open_call *other = &g_array_index(calls, struct open_call, i);
         if (other->stack != other[-1].stack)
-            finding_add_context(finding, RELATION_ALTERNATIVE,
-                                intern_printf("or in %s, which another thread was in", other->api),
-                                classifier_own(classifier, other->stack));
+            show_related(lead, RELATION_ALTERNATIVE,
+                         intern_printf("or in %s, which another thread was in", other->api),
+                         other->stack);
     }
-    return finding;
 }
 
-/* `known` maps a place to its finding, since ranks crash alike. */
-static void add_crash(const struct triage *triage, const struct process *process, GHashTable *known)
+static void add_crash(const struct triage *triage, const struct process *process)
 {
-    struct classifier *classifier = policy_for(triage, process->run)->classifier;
-    g_autoptr(GArray) calls = process->tracking
-                                  ? g_array_copy(process->tracking->open_calls)
-                                  : g_array_new(FALSE, FALSE, sizeof(struct open_call));
-    struct finding *misuse = find_misuse(triage, process->tracking);
+    g_autoptr(GArray) calls = open_calls_of(process);
+    struct judgement *crash = judgement_add(
+        triage, (struct judgement){.crashed = process, .tracking = process->tracking},
+        calls->len ? g_array_index(calls, struct open_call, 0).stack : stack_intern(NULL, 0));
 
-    if (misuse) {
-        finding_add_crash(misuse, process->signal ? process->signal : "an unknown signal");
-        return;
-    }
-    g_array_sort(calls, by_stack);
-    uint64_t place =
-        calls->len ? frame_place(classifier_view_call(
-                                     classifier, g_array_index(calls, struct open_call, 0).stack)
-                                     .site)
-                   : 0;
-    struct finding *finding = g_hash_table_lookup(known, &place);
-    if (!finding) {
-        finding = begin_finding(process, classifier, calls);
-        g_hash_table_insert(known, g_memdup2(&place, sizeof place), finding);
-        g_ptr_array_add(triage->report->findings, finding);
-    }
-    finding->tally.count++;
-    if (process->tracking)
-        g_ptr_array_add(finding->evidence.trackings, (void *)process->tracking);
+    propose_edge(crash, (struct edge){
+                            EDGE_SAME_LINE,
+                            hub_at(triage, key_of_command(crash->site, "a crash"), VERDICT_SUSPECT),
+                            WORDING_CRASH});
+    /* After one release too many, the driver may trip over the handle in any later call. */
+    FOR_EACH(struct judgement, misuse, triage->misuses)
+        if (misuse->tracking == process->tracking)
+            propose(crash, EDGE_STALE_HANDLE, misuse);
 }
 
 bool ended_in_a_call(const struct process *process)
@@ -96,9 +82,8 @@ static bool is_native(const struct process *process)
     return process->run && !process->run->memcheck && !process->memcheck.aborted;
 }
 
-void find_native_crashes(const struct triage *triage)
+void judge_native_crashes(const struct triage *triage)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
 
@@ -112,7 +97,7 @@ void find_native_crashes(const struct triage *triage)
     /* Only its parent knows what ended a child, and a handler may turn a crash into an exit. */
     FOR_EACH(const struct process, process, triage->log->processes) {
         if (ended_in_a_call(process) && g_hash_table_contains(failed, process->run)) {
-            add_crash(triage, process, known);
+            add_crash(triage, process);
             g_hash_table_add(explained, (void *)process->run);
         }
     }
@@ -120,5 +105,5 @@ void find_native_crashes(const struct triage *triage)
     FOR_EACH(const struct process, process, triage->log->processes)
         if (is_native(process) && signal_is_crash(process->signal) &&
             (process->tracking || !g_hash_table_contains(explained, process->run)))
-            add_crash(triage, process, known);
+            add_crash(triage, process);
 }

@@ -115,36 +115,34 @@ static const char *describe_retain(struct classifier *classifier, const struct s
 }
 
 /* A lost C++ object is one finding, so this tells how many lines made each type of handle in it. */
-static void add_holding(GHashTable *known, const struct object_group *group)
+static void add_holding(GHashTable *known, const struct judgement *handles)
 {
-    const struct object_record *record = group->records->pdata[0];
-    const struct frame *site = classifier_view_call(group->policy->classifier, record->stack).site;
-    uint64_t type = hash_text((uintptr_t)group->finding, record->type);
+    const char *name = handles->objects->type;
+    uint64_t type = hash_text((uintptr_t)handles->finding, name);
     unsigned lines = GPOINTER_TO_UINT(keyed_get(known, type)) + 1;
 
-    if (!keyed_put(known, hash_number(type, frame_place(site)), NULL))
+    if (!keyed_put(known, hash_number(type, frame_place(handles->view.site)), NULL))
         return;
     keyed_put(known, type, GUINT_TO_POINTER(lines));
-    g_ptr_array_add(group->finding->identity.aspects,
-                    (void *)intern_printf(ASPECT_HOLDS "%s %u", record->type, lines));
+    g_ptr_array_add(handles->finding->identity.aspects,
+                    (void *)intern_printf(ASPECT_HOLDS "%s %u", name, lines));
 }
 
-static void trace_objects(GHashTable *known, const struct object_group *group)
+static void trace_objects(GHashTable *known, const struct judgement *judgement)
 {
-    struct classifier *classifier = group->policy->classifier;
-    struct finding *finding = group->finding;
+    const struct object_record *record = judgement->objects;
+    struct classifier *classifier = judgement->policy->classifier;
+    struct finding *finding = judgement->finding;
     const struct references *references = &finding->references;
 
-    if (finding->verdict > VERDICT_SUSPECT)
+    add_route(known, classifier, finding, record->stack,
+              (struct route){.count = record->count,
+                             .size = record->bytes / MAX(record->count, 1),
+                             .self_contained = judgement->blame.self_contained});
+    if (judgement->edge.reason == EDGE_HANDLE_IN_LOST_OBJECT)
+        add_holding(known, judgement);
+    if (record != finding->evidence.objects->pdata[0])
         return;
-    FOR_EACH(const struct object_record, record, group->records)
-        add_route(
-            known, classifier, finding, record->stack,
-            (struct route){.count = record->count,
-                           .size = record->bytes / MAX(record->count, 1),
-                           .self_contained = g_hash_table_contains(group->self_contained, record)});
-    if (group->wrapper)
-        add_holding(known, group);
     if (!references->unmatched->len || references->creation_unmatched)
         g_ptr_array_add(finding->identity.aspects, (void *)intern(finding->kind_name));
     if (references->unmatched->len)
@@ -164,45 +162,35 @@ static const char *aspect_of(const struct record *record)
                          freed && freed->position == POSITION_INSIDE ? ASPECT_FREED : "");
 }
 
-static bool is_another_view(const struct judgement *judgement)
+static void trace(GHashTable *known, struct finding *finding, const GPtrArray *members)
 {
-    return judgement->merges_into || judgement->merges_with || judgement->finding->object_type;
-}
+    struct identity *identity = &finding->identity;
 
-static void trace_records(GHashTable *known, const GPtrArray *judgements)
-{
-    g_autoptr(GPtrArray) other_views = g_ptr_array_new();
-
-    FOR_EACH(struct judgement, judgement, judgements) {
-        struct identity *identity = &judgement->finding->identity;
-        if (!finding_selected(judgement->finding, VERDICTS_OF_THE_USER) ||
-            is_another_view(judgement))
+    FOR_EACH(const struct judgement, member, members) {
+        if (member->objects)
+            trace_objects(known, member);
+        if (!member->record || is_another_view(member))
             continue;
-        add_record_route(known, judgement);
-        const char *aspect = aspect_of(judgement->record);
-        if (aspect)
-            g_ptr_array_add(identity->aspects, (void *)aspect);
+        add_record_route(known, member);
+        if (aspect_of(member->record))
+            g_ptr_array_add(identity->aspects, (void *)aspect_of(member->record));
     }
-    /* These depend on timing, so they count only where nothing else shows the way. */
-    FOR_EACH(struct judgement, judgement, judgements)
-        if (finding_selected(judgement->finding, VERDICTS_OF_THE_USER) &&
-            !judgement->finding->identity.routes->len)
-            g_ptr_array_add(other_views, judgement);
-    FOR_EACH(const struct judgement, judgement, other_views)
-        add_record_route(known, judgement);
+    /* Other views depend on timing, so they count only where nothing else shows the way. */
+    if (!identity->routes->len)
+        FOR_EACH(const struct judgement, member, members)
+            if (member->record)
+                add_record_route(known, member);
+    g_ptr_array_sort(identity->routes, route_order);
+    array_sort_distinct(identity->aspects);
 }
 
 void trace_routes(const struct triage *triage)
 {
     g_autoptr(GHashTable) known = keyed_new(NULL);
-    const GPtrArray *groups[] = {triage->leaks, triage->misuses, triage->others};
+    const GPtrArray *lists[] = {triage->report->findings, triage->report->live};
 
-    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
-        FOR_EACH(const struct object_group, group, groups[i])
-            trace_objects(known, group);
-    trace_records(known, triage->judgements);
-    FOR_EACH(struct finding, finding, triage->report->findings) {
-        g_ptr_array_sort(finding->identity.routes, route_order);
-        array_sort_distinct(finding->identity.aspects);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        FOR_EACH(struct finding, finding, lists[i])
+            if (finding_selected(finding, VERDICTS_OF_THE_USER))
+                trace(known, finding, members_of(triage, finding));
 }

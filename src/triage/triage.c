@@ -48,25 +48,8 @@ static void judge_records(struct triage *triage)
                         "An installed program without OpenCL did this, which yours only started.",
                         NULL);
         g_ptr_array_add(triage->judgements, judgement);
+        g_ptr_array_add(triage->all, judgement);
     }
-}
-
-/*
- * Finds the memory that is alive only because of something else, so that one bug stays one finding.
- * The passes go from the surest evidence to the weakest, and each takes only what is still left.
- */
-static void relate_leaks(const struct triage *triage)
-{
-    /* First, as it moves and merges the findings that later passes attach memory to. */
-    join_wrappers(triage);
-    /* The tracker knows which objects leaked. The next two can only guess that from the log. */
-    if (triage->leaks->len)
-        hold_by_objects(triage);
-    hold_by_context(triage);
-    /* A reference may name the line within what the context was just found to hold. */
-    suspect_beyond_reference(triage);
-    /* Last, as an indirect loss follows its root's verdict, which any pass above may change. */
-    hold_by_roots(triage);
 }
 
 struct report *triage_log(struct log *log, GHashTable *policies)
@@ -75,39 +58,46 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .log = log,
         .policies = policies,
         .report = report_new(),
-        .hazards = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .all = g_ptr_array_new_with_free_func(judgement_free),
+        .judgements = g_ptr_array_new(),
+        .leaks = g_ptr_array_new(),
+        .misuses = g_ptr_array_new(),
+        .hubs = keyed_new(judgement_free),
         .diagnosed = g_hash_table_new(NULL, NULL),
-        .lost_objects = keyed_lists_new(),
+        .members = keyed_lists_new(),
         .source_reads = g_ptr_array_new(),
-        .judgements = g_ptr_array_new_with_free_func(g_free),
     };
 
     describe_processes(&triage);
+    judge_objects(&triage);
+    judge_diagnostics(&triage);
+    judge_native_crashes(&triage);
     judge_records(&triage);
-    find_lost_objects(&triage);
-    objects_make_findings(&triage);
-    diagnostics_make_findings(&triage);
-    find_native_crashes(&triage);
-    join_host_hazards(&triage);
+
+    /* These only propose edges, so their order does not matter. */
     relate_errors(&triage);
-    relate_leaks(&triage);
-    group_judgements(&triage);
-    name_unwritten_buffers(&triage);
-    find_lost_structures(&triage);
-    find_companies(&triage);
+    relate_holders(&triage);
+    relate_host_memory(&triage);
+    relate_kept_memory(&triage);
+    relate_kernel_faults(&triage);
+    relate_lost_roots(&triage);
+    relate_retains(&triage);
+
+    resolve_findings(&triage);
+    find_common_causes(&triage);
     trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);
     summarise_checks(&triage);
     note_what_logs_lack(&triage);
 
+    g_ptr_array_unref(triage.all);
     g_ptr_array_unref(triage.judgements);
-    g_ptr_array_unref(triage.source_reads);
     g_ptr_array_unref(triage.leaks);
     g_ptr_array_unref(triage.misuses);
-    g_ptr_array_unref(triage.others);
-    g_hash_table_unref(triage.hazards);
+    g_ptr_array_unref(triage.source_reads);
+    g_hash_table_unref(triage.hubs);
     g_hash_table_unref(triage.diagnosed);
-    g_hash_table_unref(triage.lost_objects);
+    g_hash_table_unref(triage.members);
     return triage.report;
 }

@@ -25,11 +25,12 @@ static unsigned nearness(const struct stack *use, const struct diagnostic *arriv
 }
 
 /* An origin is either the program's own memory, or else a driver's or the tracker's doing. */
-static bool may_be_from_device(const struct judgement *use)
+bool may_be_from_device(const struct judgement *use)
 {
     const struct detail *origin = record_detail(use->record, DETAIL_HEAP_ORIGIN);
 
-    if (record_detail(use->record, DETAIL_STACK_ORIGIN))
+    if (use->record->fault != FAULT_UNINIT || use->verdict > VERDICT_SUSPECT ||
+        record_detail(use->record, DETAIL_STACK_ORIGIN))
         return false;
     return !origin || !origin->stack ||
            classifier_view(use->policy->classifier, origin->stack).role == ROLE_VENDOR;
@@ -54,37 +55,22 @@ static GPtrArray *nearest_arrivals(const struct judgement *use)
     return nearest;
 }
 
-static void name_buffers(const struct judgement *use)
+void name_unwritten_buffers(const struct judgement *use)
 {
-    struct classifier *classifier = use->policy->classifier;
     g_autoptr(GPtrArray) arrivals = nearest_arrivals(use);
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
 
     FOR_EACH(const struct diagnostic, arrival, arrivals) {
-        guint before = named->len;
-        array_add_once(named, arrival->created);
-        if (named->len == before)
+        if (g_hash_table_size(named) == MOST_BUFFERS ||
+            !g_hash_table_add(named, (void *)arrival->created))
             continue;
-        finding_add_context(use->finding, RELATION_CREATION,
-                            "the value may be from bytes that nothing wrote, in the buffer created",
-                            classifier_own(classifier, arrival->created));
+        show_related(use, RELATION_CREATION,
+                     "the value may be from bytes that nothing wrote, in the buffer created",
+                     arrival->created);
         if (arrival->stack != arrival->created)
-            finding_add_context(use->finding, RELATION_COMMAND,
-                                intern_printf("%s brought them to the host", arrival->api),
-                                classifier_own(classifier, arrival->stack));
-        if (named->len == MOST_BUFFERS)
-            break;
-    }
-    if (named->len)
+            show_related(use, RELATION_COMMAND,
+                         intern_printf("%s brought them to the host", arrival->api),
+                         arrival->stack);
         use->finding->advice = "write that part of the buffer first, or else initialise the value";
-}
-
-void name_unwritten_buffers(const struct triage *triage)
-{
-    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
-
-    FOR_EACH(const struct judgement, use, triage->judgements)
-        if (use->record->fault == FAULT_UNINIT && use->verdict <= VERDICT_SUSPECT &&
-            may_be_from_device(use) && g_hash_table_add(done, use->finding))
-            name_buffers(use);
+    }
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds the unreleased objects that probably leak for one cause,
- * so that they are shown together.
+ * Finds the findings that probably have one cause. Such evidence is circumstantial, so they stay
+ * findings of their own, and are only shown together and counted as one fault.
  */
-#include "triage/judgement.h"
+#include "triage/search.h"
 
 #include "model/symbol.h"
 #include "util/array.h"
@@ -119,7 +119,7 @@ static void join(const GPtrArray *leaks, const char *reason)
     const struct leak *first = leaks->pdata[0];
 
     FOR_EACH(const struct leak, leak, leaks)
-        leak->finding->company = (struct company){.cause = first->finding, .reason = reason};
+        leak->finding->cause = (struct cause){.key = first->finding, .reason = reason};
 }
 
 static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder *find,
@@ -129,7 +129,7 @@ static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder 
     uint64_t key = 0;
 
     FOR_EACH(const struct leak, leak, leaks)
-        if (!leak->finding->company.cause && find(leak, &key))
+        if (!leak->finding->cause.key && find(leak, &key))
             keyed_append(by_key, hash_number(key, leak->processes), leak);
     g_autoptr(GList) lists = g_hash_table_get_values(by_key);
     for (const GList *at = lists; at; at = at->next) {
@@ -139,20 +139,20 @@ static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder 
     }
 }
 
-/* What one line made goes together, and with the company of any of it. */
+/* What one line made goes together, and with whatever any of it goes with. */
 static void join_by_call(const GPtrArray *leaks)
 {
-    g_autoptr(GHashTable) companies = keyed_new(NULL);
+    g_autoptr(GHashTable) causes = keyed_new(NULL);
     uint64_t key = 0;
 
     FOR_EACH(const struct leak, leak, leaks)
-        if (leak->finding->company.cause && find_call(leak, &key))
-            keyed_put(companies, hash_number(key, leak->processes), &leak->finding->company);
+        if (leak->finding->cause.key && find_call(leak, &key))
+            keyed_put(causes, hash_number(key, leak->processes), &leak->finding->cause);
     FOR_EACH(const struct leak, leak, leaks) {
-        const struct company *company =
-            find_call(leak, &key) ? keyed_get(companies, hash_number(key, leak->processes)) : NULL;
-        if (company)
-            leak->finding->company = *company;
+        const struct cause *cause =
+            find_call(leak, &key) ? keyed_get(causes, hash_number(key, leak->processes)) : NULL;
+        if (cause)
+            leak->finding->cause = *cause;
     }
     join_by_cause(leaks, 2, find_call, explain_call);
 }
@@ -174,7 +174,7 @@ static void join_by_teardown(const GPtrArray *leaks)
     g_autoptr(GPtrArray) set_up = g_ptr_array_new();
 
     FOR_EACH(const struct leak, leak, leaks)
-        if (!context && !leak->finding->company.cause && is_never_released(leak, TYPE_CONTEXT))
+        if (!context && !leak->finding->cause.key && is_never_released(leak, TYPE_CONTEXT))
             context = leak;
     FOR_EACH(const struct leak, leak, leaks)
         if (context && !queue && leak->processes == context->processes &&
@@ -185,41 +185,144 @@ static void join_by_teardown(const GPtrArray *leaks)
     unsigned callers = stack_shared_callers(context->record->stack, queue->record->stack);
     FOR_EACH(const struct leak, leak, leaks)
         if (leak->processes == context->processes && !leak->finding->released &&
-            !leak->finding->company.cause &&
+            !leak->finding->cause.key &&
             (leak == queue || leak->record->count == context->record->count) &&
             stack_shared_callers(leak->record->stack, context->record->stack) >= callers)
             g_ptr_array_add(set_up, (void *)leak);
     join(set_up, "a context and its queue are among them, so the teardown may never run");
 }
 
-static uint64_t hash_processes(const struct object_group *group)
+/* ---- Blocks and handles that follow from another finding, whose line is the one to fix */
+
+static bool is_reported(const struct finding *finding)
 {
-    g_autoptr(GList) origins = g_hash_table_get_keys(group->origins);
+    return finding->verdict == VERDICT_USER && finding->listed;
+}
+
+static bool is_lost_block(const struct judgement *judgement)
+{
+    return judgement->record->leak && is_reported(judgement->finding) &&
+           !judgement->finding->object_type;
+}
+
+/* Gives the finding that a lost block shows to be a cause, or NULL. */
+typedef struct finding *block_finder(const struct judgement *block, GHashTable *index);
+
+/* `blocks` maps a finding to its lost blocks. It follows a cause only if they all show one. */
+static void follow_causes(const struct triage *triage, GHashTable *blocks, block_finder *find,
+                          GHashTable *index, const char *reason)
+{
+    FOR_EACH(struct finding, finding, triage->report->findings) {
+        const GPtrArray *list = keyed_list(blocks, (uintptr_t)finding);
+        struct finding *lead = NULL;
+        for (guint i = 0; g_hash_table_size(index) && i < list->len && (lead || !i); i++)
+            lead = find(list->pdata[i], index);
+        if (!lead || lead == finding || finding->cause.key)
+            continue;
+        if (!lead->cause.key)
+            lead->cause = (struct cause){.key = lead, .reason = reason};
+        finding->cause = lead->cause;
+        finding->cause.follows = true;
+    }
+}
+
+static struct finding *find_helpers_call(const struct judgement *block, GHashTable *calls)
+{
+    const struct stack *stack = block->record->stack;
+    const struct judgement *objects = NULL;
+
+    for (unsigned i = 0; !objects && i < stack->depth; i++)
+        objects = index_first(calls, block, stack->frames[i]->place);
+    return objects ? objects->finding : NULL;
+}
+
+static uint64_t call_of_helper(const struct judgement *objects)
+{
+    const struct finding *finding = objects->finding;
+
+    return is_reported(finding) && finding->identity.made_at ? finding->site->place : 0;
+}
+
+static uint64_t finding_of(const struct judgement *judgement)
+{
+    return (uintptr_t)judgement->finding;
+}
+
+/* Memcheck does not say which root points to an indirect loss, so only a sole fit counts. */
+static struct finding *find_root(const struct judgement *block, GHashTable *roots)
+{
+    const struct judgement *root =
+        block->record->leak == LEAK_INDIRECT
+            ? index_find(roots,
+                         (struct search){block, 0, block->record->stack, has_room_for, finding_of})
+            : NULL;
+
+    return root && is_reported(root->finding) ? root->finding : NULL;
+}
+
+/* What shows where an object's handle is: the driver's lost blocks from the line that made it. */
+static const struct finding *handles_shown_by(const struct judgement *block)
+{
+    const struct finding *objects = block->finding->holder;
+
+    if (!objects || !objects->object_type || !is_reported(objects) ||
+        block->record->leak > LEAK_INDIRECT)
+        return NULL;
+    const struct frame *made_at =
+        objects->identity.made_at ? objects->identity.made_at : objects->site;
+    return frame_place(block->site) == frame_place(made_at) ? objects : NULL;
+}
+
+static void follow_blocks(const struct triage *triage)
+{
+    g_autoptr(GHashTable) calls = index_by(triage->leaks, call_of_helper);
+    g_autoptr(GHashTable) roots = keyed_lists_new();
+    g_autoptr(GHashTable) blocks = keyed_lists_new();
+
+    FOR_EACH(const struct judgement, block, triage->judgements) {
+        if (is_lost_block(block))
+            keyed_append(blocks, finding_of(block), block);
+        if (block->record->tally.indirect_bytes && block->view.role != ROLE_VENDOR)
+            index_add(roots, 0, block->record->stack, block);
+    }
+    /* A caller that keeps a helper's objects has also kept whatever else the helper made for it. */
+    follow_causes(triage, blocks, find_helpers_call, calls, "they all come from this one call");
+    FOR_EACH(const struct judgement, block, triage->judgements)
+        if (handles_shown_by(block))
+            keyed_append(blocks, (uintptr_t)handles_shown_by(block), block);
+    follow_causes(triage, blocks, find_root, roots, "all are probably parts of one lost structure");
+}
+
+static uint64_t hash_processes(const struct finding *finding)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     uint64_t hash = 0;
 
-    for (const GList *at = origins; at; at = at->next)
-        hash += hash_number(0, (uintptr_t)at->data);
+    FOR_EACH(const struct object_record, record, finding->evidence.objects)
+        if (g_hash_table_add(seen, (void *)record->tracking))
+            hash += hash_number(0, (uintptr_t)record->tracking);
     return hash;
 }
 
-void find_companies(const struct triage *triage)
+void find_common_causes(const struct triage *triage)
 {
     g_autoptr(GPtrArray) leaks = g_ptr_array_new_with_free_func(g_free);
 
-    FOR_EACH(const struct object_group, group, triage->leaks) {
-        struct leak leak = {group->finding, group->records->pdata[0],
-                            .processes = hash_processes(group)};
-        leak.line = finding_lead(leak.finding);
-        leak.view = classifier_view_call(group->policy->classifier,
-                                         leak.line == leak.finding->site
-                                             ? leak.record->stack
-                                             : leak.finding->references.unmatched_stacks->pdata[0]);
-        /* The groups that have joined a lost C++ object's finding are in it already. */
-        if (leak.finding->verdict == VERDICT_USER && leak.view.site && leak.view.entry >= 0 &&
-            leak.finding->evidence.objects->pdata[0] == leak.record)
+    FOR_EACH(const struct judgement, first, triage->leaks) {
+        struct finding *finding = first->finding;
+        if (finding->verdict != VERDICT_USER ||
+            finding->evidence.objects->pdata[0] != first->objects)
+            continue;
+        struct leak leak = {finding, first->objects, finding_lead(finding), first->view,
+                            hash_processes(finding)};
+        if (leak.line != finding->site)
+            leak.view = classifier_view_call(first->policy->classifier,
+                                             finding->references.unmatched_stacks->pdata[0]);
+        if (leak.view.site && leak.view.entry >= 0)
             g_ptr_array_add(leaks, g_memdup2(&leak, sizeof leak));
     }
     /* The surest first. A leak takes the first cause that it shares with enough others. */
+    follow_blocks(triage);
     join_by_cause(leaks, 2, find_constructor, explain_constructor);
     join_by_cause(leaks, 2, find_library, explain_library);
     join_by_teardown(leaks);

@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: MIT */
+/* An id's ordinal shifts when a function gains or loses a site, so this goes by other evidence. */
+#include "compare/recognise.h"
+
+#include "compare/identity.h"
+#include "compare/match.h"
+#include "model/source_line.h"
+#include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
+#include "util/text.h"
+
+#include <string.h>
+
+bool is_users(const struct finding *finding)
+{
+    return finding_selected(finding, VERDICTS_OF_THE_USER) || finding->waiver.accepted;
+}
+
+static bool conflict(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) != 0;
+}
+
+/* ---- What went wrong */
+
+static bool has_aspect(const struct finding *finding, const char *aspect)
+{
+    return g_ptr_array_find(finding->identity.aspects, aspect, NULL);
+}
+
+static bool have_comparable_aspects(const struct finding *a, const struct finding *b)
+{
+    return a->identity.aspects->len && b->identity.aspects->len &&
+           !a->object_type == !b->object_type;
+}
+
+static bool share_no_aspect(const struct finding *a, const struct finding *b)
+{
+    FOR_EACH(const char, aspect, a->identity.aspects)
+        if (has_aspect(b, aspect))
+            return false;
+    return have_comparable_aspects(a, b);
+}
+
+static bool lists_holdings(const struct finding *finding)
+{
+    FOR_EACH(const char, aspect, finding->identity.aspects)
+        if (g_str_has_prefix(aspect, ASPECT_HOLDS))
+            return true;
+    return false;
+}
+
+bool has_new_aspect(const struct finding *old, const struct finding *new)
+{
+    FOR_EACH(const char, aspect, new->identity.aspects)
+        if (have_comparable_aspects(old, new) && !has_aspect(old, aspect) &&
+            (lists_holdings(old) || !g_str_has_prefix(aspect, ASPECT_HOLDS)))
+            return true;
+    return false;
+}
+
+/* ---- Anchors on the site */
+
+/* What two findings of one group have in common. Bits. */
+enum { BY_GROUP = 0, BY_LINE = 1, BY_SIZE = 2, BY_SOURCE = 4, BY_INSTRUCTION = 8 };
+
+static uint64_t block_size(const struct finding *finding)
+{
+    return finding->tally.count ? finding->tally.bytes / finding->tally.count : 0;
+}
+
+static uint64_t key_of_site(const void *thing, G_GNUC_UNUSED bool is_old, unsigned by)
+{
+    const struct finding *finding = thing;
+    const struct frame *site = finding->site;
+    uint64_t mark = by & BY_SOURCE ? finding->identity.source_hash
+                    : by & BY_SIZE ? block_size(finding)
+                                   : 1;
+
+    if (by & BY_INSTRUCTION)
+        mark = site && site->build_id ? hash_text(site->offset, site->build_id) : 0;
+    return mark && !finding->match.partner ? hash_number(hash_number(finding->identity.group, mark),
+                                                         by & BY_LINE ? finding_line(finding) : 0)
+                                           : 0;
+}
+
+/* A fix leaves the old line as it is, so while the file has that, this is not it reworded. */
+static bool is_another_place(const struct finding *old, const struct finding *new)
+{
+    const struct frame *a = old->site;
+    const struct frame *b = new->site;
+    uint64_t before = old->identity.source_hash;
+    uint64_t now = new->identity.source_hash;
+
+    if (a && b && a->build_id && a->build_id == b->build_id)
+        return a->offset != b->offset;
+    return finding_line(old) != finding_line(new) &&
+           (conflict(old->api, new->api) ||
+            (before && now && before != now && source_file_has_line(b, before)));
+}
+
+static bool pair_sites(void *older, void *newer, unsigned by)
+{
+    struct finding *old = older;
+    struct finding *new = newer;
+    bool comparable = block_size(old) && block_size(new) &&
+                      !old->object_type == !new->object_type && !conflict(old->vendor, new->vendor);
+
+    /* With sizes that differ, and no line in common, one site was fixed and another broken. */
+    if (conflict(old->object_type, new->object_type) ||
+        (old->object_type && new->object_type && old->kind != new->kind) ||
+        share_no_aspect(old, new) ||
+        (old->verdict <= VERDICT_SUSPECT && is_another_place(old, new)) ||
+        (by & BY_SIZE && !comparable) || (by == BY_GROUP && comparable))
+        return false;
+    old->match.partner = new;
+    new->match.partner = old;
+    return true;
+}
+
+static const struct anchor site_anchors[] = {
+    {key_of_site, pair_sites, BY_INSTRUCTION}, {key_of_site, pair_sites, BY_SOURCE | BY_LINE},
+    {key_of_site, pair_sites, BY_SOURCE},      {key_of_site, pair_sites, BY_SIZE | BY_LINE},
+    {key_of_site, pair_sites, BY_SIZE},        {key_of_site, pair_sites, BY_LINE},
+    {key_of_site, pair_sites, BY_GROUP},
+};
+
+/* ---- Anchors on the line where a run that knew less put the fault */
+
+static uint64_t key_of_plain_site(const void *thing, bool is_old, unsigned by)
+{
+    const struct finding *finding = thing;
+
+    if (finding->match.partner || !is_users(finding) || (!is_old && !finding->identity.plain_site))
+        return 0;
+    return origin_key(is_old ? identity_of_site(finding)
+                             : identity_of_line(finding, finding->identity.plain_site),
+                      by == BY_SOURCE);
+}
+
+/* Without their scripts' lines, several leaks were one. It accepts as many objects as it had. */
+static bool pair_plain_sites(void *older, void *newer, G_GNUC_UNUSED unsigned by)
+{
+    struct finding *old = older;
+    struct finding *new = newer;
+    uint64_t *taken = &old->match.known.count;
+
+    if (conflict(old->object_type, new->object_type) ||
+        (*taken && *taken + new->tally.count > old->tally.count))
+        return false;
+    *taken += new->tally.count;
+    old->match.partner = old->object_type ? NULL : new;
+    old->match.is_known = new->match.is_known = true;
+    new->match.partner = old;
+    new->match.is_doubtful = new->object_type != NULL;
+    return true;
+}
+
+static const struct anchor plain_site_anchors[] = {
+    {key_of_plain_site, pair_plain_sites, BY_SOURCE},
+    {key_of_plain_site, pair_plain_sites, BY_LINE},
+};
+
+/* ---- A library that no rule knew was the user's, so its findings lay inside it. */
+
+static uint64_t key_of_library_line(const struct frame *frame, bool leak)
+{
+    uint64_t key = hash_text(hash_text(leak, frame->plain_name),
+                             text_base_name(frame->file ? frame->file : frame->object));
+
+    return hash_number(key, frame->line);
+}
+
+/* The entry on a line that the record passes before it reaches its finding's site, or NULL. */
+static struct finding *entry_within(GHashTable *entries, const struct finding *finding,
+                                    const struct record *record)
+{
+    struct finding *entry = NULL;
+
+    for (unsigned i = 0; !entry && i < record->stack->depth &&
+                         record->stack->frames[i]->place != frame_place(finding->site);
+         i++)
+        entry = keyed_get(entries, key_of_library_line(record->stack->frames[i], record->leak));
+    return entry;
+}
+
+static void recognise_within_libraries(const GPtrArray *older, const GPtrArray *newer)
+{
+    g_autoptr(GHashTable) entries = keyed_new(NULL);
+
+    FOR_EACH(const struct finding, old, older)
+        if (is_users(old) && old->site && !old->vendor && !old->object_type && !old->match.partner)
+            keyed_put(entries, key_of_library_line(old->site, old->kind == KIND_LEAK), old);
+    FOR_EACH(struct finding, new, newer) {
+        bool known = new->of_neighbour && !new->match.is_known &&is_users(new);
+        FOR_EACH(const struct record, record, new->evidence.records)
+            known = known && entry_within(entries, new, record);
+        FOR_EACH(const struct record, record, new->evidence.records)
+            if (known)
+                entry_within(entries, new, record)->match.is_known = new->match.is_known = true;
+    }
+}
+
+/* ---- The verdict on a pair */
+
+/* The older run may have had the handles all the same, as an entry on the line that made them. */
+static bool has_gained_objects(const struct finding *new, GHashTable *unpaired_types)
+{
+    return !new->match.partner->object_type &&lists_holdings(new) &&
+           !g_hash_table_contains(unpaired_types, new->object_type);
+}
+
+static void judge_pairs(const GPtrArray *older, const GPtrArray *newer, bool older_tracked)
+{
+    g_autoptr(GHashTable) unpaired_types = g_hash_table_new(NULL, NULL);
+
+    FOR_EACH(const struct finding, old, older)
+        if (!old->match.partner && old->verdict == VERDICT_USER)
+            g_hash_table_add(unpaired_types, (void *)old->object_type);
+    FOR_EACH(struct finding, new, newer) {
+        struct finding *old = new->match.partner;
+        if (!old)
+            continue;
+        new->match.has_changed =
+            has_new_aspect(old, new) || (older_tracked && has_gained_objects(new, unpaired_types));
+        bool callers_matter =
+            new->identity.routes->len && (old->identity.routes->len || old->identity.untold_routes);
+        old->match.is_known = new->match.has_changed || !callers_matter;
+        new->match.is_known = !new->match.has_changed && !callers_matter;
+        /* The tracker counts objects and their sizes, and Memcheck the driver's blocks. */
+        if (!old->object_type == !new->object_type)
+            new->match.known = old->tally;
+    }
+}
+
+static GPtrArray *begin_matching(const GPtrArray *findings)
+{
+    GPtrArray *sorted = g_ptr_array_sized_new(findings->len);
+
+    FOR_EACH(struct finding, finding, findings) {
+        finding->match = (struct match){0};
+        g_ptr_array_add(sorted, finding);
+    }
+    g_ptr_array_sort(sorted, identity_order);
+    return sorted;
+}
+
+void recognise(const GPtrArray *older, const GPtrArray *newer, bool older_tracked)
+{
+    g_autoptr(GPtrArray) old_ones = begin_matching(older);
+    g_autoptr(GPtrArray) new_ones = begin_matching(newer);
+
+    match(old_ones, new_ones, site_anchors, G_N_ELEMENTS(site_anchors));
+    judge_pairs(old_ones, new_ones, older_tracked);
+    recognise_routes(old_ones, new_ones);
+    match(old_ones, new_ones, plain_site_anchors, G_N_ELEMENTS(plain_site_anchors));
+    recognise_within_libraries(old_ones, new_ones);
+}
