@@ -5,6 +5,7 @@
 #include "compare/recognise.h"
 #include "util/array.h"
 #include "util/keyed.h"
+#include "util/text.h"
 
 bool accept_needs_origins(const GPtrArray *baselines)
 {
@@ -29,6 +30,15 @@ static void accept(struct report *report, struct finding *finding)
                             "findings, and so may accept a new one; make it again");
     if (!match->is_known && !has_all_routes)
         return;
+    if (finding->identity.is_cut && match->known.count &&
+        finding->tally.count > match->known.count) {
+        g_autofree char *location = frame_location(finding->site);
+        report_note(
+            report,
+            "%s: the stack hides its callers, so a baseline accepts only the %s that it knew",
+            location, text_count(match->known.count).text);
+        return;
+    }
     waiver->accepted = true;
     if (match->is_known) {
         waiver->before.count = MAX(waiver->before.count, match->known.count);

@@ -12,6 +12,9 @@
 #define FIRST_INTERVAL 0.1
 #define MOST_SAMPLES 128
 
+/* A program that creates no OpenCL object for this long may still be loading its data. */
+#define LOADING_SECONDS 1
+
 struct sampler *sampler_new(struct run *run)
 {
     struct sampler sampler = {.run = run, .interval = FIRST_INTERVAL};
@@ -54,15 +57,16 @@ static void sample_objects(struct sampler *sampler, const char *path, const stru
     }
 }
 
-static uint64_t count_programs(const struct track_file *file)
+static void count_creations(const struct track_file *file, uint64_t *programs, uint64_t *objects)
 {
     const struct track_counter *counter;
-    uint64_t programs = 0;
 
-    for (uint64_t at = 0; (counter = track_file_next(file, &at, TRACK_COUNTER));)
-        if (counter->subject.measure == TRACK_LIVE && counter->subject.object_type == TYPE_PROGRAM)
-            programs += counter->count;
-    return programs;
+    for (uint64_t at = 0; file && (counter = track_file_next(file, &at, TRACK_COUNTER));) {
+        if (counter->subject.measure != TRACK_LIVE)
+            continue;
+        *objects += counter->count;
+        *programs += counter->subject.object_type == TYPE_PROGRAM ? counter->count : 0;
+    }
 }
 
 static bool is_building(const struct track_file *file)
@@ -94,6 +98,7 @@ void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
     g_autoptr(GPtrArray) paths = directory_list(sampler->run->directory, "", TRACK_SUFFIX, NULL);
     struct sample resident = {seconds, resident_bytes((uint64_t)main_pid)};
     uint64_t programs = 0;
+    uint64_t objects = 0;
     bool building = false;
 
     FOR_EACH(const char, path, paths) {
@@ -103,11 +108,15 @@ void sampler_take(struct sampler *sampler, pid_t main_pid, double seconds)
             sample_objects(sampler, path, file, seconds);
         if (own && file->header.pid != (uint64_t)main_pid)
             resident.value += own;
-        programs += file ? count_programs(file) : 0;
+        count_creations(file, &programs, &objects);
         building |= own && is_building(file);
         track_file_free(file);
     }
-    if (building || programs > sampler->programs)
+    if (objects != sampler->objects)
+        sampler->last_creation = seconds;
+    sampler->objects = objects;
+    if (building || programs > sampler->programs ||
+        seconds - sampler->last_creation > LOADING_SECONDS)
         sampler->run->last_build = seconds;
     sampler->programs = programs;
     if (resident.value)

@@ -8,9 +8,11 @@
 #include <sys/types.h>
 
 struct sampler {
-    struct run *run;   /* gets the samples */
-    double interval;   /* seconds; it doubles whenever the samples are thinned */
-    uint64_t programs; /* how many had been created at the last sample */
+    struct run *run;      /* gets the samples */
+    double interval;      /* seconds; it doubles whenever the samples are thinned */
+    uint64_t programs;    /* how many had been created at the last sample */
+    uint64_t objects;     /* likewise */
+    double last_creation; /* when that number last rose */
 };
 
 /* The run is borrowed. */

@@ -158,6 +158,17 @@ const struct frame *finding_lead(const struct finding *finding)
     return retain ? retain : finding->site;
 }
 
+uint64_t finding_repeats(const struct finding *finding)
+{
+    uint64_t most = 0;
+
+    FOR_EACH(const struct object_record, objects, finding->evidence.objects)
+        most = MAX(most, objects->count);
+    FOR_EACH(const struct record, record, finding->evidence.records)
+        most = finding->object_type ? most : MAX(most, record->tally.count);
+    return most;
+}
+
 unsigned finding_line(const struct finding *finding)
 {
     return finding->site ? finding->site->line : 0;

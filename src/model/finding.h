@@ -90,8 +90,9 @@ struct identity {
     struct origin origin;
 
     /* Only the user's findings have these. */
-    GPtrArray *aspects;     /* sorted words for what went wrong, such as "InvalidRead after free" */
-    GPtrArray *routes;      /* of struct route, in order */
+    GPtrArray *aspects; /* sorted words for what went wrong, such as "InvalidRead after free" */
+    GPtrArray *routes;  /* of struct route, in order */
+    bool is_cut;        /* a stack hides its callers, so other faults may have the same routes */
     uint64_t untold_routes; /* at most this many more, which an early baseline does not list */
 };
 
@@ -114,6 +115,7 @@ struct references {
     GPtrArray *unmatched_stacks; /* of struct stack: theirs */
     bool doubtful;               /* only some of those are unmatched, and nothing tells which */
     bool creation_unmatched;
+    bool has_copy;  /* one of them is a line that copies the C++ object which retains */
     bool uncounted; /* a run of version 1 does not say how often each was called */
 };
 
@@ -232,6 +234,9 @@ bool finding_is_of_memory(const struct finding *finding);
  * is the whole fault, or the site.
  */
 const struct frame *finding_lead(const struct finding *finding);
+
+/* The most objects or blocks that it has from one stack. */
+uint64_t finding_repeats(const struct finding *finding);
 
 /* That of its site, or 0. */
 unsigned finding_line(const struct finding *finding);

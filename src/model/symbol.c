@@ -112,3 +112,31 @@ bool symbol_is_constructor(const char *function)
     }
     return false;
 }
+
+bool symbol_is_copier(const char *function)
+{
+    g_autofree char *name = symbol_plain_name(function);
+    const char *parameters = function ? strrchr(function, '(') : NULL;
+
+    if (g_strcmp0(name, "operator") == 0)
+        return strstr(function, "operator=(") || g_str_has_suffix(function, "operator=");
+    if (g_strcmp0(name, "clone") == 0)
+        return strstr(function, "Clone") != NULL;
+    return parameters && symbol_is_constructor(function) && strstr(parameters, name) &&
+           g_str_has_suffix(parameters, "&)");
+}
+
+char *symbol_outer_scope(const char *function)
+{
+    const char *start = function;
+    unsigned nesting = 0;
+
+    /* A template's name comes after its return type. */
+    for (const char *p = function; p && *p && (nesting || *p != '('); p++) {
+        nesting += *p == '<';
+        nesting -= *p == '>' && nesting;
+        start = !nesting && *p == ' ' ? p + 1 : start;
+    }
+    size_t length = start ? strcspn(start, ":<(") : 0;
+    return length && start[length] == ':' ? g_strndup(start, length) : NULL;
+}

@@ -20,4 +20,10 @@ char *symbol_plain_name(const char *function);
 /* Whether a demangled name, which may be NULL, is that of a C++ constructor. */
 bool symbol_is_constructor(const char *function);
 
+/* Whether it is a copy constructor or an assignment operator, or Rust's clone(). */
+bool symbol_is_copier(const char *function);
+
+/* The outermost namespace or class in a function's name; NULL if it has none. */
+char *symbol_outer_scope(const char *function);
+
 #endif

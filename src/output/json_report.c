@@ -209,6 +209,8 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
         set(object, "commands", json_texts(commands));
     if (finding->object_type)
         set(object, "released", json_count(finding->released));
+    if (finding->identity.is_cut)
+        set(object, "stack_cut", json_true());
     if (finding->identity.made_at)
         set(object, "created_at", json_report_frame(finding->identity.made_at));
     if (finding->cause.lead && finding->verdict == VERDICT_USER)

@@ -234,7 +234,8 @@ void write_text(const struct report *report, const struct output_options *option
         if (!next || !next->cause.lead || report->is_diff)
             g_string_append_c(out, '\n');
         else if (!finding->cause.lead)
-            text_line(out, "      these leak together: %s", finding->cause.reason);
+            text_line(out, "      these %s together: %s",
+                      finding_is_of_memory(finding) ? "leak" : "go", finding->cause.reason);
     }
     write_failed_calls(report, out);
     write_live(report, out);

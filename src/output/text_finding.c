@@ -12,6 +12,7 @@
 #define MOST_HELD_SITES 8
 #define MOST_RETAINS 10
 #define MOST_ROUTES 50
+#define FEWEST_REPEATS 3 /* of a leak that may grow with the work */
 #define LONGEST_NAME 160
 
 static void write_frame(GString *out, const struct frame *frame)
@@ -221,6 +222,8 @@ static void write_stacks(const struct finding *finding, GString *out)
         text_line(out, INDENT "%s %s", finding->object_type && !misuse ? "created by" : "in",
                   finding->api);
     write_stack(out, finding->evidence.stack);
+    if (finding->identity.is_cut)
+        text_line(out, INDENT "  by [callers that the stack does not show, perhaps several]");
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);
@@ -262,7 +265,10 @@ void write_text_companion(const struct report *report, const struct finding *fin
                           const struct output_options *options, GString *out)
 {
     write_heading(report, finding, options, true, out);
-    if (finding->identity.made_at) {
+    if (finding_repeats(finding) >= FEWEST_REPEATS || !finding_is_of_memory(finding)) {
+        write_growth(report, finding, out);
+        write_stacks(finding, out);
+    } else if (finding->identity.made_at) {
         text_printf(out, INDENT "created by %s in ", finding->api);
         write_frame(out, finding->identity.made_at);
     }

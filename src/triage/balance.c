@@ -6,6 +6,8 @@
  */
 #include "triage/balance.h"
 
+#include "triage/bindings.h"
+#include "triage/constructors.h"
 #include "util/array.h"
 #include "util/keyed.h"
 
@@ -39,10 +41,10 @@ static void calls_free(void *data)
     g_free(calls);
 }
 
-static struct calls *add_calls(GPtrArray *all, struct classifier *classifier,
+static struct calls *add_calls(GPtrArray *all, const struct judgement *objects,
                                const struct stack *stack, uint64_t count, const struct frame **site)
 {
-    struct view view = classifier_view_call(classifier, stack);
+    struct view view = view_of_call(objects, stack);
     struct calls *calls = g_new0(struct calls, 1);
     unsigned innermost = 0;
 
@@ -255,9 +257,29 @@ static bool has_several_lines(const GPtrArray *frames)
     return false;
 }
 
-void balance_references(struct classifier *classifier, const struct object_record *record,
-                        struct references *references)
+/*
+ * A copy's retain is right, so the line that made the copy stands for it. If that statement also
+ * created the object, the copy only carries the creation's reference on.
+ */
+static void add_unmatched(const struct judgement *objects, const struct frame *site,
+                          const struct stack *stack, struct references *references)
 {
+    struct view view = view_of_call(objects, stack);
+    int copy = line_of_copy(objects->policy->classifier, &view);
+
+    if (copy >= 0 &&
+        stack_shared_callers(stack, objects->objects->stack) >= stack->depth - (unsigned)copy) {
+        references->creation_unmatched = true;
+        return;
+    }
+    references->has_copy |= copy >= 0;
+    g_ptr_array_add(references->unmatched, (void *)(copy < 0 ? site : stack->frames[copy]));
+    g_ptr_array_add(references->unmatched_stacks, (void *)stack);
+}
+
+void balance_references(const struct judgement *objects, struct references *references)
+{
+    const struct object_record *record = objects->objects;
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(calls_free);
     const struct frame *site = NULL;
 
@@ -265,11 +287,11 @@ void balance_references(struct classifier *classifier, const struct object_recor
         references->creation_unmatched = true;
         return;
     }
-    add_calls(all, classifier, record->stack, record->count, &site)->creation = true;
+    add_calls(all, objects, record->stack, record->count, &site)->creation = true;
     for (guint i = 0; i < record->retains->len; i++) {
         const struct reference_count *retain =
             &g_array_index(record->retains, struct reference_count, i);
-        struct calls *calls = add_calls(all, classifier, retain->stack, retain->calls, &site);
+        struct calls *calls = add_calls(all, objects, retain->stack, retain->calls, &site);
         references->uncounted |= !retain->calls;
         if (site) {
             g_ptr_array_add(calls->retains, (void *)site);
@@ -280,7 +302,7 @@ void balance_references(struct classifier *classifier, const struct object_recor
     for (guint i = 0; i < record->releases->len; i++) {
         const struct reference_count *release =
             &g_array_index(record->releases, struct reference_count, i);
-        add_calls(all, classifier, release->stack, release->calls, &site)->debit = true;
+        add_calls(all, objects, release->stack, release->calls, &site)->debit = true;
     }
     if (references->uncounted)
         return;
@@ -290,8 +312,8 @@ void balance_references(struct classifier *classifier, const struct object_recor
     FOR_EACH(const struct calls, calls, all) {
         if (calls->debit || !calls->count)
             continue;
-        g_ptr_array_extend(references->unmatched, calls->retains, NULL, NULL);
-        g_ptr_array_extend(references->unmatched_stacks, calls->stacks, NULL, NULL);
+        for (guint i = 0; i < calls->retains->len; i++)
+            add_unmatched(objects, calls->retains->pdata[i], calls->stacks->pdata[i], references);
         references->creation_unmatched |= !calls->retains->len || calls->or_creation;
         references->doubtful |=
             calls->or_creation || (calls->doubtful && has_several_lines(calls->retains));
@@ -316,11 +338,11 @@ void balance_conclude(struct references *references)
     keep_distinct_lines(references->unmatched);
 }
 
-bool balance_blames_creation(struct classifier *classifier, const struct object_record *record)
+bool balance_blames_creation(const struct judgement *objects)
 {
     struct references references = references_new();
 
-    balance_references(classifier, record, &references);
+    balance_references(objects, &references);
     references_clear(&references);
     return references.creation_unmatched;
 }

@@ -6,6 +6,7 @@
 #include "triage/search.h"
 
 #include "model/symbol.h"
+#include "triage/constructors.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -14,8 +15,14 @@
 /* Without other evidence, two leaks in a function are as likely two oversights as one. */
 #define FEWEST_WITHOUT_EVIDENCE 3
 
+/* A leak that is so many times as frequent as another grows with the work, and the other does not.
+ */
+#define MOST_TIMES 2
+#define MOST_TIMES_IN_A_CONSTRUCTOR 16 /* which may fill an array */
+
 struct leak {
     struct finding *finding;
+    const struct stack *release;        /* of others from its line, or NULL */
     const struct object_record *record; /* its first */
     const struct frame *line;           /* that the report leads with */
     struct view view;   /* of the record's creation or, if it leads with that, of the retain */
@@ -30,20 +37,37 @@ static const char *name_of(const struct frame *frame)
     return frame->plain_name ? frame->plain_name : "one function";
 }
 
+static bool has_destructor(const struct stack *stack, const struct frame *constructor)
+{
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        const char *name = stack->frames[i]->plain_name;
+        if (name && *name == '~' && g_strcmp0(name + 1, constructor->plain_name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* If others from its line were released, the destructor must have done that. */
 static const struct frame *find_constructor(const struct leak *leak, uint64_t *key)
 {
     const struct stack *stack = leak->view.stack;
-    const struct frame *outermost = NULL;
+    int outer = outer_constructor(&leak->view);
+    int inner = outer;
 
-    for (int i = leak->view.site_index; i + 1 < (int)stack->depth; i++) {
-        if (symbol_is_constructor(stack->frames[i]->function)) {
-            outermost = stack->frames[i];
-            *key = stack->frames[i + 1]->place;
-        } else if (outermost) {
-            break;
-        }
-    }
-    return leak->finding->released ? NULL : outermost;
+    if (outer < 0)
+        return NULL;
+    *key = stack->frames[outer + 1]->place;
+    /* The blame may have gone to the line that constructs a member. */
+    for (int i = leak->view.site_index; i < outer; i++)
+        inner = stack->frames[i + 1] == leak->finding->site &&
+                        symbol_is_constructor(stack->frames[i]->function) &&
+                        leak->finding->identity.made_at
+                    ? i
+                    : inner;
+    return !leak->finding->released || leak->finding->references.has_copy ||
+                   has_destructor(leak->release, stack->frames[inner])
+               ? stack->frames[inner]
+               : NULL;
 }
 
 static const char *explain_constructor(const struct frame *constructor)
@@ -114,12 +138,26 @@ static const char *explain_library(const struct frame *entry)
                          text_base_name(entry->object));
 }
 
-static void join(const GPtrArray *leaks, const char *reason)
+static bool outgrows(const struct leak *leak, const struct leak *other, uint64_t most_times)
 {
-    const struct leak *first = leaks->pdata[0];
+    return finding_repeats(leak->finding) / most_times > finding_repeats(other->finding) ||
+           (leak->finding->growth.per_minute > 0 && other->finding->growth.per_minute <= 0);
+}
+
+/* Joins those that are about as rare as the rarest, if they are enough. */
+static void join(const GPtrArray *leaks, unsigned fewest, uint64_t most_times, const char *reason)
+{
+    const struct leak *rarest = leaks->pdata[0];
+    g_autoptr(GPtrArray) joined = g_ptr_array_new();
 
     FOR_EACH(const struct leak, leak, leaks)
-        leak->finding->cause = (struct cause){.key = first->finding, .reason = reason};
+        rarest = finding_repeats(leak->finding) < finding_repeats(rarest->finding) ? leak : rarest;
+    FOR_EACH(const struct leak, leak, leaks)
+        if (!outgrows(leak, rarest, most_times))
+            g_ptr_array_add(joined, leak->finding);
+    FOR_EACH(struct finding, finding, joined)
+        if (joined->len >= fewest)
+            finding->cause = (struct cause){.key = rarest->finding, .reason = reason};
 }
 
 static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder *find,
@@ -134,26 +172,28 @@ static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder 
     g_autoptr(GList) lists = g_hash_table_get_values(by_key);
     for (const GList *at = lists; at; at = at->next) {
         const GPtrArray *list = at->data;
-        if (list->len >= fewest)
-            join(list, explain(find(list->pdata[0], &key)));
+        join(list, fewest, find == find_constructor ? MOST_TIMES_IN_A_CONSTRUCTOR : MOST_TIMES,
+             explain(find(list->pdata[0], &key)));
     }
 }
 
 /* What one line made goes together, and with whatever any of it goes with. */
 static void join_by_call(const GPtrArray *leaks)
 {
-    g_autoptr(GHashTable) causes = keyed_new(NULL);
+    g_autoptr(GHashTable) joined = keyed_new(NULL);
     uint64_t key = 0;
 
     FOR_EACH(const struct leak, leak, leaks)
         if (leak->finding->cause.key && find_call(leak, &key))
-            keyed_put(causes, hash_number(key, leak->processes), &leak->finding->cause);
+            keyed_put(joined, hash_number(key, leak->processes), leak);
     FOR_EACH(const struct leak, leak, leaks) {
-        const struct cause *cause =
-            find_call(leak, &key) ? keyed_get(causes, hash_number(key, leak->processes)) : NULL;
-        if (cause)
-            leak->finding->cause = *cause;
+        const struct leak *other =
+            find_call(leak, &key) ? keyed_get(joined, hash_number(key, leak->processes)) : NULL;
+        if (other && !outgrows(leak, other, MOST_TIMES) && !outgrows(other, leak, MOST_TIMES))
+            leak->finding->cause = other->finding->cause;
     }
+    /* The second time is for those that outgrow the rest. */
+    join_by_cause(leaks, 2, find_call, explain_call);
     join_by_cause(leaks, 2, find_call, explain_call);
 }
 
@@ -189,7 +229,8 @@ static void join_by_teardown(const GPtrArray *leaks)
             (leak == queue || leak->record->count == context->record->count) &&
             stack_shared_callers(leak->record->stack, context->record->stack) >= callers)
             g_ptr_array_add(set_up, (void *)leak);
-    join(set_up, "a context and its queue are among them, so the teardown may never run");
+    join(set_up, 2, MOST_TIMES,
+         "a context and its queue are among them, so the teardown may never run");
 }
 
 /* ---- Blocks and handles that follow from another finding, whose line is the one to fix */
@@ -313,8 +354,9 @@ void find_common_causes(const struct triage *triage)
         if (finding->verdict != VERDICT_USER ||
             finding->evidence.objects->pdata[0] != first->objects)
             continue;
-        struct leak leak = {finding, first->objects, finding_lead(finding), first->view,
-                            hash_processes(finding)};
+        struct leak leak = {finding,        first->blame.release,
+                            first->objects, finding_lead(finding),
+                            first->view,    hash_processes(finding)};
         if (leak.line != finding->site)
             leak.view = classifier_view_call(first->policy->classifier,
                                              finding->references.unmatched_stacks->pdata[0]);

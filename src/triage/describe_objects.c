@@ -4,6 +4,7 @@
 
 #include "model/object_type.h"
 #include "triage/balance.h"
+#include "triage/bindings.h"
 #include "triage/trend.h"
 #include "util/array.h"
 #include "util/keyed.h"
@@ -66,6 +67,15 @@ static const char *summarise(const struct sum *sum)
     return intern(text->str);
 }
 
+/* A runtime may run the program on stacks that cannot be unwound, or in code that has no lines. */
+static bool hides_callers(const struct judgement *member)
+{
+    const struct view *view = &member->view;
+
+    return (view->cut && (int)view->stack->depth - member->blame.index <= ROUTE_CALLERS) ||
+           (view->interpreter && member->site && !member->site->line);
+}
+
 static void add_member(struct sum *sum, const struct judgement *member)
 {
     const struct object_record *record = member->objects;
@@ -82,6 +92,7 @@ static void add_member(struct sum *sum, const struct judgement *member)
         g_array_append_vals(growth->samples, record->samples->data, record->samples->len);
     }
     growth->per_minute += trend.per_minute;
+    finding->identity.is_cut |= hides_callers(member);
     growth->ended &= has_piled_up && record->tracking->exited;
 }
 
@@ -121,11 +132,12 @@ static void describe_misuse(const struct judgement *lead)
 {
     const struct object_record *record = lead->objects;
     struct finding *finding = lead->finding;
-    const struct frame *created =
-        classifier_view_call(lead->policy->classifier, record->created).site;
+    const struct frame *created = view_of_call(lead, record->created).site;
 
     finding->identity.fault_class = CLASS_ACCESS;
     finding->identity.callee = NULL;
+    if (finding->identity.made_at)
+        finding->identity.plain_site = g_steal_pointer(&finding->identity.made_at);
     if (record->uncertain)
         finding->reason = "The handle was released, unless an untracked extension has reused it.";
     show_related(lead, RELATION_RELEASE, "last released", record->released);
@@ -156,7 +168,13 @@ static void describe_leak(const struct judgement *lead)
         finding->reason =
             "Other objects from the same helper are released outside it, so its callers own them.";
     }
-    if (references->unmatched->len && !references->creation_unmatched)
+    if (blame->constructs_holder) {
+        finding->reason = "A C++ object that holds the handle was never destroyed.";
+        finding->advice = "destroy the object that this line constructs";
+    } else if (references->has_copy)
+        finding->advice = "destroy the copy of the handle's holder, or else make that class "
+                          "release its handle when it is destroyed or assigned to";
+    else if (references->unmatched->len && !references->creation_unmatched)
         finding->advice = intern_printf("call %s for the retain too, or remove it", release);
     else if (references->unmatched->len || references->uncounted)
         finding->advice =
@@ -196,7 +214,7 @@ static void describe_own_line(const struct judgement *lead, const GPtrArray *mem
     finding->identity.made_at = lead->site != lead->view.site ? lead->view.site : NULL;
     FOR_EACH(const struct judgement, member, members)
         if (member->objects && member->objects->state == OBJECT_ALIVE)
-            balance_references(member->policy->classifier, member->objects, &finding->references);
+            balance_references(member, &finding->references);
     balance_conclude(&finding->references);
     if (outcome_of(record) == OUTCOME_UNRELEASED)
         describe_leak(lead);

@@ -3,6 +3,7 @@
 #include "triage/judgement.h"
 
 #include "model/status.h"
+#include "triage/bindings.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -61,6 +62,7 @@ void describe_diagnostics(const struct triage *triage, const struct judgement *l
 
     describe_diagnosis(finding, diagnostic);
     finding->site = lead->site;
+    finding->identity.plain_site = lead->site != lead->view.site ? lead->view.site : NULL;
     finding->tally.count = count_diagnosed(members_of(triage, finding));
     show_stack(lead, diagnostic->stack);
     if (diagnostic->created->depth)
@@ -77,10 +79,9 @@ uint64_t key_of_diagnostic(const struct judgement *judgement)
 {
     const struct diagnostic *diagnostic = judgement->diagnostic;
     const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
-    const struct frame *line =
-        row->identity == IDENTITY_BUFFER
-            ? classifier_view_call(judgement->policy->classifier, diagnostic->created).site
-            : judgement->site;
+    const struct frame *line = row->identity == IDENTITY_BUFFER
+                                   ? view_of_call(judgement, diagnostic->created).site
+                                   : judgement->site;
 
     /* Memcheck's records of memory in flight join the hub that has no variant. */
     return key_of_command(line, row->identity == IDENTITY_KERNEL ? diagnostic->text
@@ -110,7 +111,8 @@ void judge_diagnostics(const struct triage *triage)
     /* The processes are in an order that does not depend on that of the inputs. */
     FOR_EACH(const struct process, process, triage->log->processes) {
         const struct tracking *tracking = process->tracking;
-        struct classifier *classifier = policy_for(triage, process->run)->classifier;
+        const struct judgement caller = {.policy = policy_for(triage, process->run),
+                                         .bindings = triage->bindings};
         for (guint i = 0; tracking && i < tracking->diagnostics->len; i++) {
             const struct diagnostic *diagnostic =
                 &g_array_index(tracking->diagnostics, struct diagnostic, i);
@@ -118,7 +120,7 @@ void judge_diagnostics(const struct triage *triage)
                 judge(triage, tracking, diagnostic);
             else if (diagnostic->diagnosis == DIAGNOSIS_FAILED_CALL)
                 add_failed_call(failed_calls, positions, diagnostic,
-                                classifier_view_call(classifier, diagnostic->stack).site);
+                                view_of_call(&caller, diagnostic->stack).site);
         }
     }
     g_array_sort(failed_calls, by_place);

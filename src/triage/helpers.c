@@ -2,6 +2,7 @@
 #include "triage/helpers.h"
 
 #include "triage/balance.h"
+#include "triage/bindings.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -153,23 +154,28 @@ static bool is_helper(const struct passage *line, const struct passage *call)
     return (line->own & OUTSIDE) || ((line->own & ELSEWHERE) && line->callers > (call ? 1 : 0));
 }
 
-/* The first level that is not in an installed library's script, or 0. */
-static unsigned first_own_level(struct classifier *classifier, const struct stack *stack,
-                                const struct chain *chain)
+/* The first level outside bindings and installed libraries' scripts or, failing that, bindings. */
+static unsigned first_own_level(const struct judgement *judgement, const struct chain *chain)
 {
-    for (unsigned level = 0; level < chain->length; level++) {
+    const struct stack *stack = judgement->objects->stack;
+    int site = view_of_call(judgement, stack).site_index;
+    unsigned first = 0;
+
+    while (first + 1 < chain->length && chain->indices[first] < site)
+        first++;
+    for (unsigned level = first; level < chain->length; level++) {
         const struct frame *frame = stack->frames[chain->indices[level]];
-        if (!frame->script || !(classifier_frame(classifier, frame).traits & TRAIT_INSTALLED))
+        if (!frame->script ||
+            !(classifier_frame(judgement->policy->classifier, frame).traits & TRAIT_INSTALLED))
             return level;
     }
-    return 0;
+    return first;
 }
 
-struct blame helpers_blame(const struct helpers *helpers, struct classifier *classifier,
-                           const struct object_record *record)
+struct blame helpers_blame(const struct helpers *helpers, const struct judgement *judgement)
 {
-    struct chain chain = chain_of(classifier, record);
-    unsigned first = first_own_level(classifier, record->stack, &chain);
+    struct chain chain = chain_of(judgement->policy->classifier, judgement->objects);
+    unsigned first = first_own_level(judgement, &chain);
     unsigned level = first;
     const struct passage *line =
         chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;
@@ -178,8 +184,7 @@ struct blame helpers_blame(const struct helpers *helpers, struct classifier *cla
 
     while (line && level + 1 < chain.length) {
         call = keyed_get(helpers->passages, chain.keys[level + 1]);
-        if (!is_helper(line, call) ||
-            (level == first && !balance_blames_creation(classifier, record)))
+        if (!is_helper(line, call) || (level == first && !balance_blames_creation(judgement)))
             break;
         line = call;
         level++;

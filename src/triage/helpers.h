@@ -6,17 +6,9 @@
 #ifndef VGCL_TRIAGE_HELPERS_H
 #define VGCL_TRIAGE_HELPERS_H
 
-#include "owners/classifier.h"
+#include "triage/judgement.h"
 
 struct helpers;
-
-struct blame {
-    int index;                   /* of the line to fix, in the record's stack; -1 if it has none */
-    bool helper;                 /* that line calls one */
-    bool self_contained;         /* that line's function released others for this very caller */
-    uint64_t released;           /* how many objects that came through that line were released */
-    const struct stack *release; /* where one of those was, or NULL */
-};
 
 struct helpers *helpers_new(void);
 void helpers_free(struct helpers *helpers);
@@ -25,8 +17,7 @@ void helpers_free(struct helpers *helpers);
 void helpers_learn(struct helpers *helpers, struct classifier *classifier,
                    const struct object_record *record);
 
-/* For a record of objects that are alive, once all have been learnt. */
-struct blame helpers_blame(const struct helpers *helpers, struct classifier *classifier,
-                           const struct object_record *record);
+/* For objects that are alive, once all records have been learnt. */
+struct blame helpers_blame(const struct helpers *helpers, const struct judgement *judgement);
 
 #endif

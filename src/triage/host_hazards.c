@@ -2,6 +2,7 @@
 /* Joins what Memcheck and the tracker saw of host memory that a command was still using. */
 #include "triage/judgement.h"
 
+#include "triage/bindings.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -44,18 +45,17 @@ bool is_caused_by_marking(const struct record *record, const struct view *view)
  * Memcheck's stack of it. */
 static struct view view_of_command(const struct judgement *access)
 {
-    struct classifier *classifier = access->policy->classifier;
     const struct detail *marked = record_marked_memory(access->record);
     g_autoptr(GPtrArray) diagnostics = diagnostics_near(access);
 
     FOR_EACH(const struct diagnostic, diagnostic, diagnostics) {
         if (diagnostic->diagnosis != DIAGNOSIS_MARKED || diagnostic->id != marked->diagnostic)
             continue;
-        struct view view = classifier_view_call(classifier, diagnostic->stack);
+        struct view view = view_of_call(access, diagnostic->stack);
         view.api = diagnostic->api;
         return view;
     }
-    return marked->stack ? classifier_view_call(classifier, marked->stack) : (struct view){0};
+    return marked->stack ? view_of_call(access, marked->stack) : (struct view){0};
 }
 
 /* The same for the tracker's stack of a call as for Memcheck's. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/judgement.h"
 
+#include "triage/bindings.h"
 #include "util/hash.h"
 #include "util/keyed.h"
 
@@ -19,7 +20,8 @@ struct judgement *judgement_add(const struct triage *triage, struct judgement mo
     judgement->policy =
         policy_for(triage, model.crashed ? model.crashed->run : model.tracking->run);
     judgement->view = classifier_view_call(judgement->policy->classifier, call);
-    judgement->site = judgement->view.site;
+    judgement->bindings = triage->bindings;
+    judgement->site = view_of_call(judgement, call).site;
     g_ptr_array_add(triage->all, judgement);
     return judgement;
 }

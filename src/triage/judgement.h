@@ -7,7 +7,6 @@
 #ifndef VGCL_TRIAGE_JUDGEMENT_H
 #define VGCL_TRIAGE_JUDGEMENT_H
 
-#include "triage/helpers.h"
 #include "triage/triage.h"
 
 enum edge_reason {
@@ -33,6 +32,16 @@ enum wording {
     WORDING_OBJECTS,
 };
 
+/* Which line has to release some objects. */
+struct blame {
+    int index;                   /* of that line in their stack; -1 if it has none */
+    bool helper;                 /* the line calls one */
+    bool constructs_holder;      /* the line constructs a C++ object that holds them */
+    bool self_contained;         /* the line's function released others for this very caller */
+    uint64_t released;           /* how many objects that came through the line were released */
+    const struct stack *release; /* where one of those was, or NULL */
+};
+
 struct judgement {
     /* The evidence. A hub has none: it stands for a fault, such as "the launch on this line". */
     const struct record *record;
@@ -42,7 +51,8 @@ struct judgement {
 
     const struct tracking *tracking; /* of the last three; may be NULL for a crash */
     const struct policy *policy;
-    struct view view; /* of the first stack */
+    GHashTable *bindings; /* the triage's */
+    struct view view;     /* of the first stack */
 
     enum verdict verdict;
     const char *reason;
@@ -74,6 +84,7 @@ struct triage {
     GPtrArray *judgements; /* of the log's records, in order, but for those that marking caused */
     GPtrArray *leaks;      /* of unreleased objects */
     GPtrArray *misuses;    /* of objects that were released too often, or used after that */
+    GHashTable *bindings;  /* the set of lines through which bindings make their calls */
     GHashTable *hubs;      /* by key; it owns them */
     GHashTable *diagnosed; /* struct diagnostic -> its judgement, if it is a fault */
     GHashTable *members;   /* once resolved: a finding -> its judgements, for keyed_list() */

@@ -2,6 +2,7 @@
 /* Puts a wrong access in a kernel on the line that launched it. */
 #include "triage/judgement.h"
 
+#include "triage/bindings.h"
 #include "util/array.h"
 #include "util/keyed.h"
 
@@ -39,7 +40,7 @@ static bool has_the_buffer(const struct judgement *fault, const struct frame *si
 
 static uint64_t key_of_launch(const struct judgement *fault, const struct diagnostic *launch)
 {
-    return key_of_command(line_of(fault, launch->stack), launch->text);
+    return key_of_command(view_of_call(fault, launch->stack).site, launch->text);
 }
 
 /* `blamed` has the keys of the launches that are known to be at fault. */
@@ -66,7 +67,7 @@ void describe_kernel_access(G_GNUC_UNUSED const struct triage *triage,
     finding_set_kind(finding, KIND_KERNEL_OVERRUN);
     finding->kernel = launch->text;
     finding->api = launch->api;
-    finding->site = line_of(fault, launch->stack);
+    finding->site = view_of_call(fault, launch->stack).site;
     finding->identity.plain_site = fault->site;
     finding->summary = intern_printf(
         "kernel %s %s %s", launch->text ? launch->text : "of unknown name",

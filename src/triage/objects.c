@@ -3,6 +3,9 @@
 #include "triage/objects.h"
 
 #include "triage/balance.h"
+#include "triage/bindings.h"
+#include "triage/constructors.h"
+#include "triage/helpers.h"
 #include "triage/trend.h"
 #include "util/array.h"
 #include "util/hash.h"
@@ -55,18 +58,29 @@ static const char *find_ignore_rule(const struct judgement *judgement)
     return rule ? rule->line : NULL;
 }
 
-static void judge(const struct triage *triage, const struct helpers *helpers,
-                  const struct object_record *record)
+static void add(const struct triage *triage, const struct helpers *helpers,
+                const struct object_record *record)
 {
     struct judgement *judgement = judgement_add(
         triage, (struct judgement){.objects = record, .tracking = record->tracking}, record->stack);
-    const struct view *view = &judgement->view;
 
-    judgement->blame = record->state == OBJECT_ALIVE
-                           ? helpers_blame(helpers, judgement->policy->classifier, record)
-                           : (struct blame){.index = view->site_index};
-    if (judgement->blame.index != view->site_index)
-        judgement->site = record->stack->frames[judgement->blame.index];
+    judgement->blame =
+        record->state == OBJECT_ALIVE
+            ? helpers_blame(helpers, judgement)
+            : (struct blame){.index = view_of_call(judgement, record->stack).site_index};
+    if (outcome_of(record) == OUTCOME_UNRELEASED)
+        g_ptr_array_add(triage->leaks, judgement);
+    else if (record->released)
+        g_ptr_array_add(triage->misuses, judgement);
+}
+
+static void judge(const struct triage *triage, struct judgement *judgement)
+{
+    const struct object_record *record = judgement->objects;
+
+    judgement->site = judgement->blame.index == judgement->view.site_index
+                          ? judgement->view.site
+                          : record->stack->frames[judgement->blame.index];
     judgement->ignore_rule = find_ignore_rule(judgement);
     judgement->verdict = judgement->ignore_rule ? VERDICT_SUPPRESSED
                          : record->uncertain    ? VERDICT_SUSPECT
@@ -75,10 +89,6 @@ static void judge(const struct triage *triage, const struct helpers *helpers,
                  (struct edge){EDGE_SAME_LINE,
                                hub_at(triage, key_of_line(judgement), judgement->verdict),
                                WORDING_OBJECTS});
-    if (outcome_of(record) == OUTCOME_UNRELEASED)
-        g_ptr_array_add(triage->leaks, judgement);
-    else if (record->released)
-        g_ptr_array_add(triage->misuses, judgement);
 }
 
 static int by_record(gconstpointer left, gconstpointer right)
@@ -109,9 +119,13 @@ void judge_objects(const struct triage *triage)
         triage->report->objects_flat &= !rising;
         if ((outcome_of(record) != OUTCOME_PILED_UP || rising) &&
             !(record->released && missed_calls(record)))
-            judge(triage, helpers, record);
+            add(triage, helpers, record);
     }
     helpers_free(helpers);
+    blame_constructions(triage->leaks);
+    FOR_EACH(struct judgement, judgement, triage->all)
+        if (judgement->objects)
+            judge(triage, judgement);
 }
 
 /* The one retain that is the whole fault of these objects, or 0. */
@@ -120,7 +134,7 @@ static uint64_t sole_retain_of(const GPtrArray *leaks)
     struct references references = references_new();
 
     FOR_EACH(const struct judgement, leak, leaks)
-        balance_references(leak->policy->classifier, leak->objects, &references);
+        balance_references(leak, &references);
     balance_conclude(&references);
     uint64_t place =
         references.unmatched->len == 1 ? frame_exact_place(references_sure_retain(&references)) : 0;

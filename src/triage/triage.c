@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "triage/triage.h"
 
-#include "triage/judgement.h"
+#include "triage/bindings.h"
 #include "util/array.h"
 #include "util/keyed.h"
 
@@ -33,8 +33,11 @@ static void judge_records(struct triage *triage)
             continue;
         }
         struct judgement *judgement = g_new(struct judgement, 1);
-        *judgement =
-            (struct judgement){.record = record, .policy = policy, .view = view, .site = view.site};
+        *judgement = (struct judgement){.record = record,
+                                        .policy = policy,
+                                        .bindings = triage->bindings,
+                                        .view = view,
+                                        .site = view.site};
         if (record->suppressed_by)
             set_verdict(judgement, VERDICT_SUPPRESSED,
                         intern_printf("The suppression '%s' matches it.", record->suppressed_by),
@@ -62,6 +65,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .judgements = g_ptr_array_new(),
         .leaks = g_ptr_array_new(),
         .misuses = g_ptr_array_new(),
+        .bindings = keyed_new(NULL),
         .hubs = keyed_new(judgement_free),
         .diagnosed = g_hash_table_new(NULL, NULL),
         .members = keyed_lists_new(),
@@ -69,6 +73,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     };
 
     describe_processes(&triage);
+    find_bindings(&triage);
     judge_objects(&triage);
     judge_diagnostics(&triage);
     judge_native_crashes(&triage);
@@ -96,6 +101,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     g_ptr_array_unref(triage.leaks);
     g_ptr_array_unref(triage.misuses);
     g_ptr_array_unref(triage.source_reads);
+    g_hash_table_unref(triage.bindings);
     g_hash_table_unref(triage.hubs);
     g_hash_table_unref(triage.diagnosed);
     g_hash_table_unref(triage.members);

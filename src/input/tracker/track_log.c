@@ -149,8 +149,7 @@ static void *creation_key(log_id stack, uint32_t type)
 
 static uint64_t line_key(const struct reader *reader, const struct track_counter *counter)
 {
-    return frame_place(track_stacks_innermost(reader->stacks, counter->subject.stack)) +
-           counter->subject.object_type;
+    return frame_place(track_stacks_innermost(reader->stacks, counter->subject.stack));
 }
 
 /* The set of line_key() values that have objects alive. */
