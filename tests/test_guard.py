@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """--guard finds a kernel's writes outside a buffer, and the program cannot tell that it is there."""
+import json
 from pathlib import Path
 
 import pytest
@@ -120,3 +121,9 @@ def test_pinned_memory_keeps_no_context_alive(program, monkeypatch):
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     result = guarded(program("observer.c"), "ended")
     assert [line.split()[1] for line in result.text.splitlines()[:2]] == ["0", "1"] and result.clean
+
+
+def test_saved_run_has_the_argument_and_the_size_of_its_buffer(program):
+    guarded("--save=run", program("overruns.c"), "after")
+    [tracked] = json.loads(Path("run/run.json").read_text())["tracked"]
+    assert [(each["argument_name"], each["buffer_size"]) for each in tracked["diagnostics"]] == [("a", 4000)]

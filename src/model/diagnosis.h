@@ -45,6 +45,10 @@ struct diagnostic {
     uint64_t count;
     uint64_t amount;
     uint64_t limit; /* the greatest amount that the check could have measured */
+
+    /* Of one occurrence: the furthest write, or the latest launch. 0 and NULL if not known. */
+    uint64_t buffer_size;
+    const char *argument_name;
 };
 
 /* The sentence of a fault or a miss, with the diagnostic's values in it. */

@@ -53,7 +53,9 @@ struct object_record {
     /* For misuse only. */
     const struct stack *created;
     const struct stack *released;
-    bool uncertain; /* an extension that is not tracked may have reused the handle's value */
+    bool uncertain;     /* an extension that is not tracked may have reused the handle's value */
+    const char *kernel; /* that a launch ran with the object as a stale argument, or NULL */
+    int argument;       /* its index */
 };
 
 /* An OpenCL call that a thread had entered and not left when its process was last seen. */

@@ -93,6 +93,10 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
         json_object_set_new(item, "released", write_stack(table, record->released));
         json_object_set_new(item, "uncertain", json_boolean(record->uncertain));
     }
+    if (record->kernel) {
+        json_object_set_new(item, "kernel", json_text(record->kernel));
+        json_object_set_new(item, "argument", json_integer(record->argument));
+    }
     if (record->retains->len) {
         json_object_set_new(item, "retains", write_reference_counts(table, record->retains));
         json_object_set_new(item, "releases", write_reference_counts(table, record->releases));
@@ -124,6 +128,10 @@ static json_t *write_diagnostics(struct frame_table *table, const GArray *diagno
         json_object_set_new(item, "stack", write_stack(table, diagnostic->stack));
         json_object_set_new(item, "created", write_stack(table, diagnostic->created));
         json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
+        if (diagnostic->buffer_size)
+            json_object_set_new(item, "buffer_size", json_count(diagnostic->buffer_size));
+        if (diagnostic->argument_name)
+            json_object_set_new(item, "argument_name", json_text(diagnostic->argument_name));
         json_array_append_new(array, item);
     }
     return array;
@@ -238,6 +246,8 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     record->count = json_get_count(item, "count");
     record->bytes = json_get_count(item, "bytes");
     record->uncertain = json_get_flag(item, "uncertain");
+    record->kernel = intern(json_get_text(item, "kernel"));
+    record->argument = (int)json_integer_value(json_object_get(item, "argument"));
     record->stack = read_stack(table, json_object_get(item, "stack"));
     if (state >= OBJECT_OVER_RELEASED) {
         record->created = read_stack(table, json_object_get(item, "created"));
@@ -267,6 +277,8 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
         .number = (int)json_integer_value(json_object_get(item, "number")),
         .count = json_get_count(item, "count"),
         .amount = json_get_count(item, "amount"),
+        .buffer_size = json_get_count(item, "buffer_size"),
+        .argument_name = intern(json_get_text(item, "argument_name")),
         /* Before version 4, every margin had the full size. */
         .limit =
             json_object_get(item, "limit") ? json_get_count(item, "limit") : TRACK_GUARD_MARGIN,

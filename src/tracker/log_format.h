@@ -66,7 +66,7 @@
 #define TRACK_BLOCK_MARKER "vgcl: that address is inside a "
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 5
+#define TRACK_VERSION 6
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 4096
 #define TRACK_MAX_DEPTH 128
@@ -143,6 +143,8 @@ enum track_entry_type {
     TRACK_THREAD,
     TRACK_DRIVER,
     TRACK_LOADER,
+    TRACK_EXAMPLE,
+    TRACK_SIGNATURE, /* only the tracker reads it */
     TRACK_ENTRY_TYPES,
 };
 
@@ -187,8 +189,8 @@ enum track_measure {
 
     /* How often `stack` made this mistake. */
     TRACK_OVER_RELEASED,
-    TRACK_USED_AFTER_RELEASE,
-    TRACK_UNKNOWN_EXTENSION, /* `detail` is its name */
+    TRACK_USED_AFTER_RELEASE, /* at a launch: by the argument `number` of the kernel `detail` */
+    TRACK_UNKNOWN_EXTENSION,  /* `detail` is its name */
 
 #define DIAGNOSIS(id, name) TRACK_##id,
 #include "tracker/checks.def"
@@ -215,6 +217,17 @@ struct track_counter {
     /* Of TRACK_LIVE, whose `count` only rises, so that a release too is one atomic update. */
     uint64_t ended;
     log_id last_release; /* saves looking up the same TRACK_LAST_RELEASE again */
+
+    log_id example;
+};
+
+/*
+ * The particulars of one of a counter's occurrences. They tell no counters apart, so that the log
+ * does not grow with the sizes that a program uses.
+ */
+struct track_example {
+    uint64_t buffer_size;
+    log_id argument_name;
     uint32_t unused;
 };
 

@@ -56,6 +56,7 @@ static bool is_valid(const struct track_entry *entry)
         [TRACK_THREAD] = sizeof(struct track_thread),
         [TRACK_DRIVER] = sizeof(struct track_driver),
         [TRACK_LOADER] = sizeof(struct track_loader),
+        [TRACK_EXAMPLE] = sizeof(struct track_example),
     };
     size_t size = entry->size - sizeof *entry;
     const void *content = entry + 1;

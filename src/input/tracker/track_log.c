@@ -138,6 +138,8 @@ static void add_misuse(const struct reader *reader, const struct track_counter *
     record->created = track_stacks_get(reader->stacks, counter->subject.created);
     record->released = track_stacks_get(reader->stacks, counter->subject.released);
     record->uncertain = uncertain;
+    record->kernel = intern(track_file_text(reader->file, counter->subject.detail));
+    record->argument = counter->subject.number;
 }
 
 /* Offsets are multiples of 8 and below 2^30, which leaves five bits for the type. */
@@ -211,6 +213,16 @@ static void add_references(const struct reader *reader, const struct track_count
                        count);
 }
 
+static void read_example(const struct reader *reader, log_id id, struct diagnostic *diagnostic)
+{
+    const struct track_example *example = track_file_entry(reader->file, id, TRACK_EXAMPLE);
+
+    if (!example)
+        return;
+    diagnostic->buffer_size = example->buffer_size;
+    diagnostic->argument_name = intern(track_file_text(reader->file, example->argument_name));
+}
+
 static void add_diagnostic(const struct reader *reader, uint64_t at,
                            const struct track_counter *counter)
 {
@@ -229,6 +241,7 @@ static void add_diagnostic(const struct reader *reader, uint64_t at,
         .limit = subject->limit,
     };
 
+    read_example(reader, counter->example, &diagnostic);
     g_array_append_val(reader->tracking->diagnostics, diagnostic);
 }
 

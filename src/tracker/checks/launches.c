@@ -6,6 +6,7 @@
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
 #include "tracker/log/log.h"
+#include "tracker/state/kernels.h"
 #include "tracker/state/store.h"
 
 #include <valgrind/valgrind.h>
@@ -20,12 +21,14 @@ static struct list recent;
 static struct registry recent_by_counter;
 static unsigned errors_before;
 
-static void count_launch(struct track_subject subject)
+static void count_launch(struct track_subject subject, const struct track_example *example)
 {
     log_id counter = log_counter(subject);
     struct recent *entry = NULL;
 
     log_count(counter, 1, 0);
+    if (example)
+        log_set_example(counter, example);
     if (!recent.first)
         errors_before = VALGRIND_COUNT_ERRORS;
     if (!counter || registry_get(&recent_by_counter, key_of(counter)) ||
@@ -42,12 +45,15 @@ static void note_launch(const struct operation *operation)
         .measure = TRACK_LAUNCH, .stack = operation->stack, .detail = operation->kernel};
 
     if (!operation->access_count)
-        count_launch(launch);
+        count_launch(launch, NULL);
     FOR_EACH_ACCESS(access, operation) {
         launch.created = access->view->created;
         launch.released = access->view->first_use;
         launch.number = (int32_t)access->argument;
-        count_launch(launch);
+        count_launch(launch, &(struct track_example){
+                                 .buffer_size = access->view->size,
+                                 .argument_name =
+                                     signature_at(operation->signature, access->argument).name});
     }
 }
 

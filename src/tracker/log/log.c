@@ -109,6 +109,16 @@ log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes)
     return add_once(key, TRACK_COUNTER, &counter, sizeof counter, 0);
 }
 
+void log_set_example(log_id id, const struct track_example *example)
+{
+    struct track_counter *counter = id ? log_content(id) : NULL;
+
+    if (counter && counter->example)
+        *(struct track_example *)log_content(counter->example) = *example;
+    else if (counter)
+        counter->example = log_append(TRACK_EXAMPLE, example, sizeof *example);
+}
+
 void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack)
 {
     if (!live)

@@ -38,6 +38,9 @@ log_id log_counter(struct track_subject subject);
 /* The same for the objects that a stack creates, of which one has this size. */
 log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
 
+/* Gives the counter its example, or replaces that. Does nothing for counter 0. */
+void log_set_example(log_id counter, const struct track_example *example);
+
 /* Does nothing for counter 0. */
 static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
 {

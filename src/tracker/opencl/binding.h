@@ -16,6 +16,7 @@ enum question {
     ASK_IMAGE,
     ASK_QUEUE,
     ASK_KERNEL,
+    ASK_ARGUMENT,
     ASK_EXTENSION,
     ASK_WAIT,
     ASK_BUFFER,

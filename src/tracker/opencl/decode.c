@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define MOST_DEVICES 64
-#define LONGEST_NAME 512
 
 static bool is_about_blocks(enum entry_id id)
 {
@@ -29,20 +28,6 @@ bool decode_is_needed(enum entry_id id)
 }
 
 /* ---- Before the call */
-
-__attribute__((noinline)) static log_id ask_for_name(const struct call *call, uintptr_t kernel)
-{
-    struct kernel_facts facts = kernels_facts(kernel);
-    char name[LONGEST_NAME] = "";
-
-    if (facts.name || !objects_describe((struct handle){TYPE_KERNEL, kernel}).alive ||
-        !driver_ask(&call->binding->loader, ASK_KERNEL, kernel, CL_KERNEL_FUNCTION_NAME,
-                    sizeof name - 1, name))
-        return facts.name;
-    facts.name = log_text(name);
-    kernels_set_facts(kernel, facts);
-    return facts.name;
-}
 
 static enum operation_kind kind_of(const struct call *call)
 {
@@ -62,11 +47,13 @@ static enum operation_kind kind_of(const struct call *call)
 void decode_prepare(struct call *call)
 {
     uintptr_t kernel = (uintptr_t)call_argument(call, ROLE_LAUNCHED);
+    struct kernel_facts facts = kernel ? kernels_facts(kernel) : (struct kernel_facts){0};
 
     call->operation = (struct operation){
         .kind = kind_of(call),
         .stack = call->stack,
-        .kernel = kernel ? ask_for_name(call, kernel) : 0,
+        .kernel = facts.name,
+        .signature = facts.signature,
         .values = call->arguments,
         .values_size = call->entry->count * sizeof *call->arguments,
         .each_input = decode_each_input,

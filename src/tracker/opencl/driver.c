@@ -12,6 +12,7 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_IMAGE] = ENTRY_clGetImageInfo,
     [ASK_QUEUE] = ENTRY_clGetCommandQueueInfo,
     [ASK_KERNEL] = ENTRY_clGetKernelInfo,
+    [ASK_ARGUMENT] = ENTRY_clGetKernelArgInfo,
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
     [ASK_BUFFER] = ENTRY_clCreateBuffer,
     [ASK_EVENT] = ENTRY_clGetEventInfo,

@@ -2,19 +2,30 @@
 /* The calls that set a kernel's arguments, and those that launch, copy or end a kernel. */
 #include "tracker/state/kernels.h"
 #include "tracker/base/mode.h"
+#include "tracker/opencl/declarations.h"
 #include "tracker/opencl/stage.h"
 #include "tracker/state/objects.h"
+
+static bool builds(enum entry_id id)
+{
+    return id == ENTRY_clBuildProgram || entry_points[id].result.type == TYPE_PROGRAM;
+}
 
 static void begin(struct call *call)
 {
     uintptr_t kernel = (uintptr_t)call->arguments[0];
+    uintptr_t launched = (uintptr_t)call_argument(call, ROLE_LAUNCHED);
 
-    if (call_argument(call, ROLE_LAUNCHED))
-        kernels_use_arguments((uintptr_t)call_argument(call, ROLE_LAUNCHED), call->stack);
-    /* After the call, another thread may have a new kernel with this handle. */
-    else if (call_has_role(call, ROLE_RELEASED) &&
-             !objects_describe((struct handle){TYPE_KERNEL, kernel}).alive)
+    if (launched) {
+        declarations_learn(&call->binding->loader, launched);
+        kernels_use_arguments(launched, call->stack);
+    } else if (builds(call_id(call))) {
+        declarations_expire();
+    } else if (call_has_role(call, ROLE_RELEASED) &&
+               !objects_describe((struct handle){TYPE_KERNEL, kernel}).alive) {
+        /* After the call, another thread may have a new kernel with this handle. */
         kernels_forget(kernel);
+    }
 }
 
 static struct kernel_argument argument_of(const struct call *call)
@@ -29,6 +40,14 @@ static struct kernel_argument argument_of(const struct call *call)
     return argument;
 }
 
+static void widen(uintptr_t kernel)
+{
+    struct kernel_facts facts = kernels_facts(kernel);
+
+    facts.reaches_blocks = true;
+    kernels_set_facts(kernel, facts);
+}
+
 static void commit(struct call *call)
 {
     uintptr_t kernel = (uintptr_t)call->arguments[0];
@@ -36,14 +55,14 @@ static void commit(struct call *call)
     if (call_has_role(call, ROLE_ARGUMENT_INDEX))
         kernels_set_argument(kernel, argument_of(call));
     else if (call_has_trait(call, TRAIT_WIDENS_KERNEL))
-        kernels_set_facts(kernel, (struct kernel_facts){kernels_facts(kernel).name, true});
+        widen(kernel);
     else if (call_id(call) == ENTRY_clCloneKernel)
         kernels_clone(kernel, (uintptr_t)call->result);
 }
 
 static bool wants(enum entry_id id)
 {
-    return entry_released_type(id) == TYPE_KERNEL || id == ENTRY_clCloneKernel ||
+    return entry_released_type(id) == TYPE_KERNEL || id == ENTRY_clCloneKernel || builds(id) ||
            (entry_traits[id] & TRAIT_WIDENS_KERNEL) ||
            (entry_points[id].roles & (ROLE_BIT(ROLE_ARGUMENT_INDEX) | ROLE_BIT(ROLE_LAUNCHED)));
 }

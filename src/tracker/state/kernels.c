@@ -133,6 +133,14 @@ bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *found)
     return false;
 }
 
+struct declaration signature_at(log_id id, uint32_t index)
+{
+    const struct signature *signature = id ? log_content(id) : NULL;
+
+    return signature && index < signature->count ? signature->declarations[index]
+                                                 : (struct declaration){0};
+}
+
 struct kernel_facts kernels_facts(uintptr_t kernel)
 {
     struct kernel_facts facts = {0};
@@ -164,15 +172,20 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
     for (uint32_t index = 0; next_argument(kernel, &index, &argument); index++) {
         if (!argument.serial)
             continue;
-        if (objects_describe(handle_of(&argument)).serial == argument.serial) {
-            objects_use(handle_of(&argument), stack);
+        struct object_facts facts = objects_describe(handle_of(&argument));
+        if (facts.serial == argument.serial) {
+            if (!facts.alive)
+                objects_use_as_argument(handle_of(&argument), stack, kernels_facts(kernel).name,
+                                        index);
             continue;
         }
         /* Its handle has gone to another object since, which the kernel will get instead. */
         log_count(log_counter((struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
                                                      .object_type = TYPE_MEM,
                                                      .stack = stack,
-                                                     .created = argument.created}),
+                                                     .created = argument.created,
+                                                     .detail = kernels_facts(kernel).name,
+                                                     .number = (int32_t)index}),
                   1, 0);
         set(kernel, index, (struct argument){0});
     }

@@ -24,8 +24,25 @@ bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *argument);
 /* A kernel has no reference to its arguments, so a launch is a use of each. */
 void kernels_use_arguments(uintptr_t kernel, log_id stack);
 
+/* What a kernel declares of one argument. Zeroed, it says nothing. */
+struct declaration {
+    log_id name;
+};
+
+#define MOST_DECLARATIONS 128
+
+/* An entry of the log, which has only `count` declarations. */
+struct signature {
+    uint32_t count;
+    struct declaration declarations[MOST_DECLARATIONS];
+};
+
+/* The signature may be 0. */
+struct declaration signature_at(log_id signature, uint32_t index);
+
 struct kernel_facts {
     log_id name;
+    log_id signature;
     bool reaches_blocks; /* it may follow pointers to blocks that are not its arguments */
 };
 

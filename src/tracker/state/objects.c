@@ -224,17 +224,15 @@ static void remember(struct shard *shard, struct object *object)
     }
 }
 
-static void report(struct object *object, enum track_measure mistake, log_id stack)
+static void report(struct object *object, struct track_subject mistake)
 {
     if (object->reported || object->foreign)
         return;
     object->reported = true;
-    log_count(log_counter((struct track_subject){.measure = mistake,
-                                                 .object_type = object->type,
-                                                 .stack = stack,
-                                                 .created = object->created,
-                                                 .released = object->released}),
-              1, 0);
+    mistake.object_type = object->type;
+    mistake.created = object->created;
+    mistake.released = object->released;
+    log_count(log_counter(mistake), 1, 0);
 }
 
 static bool needs_holder(const struct object *object)
@@ -260,7 +258,7 @@ static bool is_usable(struct identity identity, unsigned chain)
            (same && (is_usable(holders.oldest, chain - 1) || is_usable(holders.latest, chain - 1)));
 }
 
-void objects_use(struct handle handle, log_id stack)
+void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, uint32_t index)
 {
     uint64_t sighting =
         key_add(key_for(handle), __atomic_load_n(&shared_endings, __ATOMIC_ACQUIRE));
@@ -277,9 +275,17 @@ void objects_use(struct handle handle, log_id stack)
 
     if (doubtful && !is_usable(identity, LONGEST_CHAIN) && (object = lock_object(handle, &shard))) {
         if (object->serial == identity.serial)
-            report(object, TRACK_USED_AFTER_RELEASE, stack);
+            report(object, (struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
+                                                  .stack = stack,
+                                                  .detail = kernel,
+                                                  .number = (int32_t)index});
         quick_unlock(&shard->lock);
     }
+}
+
+void objects_use(struct handle handle, log_id stack)
+{
+    objects_use_as_argument(handle, stack, 0, 0);
 }
 
 void objects_retain(struct handle handle, log_id stack)
@@ -313,7 +319,7 @@ bool objects_release(struct handle handle, log_id stack)
     if (!object)
         return false;
     if (!object->references) {
-        report(object, TRACK_OVER_RELEASED, stack);
+        report(object, (struct track_subject){.measure = TRACK_OVER_RELEASED, .stack = stack});
     } else if (--object->references) {
         add_to_tally(shard, object, TRACK_RELEASES, stack, 1);
     } else {

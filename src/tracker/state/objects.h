@@ -16,6 +16,7 @@ struct handle {
 
 void objects_create(struct handle handle, uint64_t bytes, log_id stack);
 void objects_use(struct handle handle, log_id stack);
+void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, uint32_t index);
 void objects_retain(struct handle handle, log_id stack);
 
 /*

@@ -74,6 +74,7 @@ struct operation {
     struct access *accesses;
     size_t access_count;
     log_id kernel;           /* its name, if that is known */
+    log_id signature;        /* likewise */
     bool is_hidden;          /* as for the command's queue */
     bool may_touch_any_host; /* besides its accesses */
     bool may_tell_host;      /* the program may learn of its start by means that are not followed */

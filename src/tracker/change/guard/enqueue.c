@@ -163,6 +163,7 @@ uint64_t enqueue_launch(struct request *request)
     if (!inspection)
         return driver_forward(request);
 
+    inspection->signature = operation->signature;
     waits_open(&waits, request, 2 * operation->access_count + 1);
     FOR_EACH_ACCESS(access, operation)
         add_argument(inspection, &waits, access);

@@ -94,6 +94,7 @@ static void add_argument(struct inspection *inspection, const struct view *view,
         if (gap[side] < (*place)->gap[side]) {
             (*place)->gap[side] = gap[side];
             (*place)->argument[side] = argument;
+            (*place)->size[side] = view->size;
         }
 }
 

@@ -26,8 +26,9 @@ struct subject {
     log_id unchecked;  /* the counter */
     struct copy *copy; /* unless the buffer's memory is the guard's */
 
-    /* For each side: the argument that ends nearest to it, how near, and what was found. */
+    /* For each side: the argument that ends nearest to it, its size, how near, and the writes. */
     uint32_t argument[SIDES];
+    uint64_t size[SIDES];
     size_t gap[SIDES];
     size_t reach[SIDES];
 };
@@ -37,6 +38,7 @@ struct inspection {
     uintptr_t flipped_queue;
     log_id stack;
     log_id kernel;
+    log_id signature;
     struct subject *subjects;
 
     /* Once it has started. It has a reference to each. */

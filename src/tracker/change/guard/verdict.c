@@ -2,6 +2,7 @@
 #include "tracker/change/guard/verdict.h"
 
 #include "tracker/log/log.h"
+#include "tracker/state/kernels.h"
 
 /* Whether a kernel has written right through a margin on this side, perhaps into a neighbour's. */
 static bool has_spilt[SIDES];
@@ -11,27 +12,39 @@ static enum side opposite(enum side side)
     return side == BEFORE ? AFTER : BEFORE;
 }
 
-void verdict_log_write(struct track_subject subject, uint64_t distance)
+/* The example is of the write that went furthest. */
+static void count_write(struct track_subject subject, uint64_t distance,
+                        const struct track_example *example)
 {
     log_id id = log_counter(subject);
     struct track_counter *counter = id ? log_content(id) : NULL;
 
-    if (counter && counter->bytes < distance)
+    if (counter && counter->bytes < distance) {
         counter->bytes = distance;
+        log_set_example(id, example);
+    }
     log_count(id, 1, 0);
+}
+
+void verdict_log_write(struct track_subject subject, uint64_t distance)
+{
+    count_write(subject, distance, &(struct track_example){0});
 }
 
 static void log_write(const struct inspection *inspection, const struct subject *subject,
                       enum side side)
 {
-    verdict_log_write(
+    count_write(
         (struct track_subject){.measure = side == BEFORE ? TRACK_WRITE_BEFORE : TRACK_WRITE_AFTER,
                                .stack = inspection->stack,
                                .created = subject->buffer->created,
                                .detail = inspection->kernel,
                                .number = (int32_t)subject->argument[side],
                                .limit = (uint32_t)subject->buffer->margin},
-        subject->gap[side] + subject->reach[side]);
+        subject->gap[side] + subject->reach[side],
+        &(struct track_example){
+            .buffer_size = subject->size[side],
+            .argument_name = signature_at(inspection->signature, subject->argument[side]).name});
 }
 
 static bool is_crossed(const struct subject *subject, enum side side)
