@@ -43,19 +43,30 @@ static bool share_no_aspect(const struct finding *a, const struct finding *b)
     return have_comparable_aspects(a, b);
 }
 
-static bool lists_holdings(const struct finding *finding)
+static bool has_aspect_like(const struct finding *finding, const char *prefix)
 {
     FOR_EACH(const char, aspect, finding->identity.aspects)
-        if (g_str_has_prefix(aspect, ASPECT_HOLDS))
+        if (g_str_has_prefix(aspect, prefix))
             return true;
     return false;
+}
+
+/* An earlier release, or a run with fewer checks, does not list these. */
+static bool would_list(const struct finding *old, const char *aspect)
+{
+    static const char *const prefixes[] = {ASPECT_HOLDS, ASPECT_ARGUMENT};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(aspect, prefixes[i]))
+            return has_aspect_like(old, prefixes[i]);
+    return true;
 }
 
 bool has_new_aspect(const struct finding *old, const struct finding *new)
 {
     FOR_EACH(const char, aspect, new->identity.aspects)
         if (have_comparable_aspects(old, new) && !has_aspect(old, aspect) &&
-            (lists_holdings(old) || !g_str_has_prefix(aspect, ASPECT_HOLDS)))
+            would_list(old, aspect))
             return true;
     return false;
 }
@@ -110,7 +121,7 @@ static bool pair_sites(void *older, void *newer, unsigned by)
     /* With sizes that differ, and no line in common, one site was fixed and another broken. */
     if (conflict(old->object_type, new->object_type) ||
         (old->object_type && new->object_type && old->kind != new->kind) ||
-        share_no_aspect(old, new) ||
+        conflict(old->kernel, new->kernel) || share_no_aspect(old, new) ||
         (old->verdict <= VERDICT_SUSPECT && is_another_place(old, new)) ||
         (by & BY_SIZE && !comparable) || (by == BY_GROUP && comparable))
         return false;
@@ -146,7 +157,7 @@ static bool pair_plain_sites(void *older, void *newer, G_GNUC_UNUSED unsigned by
     struct finding *new = newer;
     uint64_t *taken = &old->match.known.count;
 
-    if (conflict(old->object_type, new->object_type) ||
+    if (conflict(old->object_type, new->object_type) || conflict(old->kernel, new->kernel) ||
         (*taken && *taken + new->tally.count > old->tally.count))
         return false;
     *taken += new->tally.count;
@@ -207,7 +218,7 @@ static void recognise_within_libraries(const GPtrArray *older, const GPtrArray *
 /* The older run may have had the handles all the same, as an entry on the line that made them. */
 static bool has_gained_objects(const struct finding *new, GHashTable *unpaired_types)
 {
-    return !new->match.partner->object_type &&lists_holdings(new) &&
+    return !new->match.partner->object_type &&has_aspect_like(new, ASPECT_HOLDS) &&
            !g_hash_table_contains(unpaired_types, new->object_type);
 }
 

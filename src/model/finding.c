@@ -12,7 +12,8 @@ struct references references_new(void)
 {
     return (struct references){.retains = g_ptr_array_new(),
                                .unmatched = g_ptr_array_new(),
-                               .unmatched_stacks = g_ptr_array_new()};
+                               .unmatched_stacks = g_ptr_array_new(),
+                               .handed_on = g_ptr_array_new()};
 }
 
 void references_clear(struct references *references)
@@ -20,11 +21,18 @@ void references_clear(struct references *references)
     g_clear_pointer(&references->retains, g_ptr_array_unref);
     g_clear_pointer(&references->unmatched, g_ptr_array_unref);
     g_clear_pointer(&references->unmatched_stacks, g_ptr_array_unref);
+    g_clear_pointer(&references->handed_on, g_ptr_array_unref);
+}
+
+bool references_blame_creation(const struct references *references)
+{
+    return references->creation_unmatched || references->handed_on->len;
 }
 
 const struct frame *references_sure_retain(const struct references *references)
 {
-    return references->unmatched->len && !references->doubtful && !references->creation_unmatched
+    return references->unmatched->len && !references->doubtful &&
+                   !references_blame_creation(references)
                ? references->unmatched->pdata[0]
                : NULL;
 }

@@ -68,6 +68,7 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 /* Baselines store these too. */
 #define ASPECT_FREED " after free"
 #define ASPECT_HOLDS "holds "
+#define ASPECT_ARGUMENT "argument "
 
 /* A line, as another run can recognise it. */
 struct origin {
@@ -113,6 +114,7 @@ struct references {
     GPtrArray *retains;          /* of struct frame */
     GPtrArray *unmatched;        /* those of them that no release balances */
     GPtrArray *unmatched_stacks; /* of struct stack: theirs */
+    GPtrArray *handed_on;        /* of struct stack: copies' retains that stand for the creation */
     bool doubtful;               /* only some of those are unmatched, and nothing tells which */
     bool creation_unmatched;
     bool has_copy;  /* one of them is a line that copies the C++ object which retains */
@@ -121,6 +123,9 @@ struct references {
 
 struct references references_new(void);
 void references_clear(struct references *references);
+
+/* Whether the creation's reference may be one that is left over. */
+bool references_blame_creation(const struct references *references);
 
 /* The first unmatched retain, if retains are surely the whole fault; or else NULL. */
 const struct frame *references_sure_retain(const struct references *references);
@@ -145,6 +150,13 @@ struct cause {
     const char *reason;
     bool follows;               /* from another finding, whose line is the one to fix */
     const struct finding *lead; /* the finding that this one is shown under, or NULL */
+};
+
+/* Of a kernel. */
+struct argument {
+    bool is_known;
+    int index;
+    const char *name; /* or NULL */
 };
 
 /* What let a finding pass. */
@@ -187,6 +199,7 @@ struct finding {
     const char *api;
     const char *object_type;
     const char *kernel;
+    struct argument argument;
     const struct frame *site; /* the line to fix */
     struct tally tally;
     uint64_t released;      /* how many other objects from the site were */

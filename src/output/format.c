@@ -85,6 +85,7 @@ GPtrArray *format_retains(const struct finding *finding, const char **label)
 
     *label = references->uncounted  ? "retained"
              : references->doubtful ? "one of several retains that may lack a release"
+             : references->has_copy ? "retained or copied, and never released"
                                     : "retained without a release";
     const GPtrArray *retains = references->uncounted ? references->retains : references->unmatched;
     FOR_EACH(struct frame, retain, retains)
@@ -100,9 +101,10 @@ char *format_headline(const struct report *report, const struct finding *finding
     const char *whose = finding->verdict == VERDICT_USER ? "your" : finding->vendor;
 
     if (!report->is_diff || finding->diff.change != CHANGE_GROWN)
-        return g_strconcat(
-            finding_lead(finding) != finding->site ? "no release balances this retain: " : "",
-            finding->summary, NULL);
+        return g_strconcat(finding_lead(finding) == finding->site ? ""
+                           : finding->references.has_copy         ? "this copy is never destroyed: "
+                                                          : "no release balances this retain: ",
+                           finding->summary, NULL);
     g_autofree char *subject = finding->object_type
                                    ? g_strdup(finding->object_type)
                                    : g_strdup_printf("%s memory", whose ? whose : "system");

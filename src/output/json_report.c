@@ -195,6 +195,10 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
                                         write_stack(context->stack)));
     }
     set(object, "kernel", json_text(finding->kernel));
+    if (finding->argument.is_known)
+        set(object, "argument",
+            json_pack("{siso}", "index", finding->argument.index, "name",
+                      json_text(finding->argument.name)));
     set(object, "reason", json_text(finding->reason));
     set(object, "advice", json_text(finding->advice));
     set(object, "stack", write_stack(finding->evidence.stack));

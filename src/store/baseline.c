@@ -124,6 +124,16 @@ struct reader {
     GHashTable *examples; /* by id */
 };
 
+/* The summary of an overrun has named its kernel in every release. */
+static const char *kernel_of(const struct finding *entry)
+{
+    if (entry->kind != KIND_KERNEL_OVERRUN || !g_str_has_prefix(entry->summary, "kernel ") ||
+        g_str_has_prefix(entry->summary, "kernel of unknown name "))
+        return NULL;
+    const char *name = strchr(entry->summary, ' ') + 1;
+    return intern_printf("%.*s", (int)strcspn(name, " "), name);
+}
+
 static struct finding *read_entry(const json_t *item)
 {
     struct finding *finding = finding_new();
@@ -145,6 +155,7 @@ static struct finding *read_entry(const json_t *item)
     finding->vendor = text_of(item, "vendor");
     finding->api = text_of(item, "api");
     finding->object_type = text_of(item, "object_type");
+    finding->kernel = kernel_of(finding);
     finding->tally = tally_of(item);
     read_identity(item, finding);
     if (json_is_object(place))

@@ -269,7 +269,7 @@ static void add_unmatched(const struct judgement *objects, const struct frame *s
 
     if (copy >= 0 &&
         stack_shared_callers(stack, objects->objects->stack) >= stack->depth - (unsigned)copy) {
-        references->creation_unmatched = true;
+        g_ptr_array_add(references->handed_on, (void *)stack);
         return;
     }
     references->has_copy |= copy >= 0;
@@ -343,6 +343,7 @@ bool balance_blames_creation(const struct judgement *objects)
     struct references references = references_new();
 
     balance_references(objects, &references);
+    bool is_creation = references_blame_creation(&references);
     references_clear(&references);
-    return references.creation_unmatched;
+    return is_creation;
 }

@@ -45,12 +45,35 @@ static int skip_bindings(GHashTable *bindings, struct classifier *classifier,
     return site;
 }
 
-struct survey {
-    const struct triage *triage;
-    GHashTable *apis;    /* the name of an entry point -> its number, from 1 */
-    GHashTable *callers; /* a line and its caller -> a uint64_t with a bit for each entry point */
-    GHashTable *lines;   /* a line -> a list of those */
+/* A set of entry points has a hashed bit for each, in one of these ranges. */
+#define RELEASING UINT64_C(0xffff)
+#define ENQUEUING (RELEASING << 16)
+#define CREATING (~(RELEASING | ENQUEUING)) /* and all others */
+
+static uint64_t set_of(const char *api)
+{
+    uint64_t hash = hash_text(0, api);
+
+    if (!api)
+        return UINT64_MAX;
+    return UINT64_C(1) << (g_str_has_prefix(api, "clRelease")   ? hash % 16
+                           : g_str_has_prefix(api, "clEnqueue") ? 16 + hash % 16
+                                                                : 32 + hash % 32);
+}
+
+/* A calling line, as reached from OpenCL through one chain of lines further in. */
+struct call {
+    uint64_t line;
+    uint64_t apis;
+    const struct call *inner;
+    GPtrArray *callers; /* of struct call */
 };
+
+static void call_free(void *call)
+{
+    g_ptr_array_unref(((struct call *)call)->callers);
+    g_free(call);
+}
 
 /* A line that calls a known wrapper makes whatever calls that wrapper likes. */
 static bool calls_directly(struct classifier *classifier, const struct view *view)
@@ -60,81 +83,70 @@ static bool calls_directly(struct classifier *classifier, const struct view *vie
     for (int i = 0; i < view->site_index; i++)
         if (owners[i].traits & TRAIT_WRAPPER)
             return false;
-    return view->site_index >= 0 && view->api;
+    return view->site_index >= 0;
 }
 
-static void add_call(const struct survey *survey, struct classifier *classifier,
-                     const struct stack *stack)
+/* `called` has the entry points that the call may have been to. */
+static void add_call(GHashTable *calls, struct classifier *classifier, const struct stack *stack,
+                     uint64_t called)
 {
     struct view view = classifier_view_call(classifier, stack);
-    int site = skip_bindings(survey->triage->bindings, classifier, &view);
-    int caller = calls_directly(classifier, &view) ? next_own_frame(classifier, stack, site) : -1;
+    int at = calls_directly(classifier, &view) ? view.site_index : -1;
+    struct call *inner = NULL;
 
-    if (caller < 0)
-        return;
-    if (!g_hash_table_contains(survey->apis, view.api))
-        g_hash_table_insert(survey->apis, (void *)view.api,
-                            GUINT_TO_POINTER(g_hash_table_size(survey->apis) + 1));
-    uint64_t line = key_of_call(stack->frames[site]);
-    uint64_t key = hash_number(line, frame_exact_place(stack->frames[caller]));
-    uint64_t *apis = keyed_get(survey->callers, key);
-    if (!apis) {
-        keyed_put(survey->callers, key, apis = g_new0(uint64_t, 1));
-        keyed_append(survey->lines, line, apis);
+    for (unsigned layer = 0; at >= 0 && layer <= MOST_LAYERS; layer++) {
+        uint64_t line = key_of_call(stack->frames[at]);
+        uint64_t key = hash_number(line, (uintptr_t)inner);
+        struct call *call = keyed_get(calls, key);
+        if (!call) {
+            call = g_memdup2(&(struct call){line, 0, inner, g_ptr_array_new()}, sizeof *call);
+            keyed_put(calls, key, call);
+            if (inner)
+                g_ptr_array_add(inner->callers, call);
+        }
+        call->apis |= called;
+        inner = call;
+        at = next_own_frame(classifier, stack, at);
     }
-    *apis |= UINT64_C(1) << GPOINTER_TO_UINT(g_hash_table_lookup(survey->apis, view.api)) % 64;
 }
 
 /* A script's objects are released on any line, so only a release that went wrong counts. */
-static void add_calls(const struct survey *survey, const struct tracking *tracking)
+static void add_calls(GHashTable *calls, struct classifier *classifier,
+                      const struct tracking *tracking)
 {
-    struct classifier *classifier = policy_for(survey->triage, tracking->run)->classifier;
-
     FOR_EACH(const struct object_record, record, tracking->objects) {
-        add_call(survey, classifier, record->stack);
+        add_call(calls, classifier, record->stack, set_of(record->api));
         if (record->created)
-            add_call(survey, classifier, record->created);
+            add_call(calls, classifier, record->created, CREATING | ENQUEUING);
     }
     for (guint i = 0; i < tracking->diagnostics->len; i++) {
         const struct diagnostic *each = &g_array_index(tracking->diagnostics, struct diagnostic, i);
-        add_call(survey, classifier, each->stack);
-        add_call(survey, classifier, each->created);
+        add_call(calls, classifier, each->stack, set_of(each->api));
+        add_call(calls, classifier, each->created, CREATING);
     }
 }
 
-static bool has_disjoint_pair(const GPtrArray *sets)
+static bool has_disjoint_callers(const struct call *call)
 {
-    for (guint i = 0; i < MIN(sets->len, MOST_COMPARED); i++)
-        FOR_EACH(const uint64_t, other, sets)
-            if (!(*other & *(const uint64_t *)sets->pdata[i]))
+    for (guint i = 0; i < MIN(call->callers->len, MOST_COMPARED); i++)
+        FOR_EACH(const struct call, other, call->callers)
+            if (!(other->apis & ((const struct call *)call->callers->pdata[i])->apis))
                 return true;
     return false;
 }
 
-/* Returns whether it has found any, whose callers may be the binding's too. */
-static bool find_layer(const struct triage *triage)
+void find_bindings(const struct triage *triage)
 {
-    g_autoptr(GHashTable) apis = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) callers = keyed_new(g_free);
-    g_autoptr(GHashTable) lines = keyed_lists_new();
-    GHashTableIter iterator;
-    void *line;
-    void *sets;
-    bool found = false;
+    g_autoptr(GHashTable) calls = keyed_new(call_free);
 
     FOR_EACH(const struct run, run, triage->log->runs)
         FOR_EACH(const struct tracking, tracking, run->trackings)
-            add_calls(&(struct survey){triage, apis, callers, lines}, tracking);
-    for (g_hash_table_iter_init(&iterator, lines); g_hash_table_iter_next(&iterator, &line, &sets);)
-        if (has_disjoint_pair(sets))
-            found |= keyed_put(triage->bindings, *(const uint64_t *)line, triage);
-    return found;
-}
-
-void find_bindings(const struct triage *triage)
-{
-    for (unsigned layers = 0; layers < MOST_LAYERS && find_layer(triage); layers++)
-        continue;
+            add_calls(calls, policy_for(triage, run)->classifier, tracking);
+    g_autoptr(GList) all = g_hash_table_get_values(calls);
+    for (const GList *at = all; at; at = at->next)
+        for (const struct call *call = has_disjoint_callers(at->data) ? at->data : NULL; call;
+             call = call->inner)
+            keyed_put(triage->bindings, call->line, triage);
 }
 
 /* ---- A header-only library: its directory is named after its namespace, and lacks its caller. */

@@ -172,8 +172,11 @@ static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder 
     g_autoptr(GList) lists = g_hash_table_get_values(by_key);
     for (const GList *at = lists; at; at = at->next) {
         const GPtrArray *list = at->data;
+        const struct leak *example = list->pdata[0];
+        FOR_EACH(const struct leak, leak, list)
+            example = example->line == example->finding->site ? example : leak;
         join(list, fewest, find == find_constructor ? MOST_TIMES_IN_A_CONSTRUCTOR : MOST_TIMES,
-             explain(find(list->pdata[0], &key)));
+             explain(find(example, &key)));
     }
 }
 

@@ -71,8 +71,10 @@ static const char *summarise(const struct sum *sum)
 static bool hides_callers(const struct judgement *member)
 {
     const struct view *view = &member->view;
+    bool ends_in_script = view->stack->depth && view->stack->frames[view->stack->depth - 1]->script;
 
-    return (view->cut && (int)view->stack->depth - member->blame.index <= ROUTE_CALLERS) ||
+    return (view->cut && !ends_in_script &&
+            (int)view->stack->depth - member->blame.index <= ROUTE_CALLERS) ||
            (view->interpreter && member->site && !member->site->line);
 }
 
@@ -140,6 +142,13 @@ static void describe_misuse(const struct judgement *lead)
         finding->identity.plain_site = g_steal_pointer(&finding->identity.made_at);
     if (record->uncertain)
         finding->reason = "The handle was released, unless an untracked extension has reused it.";
+    if (record->kernel) {
+        finding->kernel = record->kernel;
+        finding->argument = (struct argument){true, record->argument, NULL};
+        finding->summary = intern_printf("%s, as argument %d of kernel %s", finding->summary,
+                                         record->argument, record->kernel);
+        finding->advice = "set the argument again, or release the object only after its last use";
+    }
     show_related(lead, RELATION_RELEASE, "last released", record->released);
     show_related(lead, RELATION_CREATION, "created", record->created);
     if (!is_called_by_interpreter(lead) || !created || !created->line)
@@ -168,13 +177,10 @@ static void describe_leak(const struct judgement *lead)
         finding->reason =
             "Other objects from the same helper are released outside it, so its callers own them.";
     }
-    if (blame->constructs_holder) {
-        finding->reason = "A C++ object that holds the handle was never destroyed.";
-        finding->advice = "destroy the object that this line constructs";
-    } else if (references->has_copy)
+    if (references->has_copy)
         finding->advice = "destroy the copy of the handle's holder, or else make that class "
                           "release its handle when it is destroyed or assigned to";
-    else if (references->unmatched->len && !references->creation_unmatched)
+    else if (references->unmatched->len && !references_blame_creation(references))
         finding->advice = intern_printf("call %s for the retain too, or remove it", release);
     else if (references->unmatched->len || references->uncounted)
         finding->advice =
@@ -216,7 +222,12 @@ static void describe_own_line(const struct judgement *lead, const GPtrArray *mem
         if (member->objects && member->objects->state == OBJECT_ALIVE)
             balance_references(member, &finding->references);
     balance_conclude(&finding->references);
-    if (outcome_of(record) == OUTCOME_UNRELEASED)
+    if (lead->blame.constructs_holder) {
+        finding->reason = "A C++ object that holds the handle was never destroyed.";
+        finding->advice = "destroy the object that this line constructs";
+        g_ptr_array_set_size(finding->references.retains, 0);
+        g_ptr_array_set_size(finding->references.unmatched, 0);
+    } else if (outcome_of(record) == OUTCOME_UNRELEASED)
         describe_leak(lead);
     else if (record->released)
         describe_misuse(lead);

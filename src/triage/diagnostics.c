@@ -65,8 +65,9 @@ void describe_diagnostics(const struct triage *triage, const struct judgement *l
     finding->identity.plain_site = lead->site != lead->view.site ? lead->view.site : NULL;
     finding->tally.count = count_diagnosed(members_of(triage, finding));
     show_stack(lead, diagnostic->stack);
-    if (diagnostic->created->depth)
-        show_related(lead, RELATION_CREATION, "the buffer was created", diagnostic->created);
+    show_buffer(lead, diagnostic);
+    if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_KERNEL)
+        describe_overruns(triage, lead);
 }
 
 bool says_memory_is_gone(const struct diagnostic *diagnostic)

@@ -192,8 +192,7 @@ void describe_early_free(const struct triage *triage, const struct judgement *pr
             : intern_printf("host memory given to %s was freed while the transfer was in flight",
                             diagnostic->api);
     show_stack(probe, record_detail(probe->record, DETAIL_FREED)->stack);
-    if (diagnostic->created->depth)
-        show_related(probe, RELATION_CREATION, "the buffer was created", diagnostic->created);
+    show_buffer(probe, diagnostic);
     show_related(probe, RELATION_COMMAND,
                  backing ? "the buffer was used" : "the transfer was enqueued", diagnostic->stack);
 }

@@ -162,6 +162,9 @@ bool is_argument_check(const struct judgement *judgement);
 bool is_in_kernel(const struct view *view);
 const char *kernel_name(const struct judgement *judgement);
 
+/* For an access with `launches`: the first of those, if the access is beside its buffer. */
+const struct diagnostic *launch_overrun_by(const struct judgement *access, bool *is_before);
+
 /* Whether it is of host memory that was freed, or went out of scope, too soon. */
 bool says_memory_is_gone(const struct diagnostic *diagnostic);
 
@@ -189,6 +192,9 @@ typedef void describer(const struct triage *triage, const struct judgement *lead
 describer describe_records, describe_objects, describe_diagnostics, describe_kernel_access,
     describe_early_access, describe_early_free, describe_native_crash;
 
+/* Adds the kernel's arguments to a finding of its overruns that has been described. */
+describer describe_overruns;
+
 /* How often the tracker saw the fault of these judgements. */
 uint64_t count_diagnosed(const GPtrArray *members);
 
@@ -198,6 +204,9 @@ void describe_diagnosis(struct finding *finding, const struct diagnostic *diagno
 /* Whether it is the use of an uninitialised value that may be from a buffer; and from which. */
 bool may_be_from_device(const struct judgement *use);
 void name_unwritten_buffers(const struct judgement *use);
+
+/* Shows where the diagnostic's buffer was created, if it has one. */
+void show_buffer(const struct judgement *judgement, const struct diagnostic *diagnostic);
 
 /* Each gives the judgement's finding this stack: as its own, or as one that is related. */
 void show_stack(const struct judgement *judgement, const struct stack *stack);
@@ -214,6 +223,7 @@ void judge_native_crashes(const struct triage *triage);
 void relate_retains(const struct triage *triage);
 void relate_host_memory(const struct triage *triage);
 void relate_kernel_faults(const struct triage *triage);
+void relate_overruns(const struct triage *triage); /* for the previous one to call */
 void relate_errors(const struct triage *triage);
 void relate_holders(const struct triage *triage);
 void relate_kept_memory(const struct triage *triage);
@@ -221,6 +231,7 @@ void relate_lost_roots(const struct triage *triage);
 
 void resolve_findings(const struct triage *triage);
 void find_common_causes(const struct triage *triage);
+void find_short_buffers(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);

@@ -54,36 +54,45 @@ static unsigned weigh(GHashTable *blamed, const struct judgement *fault, const c
            (launch->amount ? RAN_DURING_ERRORS : 0);
 }
 
-void describe_kernel_access(G_GNUC_UNUSED const struct triage *triage,
-                            const struct judgement *fault)
+const struct diagnostic *launch_overrun_by(const struct judgement *access, bool *is_before)
+{
+    const struct diagnostic *launch = access->launches->pdata[0];
+    const struct detail *block = record_detail(access->record, DETAIL_ALLOCATED);
+
+    if (!has_the_buffer(access, line_of_block(access), launch) ||
+        block->position == POSITION_INSIDE)
+        return NULL;
+    *is_before = block->position == POSITION_BEFORE;
+    return launch;
+}
+
+void describe_kernel_access(const struct triage *triage, const struct judgement *fault)
 {
     const struct diagnostic *launch = fault->launches->pdata[0];
     struct finding *finding = fault->finding;
     const struct record *record = fault->record;
-    const struct detail *block = record_detail(record, DETAIL_ALLOCATED);
-    bool known =
-        has_the_buffer(fault, line_of_block(fault), launch) && block->position != POSITION_INSIDE;
+    bool is_before = false;
+    bool known = launch_overrun_by(fault, &is_before);
 
     finding_set_kind(finding, KIND_KERNEL_OVERRUN);
     finding->kernel = launch->text;
     finding->api = launch->api;
     finding->site = view_of_call(fault, launch->stack).site;
     finding->identity.plain_site = fault->site;
-    finding->summary = intern_printf(
-        "kernel %s %s %s", launch->text ? launch->text : "of unknown name",
-        record->kind == KIND_INVALID_READ ? "read" : "wrote",
-        !known ? "outside its buffers"
-               : intern_printf("%s argument %d",
-                               block->position == POSITION_BEFORE ? "before the start of"
-                                                                  : "past the end of",
-                               launch->number));
+    finding->summary =
+        intern_printf("kernel %s %s %s", launch->text ? launch->text : "of unknown name",
+                      record->kind == KIND_INVALID_READ ? "read" : "wrote",
+                      !known ? "outside its buffers"
+                             : intern_printf("%s argument %d",
+                                             is_before ? "before the start of" : "past the end of",
+                                             launch->number));
     finding->reason = "The fault is in a compiled kernel, which is your code.";
     finding->advice = diagnosis_row(DIAGNOSIS_WRITE_AFTER)->advice;
     finding->tally.count = 1;
     show_stack(fault, launch->stack);
     show_related(fault, RELATION_ACCESS, record->what, record->stack);
     if (known)
-        show_related(fault, RELATION_CREATION, "the buffer was created", launch->created);
+        show_buffer(fault, launch);
     for (unsigned i = 0; !known && i < record->detail_count; i++)
         show_related(fault, relation_of_detail(&record->details[i]), record->details[i].text,
                      record->details[i].stack);
@@ -96,6 +105,7 @@ void describe_kernel_access(G_GNUC_UNUSED const struct triage *triage,
                          intern_printf("or it was this launch of %s",
                                        other->text ? other->text : "a kernel"),
                          other->stack);
+    describe_overruns(triage, fault);
 }
 
 static void join_fault(const struct triage *triage, GHashTable *blamed, struct judgement *fault,
@@ -148,4 +158,5 @@ void relate_kernel_faults(const struct triage *triage)
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (is_kernels_fault(judgement))
             join_fault(triage, blamed, judgement, COULD_BE);
+    relate_overruns(triage);
 }

@@ -183,7 +183,7 @@ static void join_stale_handles(const struct triage *triage)
             index_add(misuses, key_of_clue(WRONG_CALL, misuse->view.site), NULL, misuse);
         if (released)
             index_add(misuses, key_of_clue(LAST_RELEASE, released), NULL, misuse);
-        if (misuse->view.api_traits & TRAIT_ENQUEUES)
+        if (misuse->objects->api && g_str_has_prefix(misuse->objects->api, "clEnqueue"))
             index_add(misuses, key_of_clue(ANY_COMMAND, NULL), NULL, misuse);
         index_add(misuses, key_of_clue(ANY_MISUSE, NULL), NULL, misuse);
     }

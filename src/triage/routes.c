@@ -141,9 +141,16 @@ static void trace_objects(GHashTable *known, const struct judgement *judgement)
                              .self_contained = judgement->blame.self_contained});
     if (judgement->edge.reason == EDGE_HANDLE_IN_LOST_OBJECT)
         add_holding(known, judgement);
+    if (record->kernel)
+        g_ptr_array_add(
+            finding->identity.aspects,
+            (void *)intern_printf(ASPECT_ARGUMENT "%d of %s", record->argument, record->kernel));
     if (record != finding->evidence.objects->pdata[0])
         return;
-    if (!references->unmatched->len || references->creation_unmatched)
+    FOR_EACH(const struct stack, stack, references->handed_on)
+        g_ptr_array_add(finding->identity.aspects, (void *)describe_retain(classifier, stack));
+    if (!(references->unmatched->len + references->handed_on->len) ||
+        references->creation_unmatched)
         g_ptr_array_add(finding->identity.aspects, (void *)intern(finding->kind_name));
     if (references->unmatched->len)
         FOR_EACH(const struct stack, stack, references->unmatched_stacks)

@@ -8,8 +8,8 @@
 
 static bool has_function(const struct stack *stack, const struct frame *frame)
 {
-    for (unsigned i = 0; frame->function && i < stack->depth; i++)
-        if (stack->frames[i]->function == frame->function)
+    for (unsigned i = 0; frame->plain_name && i < stack->depth; i++)
+        if (stack->frames[i]->plain_name == frame->plain_name)
             return true;
     return false;
 }

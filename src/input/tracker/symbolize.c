@@ -244,7 +244,9 @@ static void describe(struct object *object, Dwarf_Addr address, struct frame fra
     frame.line = (unsigned)number;
     for (guint i = 0; i < calls->len; i++) {
         Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
-        frame.name = string_attribute(call, DW_AT_name);
+        /* The mangled name tells a constructor or a namespace, as for code that is not inlined. */
+        frame.name = string_attribute(call, DW_AT_linkage_name);
+        frame.name = frame.name ? frame.name : string_attribute(call, DW_AT_name);
         add_frame(frames, frame, unit, source);
         source = dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
         frame.line = (unsigned)number_attribute(call, DW_AT_call_line);

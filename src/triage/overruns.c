@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+/* Which kernel overran which argument on which side, whether the guard or Memcheck saw that. */
+#include "triage/judgement.h"
+
+#include "util/array.h"
+#include "util/hash.h"
+#include "util/keyed.h"
+#include "util/text.h"
+
+#define MOST_OTHER_LAUNCHES 3
+
+/* The diagnostic that has the kernel and the argument, or NULL. */
+static const struct diagnostic *overrun_of(const struct judgement *judgement, bool *is_before)
+{
+    const struct diagnostic *diagnostic = judgement->diagnostic;
+
+    if (judgement->edge.reason == EDGE_IN_KERNEL)
+        return launch_overrun_by(judgement, is_before);
+    if (!diagnostic || diagnosis_row(diagnostic->diagnosis)->identity != IDENTITY_KERNEL)
+        return NULL;
+    *is_before = diagnostic->diagnosis == DIAGNOSIS_WRITE_BEFORE;
+    return diagnostic;
+}
+
+void relate_overruns(const struct triage *triage)
+{
+    g_autoptr(GHashTable) hubs = keyed_new(NULL);
+    bool is_before = false;
+
+    FOR_EACH(const struct judgement, judgement, triage->all) {
+        const struct diagnostic *overrun = overrun_of(judgement, &is_before);
+        if (!overrun || !overrun->created->depth || !overrun->text)
+            continue;
+        uint64_t key = hash_number(hash_text((uintptr_t)overrun->created, overrun->text),
+                                   2 * (uint64_t)overrun->number + is_before);
+        if (!keyed_get(hubs, key))
+            keyed_put(hubs, key, judgement->edge.to);
+        propose(judgement->edge.to, EDGE_SAME_BUFFER, keyed_get(hubs, key));
+    }
+}
+
+void show_buffer(const struct judgement *judgement, const struct diagnostic *diagnostic)
+{
+    if (diagnostic->created->depth)
+        show_related(judgement, RELATION_CREATION,
+                     diagnostic->buffer_size
+                         ? intern_printf("the buffer was created, with %s bytes",
+                                         text_count(diagnostic->buffer_size).text)
+                         : "the buffer was created",
+                     diagnostic->created);
+}
+
+static void add_aspect(struct finding *finding, const struct diagnostic *overrun, bool is_before)
+{
+    g_ptr_array_add(finding->identity.aspects,
+                    (void *)intern_printf(ASPECT_ARGUMENT "%d %s", overrun->number,
+                                          is_before ? "before" : "after"));
+}
+
+/* Memcheck also sees a long overrun of one buffer as an access before the next. */
+static void add_aspects(struct finding *finding, const GPtrArray *members, bool is_guarded)
+{
+    bool is_before = false;
+
+    for (int before = 0; before <= 1 && (is_guarded || !finding->identity.aspects->len); before++)
+        FOR_EACH(const struct judgement, member, members) {
+            const struct diagnostic *overrun = overrun_of(member, &is_before);
+            if (overrun && is_before == before && is_guarded == (member->diagnostic != NULL))
+                add_aspect(finding, overrun, is_before);
+        }
+}
+
+void describe_overruns(const struct triage *triage, const struct judgement *lead)
+{
+    struct finding *finding = lead->finding;
+    const GPtrArray *members = members_of(triage, finding);
+    g_autoptr(GHashTable) shown = keyed_new(NULL);
+    bool is_before = false;
+    const struct diagnostic *first = overrun_of(lead, &is_before);
+
+    add_aspects(finding, members, lead->diagnostic != NULL);
+    if (!first)
+        return;
+    finding->argument = (struct argument){true, first->number, first->argument_name};
+    if (first->argument_name)
+        finding->summary = intern_printf("%s (%s)", finding->summary, first->argument_name);
+    FOR_EACH(const struct judgement, member, members) {
+        const struct diagnostic *other = member->diagnostic;
+        if (other && g_hash_table_size(shown) <= MOST_OTHER_LAUNCHES &&
+            keyed_put(shown, hash_number(frame_place(member->site), (uint64_t)other->number),
+                      NULL) &&
+            member != lead)
+            show_related(member, RELATION_COMMAND,
+                         intern_printf("and %s", diagnostic_sentence(other)), other->stack);
+    }
+}
+
+/* Kernels that pass the end of one buffer by the same distance agree on how long it should be. */
+void find_short_buffers(const struct triage *triage)
+{
+    g_autoptr(GHashTable) firsts = keyed_new(NULL);
+    bool is_before = false;
+
+    FOR_EACH(const struct judgement, judgement, triage->all) {
+        const struct diagnostic *overrun = overrun_of(judgement, &is_before);
+        struct finding *finding = judgement->finding;
+        if (!overrun || is_before || !overrun->created->depth || finding->cause.key)
+            continue;
+        uint64_t key =
+            hash_number((uintptr_t)overrun->created, judgement->diagnostic ? overrun->amount : 0);
+        struct finding *first = keyed_get(firsts, key);
+        if (!first)
+            keyed_put(firsts, key, finding);
+        else if (first != finding)
+            finding->cause = first->cause =
+                (struct cause){.key = first->cause.key ? first->cause.key : first,
+                               .reason = "they overrun one buffer, which is probably too short"};
+    }
+}
