@@ -48,18 +48,19 @@ def uncovered(result):
 def test_the_guilty_launch_alone_is_blamed(driver, program, case, mark, count, where):
     result = guarded(program("overruns.c"), case)
     assert overruns(result) == [
-        (marked("overruns.c", mark), count, f"kernel fill wrote up to {where} of argument 1")]
+        (marked("overruns.c", mark), count, f"kernel fill wrote up to {where} of argument 1 (a)")]
 
 
 def test_a_second_overrun_with_the_same_values_is_found(driver, program):
     result = guarded(program("overruns.c"), "twice")
-    assert sorted(result.lines) == [marked("overruns.c", "twice"), marked("overruns.c", "again")]
+    [finding] = result.findings
+    assert [place["site"]["line"] for place in (finding, finding["related"][-1])] == [marked("overruns.c", mark) for mark in ("twice", "again")]
 
 
 @pytest.mark.parametrize("apart", [1, 512])
 def test_a_copy_from_margin_to_margin_is_found(driver, program, apart):
     [finding] = guarded(program("overruns.c"), "copied", apart).findings
-    assert finding["kernel"] == "copy" and finding["summary"].endswith("argument 1")
+    assert finding["kernel"] == "copy" and finding["argument"]["index"] == 1
 
 
 def test_an_overrun_through_the_margin_is_one_finding(driver, program):
@@ -70,7 +71,7 @@ def test_an_overrun_through_the_margin_is_one_finding(driver, program):
 def test_memcheck_still_sees_a_read_past_the_end(program):
     [finding] = analyse("run", "--guard", program("overruns.c"), "read").findings
     assert finding["site"]["line"] == marked("overruns.c", "read")
-    assert finding["summary"] == "kernel copy read past the end of argument 0"
+    assert finding["summary"].startswith("kernel copy read past the end of argument 0")
 
 
 def test_very_many_buffers_leave_room_for_a_thread(program):
