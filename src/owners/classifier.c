@@ -163,12 +163,19 @@ struct caller {
     struct ownership ownership;
     const struct frame *frame;
     bool compiling; /* it is a compiler library, which calls nobody back */
+    bool monolith;  /* it is in a very large driver, and is not one that calls the program back */
     bool loading;   /* it is loading a library, whose constructors now run */
+    const struct frame *users; /* the nearest frame of the user's, or NULL */
 };
 
 static uint64_t distance(const struct frame *a, const struct frame *b)
 {
     return MAX(a->ip, b->ip) - MIN(a->ip, b->ip);
+}
+
+static bool adjoins(const struct frame *a, const struct frame *b)
+{
+    return b && distance(a, b) < SAME_LIBRARY_DISTANCE;
 }
 
 static void inherit(const struct caller *caller, struct ownership *own)
@@ -192,11 +199,15 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
         return traits & TRAIT_WRAPPER;
     if (caller->compiling && caller->ownership.role == ROLE_VENDOR)
         return true;
+    /* A tail call leaves no frame of the function that called the program back. */
+    if (caller->monolith && !frame_is_in_executable(frame) && !adjoins(frame, caller->users))
+        return true;
     /* Programs link to these directly, so their own code is near, and may be called back. */
-    if (caller->ownership.family && (caller->frame->object || caller->ownership.loader))
+    if ((caller->ownership.traits & TRAIT_CALLS_BACK) ||
+        (caller->ownership.family && (caller->frame->object || caller->ownership.loader)))
         return frame->file && frame->file == caller->frame->file;
     /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
-    return !caller->ownership.loader && distance(frame, caller->frame) < SAME_LIBRARY_DISTANCE &&
+    return !caller->ownership.loader && adjoins(frame, caller->frame) &&
            (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&
            !strstr(frame->name ? frame->name : "", "omp_");
 }
@@ -250,7 +261,7 @@ static bool is_programs_namesake(const struct frame *frame, const struct ownersh
 {
     return own->role == ROLE_NEIGHBOUR && !own->by_user && !frame->object && frame->line &&
            caller->ownership.role == ROLE_USER &&
-           !(own->traits & (TRAIT_NEIGHBOURS_API | TRAIT_STARTUP));
+           !(own->traits & (TRAIT_NEIGHBOURS_API | TRAIT_STARTUP | TRAIT_MONOLITH));
 }
 
 static void resolve_frame(const struct classifier *classifier, const struct frame *frame,
@@ -294,15 +305,44 @@ static bool is_entry_point(struct classifier *classifier, const struct stack *st
     return false;
 }
 
-static struct ownership match_in_stack(struct classifier *classifier, const struct stack *stack,
-                                       unsigned at)
+static bool is_monolith(const struct ownership *own)
 {
-    struct ownership own = classifier_frame(classifier, stack->frames[at]);
+    return (own->role == ROLE_NEIGHBOUR || own->role == ROLE_VENDOR) &&
+           (own->traits & TRAIT_MONOLITH);
+}
 
-    if (own.role != ROLE_ENTRY)
-        return own;
-    own.role = ROLE_NEIGHBOUR;
-    return is_entry_point(classifier, stack, at) ? own : (struct ownership){.traits = own.traits};
+/*
+ * Only a driver calls its own inner functions. The program seems to call them after a tail call,
+ * so the calling frame must also have a name like the driver's, or lie next to its callee.
+ */
+static bool calls_within_monolith(const struct frame *frame, const struct ownership *own,
+                                  const struct frame *callee, const struct ownership *callees)
+{
+    if (!is_monolith(callees) || (callees->traits & TRAIT_NEIGHBOURS_API) || frame->object ||
+        frame->script || frame_is_in_executable(frame))
+        return false;
+    if (own->role == ROLE_ENTRY || own->role == ROLE_NEIGHBOUR)
+        return own->name == callees->name && !own->loader;
+    return !own->role && frame->file && adjoins(frame, callee);
+}
+
+/* What the rules say of each frame, given the frames that it calls. */
+static void match_stack(struct classifier *classifier, const struct stack *stack,
+                        struct ownership *matched)
+{
+    for (unsigned i = 0; i < stack->depth; i++) {
+        struct ownership *own = &matched[i];
+        *own = classifier_frame(classifier, stack->frames[i]);
+        if (i > 0 && calls_within_monolith(stack->frames[i], own, stack->frames[i - 1], own - 1))
+            *own = (struct ownership){.role = own[-1].role,
+                                      .traits = own->traits | TRAIT_MONOLITH,
+                                      .name = own[-1].name,
+                                      .family = own->role ? own->family : own[-1].family};
+        else if (own->role == ROLE_ENTRY && is_entry_point(classifier, stack, i))
+            own->role = ROLE_NEIGHBOUR;
+        else if (own->role == ROLE_ENTRY)
+            *own = (struct ownership){.traits = own->traits};
+    }
 }
 
 /* The C library has too many files to list, but its own work calls none of the program's code. */
@@ -315,27 +355,43 @@ static bool is_inside_the_system(const struct frame *frame, const struct frame *
                                           distance(frame, outer) < SAME_SYSTEM_LIBRARY_DISTANCE);
 }
 
+/* Resolves a frame, which then becomes the caller of those further in. */
+static void step_inwards(const struct classifier *classifier, const struct frame *frame,
+                         struct ownership *own, struct caller *caller)
+{
+    bool compiling =
+        own->role == ROLE_HELPER ? own->traits & TRAIT_COMPILER : !own->role && caller->compiling;
+    bool monolith = is_monolith(own) ||
+                    (caller->monolith && (!own->role || own->name == caller->ownership.name));
+
+    resolve_frame(classifier, frame, caller, own);
+    if (own->role == ROLE_SYSTEM)
+        caller->loading |= (own->traits & TRAIT_STARTUP) && caller->frame;
+    else if (own->role == ROLE_USER)
+        *caller = (struct caller){.ownership = *own, .frame = frame, .users = frame};
+    else if (own->role != ROLE_NONE)
+        *caller = (struct caller){.ownership = *own,
+                                  .frame = frame,
+                                  .compiling = compiling,
+                                  .monolith = monolith && !(own->traits & TRAIT_CALLS_BACK),
+                                  .loading = caller->loading,
+                                  .users = caller->users};
+}
+
 const struct ownership *classifier_resolve(struct classifier *classifier, const struct stack *stack)
 {
     struct caller caller = {0};
 
     g_array_set_size(classifier->resolved, stack->depth + 1);
     struct ownership *resolved = (void *)classifier->resolved->data;
+    match_stack(classifier, stack, resolved);
     for (unsigned i = stack->depth; i-- > 0;) {
         struct ownership *own = &resolved[i];
-        *own = match_in_stack(classifier, stack, i);
         if (!own->role && i + 1 < stack->depth &&
             is_inside_the_system(stack->frames[i], stack->frames[i + 1], own + 1))
             *own = (struct ownership){.role = ROLE_SYSTEM,
                                       .traits = own->traits | (own[1].traits & TRAIT_INTERNAL)};
-        bool compiling = own->role == ROLE_HELPER ? own->traits & TRAIT_COMPILER
-                                                  : !own->role && caller.compiling;
-        resolve_frame(classifier, stack->frames[i], &caller, own);
-        if (own->role == ROLE_SYSTEM)
-            caller.loading |= (own->traits & TRAIT_STARTUP) && caller.frame;
-        else if (own->role != ROLE_NONE)
-            caller = (struct caller){*own, stack->frames[i], compiling,
-                                     caller.loading && own->role != ROLE_USER};
+        step_inwards(classifier, stack->frames[i], own, &caller);
     }
     return resolved;
 }

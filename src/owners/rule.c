@@ -14,6 +14,7 @@ static const struct {
 } actions[] = {
     {"user", {.role = ROLE_USER}},
     {"vendor", {.role = ROLE_VENDOR, .name = "driver"}},
+    {"monolith", {.role = ROLE_VENDOR, .traits = TRAIT_MONOLITH, .name = "driver"}},
     {"loader", {.role = ROLE_VENDOR, .name = "loader", .loader = true}},
     {"kernel", {.role = ROLE_KERNEL, .name = "driver"}},
     {"helper", {.role = ROLE_HELPER, .name = "driver"}},
@@ -21,6 +22,7 @@ static const struct {
     {"entry", {.role = ROLE_ENTRY, .name = "driver"}},
     {"system", {.role = ROLE_SYSTEM}},
     {"runtime", {.role = ROLE_RUNTIME, .name = "driver"}},
+    {"toolkit", {.role = ROLE_RUNTIME, .traits = TRAIT_CALLS_BACK, .name = "driver"}},
     {"tracker", {.role = ROLE_TRACKER, .name = "loader", .loader = true}},
     {"wrapper", {.traits = TRAIT_WRAPPER}},
     {"startup", {.traits = TRAIT_STARTUP}},
@@ -36,6 +38,7 @@ static const struct {
     {"releases", {.traits = TRAIT_RELEASES}},
     {"keeps-objects", {.traits = TRAIT_KEEPS_OBJECTS}},
     {"offsets", {.traits = TRAIT_OFFSETS}},
+    {"calls-back", {.traits = TRAIT_CALLS_BACK}},
     {"installed", {.traits = TRAIT_INSTALLED}},
     {"shell", {.traits = TRAIT_SHELL}},
     {"idle", {.traits = TRAIT_IDLE}},

@@ -21,7 +21,7 @@ enum role {
 
     /* The classifier makes ROLE_VENDOR of these, or ROLE_USER, so that no view has them. */
     ROLE_NEIGHBOUR, /* a driver or loader of another API than OpenCL */
-    ROLE_ENTRY,     /* such a driver's if it has no line and calls that driver */
+    ROLE_ENTRY,     /* such a driver's if the frame that it calls shows so */
 };
 
 static inline bool role_is_driver(enum role role)
@@ -50,6 +50,8 @@ enum trait {
     TRAIT_NEIGHBOURS_API = 1 << 16, /* what TRAIT_API is for OpenCL */
     TRAIT_ONCE = 1 << 17,
     TRAIT_OFFSETS = 1 << 18,
+    TRAIT_MONOLITH = 1 << 24,
+    TRAIT_CALLS_BACK = 1 << 25,
 };
 
 struct ownership {

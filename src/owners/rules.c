@@ -304,12 +304,20 @@ static const struct matches *match_text(struct rules *rules, enum field field, c
     return matches;
 }
 
+const char *rules_function_of(const struct frame *frame)
+{
+    const char *offset = frame->function ? strstr(frame->function, "+0x") : NULL;
+
+    return offset ? intern_printf("%.*s", (int)(offset - frame->function), frame->function)
+                  : frame->function;
+}
+
 /* The rule that gives the owner, counted from 1, or G_MAXUINT. It also adds the frame's traits. */
 static guint match_frame(struct rules *rules, const struct frame *frame, bool bare,
                          unsigned *traits)
 {
     g_autofree char *path = frame_path(frame);
-    const char *texts[FIELD_COUNT] = {frame->object, frame->function, intern(path)};
+    const char *texts[FIELD_COUNT] = {frame->object, rules_function_of(frame), intern(path)};
     guint first = G_MAXUINT;
 
     for (unsigned field = 0; field < FIELD_COUNT; field++) {
@@ -366,7 +374,7 @@ const struct rule *rules_ignoring(struct rules *rules, const struct frame *frame
                                   enum object_type type, bool by_place)
 {
     g_autofree char *path = frame_path(frame);
-    const char *texts[FIELD_COUNT] = {frame->object, frame->function, intern(path)};
+    const char *texts[FIELD_COUNT] = {frame->object, rules_function_of(frame), intern(path)};
     bool bare = !frame->object && !frame->script;
     const struct rule *found = NULL;
 

@@ -36,6 +36,9 @@ bool rules_is_tool(const struct rules *rules, const char *path);
 /* Whether some rule gives this interned name to a driver. */
 bool rules_know_vendor(const struct rules *rules, const char *name);
 
+/* The interned name that rules see, or NULL. It lacks the offset that macOS's sanitizers append. */
+const char *rules_function_of(const struct frame *frame);
+
 /* Matches each distinct string once, until a rule is added. */
 struct ownership rules_match(struct rules *rules, const struct frame *frame);
 struct ownership rules_match_object(struct rules *rules, const char *path);

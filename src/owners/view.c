@@ -52,13 +52,13 @@ static void note_inner_frame(struct view *view, const struct frame *frame,
         view->vendor = own->name;
     /* Of another API's names, only the one that the program called says what it may have made. */
     if (own->role == ROLE_VENDOR && own->family) {
-        view->api = own->traits & TRAIT_NEIGHBOURS_API ? frame->function : NULL;
+        view->api = own->traits & TRAIT_NEIGHBOURS_API ? rules_function_of(frame) : NULL;
         view->api_traits = own->traits & TRAIT_NEIGHBOURS_API ? own->traits | TRAIT_API : 0;
     }
     if (role_is_driver(own->role))
         view->family = own->family;
     const char *api = role_is_driver(own->role) && (own->traits & TRAIT_API) && frame->function
-                          ? strstr(frame->function, "cl")
+                          ? strstr(rules_function_of(frame), "cl")
                           : NULL;
     if (api) {
         view->api = api;
