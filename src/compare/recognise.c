@@ -183,6 +183,18 @@ static uint64_t key_of_library_line(const struct frame *frame, bool leak)
     return hash_number(key, frame->line);
 }
 
+static bool shows_as_library(const struct finding *finding, const struct frame *frame)
+{
+    const GArray *stack = finding->evidence.stack;
+
+    for (guint i = 0; i < stack->len; i++) {
+        const struct owned_frame *owned = &g_array_index(stack, struct owned_frame, i);
+        if (owned->owner != OWNER_USER && owned->frame->place == frame->place)
+            return true;
+    }
+    return false;
+}
+
 /* The entry on a line that the record passes before it reaches its finding's site, or NULL. */
 static struct finding *entry_within(GHashTable *entries, const struct finding *finding,
                                     const struct record *record)
@@ -192,7 +204,8 @@ static struct finding *entry_within(GHashTable *entries, const struct finding *f
     for (unsigned i = 0; !entry && i < record->stack->depth &&
                          record->stack->frames[i]->place != frame_place(finding->site);
          i++)
-        entry = keyed_get(entries, key_of_library_line(record->stack->frames[i], record->leak));
+        if (finding->of_neighbour || shows_as_library(finding, record->stack->frames[i]))
+            entry = keyed_get(entries, key_of_library_line(record->stack->frames[i], record->leak));
     return entry;
 }
 
@@ -204,7 +217,7 @@ static void recognise_within_libraries(const GPtrArray *older, const GPtrArray *
         if (is_users(old) && old->site && !old->vendor && !old->object_type && !old->match.partner)
             keyed_put(entries, key_of_library_line(old->site, old->kind == KIND_LEAK), old);
     FOR_EACH(struct finding, new, newer) {
-        bool known = new->of_neighbour && !new->match.is_known &&is_users(new);
+        bool known = g_hash_table_size(entries) && !new->match.is_known &&is_users(new);
         FOR_EACH(const struct record, record, new->evidence.records)
             known = known && entry_within(entries, new, record);
         FOR_EACH(const struct record, record, new->evidence.records)
