@@ -26,6 +26,24 @@ const struct process *record_process(const struct record *record)
     return record->processes->process;
 }
 
+/* From 3.26 Valgrind has a second name for this kind, which earlier releases refuse. */
+static bool has_renamed_bad_size(const struct record *record)
+{
+    for (const struct process_list *at = record->processes; at; at = at->rest)
+        if (!at->process->memcheck.version || strverscmp(at->process->memcheck.version, "3.26") < 0)
+            return false;
+    return true;
+}
+
+const char *record_kind_line(const struct record *record)
+{
+    const char *kind = record->rule_kind;
+
+    if (strcmp(kind, "BadSize") == 0 && has_renamed_bad_size(record))
+        kind = "UnsafeZeroSize";
+    return intern_printf("%s:%s", g_str_has_prefix(kind, "Fd") ? "CoreError" : "Memcheck", kind);
+}
+
 guint record_hash(gconstpointer key)
 {
     const struct record *record = key;
@@ -84,6 +102,11 @@ const struct detail *record_detail(const struct record *record, enum detail_role
         if (record->details[i].role == role)
             return &record->details[i];
     return NULL;
+}
+
+bool record_has_origin(const struct record *record)
+{
+    return record_detail(record, DETAIL_HEAP_ORIGIN) || record_detail(record, DETAIL_STACK_ORIGIN);
 }
 
 const struct detail *record_marked_memory(const struct record *record)

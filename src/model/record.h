@@ -96,8 +96,14 @@ int record_compare(const struct record *a, const struct record *b);
 /* Of two like records, leaves `kept` with the texts that sort first, whichever was read first. */
 void record_choose_texts(struct record *kept, struct record *other);
 
+/* "TOOL:KIND" for a record with a rule_kind, as the Valgrind that made it would write. Interned. */
+const char *record_kind_line(const struct record *record);
+
 /* The first detail with this role, or NULL. */
 const struct detail *record_detail(const struct record *record, enum detail_role role);
+
+/* Whether Memcheck says where an uninitialised value came from. */
+bool record_has_origin(const struct record *record);
 
 /* The detail that says that the access was to memory which the tracker had marked, or NULL. */
 const struct detail *record_marked_memory(const struct record *record);

@@ -192,7 +192,7 @@ void valgrind_log_write_rule(const struct valgrind_record *record, GString *out)
     g_autoptr(GPtrArray) lines = valgrind_record_rule_lines(record);
 
     g_string_append(out, "{\n   <insert_a_suppression_name_here>\n");
-    text_line(out, "   Memcheck:%s", record->rule_kind);
+    text_line(out, "   %s", record->rule_kind);
     if (record->rule_extra)
         text_line(out, "   %s", record->rule_extra);
     FOR_EACH(const char, line, lines)

@@ -170,7 +170,7 @@ static void describe_leak(struct valgrind_record *record, const struct finding *
         record->size.indirect_bytes = held->bytes;
         record->indirect_blocks = held->count;
     }
-    record->rule_kind = "Leak";
+    record->rule_kind = "Memcheck:Leak";
 }
 
 static void describe_as_argument(struct valgrind_record *record, const char *api, bool unset)
@@ -193,7 +193,7 @@ static void describe_error(struct valgrind_record *record, const struct finding 
         record->kind = error->kind_name;
         record->sentence = intern(error->what);
         if (finding->kind == error->kind || finding->kind == KIND_FATAL_SIGNAL) {
-            record->rule_kind = error->rule_kind;
+            record->rule_kind = error->rule_kind ? record_kind_line(error) : NULL;
             record->rule_extra = error->rule_extra;
         }
     } else if (finding->kind == KIND_OVER_RELEASE) {

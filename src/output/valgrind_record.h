@@ -22,7 +22,7 @@ struct valgrind_record {
     GArray *details;           /* of struct valgrind_detail */
 
     /* Of the suppression that matches it; NULL if none can. */
-    const char *rule_kind;
+    const char *rule_kind; /* with its tool */
     const char *rule_extra;
     const GArray *rule_stack; /* of struct owned_frame; borrowed */
 

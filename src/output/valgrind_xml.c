@@ -52,7 +52,7 @@ static void write_rule(const struct valgrind_record *record, GString *out)
 
     g_string_append(out, "  <suppression>\n");
     write_element(out, 2, "sname", "insert_a_suppression_name_here");
-    write_element(out, 2, "skind", intern_printf("Memcheck:%s", record->rule_kind));
+    write_element(out, 2, "skind", record->rule_kind);
     write_element(out, 2, "skaux", record->rule_extra);
     /* A frame cannot be "...", and a rule that ends early only matches more. */
     for (guint i = 0; i < lines->len && strcmp(lines->pdata[i], "...") != 0; i++) {
