@@ -38,7 +38,7 @@ struct memcheck_log {
     bool names_suppressions;  /* those that it applied */
     bool hides_losses;        /* its options keep definite ones from being listed or counted */
     bool diverts_losses;      /* to a file of their own */
-    bool origins;             /* its options show that they were tracked */
+    bool origins;             /* they were tracked, as its options or its records show */
 
     /* What its summaries count and no record lists. */
     uint64_t unlisted_blocks[LEAK_KIND_COUNT];

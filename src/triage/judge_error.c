@@ -164,6 +164,34 @@ static bool is_unchecked_argument(const struct judgement *judgement,
            g_strcmp0(record->rule_kind, "FishyValue") == 0;
 }
 
+static const char *advice_without_origin(const struct record *record)
+{
+    const struct process *process = record_process(record);
+
+    if (process->memcheck.origins)
+        return "check that the call's arguments are initialised";
+    return process->run ? "run it again with --origins" : "rerun Valgrind with --track-origins=yes";
+}
+
+/* Whether a paste or a cut log lacks the lines that say whose memory an address is in. */
+static bool lacks_owner(const struct record *record, const struct memory_history *history)
+{
+    if ((record->fault != FAULT_ACCESS && record->fault != FAULT_FREE) ||
+        record_detail(record, DETAIL_WILD_ADDRESS) || record_detail(record, DETAIL_STACK_ADDRESS) ||
+        record_marked_memory(record))
+        return false;
+    return !history->detail || (history->view.role == ROLE_SYSTEM && history->view.cut &&
+                                !(history->view.leaf_traits & TRAIT_INTERNAL));
+}
+
+static void suspect_unknown_memory(struct judgement *judgement)
+{
+    set_verdict(judgement, VERDICT_SUSPECT,
+                "The log does not show whose memory this is, and it may be yours.",
+                "give the whole record, with its address and the stack that follows; or check the "
+                "call's pointers and sizes");
+}
+
 static void judge_in_driver(struct judgement *judgement, const struct memory_history *history)
 {
     const struct record *record = judgement->record;
@@ -191,8 +219,7 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
             !record->rule_extra)
             set_verdict(judgement, VERDICT_SUSPECT,
                         "The driver read an uninitialised value that may be one of your arguments.",
-                        record_process(record)->run ? "run it again with --origins"
-                                                    : "rerun Valgrind with --track-origins=yes");
+                        advice_without_origin(record));
     } else if (history->detail && history->detail->role == DETAIL_FREED) {
         judge_stale_block(judgement, &history->view);
     } else if (is_unchecked_argument(judgement, history)) {
@@ -215,6 +242,8 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
             judgement, VERDICT_SUSPECT,
             "The driver followed a bad pointer, which may be one that your code gave it.",
             "check the call's handles and pointers, and that host memory outlives the command");
+    } else if (lacks_owner(record, history) && !is_drivers_own_work(view)) {
+        suspect_unknown_memory(judgement);
     }
 }
 
@@ -242,6 +271,8 @@ static void judge_in_runtime(struct judgement *judgement, const struct memory_hi
             judgement, VERDICT_SUSPECT,
             "A language runtime damaged memory, as it may when a script passes a bad pointer.",
             "check the pointers and sizes in foreign function calls");
+    else if (lacks_owner(record, history) && !(judgement->view.actor_traits & TRAIT_INTERNAL))
+        suspect_unknown_memory(judgement);
 }
 
 static const char *advice_for(const struct record *record)

@@ -30,10 +30,15 @@ static void blame_user(struct judgement *judgement)
     }
 }
 
-/*
- * Why a lost block in the driver cannot be an object that the
- * program failed to release, or NULL.
- */
+static bool only_in_crashed_processes(const struct record *record)
+{
+    for (const struct process_list *at = record->processes; at; at = at->rest)
+        if (!at->process->memcheck.crashed)
+            return false;
+    return true;
+}
+
+/* Why a lost block in the driver is no sign of an object that was not released, or NULL. */
 static const char *why_no_object(const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
@@ -54,6 +59,10 @@ static const char *why_no_object(const struct judgement *judgement)
                             : "The driver lost this, and it is not an OpenCL object.";
     if (view->tracked && process_released_all(record_process(judgement->record)))
         return "The driver lost this, though the program released every object.";
+    /* The crash is reported. After another signal, the tracker lists the objects that are alive. */
+    if (only_in_crashed_processes(judgement->record) ||
+        (view->tracked && process_was_stopped(record_process(judgement->record))))
+        return "The driver lost this, and the program ended before it could release its objects.";
     return NULL;
 }
 

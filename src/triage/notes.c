@@ -55,8 +55,8 @@ void note_what_logs_lack(const struct triage *triage)
             reported || (judgement->unjudged && (!record_process(record)->tracking ||
                                                  (judgement->view.family && !record->rule_extra)));
         if (record->fault == FAULT_UNINIT)
-            no_origin += wanted && !record_detail(record, DETAIL_HEAP_ORIGIN) &&
-                         !record_detail(record, DETAIL_STACK_ORIGIN);
+            no_origin +=
+                wanted && !record_process(record)->memcheck.origins && !record_has_origin(record);
         else if (judgement->view.cut && judgement->view.entry < 0 && record->stack->depth < 40)
             short_stacks += record->leak != LEAK_REACHABLE || judgement->unjudged;
         for (unsigned i = 1; (reported || judgement->unjudged) && i < record->stack->depth; i++)

@@ -68,6 +68,7 @@ struct record *transcript_add(struct transcript *transcript, struct record *reco
     transcript->printed[record->leak] += record->fault != FAULT_CRASH;
     transcript->process.memcheck.errors_before_exit +=
         !record->leak || !transcript->process.memcheck.reached_exit;
+    transcript->process.memcheck.origins |= record_has_origin(record);
     if (record->kind == KIND_CLIENT_CHECK)
         record->diagnostic = transcript->next_diagnostic;
     transcript->next_diagnostic = 0;
