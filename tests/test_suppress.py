@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from logs import frame, leak, write
+from logs import error, frame, leak, write
 from support import TOP, VGCL, analyse, execute, vgcl
 
 SHIPPED = sorted((TOP / "suppressions").glob("*.supp"))
@@ -216,3 +216,28 @@ def test_a_file_of_too_many_lines_is_refused():
     Path("long.supp").write_bytes(b"\n" * 20_000_001)
     result = vgcl("merge", "long.supp")
     assert result.returncode == 2 and "long.supp:1: over the limit of 20000000 lines" in result.stderr
+
+
+@pytest.mark.parametrize("kind, version, line", [
+    ("FdBadClose", "3.27.1", "CoreError:FdBadClose"), ("FdNotClosed", "3.23.0", "CoreError:FdNotClosed"),
+    ("InvalidSize", "3.25.1", "Memcheck:BadSize"), ("InvalidSize", "3.27.1", "Memcheck:UnsafeZeroSize")])
+def test_kinds_are_spelt_as_the_logs_valgrind_spells_them(kind, version, line):
+    log = write("log", f"<preamble><line>Using Valgrind-{version} and LibVEX</line></preamble>",
+                error(kind, "Bad", [frame("probe", "/usr/lib/libpocl.so.2"), frame("main", line=9)]))
+    vgcl("suppress", "-o", "made.supp", log)
+    assert f"   {line}\n" in Path("made.supp").read_text()
+    assert analyse("report", "--suppressions=made.supp", log).json["totals"]["suppressed"]["records"] == 1
+
+
+@pytest.mark.parametrize("seen", ["StillReachable", "IndirectlyLost", "DefinitelyLost"])
+def test_rules_hold_when_a_stray_pointer_makes_a_block_possibly_lost(seen):
+    pocl = "/usr/lib/libpocl.so.2"
+    compiler = [frame(f"_ZN4llvm5Pass{n}Ev", "/usr/lib/libLLVM-15.so.1") for n in range(10, 24)]
+    starting = [frame("add_device", pocl), frame("clGetDeviceIDs", pocl), frame("main", line=3)]
+    vgcl("suppress", "--clean", "--portable", "-o", "made.supp", write(
+        "clean", leak(*compiler, frame("build", pocl), frame("main", line=5), kind=seen), leak(*starting, kind=seen)))
+    # Valgrind's default depth cuts the compiler's stack before the driver.
+    later = write("later", leak(*compiler[:11], kind="PossiblyLost"), leak(*starting, kind="PossiblyLost"),
+                  leak(frame("clCreateBuffer", pocl), frame("main", line=7), kind="PossiblyLost"))
+    totals = analyse("report", "--suppressions=made.supp", later).json["totals"]
+    assert (totals["suppressed"]["records"], totals["vendor"]["records"]) == (2, 1)

@@ -18,8 +18,10 @@ struct item {
     struct shape_request request;
     const char *vendor;
     const char *api;
-    bool like_an_object; /* the driver keeps an unreleased object in just this way */
-    unsigned covers;     /* how many chosen rules match it */
+    bool like_an_object;    /* the driver keeps an unreleased object in just this way */
+    bool of_own_work;       /* the driver's start-up or compiler allocated it */
+    unsigned covers;        /* how many chosen rules match it */
+    struct record *unlucky; /* owned: the request's record, if that is not the log's */
 };
 
 struct candidate {
@@ -36,7 +38,7 @@ struct generaliser {
     const struct generalise_options *options;
     struct supp_set *parsed;
     GPtrArray *noise;  /* of struct item, at full depth */
-    GPtrArray *items;  /* those, and their cut forms */
+    GPtrArray *items;  /* those, and their cut and unlucky forms */
     GArray *protected; /* of struct supp_target: the user's */
     struct record_index *item_index;
     struct record_index *protected_index;
@@ -44,6 +46,12 @@ struct generaliser {
     GHashTable *tried;                 /* bodies */
     GPtrArray *chosen;                 /* of struct candidate */
 };
+
+static void item_free(void *data)
+{
+    g_free(((struct item *)data)->unlucky);
+    g_free(data);
+}
 
 static void candidate_free(void *data)
 {
@@ -79,6 +87,14 @@ static const struct stack *with_program_named(struct classifier *classifier,
     return stack_intern((void *)frames->pdata, frames->len);
 }
 
+/* A program that was stopped cannot show whether a block that its driver lost is an object. */
+static bool is_unsettled(const struct record *record, const struct view *view)
+{
+    return record->leak == LEAK_DEFINITE && view->role == ROLE_VENDOR &&
+           process_was_stopped(record_process(record)) && !view_makes_no_object(view) &&
+           !(view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER));
+}
+
 static void add_record(struct generaliser *g, const struct finding *finding,
                        const struct record *record)
 {
@@ -93,18 +109,38 @@ static void add_record(struct generaliser *g, const struct finding *finding,
         .like_an_object = record->leak && (view.actor_traits & TRAIT_KEEPS_OBJECTS) &&
                           !(view.actor_traits & TRAIT_COMPILER) &&
                           !(view.leaf_traits & TRAIT_INTERNAL),
+        .of_own_work = (view.actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER)) &&
+                       !(view.leaf_traits & TRAIT_INTERNAL),
     };
 
     if (record->suppressed_by || record->fault == FAULT_CRASH)
         return;
-    if (cause->verdict != VERDICT_VENDOR && cause->verdict != VERDICT_SYSTEM &&
-        !(options->clean && cause->verdict == VERDICT_SUSPECT)) {
+    enum verdict verdict = cause->verdict == VERDICT_VENDOR && is_unsettled(record, &view)
+                               ? VERDICT_SUSPECT
+                               : cause->verdict;
+    if (verdict != VERDICT_VENDOR && verdict != VERDICT_SYSTEM &&
+        !(options->clean && verdict == VERDICT_SUSPECT)) {
         const struct stack *stack = with_program_named(g->classifier, item.request.stack);
         supp_targets_add(g->protected, record, stack, MOST_CALLERS);
         supp_targets_add(g->protected, record, stack, DEFAULT_CALLERS);
     } else {
         g_ptr_array_add(g->noise, g_memdup2(&item, sizeof item));
     }
+}
+
+/*
+ * A stray value that points into a lost block makes the block possibly lost, which Valgrind shows
+ * by default. The same happens to a reachable block when a stale pointer to its start is
+ * overwritten.
+ */
+static void add_unlucky_form(struct generaliser *g, struct item item)
+{
+    item.unlucky = g_memdup2(item.request.record, sizeof *item.unlucky);
+    item.unlucky->leak = LEAK_POSSIBLE;
+    item.request.record = item.unlucky;
+    item.request.callers = DEFAULT_CALLERS;
+    item.request.supposed = true;
+    g_ptr_array_add(g->items, g_memdup2(&item, sizeof item));
 }
 
 static void add_item(struct generaliser *g, struct item *whole)
@@ -118,6 +154,8 @@ static void add_item(struct generaliser *g, struct item *whole)
     cut.request.callers = depths[leak == LEAK_REACHABLE || leak == LEAK_INDIRECT];
     if (cut.request.stack->depth > cut.request.callers)
         g_ptr_array_add(g->items, g_memdup2(&cut, sizeof cut));
+    if (leak && leak != LEAK_POSSIBLE && whole->of_own_work)
+        add_unlucky_form(g, *whole);
 }
 
 /* Makes items of the noise, less what the existing rules cover. */
@@ -395,7 +433,7 @@ struct generalise_result supp_generalise(const struct report *report, struct cla
         .options = options,
         .parsed = supp_set_new(),
         .noise = g_ptr_array_new(),
-        .items = g_ptr_array_new_with_free_func(g_free),
+        .items = g_ptr_array_new_with_free_func(item_free),
         .protected = supp_targets_new(),
         .tried = g_hash_table_new(NULL, NULL),
         .chosen = g_ptr_array_new_with_free_func(candidate_free),

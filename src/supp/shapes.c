@@ -91,9 +91,7 @@ static struct shape *propose(struct draft *draft, unsigned leak_kinds, const cha
     g_autoptr(GString) body = g_string_new(NULL);
     const char *separator = "match-leak-kinds: ";
 
-    g_string_printf(body, "%s:%s\n",
-                    g_str_has_prefix(record->rule_kind, "Fd") ? "CoreError" : "Memcheck",
-                    record->rule_kind);
+    g_string_printf(body, "%s\n", record_kind_line(record));
     if (record->rule_extra)
         g_string_append_printf(body, "%s\n", record->rule_extra);
     for (unsigned kind = 1; record->leak && leak_kinds != LEAK_ALL && kind <= leak_kinds;
@@ -226,6 +224,9 @@ static void propose_broad(struct draft *draft)
     /* In such a driver, reachable memory is all that an unreleased object shows as. */
     if ((draft->view.actor_traits & TRAIT_KEEPS_OBJECTS) && !compiler)
         return;
+    /* An unreleased object may be possibly lost, so only real noise justifies hiding that kind. */
+    if (draft->request->supposed && !compiler)
+        return;
     /* An unreleased object that a lost one points to is only indirectly lost. */
     if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
         strcmp(object_line(draft, actor - 1), ANY_FRAME) == 0 ||
@@ -275,12 +276,14 @@ static void propose_exact(struct draft *draft)
     unsigned commonplace = TRAIT_API | TRAIT_ROOT | (kept ? 0U : TRAIT_NEIGHBOURS_API);
     const struct frame *telling = NULL;
     unsigned names = 0;
+    unsigned shown = 0; /* the traits of the rule's frames */
     int at = 0;
 
     for (; at < draft->end && draft->line_count < DEFAULT_CALLERS && !(stop_early && names == 2);
          at++) {
         bool allocator = is_valgrinds(draft->frames[at]);
         unsigned traits = draft->owners[at].traits;
+        shown |= traits;
         add_line(draft,
                  allocator && record->leak ? object_line(draft, at) : function_line(draft, at));
         if (!allocator && is_named(draft, at) && !(traits & commonplace) &&
@@ -291,6 +294,8 @@ static void propose_exact(struct draft *draft)
     }
     bool reaches_program = at == view->entry && at < draft->visible &&
                            (record->leak || draft->line_count < DEFAULT_CALLERS);
+    if (draft->request->supposed && !(shown & (TRAIT_STARTUP | TRAIT_COMPILER)))
+        return;
     if (!at || may_pass_for_a_fault(draft, names > 0) ||
         (!names && (view->actor < 0 || view->actor >= at || !draft->frames[view->actor]->object)))
         return;
@@ -307,7 +312,8 @@ static void propose_exact(struct draft *draft)
                        : reaches_program
                            ? intern_printf("under-%s", word_for(draft->frames[at], true))
                            : word_for(draft->frames[view->actor], false);
-    propose(draft, record->leak,
+    /* A stray pointer into a lost block makes it possibly lost. */
+    propose(draft, record->leak == LEAK_DEFINITE ? LEAK_DEFINITE | LEAK_POSSIBLE : record->leak,
             !record->leak ? record->rule_kind
             : kept        ? "kept"
                           : "lost",

@@ -31,6 +31,7 @@ struct shape_request {
     unsigned callers;          /* the rule must match with this --num-callers */
     bool trusted;              /* the program is known to be correct */
     bool portable;             /* no rule may name one of its functions */
+    bool supposed;             /* no log had the record with this kind of leak */
 };
 
 /* Appends the struct shape of this tier, if there are any. */
