@@ -128,3 +128,15 @@ def test_saved_run_keeps_what_the_settings_came_to(host):
     for options in ([], ["--no-config"]):
         again = analyse("report", *options, "second")
         assert (again.brief, again.json["baseline_unused"]) == (ran.brief, [])
+
+
+@pytest.mark.parametrize("content, given, status", [
+    ("--guard", [], 3), ("--check=all", [], 3), ("--fail-on-growth", [], 3), ("--leak-kinds=all", [], 3),
+    ("--user=libacme", [], 3), ("--frob", [], 3), ("--guard", ["--guard"], 0), ("--guard", ["--no-check=guard"], 0),
+    ("--guard", ["--no-config"], 0), ("--color=never\n--vendor=libacme\n--fail-on=user", [], 0)])
+def test_ignored_file_that_asks_for_more_is_no_pass(content, given, status):
+    settle(content + "\n")
+    os.chmod(".vgclrc", 0o646)
+    result = analyse("run", "--native", *given, "true")
+    assert result.status == status and result.json["complete"] == (status == 0)
+    assert (".vgclrc was ignored" in result.text) == (status == 3)

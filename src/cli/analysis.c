@@ -150,9 +150,18 @@ static void apply_baselines(const struct analysis *analysis)
 void analysis_note_settings(const struct analysis *analysis)
 {
     const struct options *options = analysis->options;
+    const struct settings_file *file = &options->settings_file;
 
-    if (options->settings_file)
-        report_note(analysis->report, "settings were read from %s", options->settings_file);
+    if (file->path && !file->ignored)
+        report_note(analysis->report, "settings were read from %s", file->path);
+    if (file->ignored &&
+        settings_file_is_stricter(options->settings, options->command, file->path)) {
+        array_add_once(analysis->report->warnings,
+                       intern_printf("%s was ignored, and may ask for more to be checked; make it "
+                                     "yours alone, or give its options with --no-config",
+                                     file->path));
+        analysis->report->complete = false;
+    }
     for (guint i = 0; i < options->settings->len; i++)
         if (g_array_index(options->settings, struct setting, i).layer == LAYER_VARIABLE)
             report_note(analysis->report, "settings were read from " SETTINGS_VARIABLE);

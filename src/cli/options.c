@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/options.h"
 
-#include "cli/settings_file.h"
 #include "supp/set.h"
 #include "util/diag.h"
 
@@ -235,7 +234,7 @@ bool options_resolve(struct options *options, enum command_id command, const GAr
 bool options_load(struct options *options, enum command_id command, GArray *settings,
                   GError **error)
 {
-    const char *file = NULL;
+    struct settings_file file = {0};
 
     *options = (struct options){0};
     /* Help must be there for those whose settings are wrong. */
@@ -245,7 +244,7 @@ bool options_load(struct options *options, enum command_id command, GArray *sett
         return false;
     if (wanted && !settings_have_flag(settings, "no-config"))
         file = settings_file_find();
-    if ((file && !settings_file_read(settings, command, file, error)) ||
+    if ((file.path && !file.ignored && !settings_file_read(settings, command, file.path, error)) ||
         !options_resolve(options, command, settings, error))
         return false;
     options->settings_file = file;

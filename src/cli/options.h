@@ -3,7 +3,7 @@
 #ifndef VGCL_CLI_OPTIONS_H
 #define VGCL_CLI_OPTIONS_H
 
-#include "cli/settings.h"
+#include "cli/settings_file.h"
 #include "output/format.h"
 
 enum { STATUS_OK, STATUS_FINDINGS, STATUS_USAGE, STATUS_INCOMPLETE };
@@ -13,8 +13,8 @@ enum choice { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO };
 /* Strings are interned. Lists are of struct setting, the strongest layer first. */
 struct options {
     enum command_id command;
-    const GArray *settings;    /* borrowed */
-    const char *settings_file; /* the one that was read, or NULL */
+    const GArray *settings; /* borrowed */
+    struct settings_file settings_file;
     char **operands;
     int operand_count;
     bool help, no_config;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/settings_file.h"
 
+#include "cli/options.h"
+#include "tracker/log_format.h"
 #include "util/diag.h"
 #include "util/directory.h"
 #include "util/source.h"
@@ -63,14 +65,14 @@ static char *find_nearest(void)
     return NULL;
 }
 
-const char *settings_file_find(void)
+struct settings_file settings_file_find(void)
 {
     g_autofree char *path = find_nearest();
     const char *reason = path ? reason_to_ignore(path) : NULL;
 
     if (reason)
         diag("warning: %s is ignored, as %s", path, reason);
-    return reason ? NULL : intern(path);
+    return (struct settings_file){intern(path), reason != NULL};
 }
 
 /* ---- What it may not set */
@@ -193,4 +195,54 @@ bool settings_file_read(GArray *settings, enum command_id command, const char *p
         }
     }
     return source_close(source, error);
+}
+
+/* ---- What is lost by ignoring it */
+
+static unsigned checks_made(const struct options *options)
+{
+    unsigned checks = track_checks_in_force(options->checks, !options->native);
+
+    return options->no_track ? checks & CHECK_BIT(CHECK_HOST) : checks;
+}
+
+/* Rules may give frames to the user, and a reference makes suspects of what it lacks. */
+static bool may_add_findings(const struct options *with, const struct options *without)
+{
+    for (guint i = 0; i < with->rules->len; i++) {
+        const struct setting *rule = &g_array_index(with->rules, struct setting, i);
+        if (rule->layer == LAYER_FILE && rule->option != option_find("vendor"))
+            return true;
+    }
+    return with->references->len > without->references->len ||
+           with->valgrind_options->len > without->valgrind_options->len ||
+           with->origins > without->origins || with->no_calibration > without->no_calibration;
+}
+
+static bool is_stricter(const struct options *with, const struct options *without)
+{
+    return (checks_made(with) & ~checks_made(without)) ||
+           (with->named_checks & ~without->named_checks) || (with->fail_on & ~without->fail_on) ||
+           (with->leak_kinds & ~without->leak_kinds) ||
+           with->fail_on_growth > without->fail_on_growth ||
+           (with->trace_children == CHOICE_YES && without->trace_children != CHOICE_YES) ||
+           may_add_findings(with, without);
+}
+
+bool settings_file_is_stricter(const GArray *settings, enum command_id command, const char *path)
+{
+    g_autoptr(GArray) more = g_array_copy((GArray *)settings);
+    struct options without = {0};
+    struct options with = {0};
+
+    /* Reading a pipe would wait. A link to nothing may have led to anything. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return !g_file_test(path, G_FILE_TEST_EXISTS);
+    bool stricter = !settings_file_read(more, command, path, NULL) ||
+                    !options_resolve(&with, command, more, NULL) ||
+                    !options_resolve(&without, command, settings, NULL) ||
+                    is_stricter(&with, &without);
+    options_clear(&with);
+    options_clear(&without);
+    return stricter;
 }

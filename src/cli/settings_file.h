@@ -5,14 +5,22 @@
 
 #include "cli/settings.h"
 
-/*
- * The nearest one's absolute path, interned. NULL if there is
- * none, or it says why it is ignored.
- */
-const char *settings_file_find(void);
+struct settings_file {
+    const char *path; /* absolute and interned; NULL if there is no file */
+    bool ignored;     /* as it cannot be trusted */
+};
+
+/* Finds the nearest one, and prints why if it is ignored. */
+struct settings_file settings_file_find(void);
 
 /* Appends to an array of struct setting, or fails with the file and the line in *error. */
 bool settings_file_read(GArray *settings, enum command_id command, const char *path,
                         GError **error);
+
+/*
+ * Whether an ignored file, added to these settings, could have made the command check more or fail
+ * on more. A file that cannot be read could have.
+ */
+bool settings_file_is_stricter(const GArray *settings, enum command_id command, const char *path);
 
 #endif

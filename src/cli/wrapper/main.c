@@ -52,7 +52,7 @@ static bool configure(struct options *options, struct request *request, char **w
     /* A project's --native is for `vgcl run`. Whoever starts Valgrind expects Memcheck. */
     struct setting memcheck = {option_find("native"), "no", LAYER_FILE, NULL, NULL};
     g_array_append_val(settings, memcheck);
-    const char *file = options->settings_file;
+    struct settings_file file = options->settings_file;
     options_clear(options);
     if (!options_resolve(options, COMMAND_RUN, settings, error))
         return false;
