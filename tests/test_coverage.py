@@ -302,3 +302,14 @@ def test_static_program_is_refused(linking):
     execute("cc", linking, "lose.c")
     done = vgcl("run", "./a.out")
     assert done.returncode == 2 and "linked statically" in done.stderr
+
+
+@pytest.mark.parametrize("pattern, escapes_check", [("tracker.*", True), ("scratch", False)])
+def test_log_that_is_deleted_during_the_run(escapes, pattern, escapes_check):
+    result = analyse("run", "--native", "--save=run", script(f"{escapes} leak; touch run/scratch; rm run/{pattern}"))
+    for each in (result, analyse("report", "run")):
+        if escapes_check:
+            assert_escaped(each, "deleted during the run")
+            assert "saw no OpenCL call" not in each.text
+        else:
+            assert each.lines == [LEAK] and each.json["complete"]

@@ -136,7 +136,9 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
     if (backend->adjust_environment)
         environment = backend->adjust_environment(launch, environment);
 
+    supervision->deletions = deletions_watch(run->directory);
     int exec_errno = supervise(supervision, argv, environment);
+    deletions_note(&supervision->deletions, run);
     if (exec_errno) {
         if (!backend->add_arguments)
             result->status = exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
@@ -165,6 +167,7 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
                                       .backend = backends[launch->backend],
                                       .run = run,
                                       .alarm.fd = -1,
+                                      .deletions.fd = -1,
                                       .backend_fd = -1};
 
     *result = (struct launch_result){.status = STATUS_CANNOT_RUN};
@@ -185,6 +188,8 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
     environment_clean_up(run->directory);
     if (supervision.alarm.fd >= 0)
         close(supervision.alarm.fd);
+    if (supervision.deletions.fd >= 0)
+        close(supervision.deletions.fd);
     if (supervision.backend_fd >= 0)
         close(supervision.backend_fd);
     return succeeded;

@@ -5,12 +5,14 @@
 
 #include "launch/alarm.h"
 #include "launch/backend.h"
+#include "launch/deletions.h"
 
 struct supervision {
     const struct launch *launch;
     const struct backend *backend;
     struct run *run;
     struct alarm alarm;
+    struct deletions deletions;
     int backend_fd; /* or -1 */
     int wait_status;
     int interruption; /* the signal that ended the wait for children, or 0 */

@@ -98,7 +98,7 @@ static void summarise_coverage(const struct triage *triage)
     if (report->sanitizer)
         report_note(report, "a sanitizer checked host memory; unlike Memcheck, it sees no "
                             "uninitialised values and no use of a region after its unmap");
-    if (!report->memcheck && report->tracked && !saw_calls)
+    if (!report->memcheck && report->tracked && !saw_calls && !gaps[GAP_TRACKER_LOG_DAMAGED].count)
         report_note(report, "the tracker saw no OpenCL call");
 }
 
