@@ -72,7 +72,7 @@ static size_t skip_blank_lines(struct source *source)
     return skipped;
 }
 
-bool lines_read(const struct reading *reading)
+void lines_read(const struct reading *reading)
 {
     struct source *source = reading->source;
     struct readers readers = {sanitizer_log_new(reading), text_log_new(reading), false};
@@ -82,7 +82,7 @@ bool lines_read(const struct reading *reading)
 
     while (collector_has_room(source)) {
         if (!skimmed && !readers.sanitizer_took_any && !text_log_has_found(readers.memcheck))
-            skimmed = skim_to_log(source);
+            skimmed = skim_to_log(source).scanned;
         size_t length = source_peek_line(source, raw);
         /* Within a text log, a record in XML is only something that the program printed. */
         if (!length ||
@@ -99,6 +99,6 @@ bool lines_read(const struct reading *reading)
             length += skip_blank_lines(source);
         skimmed -= MIN(skimmed, length);
     }
-    bool found = sanitizer_log_finish(readers.sanitizer);
-    return text_log_finish(readers.memcheck) || found;
+    sanitizer_log_finish(readers.sanitizer);
+    text_log_finish(readers.memcheck);
 }

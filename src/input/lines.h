@@ -6,9 +6,9 @@
 #include "input/memcheck/collector.h"
 
 /*
- * Returns whether Memcheck or a sanitizer wrote any. Stops before a line that starts an XML log,
- * leaving it unconsumed. Failure is left in source->error.
+ * Stops before a line that starts an XML log, leaving it unconsumed. Failure is left in
+ * source->error.
  */
-bool lines_read(const struct reading *reading);
+void lines_read(const struct reading *reading);
 
 #endif

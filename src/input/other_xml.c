@@ -36,7 +36,7 @@ static size_t first_of(const struct source *source, size_t within, const char *t
     return found ? (size_t)(found - source->data) : within;
 }
 
-bool other_xml_skip(const struct reading *reading)
+void other_xml_skip(const struct reading *reading)
 {
     struct source *source = reading->source;
     const char *root = name_of_root(source);
@@ -50,5 +50,4 @@ bool other_xml_skip(const struct reading *reading)
         source_consume(source, whole ? stop : stop - MIN(stop, OVERLAP));
         more = more && source_fill(source);
     }
-    return false;
 }

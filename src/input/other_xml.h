@@ -7,7 +7,7 @@
 
 bool other_xml_starts(const struct source *source);
 
-/* Consumes the document, but stops short of Memcheck's own XML in it. Always returns false. */
-bool other_xml_skip(const struct reading *reading);
+/* Consumes the document, but stops short of Memcheck's own XML in it. */
+void other_xml_skip(const struct reading *reading);
 
 #endif

@@ -19,7 +19,7 @@ static bool may_be_text(const struct source *source)
 /* They take turns with what is left, since a log may follow other output or another log. */
 static const struct reader {
     bool (*wants)(const struct source *source); /* NULL for anything */
-    bool (*read)(const struct reading *reading);
+    void (*read)(const struct reading *reading);
 } readers[] = {
     {other_xml_starts, other_xml_skip},
     {may_be_text, lines_read},
@@ -72,8 +72,9 @@ void readers_read(struct input_file *file, struct collector *collector)
     for (size_t turn = 0; !source->error && source_need(source, 1); turn++) {
         const struct reader *reader = &readers[turn % G_N_ELEMENTS(readers)];
         if (!reader->wants || reader->wants(source))
-            file->found |= reader->read(&reading);
+            reader->read(&reading);
     }
+    file->found = collector_has_log_of(collector, source);
 
     if (source->foreign)
         file->skipped = file->found ? "in part another tool's log" : "another tool's log";

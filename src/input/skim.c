@@ -53,7 +53,13 @@ static inline bool is_escaped(struct scanner *scanner, guchar byte)
     return scanner->escaped || (before == 2 && g_ascii_isalpha(byte));
 }
 
-/* The words are "valgrind: ", "Direct leak of", "<unique>" and "<valgrindoutput". */
+/* The tags are <unique> and <valgrindoutput>. */
+static inline bool ends_with_xml_sign(uint64_t recent)
+{
+    return ENDS_WITH(recent, "<unique>") || ENDS_WITH(recent, "grindout");
+}
+
+/* The words are "valgrind: " and "Direct leak of". */
 static bool completes_sign(struct scanner *scanner, guchar byte)
 {
     if (!byte || byte == NO_BREAK_PREFIX ||
@@ -74,7 +80,7 @@ static bool completes_sign(struct scanner *scanner, guchar byte)
         (scanner->in_marker &&
          (g_ascii_isdigit(byte) || (g_ascii_isdigit(recent >> 8) && strchr(":. ", byte))));
     return ends_marker || ENDS_WITH(recent, "algrind:") || ENDS_WITH(recent, "ect leak") ||
-           ENDS_WITH(recent, "<unique>") || ENDS_WITH(recent, "grindout");
+           ends_with_xml_sign(recent);
 }
 
 /* Whether, outside escapes, addresses and markers, the byte only needs remembering after the one
@@ -116,7 +122,7 @@ static size_t scan(struct scanner *scanner, const struct source *source, size_t 
     return at;
 }
 
-size_t skim_to_log(struct source *source)
+struct skim skim_to_log(struct source *source)
 {
     struct scanner scanner = {0};
     size_t scanned = 0;
@@ -135,14 +141,5 @@ size_t skim_to_log(struct source *source)
         source_consume(source, skipped);
         scanned -= skipped;
     } while (!found && scanned <= LIMIT_LINE_LENGTH - MEBIBYTE / 4 && source_fill(source));
-    return scanned + found;
-}
-
-bool skim_finds_text_next(struct source *source)
-{
-    struct scanner scanner = {0};
-
-    skim_to_log(source);
-    return scan(&scanner, source, 0) < source->length && !ENDS_WITH(scanner.recent, "<unique>") &&
-           !ENDS_WITH(scanner.recent, "grindout");
+    return (struct skim){scanned + found, found && !ends_with_xml_sign(scanner.recent)};
 }

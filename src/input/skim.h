@@ -5,13 +5,12 @@
 
 #include "util/source.h"
 
-/*
- * Consumes whole lines, up to a few kilobytes before the next sign of a log or the end. Returns
- * how many bytes from there it has looked at already.
- */
-size_t skim_to_log(struct source *source);
+struct skim {
+    size_t scanned; /* bytes that were looked at and not consumed */
+    bool at_text;   /* the sign is of a text log, rather than of XML or the end */
+};
 
-/* Skims likewise, and tells whether that sign is of a text log rather than of XML or the end. */
-bool skim_finds_text_next(struct source *source);
+/* Consumes whole lines, up to a few kilobytes before the next sign of a log or the end. */
+struct skim skim_to_log(struct source *source);
 
 #endif

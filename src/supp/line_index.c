@@ -5,6 +5,7 @@
  */
 #include "supp/line_index.h"
 
+#include "supp/name_index.h"
 #include "util/array.h"
 
 #include <string.h>
@@ -63,19 +64,6 @@ bool line_covers(const struct supp_line *wide, const struct supp_line *narrow)
         return false;
     return strcmp(wide->pattern, "*") == 0 ||
            (wide->type == narrow->type && pattern_covers(wide->text + 4, narrow->text + 4));
-}
-
-/* NULL if the text has no literal run of this length at its start. */
-static void *gram_at(const char *text, size_t length)
-{
-    guint hash = 1;
-
-    for (size_t i = 0; i < length; i++) {
-        if (!text[i] || text[i] == '*' || text[i] == '?')
-            return NULL;
-        hash = hash * 131 + (guchar)text[i];
-    }
-    return length ? GUINT_TO_POINTER(hash | 1U << 31) : NULL;
 }
 
 /* A literal run that is too short for a gram is one as a whole. */

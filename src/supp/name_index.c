@@ -76,19 +76,18 @@ void name_index_get(const struct name_index *index, const char *name, GArray *nu
         g_array_append_vals(numbers, entry->numbers->data, entry->numbers->len);
 }
 
-/* NULL if the text has no literal run of this length at its start. */
-static void *gram_at(const char *text, unsigned length)
+void *gram_at(const char *text, size_t length)
 {
     /* Grams may share a key, which bounds the table whatever the names are. */
     const guint keys = 1U << 18;
     guint hash = 1;
 
-    for (unsigned i = 0; i < length; i++) {
+    for (size_t i = 0; i < length; i++) {
         if (!text[i] || text[i] == '*' || text[i] == '?')
             return NULL;
         hash = hash * 1021 + (guchar)text[i];
     }
-    return GUINT_TO_POINTER(hash % (keys - 5) + keys);
+    return length ? GUINT_TO_POINTER(hash % (keys - 5) + keys) : NULL;
 }
 
 static void file_under(GHashTable *by_gram, void *gram, struct name *name)

@@ -17,6 +17,9 @@ void name_index_add(struct name_index *index, const char *name, guint number);
 void name_index_get(const struct name_index *index, const char *name, GArray *numbers);
 void name_index_search(struct name_index *index, const char *pattern, GArray *numbers);
 
+/* A hash key for the text's first `length` bytes; NULL if it has fewer, or a wildcard there. */
+void *gram_at(const char *text, size_t length);
+
 /* Puts an array of guint in ascending order. */
 void numbers_sort(GArray *numbers);
 

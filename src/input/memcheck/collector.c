@@ -26,6 +26,7 @@ struct collector {
     GHashTable *families;    /* text -> struct family */
     GHashTable *trackings;   /* "RUN NAME" -> struct tracking */
     GHashTable *warned;      /* file -> number of warnings */
+    GHashTable *log_files;   /* a set: those that gave a process */
     GPtrArray *maybe_forked; /* of struct process */
 };
 
@@ -70,6 +71,7 @@ struct collector *collector_new(struct log *log)
     collector->families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_free);
     collector->trackings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     collector->warned = g_hash_table_new(NULL, NULL);
+    collector->log_files = g_hash_table_new(NULL, NULL);
     collector->maybe_forked = g_ptr_array_new();
     FOR_EACH(const struct run, run, log->runs)
         FOR_EACH(struct tracking, tracking, run->trackings)
@@ -157,6 +159,7 @@ void collector_add(struct collector *collector, struct transcript *transcript)
     g_mutex_lock(&collector->lock);
     struct family *family = find_family(collector, process, transcript->maybe_forked);
     g_ptr_array_add(collector->log->processes, process);
+    g_hash_table_add(collector->log_files, (void *)process->memcheck.file);
     g_ptr_array_extend_and_steal(collector->log->execs, g_steal_pointer(&transcript->execs));
     if (transcript->maybe_forked)
         g_ptr_array_add(collector->maybe_forked, process);
@@ -196,6 +199,17 @@ void collector_damage(struct collector *collector, struct source *source, const 
                         earlier < MOST_WARNINGS_A_FILE ? cause : "more damage, not listed");
     }
     g_mutex_unlock(&collector->lock);
+}
+
+bool collector_has_log_of(struct collector *collector, const struct source *source)
+{
+    const char *file = intern(source->name);
+
+    g_mutex_lock(&collector->lock);
+    bool known = g_hash_table_contains(collector->log_files, file) ||
+                 g_hash_table_contains(collector->warned, file);
+    g_mutex_unlock(&collector->lock);
+    return known;
 }
 
 bool collector_has_room(struct source *source)
@@ -304,6 +318,7 @@ void collector_finish(struct collector *collector)
     g_hash_table_unref(collector->families);
     g_hash_table_unref(collector->trackings);
     g_hash_table_unref(collector->warned);
+    g_hash_table_unref(collector->log_files);
     g_ptr_array_unref(collector->maybe_forked);
     g_mutex_clear(&collector->lock);
     g_free(collector);

@@ -28,6 +28,9 @@ void collector_refuse_tool(struct source *source, const char *tool, size_t lengt
 /* Notes that Valgrind applied the suppression of this name. */
 void collector_note_suppression(struct collector *collector, const char *name);
 
+/* Whether a process or some damage has come from this source. */
+bool collector_has_log_of(struct collector *collector, const struct source *source);
+
 /* Ends the source with an error if the input so far takes more memory than the limit. */
 bool collector_has_room(struct source *source);
 

@@ -44,12 +44,13 @@ struct text_log {
     const struct run *run;
     struct frame_cache *cache;
     GHashTable *streams; /* pid -> struct stream */
+    struct pattern *used_suppression;
+    struct pattern *list_of_paths; /* what whereis(1) prints */
     struct interlude interlude;
     bool line_ended;
     bool any_marker;
     bool any_banner;
     bool found;
-    bool has_yield;         /* a process or some damage has been collected */
     unsigned idle_messages; /* with a marker or an address, before anything was found */
 
     /* The stack that a generated suppression would now describe, and its next frame. */
@@ -150,7 +151,7 @@ static void end_stream(struct text_log *reader, struct stream *stream)
     if (stream->substantial && !stream->foreign &&
         (!reader->source->foreign || stream->announced || stream->distinctive ||
          process->memcheck.reached_exit)) {
-        reader->found = reader->has_yield = true;
+        reader->found = true;
         collector_add(reader->collector, stream->transcript);
     } else {
         transcript_free(stream->transcript);
@@ -396,11 +397,10 @@ static void extend_interlude(struct interlude *interlude, const char *trimmed)
 
 static void read_unmarked(struct text_log *reader, char *text)
 {
-    /* whereis(1) prints only paths after the name. */
     if (g_str_has_prefix(text, "valgrind: ") &&
-        !pattern_found("^valgrind:( /[^ :]+)+\\s*$", text)) {
+        pattern_search(reader->list_of_paths, text) != PATTERN_MATCH) {
         collector_damage(reader->collector, reader->source, text);
-        reader->found = reader->has_yield = true;
+        reader->found = true;
         return;
     }
     if (reader->any_marker)
@@ -420,14 +420,11 @@ static void read_used_suppression(struct text_log *reader, uint64_t pid, const c
 {
     if (!g_str_has_prefix(text, " used_suppression:"))
         return;
-    struct pattern *pattern =
-        pattern_new_built_in(": +\\d+ (?<name>.+) \\S+:\\d+( suppressed: |\\s*$)");
-    const char *name = pattern_capture(pattern, "name", text);
+    const char *name = pattern_capture(reader->used_suppression, "name", text);
 
     if (name)
         collector_note_suppression(reader->collector, name);
     find_stream(reader, pid)->transcript->process.memcheck.names_suppressions = true;
-    pattern_free(pattern);
 }
 
 /* A line holds several messages if a paste has lost its line breaks. */
@@ -466,6 +463,9 @@ struct text_log *text_log_new(const struct reading *reading)
         .collector = reading->collector,
         .run = reading->run,
         .cache = frame_cache_new(),
+        .used_suppression =
+            pattern_new_built_in(": +\\d+ (?<name>.+) \\S+:\\d+( suppressed: |\\s*$)"),
+        .list_of_paths = pattern_new_built_in("^valgrind:( /[^ :]+)+\\s*$"),
         .interlude.opening = g_string_new(NULL),
         .streams = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
@@ -483,16 +483,16 @@ bool text_log_has_found(const struct text_log *reader)
     return reader->found;
 }
 
-bool text_log_finish(struct text_log *reader)
+void text_log_finish(struct text_log *reader)
 {
     g_autoptr(GList) streams = g_hash_table_get_values(reader->streams);
 
     g_hash_table_unref(reader->streams);
     for (GList *stream = streams; stream; stream = stream->next)
         end_stream(reader, stream->data);
-    bool found = reader->has_yield;
+    pattern_free(reader->used_suppression);
+    pattern_free(reader->list_of_paths);
     g_string_free(reader->interlude.opening, TRUE);
     frame_cache_free(reader->cache);
     g_free(reader);
-    return found;
 }

@@ -18,7 +18,7 @@ bool text_log_has_begun(const struct text_log *reader);
 /* Whether some line has said what only Memcheck says. */
 bool text_log_has_found(const struct text_log *reader);
 
-/* Hands its processes to the collector and frees the reader. Returns whether there were any. */
-bool text_log_finish(struct text_log *reader);
+/* Hands its processes to the collector and frees the reader. */
+void text_log_finish(struct text_log *reader);
 
 #endif

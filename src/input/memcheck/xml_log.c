@@ -29,7 +29,6 @@ struct reader {
     struct document *closed; /* the last one, which a fork sharing the file may write on to */
     bool recovering;         /* inside the remains of a damaged record */
     bool found;
-    bool has_collected;
 };
 
 static void hand_over(struct reader *reader, struct document *document)
@@ -39,12 +38,10 @@ static void hand_over(struct reader *reader, struct document *document)
     struct process *process = &document->transcript->process;
     process->forked = document->headed && !document->running && process->parent_pid;
     process->memcheck.last_line = source_line_number(reader->source);
-    if (document->foreign) {
+    if (document->foreign)
         transcript_free(document->transcript);
-    } else {
+    else
         collector_add(reader->collector, document->transcript);
-        reader->has_collected = true;
-    }
     g_hash_table_unref(document->errors);
     g_free(document);
 }
@@ -305,10 +302,10 @@ static bool is_followed_by_text(const struct reader *reader)
         return memmem(source->data + space, MIN(source->length - space, longest_banner),
                       "== Memcheck, ", strlen("== Memcheck, ")) != NULL;
     return !reader->open->len && reader->closed && source->data[space] && !starts_as_xml(source) &&
-           skim_finds_text_next(source);
+           skim_to_log(source).at_text;
 }
 
-bool xml_log_read(const struct reading *reading)
+void xml_log_read(const struct reading *reading)
 {
     struct source *source = reading->source;
     struct reader reader = {
@@ -331,5 +328,4 @@ bool xml_log_read(const struct reading *reading)
     g_ptr_array_unref(reader.open);
     xml_record_reader_free(reader.records);
     xml_parser_free(reader.parser);
-    return reader.has_collected;
 }

@@ -5,11 +5,8 @@
 
 #include "input/memcheck/collector.h"
 
-/*
- * Reads to the end, or to a text log after a document. Returns whether it found any of Memcheck's
- * output. Failure is left in source->error.
- */
-bool xml_log_read(const struct reading *reading);
+/* Reads to the end, or to a text log after a document. Failure is left in source->error. */
+void xml_log_read(const struct reading *reading);
 
 /* Whether a source begins like such a log. */
 bool xml_log_starts(const struct source *source);
