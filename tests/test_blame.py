@@ -71,7 +71,8 @@ def holders(program, request):
     return program("holders.cpp", request.param, "-fno-optimize-sibling-calls")
 
 
-@pytest.mark.parametrize("case, mark", [("one-of-three", "grid"), ("only-one", "domain"), ("header", "header")])
+@pytest.mark.parametrize("case, mark", [("one-of-three", "grid"), ("only-one", "domain"), ("header", "header"),
+                                        ("many", "many")])
 def test_line_that_makes_the_holder(holders, case, mark):
     result = analyse("run", "--native", holders, case)
     assert [f["site"]["line"] for f in faults(result)] == [marked("holders.cpp", mark)]

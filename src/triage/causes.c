@@ -138,9 +138,15 @@ static const char *explain_library(const struct frame *entry)
                          text_base_name(entry->object));
 }
 
+/* A retain's finding counts the objects that it shares, and not how often it went wrong. */
+static uint64_t repeats_of(const struct leak *leak)
+{
+    return leak->line == leak->finding->site ? finding_repeats(leak->finding) : UINT64_MAX;
+}
+
 static bool outgrows(const struct leak *leak, const struct leak *other, uint64_t most_times)
 {
-    return finding_repeats(leak->finding) / most_times > finding_repeats(other->finding) ||
+    return finding_repeats(leak->finding) / most_times > repeats_of(other) ||
            (leak->finding->growth.per_minute > 0 && other->finding->growth.per_minute <= 0);
 }
 
@@ -151,7 +157,7 @@ static void join(const GPtrArray *leaks, unsigned fewest, uint64_t most_times, c
     g_autoptr(GPtrArray) joined = g_ptr_array_new();
 
     FOR_EACH(const struct leak, leak, leaks)
-        rarest = finding_repeats(leak->finding) < finding_repeats(rarest->finding) ? leak : rarest;
+        rarest = repeats_of(leak) < repeats_of(rarest) ? leak : rarest;
     FOR_EACH(const struct leak, leak, leaks)
         if (!outgrows(leak, rarest, most_times))
             g_ptr_array_add(joined, leak->finding);

@@ -98,6 +98,14 @@ void growing()
     const Application application;
 }
 
+void many_copies()
+{
+    const cl::Context owner(context, true);
+
+    for (int i = 0; i < 40; i++)
+        escaped = new Domain(owner); /* many */
+}
+
 void header()
 {
     tally::make_array(context); /* header */
@@ -117,13 +125,9 @@ void correct()
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"one-of-three", one_of_three},
-        {"only-one", only_one},
-        {"copy", copy},
-        {"growing", growing},
-        {"header", header},
-        {"correct", correct},
-        {nullptr, nullptr},
+        {"one-of-three", one_of_three}, {"only-one", only_one}, {"copy", copy},
+        {"growing", growing},           {"header", header},     {"correct", correct},
+        {"many", many_copies},          {nullptr, nullptr},
     };
 
     return run_case(cases, argc, argv);
