@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from logs import error, frame, write
-from support import BUILD, DATA, analyse, execute, marked, vgcl
+from support import BUILD, DATA, VGCL, analyse, execute, marked, vgcl
 
 WRAPPER = BUILD / "vgcl-valgrind"
 FORMS = ["valgrind-xml", "valgrind-text"]
@@ -180,15 +180,56 @@ def test_never_takes_itself_for_valgrind(host, monkeypatch):
     assert "itself" in wrapper("true").stderr
 
 
-def test_ctest_counts_each_fault_once(host):
+def ctest_defects(commands, tool=WRAPPER):
+    """What CTest counts for each named command that has a defect."""
     if not shutil.which("ctest"):
         pytest.skip("needs CMake")
-    Path("CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\ninclude(CTest)\n"
-        f"add_test(NAME clean COMMAND {host})\nadd_test(NAME faulty COMMAND {host} list overrun)\n")
-    execute("cmake", ".", f"-DMEMORYCHECK_COMMAND={WRAPPER}")
+    Path("CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\ninclude(CTest)\n" + "".join(
+        f"add_test(NAME {name} COMMAND {command})\n" for name, command in commands.items()))
+    execute("cmake", ".", f"-DMEMORYCHECK_COMMAND={tool}")
     said = execute("ctest", "-T", "memcheck").stdout
-    assert re.findall(r"MemCheck: #\d: (\w+) \.+ +Defects: (\d+)", said) == [("faulty", "2")]
+    return {name: int(count) for name, count in re.findall(r"MemCheck: +#\d+: (\w+) \.+ +Defects: (\d+)", said)}
+
+
+def test_ctest_counts_each_fault_once(host):
+    assert ctest_defects({"clean": host, "faulty": f"{host} list overrun"}) == {"faulty": 2}
+
+
+SANITIZER_ERRORS = [
+    "attempting double-free on 0x60 in thread T0:", "attempting free on address which was not malloc()-ed: 0x60",
+    "alloc-dealloc-mismatch (malloc vs operator delete) on 0x60", "new-delete-type-mismatch on 0x60 in thread T0:",
+    "memcpy-param-overlap: memory ranges", "negative-size-param: (size=-1)", "requested allocation size 0xffff exceeds",
+    "invalid alignment requested in aligned_alloc: 3", "invalid-pointer-pair: 0x60 0x61", "FPE on unknown address 0x60",
+    "stack-overflow on address 0x7f", "heap-use-after-free on address 0x60\nREAD of size 4096 at 0x60 thread T0",
+    "stack-buffer-overflow on address 0x60\nWRITE of size 3 at 0x60 thread T0",
+    *(f"SEGV on unknown address 0x00\n==7==The signal is caused by a {access} memory access." for access in ("READ", "WRITE", "UNKNOWN"))]
+MEMCHECK_ERRORS = [
+    ("InvalidRead", "Invalid read of size 8"), ("InvalidWrite", "Invalid write of size 1"),
+    ("InvalidJump", "Jump to the invalid address stated on the next line"), ("UninitValue", "Use of uninitialised value of size 8"),
+    ("UninitCondition", "Conditional jump or move depends on uninitialised value(s)"),
+    ("SyscallParam", "Syscall param write(buf) points to uninitialised byte(s)"),
+    ("SyscallParam", "Syscall param read(buf) points to unaddressable byte(s)"),
+    ("InvalidFree", "Invalid free() / delete / delete[] / realloc()"), ("MismatchedFree", "Mismatched free() / delete / delete []"),
+    ("MismatchedAllocateDeallocateSize", "Mismatched new/delete size value: 8"), ("InvalidMemPool", "Illegal memory pool address"),
+    ("ClientCheck", "Uninitialised byte(s) found during client check request"), ("ReallocSizeZero", "realloc() with size 0"),
+    ("FishyValue", "Argument 'size' of function malloc has a fishy (possibly negative) value: -1")]
+
+
+def test_ctest_counts_every_sentence_once():
+    """In the place of Valgrind, a script filters the log that each test names."""
+    logs = [write(f"memcheck{n}", error(kind, sentence, [frame("main", line=3)])) for n, (kind, sentence) in enumerate(MEMCHECK_ERRORS)]
+    for n, sentence in enumerate(SANITIZER_ERRORS):
+        logs.append(Path(f"sanitizer{n}"))
+        logs[-1].write_text(f"==7==ERROR: AddressSanitizer: {sentence}\n    #0 0x40 in free (/lib/libasan.so.8+0x40)\n"
+                            "    #1 0x50 in main /home/app.c:3\n\nSUMMARY: AddressSanitizer: error\n")
+    script("filter/valgrind", f'for log; do :; done\nexec {VGCL} report --format=valgrind-text -o "${{1#--log-file=}}" "$log"')
+    commands = {str(log): f"/bin/true {Path(log).resolve()}" for log in logs}
+    assert ctest_defects(commands, Path("filter/valgrind").resolve()) == dict.fromkeys(commands, 1)
+
+
+def test_double_free_under_a_sanitizer_has_memchecks_words(program):
+    done = wrapper(program("unsafe.c", "-fsanitize=address"), "twice")
+    assert done.stderr.count("== Invalid free() / delete / delete[]") == 1 and "was free already" in done.stderr
 
 
 @pytest.mark.parametrize("form", FORMS)

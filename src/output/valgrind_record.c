@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define LOADER "libOpenCL.so.1"
+#define INVALID_FREE "Invalid free() / delete / delete[] / realloc()"
 
 static const struct {
     const char *kind;
@@ -118,8 +119,7 @@ static void add_detail(struct valgrind_record *record, const char *text, const s
     g_array_append_val(record->details, detail);
 }
 
-/* Readers search every line for Memcheck's sentences, which start with a capital. */
-static const char *defused(const char *text)
+static const char *uncapitalised(const char *text)
 {
     if (!g_ascii_isupper(text[0]) || g_ascii_isupper(text[1]) || g_str_has_prefix(text, "OpenCL"))
         return text;
@@ -141,15 +141,12 @@ static void add_details(struct valgrind_record *record, const struct report *rep
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);
-        add_detail(record,
-                   g_str_has_prefix(context->text, "Invalid ") ? defused(context->text)
-                                                               : context->text,
-                   make_stack(NULL, context->stack, 0));
+        add_detail(record, context->text, make_stack(NULL, context->stack, 0));
     }
     if (finding->verdict != VERDICT_USER)
         add_remark(record, "the verdict is ", verdict_name(finding->verdict));
     if (finding->kind != KIND_LEAK && g_strcmp0(headline, record->sentence) != 0)
-        add_remark(record, "", defused(finding->summary));
+        add_remark(record, "", uncapitalised(finding->summary));
     add_remark(record, "", commands);
     add_remark(record, "why: ", finding->reason);
     add_remark(record, "fix: ", finding->advice);
@@ -180,6 +177,18 @@ static void describe_as_argument(struct valgrind_record *record, const char *api
                                      unset ? "contains uninitialised" : "points to unaddressable");
 }
 
+/* A sanitizer's record may say more than Memcheck's sentence for its kind does, or less. */
+static const char *memchecks_sentence(const struct record *error)
+{
+    bool is_access = error->kind == KIND_INVALID_READ || error->kind == KIND_INVALID_WRITE;
+
+    if (strcmp(error->kind_name, "InvalidFree") == 0 && !strstr(error->what, " / delete"))
+        return INVALID_FREE;
+    if (is_access && !strstr(error->what, " of size "))
+        return intern_printf("%s of size 0", error->what);
+    return intern(error->what);
+}
+
 /* What Memcheck has no error for gets the nearest of Memcheck's kinds. */
 static void describe_error(struct valgrind_record *record, const struct finding *finding)
 {
@@ -191,14 +200,14 @@ static void describe_error(struct valgrind_record *record, const struct finding 
     record->size.count = MAX(finding->tally.count, 1);
     if (!by_tracker) {
         record->kind = error->kind_name;
-        record->sentence = intern(error->what);
+        record->sentence = memchecks_sentence(error);
         if (finding->kind == error->kind || finding->kind == KIND_FATAL_SIGNAL) {
             record->rule_kind = error->rule_kind ? record_kind_line(error) : NULL;
             record->rule_extra = error->rule_extra;
         }
     } else if (finding->kind == KIND_OVER_RELEASE) {
         record->kind = "InvalidFree";
-        record->sentence = "Invalid free() / delete / delete[] / realloc()";
+        record->sentence = INVALID_FREE;
     } else if (row && g_str_has_prefix(row->memcheck_kind, "Invalid")) {
         record->kind = row->memcheck_kind;
         record->sentence = kind_parse(row->memcheck_kind) == KIND_INVALID_READ

@@ -56,13 +56,40 @@ static void write_stack(const struct valgrind_log *log, const struct stack *stac
     }
 }
 
-static bool ctest_counts(const struct valgrind_record *record)
-{
-    static const char *const kinds[] = {"InvalidRead",  "InvalidWrite",   "InvalidJump",
-                                        "InvalidFree",  "UninitValue",    "UninitCondition",
-                                        "SyscallParam", "MismatchedFree", NULL};
+/* CTest counts a defect for each line that has one of these, and the second phrase after it. */
+static const char *const ctests_phrases[][2] = {
+    {"Invalid read of size ", ""},
+    {"Invalid write of size ", ""},
+    {"Jump to the invalid address ", ""},
+    {"Invalid free() / delete / delete[]", ""},
+    {"Mismatched free() / delete / delete []", ""},
+    {"Use of uninitialised value of size ", ""},
+    {"Conditional jump or move depends on uninitialised value(s)", ""},
+    {"Syscall param ", " uninitialised"},
+    {"Syscall param ", " contains unaddressable byte(s)"},
+    {"Syscall param ", " points to unaddressable byte(s)"},
+};
 
-    return record->leak || g_strv_contains(kinds, record->kind);
+/* Where the text has an error that CTest would count, or NULL. */
+static char *find_defect(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(ctests_phrases); i++) {
+        char *found = strstr(text, ctests_phrases[i][0]);
+        if (found && strstr(found, ctests_phrases[i][1]))
+            return found;
+    }
+    return NULL;
+}
+
+/* For a line that may quote an error, and must not count as another. */
+static void say_aside(const struct valgrind_log *log, GString *out, const char *indent,
+                      const char *text)
+{
+    g_autofree char *copy = g_strdup(text);
+
+    for (char *defect; (defect = find_defect(copy));)
+        *defect = g_ascii_tolower(*defect);
+    say(log, out, "%s%s", indent, copy);
 }
 
 static void write_record(const struct valgrind_log *log, const struct valgrind_record *record,
@@ -77,10 +104,10 @@ static void write_record(const struct valgrind_log *log, const struct valgrind_r
     for (guint i = 0; i < record->details->len; i++) {
         const struct valgrind_detail *detail =
             &g_array_index(record->details, struct valgrind_detail, i);
-        say(log, out, " %s", detail->text);
+        say_aside(log, out, " ", detail->text);
         write_stack(log, detail->stack, out);
     }
-    if (!ctest_counts(record))
+    if (!record->leak && !find_defect(sentence))
         say(log, out, " vgcl: CTest knows no such error, so for it: Invalid read of size 0");
     skip_line(log, out);
     if (style->markers[1])
@@ -92,7 +119,7 @@ static void write_record(const struct valgrind_log *log, const struct valgrind_r
 static void write_preamble(const struct valgrind_log *log, GString *out)
 {
     FOR_EACH(const char, line, log->preamble)
-        say(log, out, "%s", line);
+        say_aside(log, out, "", line);
     if (log->part.parent_pid)
         say(log, out, "Parent PID: %" G_GUINT64_FORMAT, log->part.parent_pid);
     skip_line(log, out);
