@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The tracker names the right line, in any language, or none.
 
-JULIA names a julia, and OTHER_PYTHONS names more interpreters, with colons between them.
+JULIA names a julia, GO another go than the one in PATH, and OTHER_PYTHONS names more interpreters, with colons between them.
 """
 import json
 import os
@@ -144,3 +144,37 @@ def test_julia_statement_that_is_interpreted():
     Path("main.jl").write_text(f'include("{binding}")\ncreate()\n\ncreate()\n')
     result = native(julia, "--startup-file=no", "main.jl")
     assert sorted((Path(f["site"]["file"]).name, f["site"]["line"]) for f in result.findings) == [("main.jl", 2), ("main.jl", 4)]
+
+
+@pytest.fixture
+def go_program(once):
+    go = shutil.which(os.environ.get("GO", "go")) or pytest.skip("needs go")
+    if os.uname().machine != "x86_64":
+        pytest.skip("the tracker follows cgo only on x86-64")
+
+    def make(path, flags):
+        done = execute(go, "build", *flags, "-o", path, PROGRAMS / "calls.go", env={**os.environ, "CGO_ENABLED": "1"})
+        assert done.returncode == 0, done.stderr
+    return lambda *flags: once(f"calls-go{len(flags)}", lambda path: make(path, flags))
+
+
+@pytest.mark.parametrize("flags", [[], ["-buildmode=pie", "-ldflags=-s -w"]], ids=["whole", "stripped"])
+def test_go(go_program, flags):
+    """A stack that does not reach the goroutine's start must not look as if it did."""
+    whole, cut = ["first", "second", "goroutine"], ["deep", "callback"]
+    assert native(go_program(*flags)).clean
+    result = native(go_program(*flags), *whole, *cut)
+    assert {f["site"]["line"]: functions(f)[-1].startswith("runtime.goexit") for f in result.findings} == {
+        marked("calls.go", case): case in whole for case in whole + cut}
+
+
+def test_go_stack_that_has_moved(go_program):
+    [finding] = native(go_program(), "moved").findings
+    assert marked("calls.go", "moved") in [frame["line"] for frame in finding["stack"]]
+    assert functions(finding)[-1].startswith("runtime.goexit")
+
+
+def test_go_baseline_tells_lines_apart(go_program):
+    Path("base.json").write_text(json.dumps(native(go_program(), "first").json))
+    assert native("--baseline=base.json", go_program(), "first").clean
+    assert native("--baseline=base.json", go_program(), "second").lines == [marked("calls.go", "second")]

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/tracker/symbolize.h"
 
+#include "input/tracker/go_lines.h"
 #include "input/tracker/ranges.h"
 #include "util/text.h"
 
@@ -18,6 +19,7 @@ struct object {
     GArray *units;
     GHashTable *functions; /* Dwarf_CU -> its functions' ranges */
     Dwarf_Addr bias;
+    struct go_lines *go_lines; /* looked for with the symbols; NULL if there are none */
 };
 
 struct symbolizer {
@@ -31,6 +33,7 @@ static void object_free(void *data)
     g_clear_pointer(&object->symbols, g_array_unref);
     g_clear_pointer(&object->units, g_array_unref);
     g_hash_table_unref(object->functions);
+    g_free(object->go_lines);
     dwfl_end(object->session);
     g_free(object);
 }
@@ -143,19 +146,22 @@ static Dwarf_Die *find_function(const struct object *object, Dwarf_Die *unit, Dw
     return found ? &found->die : NULL;
 }
 
-static void add_symbol(GArray *ranges, Dwfl_Module *module, int index)
+static void add_symbol(struct object *object, int index)
 {
     GElf_Sym symbol;
     GElf_Addr start = 0;
-    const char *name = dwfl_module_getsym_info(module, index, &symbol, &start, NULL, NULL, NULL);
+    const char *name =
+        dwfl_module_getsym_info(object->module, index, &symbol, &start, NULL, NULL, NULL);
 
+    if (!object->go_lines && start && g_strcmp0(name, GO_LANDMARK) == 0)
+        object->go_lines = go_lines_new(dwfl_module_getelf(object->module, &(GElf_Addr){0}), start);
     if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
         GELF_ST_TYPE(symbol.st_info) == STT_TLS)
         return;
     unsigned binding = GELF_ST_BIND(symbol.st_info);
     int rank = binding == STB_GLOBAL ? 2 : binding == STB_WEAK;
     g_array_append_vals(
-        ranges,
+        object->symbols,
         &(struct address_range){
             .start = start, .end = start + symbol.st_size, .rank = rank, .name = name},
         1);
@@ -166,7 +172,7 @@ static const char *find_symbol(struct object *object, Dwarf_Addr address)
     if (!object->symbols) {
         object->symbols = ranges_new();
         for (int i = 1, count = dwfl_module_getsymtab(object->module); i < count; i++)
-            add_symbol(object->symbols, object->module, i);
+            add_symbol(object, i);
         ranges_sort(object->symbols);
     }
     const struct address_range *found = ranges_find(object->symbols, address);
@@ -211,7 +217,7 @@ static void add_frame(GPtrArray *frames, struct frame frame, Dwarf_Die *unit, co
     g_autofree char *path = NULL;
 
     if (source) {
-        const char *built_in = string_attribute(unit, DW_AT_comp_dir);
+        const char *built_in = unit ? string_attribute(unit, DW_AT_comp_dir) : NULL;
         bool relative = built_in && *source != '/' && !g_str_has_prefix(source, built_in);
         path = relative ? g_build_filename(built_in, source, NULL) : g_strdup(source);
         frame.file = text_base_name(path);
@@ -252,6 +258,15 @@ static void describe(struct object *object, Dwarf_Addr address, struct frame fra
         frame.line = (unsigned)number_attribute(call, DW_AT_call_line);
     }
     frame.name = find_symbol(object, address);
+
+    struct go_line go;
+    if (!source && object->go_lines && go_lines_find(object->go_lines, address, &go)) {
+        /* As with a script, the C code around it has no lines and is of less use. */
+        frame.script = true;
+        frame.name = go.function;
+        frame.line = go.line;
+        source = go.path;
+    }
     add_frame(frames, frame, unit, source);
 }
 

@@ -13,10 +13,13 @@ static bool is_tracker_or_holds(const struct library *library, const void *addre
     return library_is_tracker(library) || library_contains(library, (uintptr_t)address);
 }
 
-static void check_import(const struct library *importer, const char *name, uintptr_t address)
+static void check_import(const struct library *importer, const struct import *import, void *unused)
 {
+    const char *name = import->name;
+    uintptr_t address = import->address;
     struct library first;
 
+    (void)unused;
     if (name[0] == 'c' && name[1] == 'l' && entry_point_named(name) < ENTRY_COUNT &&
         !library_contains(importer, address) &&
         library_search(is_tracker_or_holds, as_pointer(address), &first) &&
@@ -33,7 +36,7 @@ static bool check_imports(const struct library *library, const void *unused)
 {
     (void)unused;
     if (library_search(is_needed_loader, library, NULL))
-        library_each_import(library, check_import);
+        library_each_import(library, check_import, NULL);
     return false;
 }
 

@@ -35,7 +35,7 @@ static inline uintptr_t index_find(const struct index *index, uint64_t key)
     return 0;
 }
 
-/* Adds or replaces. Returns false if memory is out. The caller holds the main lock. */
+/* Adds or replaces. Returns false if memory is out. Callers hold a lock, mostly the main one. */
 bool index_set(struct index *index, uint64_t key, uintptr_t value);
 
 #endif

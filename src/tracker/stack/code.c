@@ -18,6 +18,8 @@ static void describe_in_library(const struct library *library, uintptr_t address
         return;
     code->python = python_part_at(library, address);
     code->runs_top_level = julia_runs_top_level(library, address);
+    if (code->rule.kind == FRAME_OUTERMOST)
+        code->go = go_switch_at(library, address + 1);
     code->frame =
         log_intern(TRACK_NATIVE_FRAME, &(struct track_native_frame){address, module_of(library), 0},
                    sizeof(struct track_native_frame));

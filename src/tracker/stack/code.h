@@ -6,6 +6,7 @@
 #include "tracker/base/index.h"
 #include "tracker/log/log.h"
 #include "tracker/stack/frame_rule.h"
+#include "tracker/stack/go.h"
 #include "tracker/stack/python.h"
 
 struct code {
@@ -15,6 +16,7 @@ struct code {
     enum python_part python;
     bool runs_top_level; /* of a Julia file */
     bool is_top_level;
+    struct go_switch go;
 };
 
 extern INTERNAL struct index code_index;

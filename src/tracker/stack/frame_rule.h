@@ -21,6 +21,9 @@ struct frame_rule {
     int32_t saved_frame_pointer; /* from the top; 0 if the register has kept its value */
 };
 
+/* A larger frame means that the registers did not come from a call. */
+#define LARGEST_FRAME (1U << 30)
+
 /* Rules are for x86-64. On other processors every frame is complex. */
 #if defined(__x86_64__) && defined(__LP64__)
 #define FRAME_RULES_APPLY true

@@ -4,6 +4,8 @@
 #include "tracker/base/lock.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Held around the dynamic linker's own lock, which would stay locked in a forked child. */
 static struct quick_lock listing;
@@ -49,15 +51,29 @@ bool library_search(library_test *test, const void *data, struct library *found)
     return passed;
 }
 
-bool library_contains(const struct library *library, uintptr_t address)
+static const ElfW(Phdr) *
+    segment_at(const struct library *library, unsigned type, uintptr_t address)
 {
     for (unsigned i = 0; i < library->segment_count; i++) {
         const ElfW(Phdr) *segment = &library->segments[i];
-        if (segment->p_type == PT_LOAD &&
+        if (segment->p_type == type &&
             address - (library->bias + segment->p_vaddr) < segment->p_memsz)
-            return true;
+            return segment;
     }
-    return false;
+    return NULL;
+}
+
+bool library_contains(const struct library *library, uintptr_t address)
+{
+    return segment_at(library, PT_LOAD, address) != NULL;
+}
+
+bool library_has_data(const struct library *library, uintptr_t address, size_t size)
+{
+    const ElfW(Phdr) *segment = segment_at(library, PT_LOAD, address);
+
+    return segment && (segment->p_flags & PF_R) &&
+           segment == segment_at(library, PT_LOAD, address + size - 1);
 }
 
 static bool contains(const struct library *library, const void *address)
@@ -210,7 +226,7 @@ static size_t dynamic_value(const struct library *library, ElfW(Sxword) tag)
 
 /* The two forms of relocation start alike. */
 static void visit_relocations(const struct library *library, const char *relocations, size_t size,
-                              size_t stride, import_visitor *visit)
+                              size_t stride, import_visitor *visit, void *data)
 {
     struct symbols symbols = {dynamic_table(library, DT_SYMTAB), dynamic_table(library, DT_STRTAB)};
 
@@ -218,25 +234,67 @@ static void visit_relocations(const struct library *library, const char *relocat
          at += stride) {
         const ElfW(Rel) *relocation = (const void *)(relocations + at);
         size_t i = (size_t)(relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8));
-        uintptr_t address;
         if (!i || symbols.table[i].st_shndx != SHN_UNDEF)
             continue;
-        memcpy(&address, as_pointer(library->bias + relocation->r_offset), sizeof address);
-        visit(library, symbols.strings + symbols.table[i].st_name, address);
+        struct import import = {symbols.strings + symbols.table[i].st_name,
+                                library->bias + relocation->r_offset, 0};
+        memcpy(&import.address, as_pointer(import.slot), sizeof import.address);
+        visit(library, &import, data);
     }
 }
 
-void library_each_import(const struct library *library, import_visitor *visit)
+void library_each_import(const struct library *library, import_visitor *visit, void *data)
 {
     bool addends = dynamic_value(library, DT_PLTREL) == DT_RELA;
 
     visit_relocations(library, dynamic_table(library, DT_JMPREL),
                       dynamic_value(library, DT_PLTRELSZ),
-                      addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel)), visit);
+                      addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel)), visit, data);
     visit_relocations(library, dynamic_table(library, DT_RELA), dynamic_value(library, DT_RELASZ),
-                      sizeof(ElfW(Rela)), visit);
+                      sizeof(ElfW(Rela)), visit, data);
     visit_relocations(library, dynamic_table(library, DT_REL), dynamic_value(library, DT_RELSZ),
-                      sizeof(ElfW(Rel)), visit);
+                      sizeof(ElfW(Rel)), visit, data);
+}
+
+/* The dynamic linker protects the whole pages of that segment once it has relocated them. */
+static bool is_protected(const struct library *library, uintptr_t page, size_t page_size)
+{
+    return segment_at(library, PT_GNU_RELRO, page + page_size - 1) != NULL;
+}
+
+struct redirection {
+    const char *name;
+    uintptr_t function;
+    bool done;
+};
+
+static void redirect(const struct library *library, const struct import *import, void *data)
+{
+    struct redirection *redirection = data;
+
+    if (strcmp(import->name, redirection->name) != 0)
+        return;
+    const ElfW(Phdr) *segment = segment_at(library, PT_LOAD, import->slot);
+    size_t size = (size_t)getpagesize();
+    uintptr_t page = import->slot - import->slot % size;
+    bool protect = is_protected(library, page, size);
+
+    if (!segment || !(segment->p_flags & PF_W) ||
+        (protect && mprotect(as_pointer(page), size, PROT_READ | PROT_WRITE) != 0))
+        return;
+    __atomic_store_n((uintptr_t *)as_pointer(import->slot), redirection->function,
+                     __ATOMIC_RELEASE);
+    if (protect)
+        mprotect(as_pointer(page), size, PROT_READ);
+    redirection->done = true;
+}
+
+bool library_redirect(const struct library *library, const char *name, uintptr_t function)
+{
+    struct redirection redirection = {name, function, false};
+
+    library_each_import(library, redirect, &redirection);
+    return redirection.done;
 }
 
 static size_t build_id_among(const ElfW(Phdr) * segment, const unsigned char *notes,

@@ -22,6 +22,10 @@ bool library_search(library_test *test, const void *data, struct library *found)
 bool library_at(uintptr_t address, struct library *found);
 
 bool library_contains(const struct library *library, uintptr_t address);
+
+/* Whether these bytes can be read. */
+bool library_has_data(const struct library *library, uintptr_t address, size_t size);
+
 bool library_is_tracker(const struct library *library);
 
 /* Whether it names the other among the libraries that it needs. */
@@ -33,9 +37,19 @@ bool library_is_permanent(const struct library *library);
 /* The address of a symbol that the library itself exports, or 0. `size` may be NULL. */
 uintptr_t library_symbol(const struct library *library, const char *name, size_t *size);
 
-/* Visits each symbol that it takes from elsewhere, with the address that it is bound to so far. */
-typedef void import_visitor(const struct library *importer, const char *name, uintptr_t address);
-void library_each_import(const struct library *library, import_visitor *visit);
+/* A symbol that a library takes from elsewhere. */
+struct import {
+    const char *name;
+    uintptr_t slot;    /* where the library keeps the address */
+    uintptr_t address; /* that the symbol is bound to so far */
+};
+
+typedef void import_visitor(const struct library *importer, const struct import *import,
+                            void *data);
+void library_each_import(const struct library *library, import_visitor *visit, void *data);
+
+/* Binds the library's calls of an imported function to another. Returns whether it could. */
+bool library_redirect(const struct library *library, const char *name, uintptr_t function);
 
 /* Returns the length of the build id, which is 0 if there is none. */
 size_t library_build_id(const struct library *library, const unsigned char **id);

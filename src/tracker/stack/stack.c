@@ -8,8 +8,7 @@
 #include <stdatomic.h>
 #include <unwind.h>
 
-/* A larger frame means that the registers did not come from a call. */
-#define LARGEST_FRAME (1U << 30)
+#define FRAME_POINTER_REGISTER 6 /* as DWARF numbers x86-64's */
 
 struct walk {
     const void *frame;
@@ -56,6 +55,14 @@ static uintptr_t read_word(struct walk *walk, uintptr_t address)
     return *word;
 }
 
+static void walk_goroutine(struct walk *walk, struct go_stack stack)
+{
+    walk->repeatable = false;
+    for (uintptr_t address; (address = go_stack_next(&stack));)
+        if (!visit(walk, address - 1))
+            break;
+}
+
 /* Returns false if it meets a frame that has no simple rule. */
 static bool walk_by_rules(struct walk *walk)
 {
@@ -66,6 +73,9 @@ static bool walk_by_rules(struct walk *walk)
     for (;;) {
         uintptr_t return_address = read_word(walk, stack_pointer - sizeof(uintptr_t));
         const struct code *code = return_address ? visit(walk, return_address - 1) : NULL;
+        if (code && code->go.found)
+            walk_goroutine(
+                walk, go_stack_from(code->go, stack_pointer, read_word(walk, saved_frame_pointer)));
         if (!code || code->rule.kind == FRAME_OUTERMOST)
             return true;
         if (code->rule.kind == FRAME_COMPLEX)
@@ -90,6 +100,9 @@ static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     const struct code *code = address ? visit(walk, address - !interrupted) : NULL;
 
+    if (code && code->go.found && !interrupted)
+        walk_goroutine(walk, go_stack_from(code->go, _Unwind_GetCFA(context),
+                                           _Unwind_GetGR(context, FRAME_POINTER_REGISTER)));
     return code && code->rule.kind != FRAME_OUTERMOST ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
