@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """AddressSanitizer's and LeakSanitizer's logs, and runs of programs that were built with them."""
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -8,18 +9,19 @@ import pytest
 from support import DATA, PROGRAMS, analyse, compile_program, execute, marked, vgcl
 
 ASAN = "-fsanitize=address"
+UBSAN = "-fsanitize=undefined"
 WHOLE_STACKS = "fast_unwind_on_malloc=0:malloc_context_size=100"
 
 
 @pytest.fixture(params=["gcc", "clang"])
 def sanitized(request, once):
-    def make(path, source):
-        done = execute(request.param, "-g", "-w", ASAN, "-pthread", PROGRAMS / source, "-o", path, "-lOpenCL")
+    def make(path, source, flags):
+        done = execute(request.param, "-g", "-w", ASAN, *flags, "-pthread", PROGRAMS / source, "-o", path, "-lOpenCL")
         if done.returncode:
             pytest.skip(f"{request.param} has no AddressSanitizer")
     if not shutil.which(request.param):
         pytest.skip(f"needs {request.param}")
-    return lambda source: once(f"{source}-{request.param}-asan", lambda path: make(path, source))
+    return lambda source, *flags: once(f"{Path(source).name}-{request.param}-asan{''.join(flags)}", lambda path: make(path, source, flags))
 
 
 @pytest.fixture
@@ -51,6 +53,96 @@ def test_each_kind_of_fault_is_on_its_line(sanitized, case):
     ran, read = analyse("run", program, case), analyse("report", plain_log(program, case))
     assert ran.lines == read.lines == [marked("unsafe.c", case)] and ran.status == read.status == 1
     assert ran.findings[0]["id"] == read.findings[0]["id"] and ran.findings[0]["verdict"] == "user"
+
+
+@pytest.mark.parametrize("symbolize", [1, 0])
+def test_interceptors_are_not_the_users_code(sanitized, monkeypatch, symbolize):
+    cases = ["fread", "printf", "writev", "getline", "opendir"]
+    monkeypatch.setenv("ASAN_OPTIONS", f"symbolize={symbolize}")
+    assert sorted(analyse("run", sanitized("unsafe.c"), *cases).lines) == [marked("unsafe.c", case) for case in cases]
+
+
+@pytest.mark.parametrize("inner, outer, site", [
+    ("helper(void*)", "__isoc99_sscanf", "main"), ("getdelim", "readdir64_r", "main"), ("stream", "fill", "stream"),
+    ("compare", "qsort", "compare"), ("read(Box&)", "fill", "read(Box&)")])
+def test_only_interceptors_give_way_in_a_program_without_lines(inner, outer, site):
+    frames = "".join(f"    #{n} 0x55{n}0 in {name} (/home/app+0x{n}0)\n" for n, name in enumerate((inner, outer, "main")))
+    [finding] = report_on("==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60\nREAD of size 4 at 0x60 thread T0\n"
+                          f"{frames}\nSUMMARY: AddressSanitizer: heap-buffer-overflow\n").findings
+    assert finding["site"]["function"] == site
+
+
+def test_message_of_ubsans_is_counted_and_hides_nothing(sanitized):
+    program = sanitized("unsafe.c", UBSAN)
+    note = rf"reported 2 errors, one of them at unsafe.c:{marked('unsafe.c', 'undefined')}:"
+    alone, among = analyse("run", program, "undefined"), analyse("run", program, "copy", "undefined", "fread", "lose")
+    assert alone.clean and alone.json["checks"]["host"]["state"] == "complete" and alone.text.count("signed integer overflow") == 1
+    assert sorted(among.lines) == [marked("unsafe.c", mark) for mark in ("lose", "copy", "fread")] and "ERROR: " not in among.text
+    assert re.search(note, str(alone.json["notes"])) and re.search(note, str(among.json["notes"]))
+    assert "UndefinedBehavior" not in analyse("run", program).text
+    assert re.search(note, str(analyse("report", plain_log(program, "undefined", "copy")).json["notes"]))
+
+
+def test_error_after_a_suppressed_message_of_ubsans(sanitized, monkeypatch):
+    Path("ubsan.supp").write_text("signed-integer-overflow:unsafe.c\nshift-exponent:unsafe.c\n")
+    monkeypatch.setenv("UBSAN_OPTIONS", "suppressions=ubsan.supp")
+    result = analyse("run", sanitized("unsafe.c", UBSAN), "undefined", "copy")
+    assert (result.status, result.lines) == (1, [marked("unsafe.c", "copy")])
+
+
+@pytest.mark.parametrize("flags, options", [(["-static-libasan", "-static-libubsan"], []), ([], ["--no-track"]), ([], ["--native", "timeout", 60])])
+def test_message_of_gccs_ubsan_hides_nothing_however_it_runs(program, flags, options):
+    result = analyse("run", *options, program("unsafe.c", ASAN, UBSAN, *flags), "copy", "undefined", "fread", "lose")
+    assert sorted(result.lines) == [marked("unsafe.c", mark) for mark in ("lose", "copy", "fread")]
+    assert result.json["complete"] and len(result.json["processes"]) == 1 and "turned off" not in result.text
+
+
+def test_fatal_message_of_ubsans_fails(sanitized):
+    result = analyse("run", sanitized("unsafe.c", UBSAN, "-fno-sanitize-recover=undefined"), "undefined")
+    assert result.status and not result.findings and "reported 1 error" in result.text
+
+
+def test_ubsans_status_is_not_for_the_drivers_leaks(sanitized, leaky_driver, monkeypatch):
+    monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=9")
+    result = analyse("run", sanitized("handles.c"), "queues", 3)
+    assert result.clean and result.json["totals"]["vendor"]["records"]
+
+
+@pytest.mark.parametrize("variable, options", [
+    ("ASAN_OPTIONS", "malloc_context_size=1"), ("UBSAN_OPTIONS", "malloc_context_size=1"),
+    ("ASAN_OPTIONS", "leak_check_at_exit=0:detect_leaks=1"), ("LSAN_OPTIONS", "detect_leaks='0'"),
+    ("ASAN_OPTIONS", "include_if_exists=off"), ("ASAN_OPTIONS", "detect_leaks=0:include_if_exists=on"),
+    ("UBSAN_OPTIONS", "detect_leaks=0")])
+def test_leak_check_is_never_off_unnoticed(sanitized, monkeypatch, variable, options):
+    """Where an option leaves the check on, the leak has to show. Only the runtime knows which do."""
+    Path("off").write_text("detect_leaks=0\n")
+    Path("on").write_text("detect_leaks=1\n")
+    monkeypatch.setenv(variable, f"symbolize=0:{options}")
+    is_on = "malloc_context_size" in options or "Direct leak" in execute(sanitized("unsafe.c"), "lose").stderr
+    for launcher in [], ["--native", "env", "-u", "LSAN_OPTIONS", f"{variable}=symbolize=0:{options}"]:
+        result = analyse("run", *launcher, sanitized("unsafe.c"), "lose")
+        assert result.lines == ([marked("unsafe.c", "lose")] if is_on else [])
+        assert ("leak check was turned off" in result.text) != is_on and "Processing thread" not in result.text
+
+
+@pytest.mark.parametrize("flags, options", [([ASAN, "-static-libasan"], []), (["-fsanitize=leak"], []), ([ASAN], ["--no-track"])])
+def test_leak_check_shows_where_the_tracker_cannot_ask(program, monkeypatch, flags, options):
+    command = "run", *options, program("unsafe.c", *flags)
+    assert "turned off" not in analyse(*command).text
+    monkeypatch.setenv("LSAN_OPTIONS", "leak_check_at_exit='0'")
+    assert "turned off" in analyse(*command).text
+
+
+def test_quick_stacks_are_libgccs(sanitized, program, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "symbolize=0")
+    monkeypatch.setenv("LD_PRELOAD", str(program("unwinds.c", "-DCOUNTER", "-shared", "-fPIC")))
+    quick, slow = (analyse("run", *options, sanitized("unwinds.c", "-O2", "-fomit-frame-pointer")) for options in ([], ["--no-track"]))
+    stacks = [sorted([(frame["function"], frame["line"]) for frame in f["stack"]] for f in result.findings) for result in (quick, slow)]
+    assert stacks[0] == stacks[1] and len(stacks[0]) == 3 and all(stack[-1][0] == "main" for stack in stacks[0])
+    assert quick.json["processes"][0]["status"] == 0
+    if os.uname().machine != "x86_64" or os.confstr("CS_GNU_LIBC_VERSION") < "glibc 2.35":
+        pytest.skip("the quick unwinder needs x86-64 and glibc 2.35")
+    assert int(re.search(r"(\d+) walks", quick.text)[1]) < 1000 < int(re.search(r"(\d+) walks", slow.text)[1])
 
 
 def test_frames_get_lines_without_the_sanitizers_symboliser(sanitized, monkeypatch):
@@ -111,11 +203,15 @@ def test_mere_mention_of_the_sanitizer():
     assert result.json["memcheck"] and result.lines == [3]
 
 
-def test_program_that_sends_the_reports_elsewhere():
-    Path("own.c").write_text('#include <stdlib.h>\nvoid __sanitizer_set_report_path(const char *); void *volatile p;\n'
+def test_program_that_sends_the_reports_elsewhere(sanitized):
+    Path("own.c").write_text('#include <stdlib.h>\n#include <string.h>\nvoid __sanitizer_set_report_path(const char *); void *volatile p; volatile int n = 10;\n'
                              'void lose(void) { for (int i = 0; i < 9; i++) p = malloc(9); }\n'
-                             'int main(void) { __sanitizer_set_report_path("own"); lose(); }\n')
-    assert analyse("run", compile_program(Path("own.c"), Path("own").resolve(), ASAN)).lines == [3]
+                             'void before(void) { memset(p, 0, n); }\n'
+                             'void after(void) { memset(p, 0, n); }\n'
+                             'int main(int argc, char **argv) { lose(); before(); __sanitizer_set_report_path("own"); if (argc > 1) after(); }\n')
+    program = sanitized(Path("own.c").resolve())
+    assert sorted(analyse("run", program).lines) == [4, 5]
+    assert sorted(analyse("run", program, "after").lines) == [4, 5, 6]
 
 
 def test_fatal_error_under_a_wrapper_is_one_finding(program):

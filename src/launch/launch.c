@@ -80,11 +80,10 @@ static void note_ending(int wait_status, struct process *program, struct launch_
     }
 }
 
-/* Symbolises the tracker's logs while the binaries are at hand, and saves the result instead. */
-static bool finish(struct run *run, GError **error)
+/* Symbolises the tracker's logs while the binaries are at hand. */
+static void read_trackings(struct run *run)
 {
     const struct process *program = run->witnessed->pdata[0];
-    g_autoptr(GPtrArray) tracker_logs = directory_list(run->directory, "", TRACK_SUFFIX, NULL);
     GPtrArray *trackings = track_log_read(run->directory, run->series);
 
     /*
@@ -98,6 +97,13 @@ static bool finish(struct run *run, GError **error)
                                program->host_memory.gap != GAP_VALGRIND_FAILED &&
                                (tracking->exited || !tracking->open_calls->len);
     run_add_trackings(run, trackings);
+}
+
+/* Saves the run, whose trackings take the place of the tracker's logs. */
+static bool finish(struct run *run, GError **error)
+{
+    g_autoptr(GPtrArray) tracker_logs = directory_list(run->directory, "", TRACK_SUFFIX, NULL);
+
     run->finished = true;
     if (!saved_run_write(run, error))
         return false;
@@ -132,7 +138,7 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
          !backend->watch(launch, run->directory, &supervision->backend_fd, error)))
         return false;
     /* Whatever the program is, it may start one that was built with a sanitizer. */
-    environment = sanitizer_adjust_environment(environment, run->directory);
+    environment = sanitizer_adjust_environment(environment, run);
     if (backend->adjust_environment)
         environment = backend->adjust_environment(launch, environment);
 
@@ -145,9 +151,10 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
         return fail(error, "%s: %s", argv[0], g_strerror(exec_errno));
     }
     note_ending(supervision->wait_status, run->witnessed->pdata[0], result);
-    sanitizer_conclude(run, result);
     if (backend->conclude && !backend->conclude(run, result, error))
         return false;
+    read_trackings(run);
+    sanitizer_conclude(run, result);
     if (supervision->interruption && !result->status) {
         result->signal = supervision->interruption;
         result->status = 128 + result->signal;

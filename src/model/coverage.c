@@ -78,8 +78,9 @@ static const struct {
     [GAP_TRACKER_INTERRUPTED] = {"tracker-interrupted",
                                  "a signal handler broke into the tracker, which then missed calls",
                                  "have the handler set a flag, and act on it outside"},
-    [GAP_SANITIZER_NO_LEAKS] = {"sanitizer-no-leaks", "the sanitizer's leak check was turned off",
-                                "remove detect_leaks=0 from its options"},
+    [GAP_SANITIZER_NO_LEAKS] = {"sanitizer-no-leaks",
+                                "the sanitizer's leak check was turned off, or did not run",
+                                "look for detect_leaks and leak_check_at_exit in its options"},
     [GAP_SANITIZER_ONLY_LEAKS] = {"sanitizer-only-leaks", "LeakSanitizer alone checks no accesses",
                                   "build with -fsanitize=address"},
     [GAP_SANITIZER_HIDDEN] =

@@ -40,6 +40,10 @@ struct memcheck_log {
     bool diverts_losses;      /* to a file of their own */
     bool origins;             /* they were tracked, as its options or its records show */
 
+    /* Messages of UndefinedBehaviorSanitizer, which are counted and not judged. */
+    uint64_t undefined_count;
+    const char *first_undefined; /* its place in the source */
+
     /* What its summaries count and no record lists. */
     uint64_t unlisted_blocks[LEAK_KIND_COUNT];
     uint64_t unlisted_errors;

@@ -38,12 +38,19 @@
 /* Likewise for a sanitizer's, where a dot and the pid follow. */
 #define TRACK_SANITIZER_LOG "sanitizer"
 /*
- * Without these a sanitizer would not start after the tracker, would fail the program for the
- * driver's leaks, or would write what vgcl cannot read.
+ * Without these a sanitizer would write what vgcl cannot read. LeakSanitizer also passes over a
+ * block whose stack has only one frame.
  */
-#define TRACK_SANITIZER_OPTIONS                                                         \
-    "verify_asan_link_order=0:exitcode=0:abort_on_error=1:print_summary=1:color=never:" \
-    "log_exe_name=0:stack_trace_format='    #%n %p %F %S (%m+%o)'"
+#define TRACK_REPORT_OPTIONS                                              \
+    "malloc_context_size=250:print_summary=1:color=never:log_exe_name=0:" \
+    "stack_trace_format='    #%n %p %F %S (%m+%o)'"
+/* Without these it would fail the program for the driver's leaks. */
+#define TRACK_EXIT_OPTIONS "exitcode=0:abort_on_error=1"
+/* The first lets it start after the tracker. The second makes it log that it looks for leaks. */
+#define TRACK_SANITIZER_OPTIONS \
+    "verify_asan_link_order=0:log_threads=1:" TRACK_EXIT_OPTIONS ":" TRACK_REPORT_OPTIONS
+/* A sanitizer's log has this and a copy of each message that GCC's UBSan wrote elsewhere. */
+#define TRACK_UNDEFINED_MARKER "vgcl: UBSan said: "
 /* What a process exits with after a fatal error, as it would have without those options. */
 #define TRACK_SANITIZER_STATUS 1
 /* Words with commas between them: a check's name, with TRACK_OFF before it or not, or these. */
@@ -113,7 +120,7 @@ enum track_flag {
     TRACK_INTERRUPTED = 8, /* a signal handler kept a call from being counted */
     TRACK_UNDER_VALGRIND = 16,
     TRACK_UNDER_ASAN = 32,
-    TRACK_UNDER_LSAN = 64, /* alone or as part of AddressSanitizer, and not turned off */
+    TRACK_UNDER_LSAN = 64, /* alone or as part of AddressSanitizer, and meant to be on */
     TRACK_DIED = 128,      /* the sanitizer ended it */
 };
 
@@ -269,19 +276,6 @@ static inline bool track_gains_privileges(const char *path)
            (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
             ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
-}
-
-/* Whether a sanitizer still looks for leaks at exit after these options, which may be NULL. */
-static inline bool track_checks_leaks(const char *options, bool so_far)
-{
-    static const char *const names[] = {"detect_leaks=", "leak_check_at_exit="};
-
-    for (const char *at = options; at && *at; at++)
-        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-            if (strncmp(at, names[i], strlen(names[i])) == 0)
-                so_far = !strchr("0fn", at[strlen(names[i])]);
-    /* It skips a block that has no stack. */
-    return so_far && !(options && strstr(options, "malloc_context_size=0"));
 }
 
 static inline uint64_t track_nanoseconds(struct timespec time)

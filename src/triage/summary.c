@@ -68,6 +68,23 @@ static void report_gaps(const struct log *log, struct report *report, const stru
     report->complete = !report->warnings->len;
 }
 
+static void note_undefined_behaviour(const struct triage *triage)
+{
+    const char *example = NULL;
+    uint64_t count = 0;
+
+    FOR_EACH(const struct process, process, triage->log->processes) {
+        example = example ? example : process->memcheck.first_undefined;
+        count += process->memcheck.undefined_count;
+    }
+    if (count)
+        report_note(triage->report,
+                    "UndefinedBehaviorSanitizer reported %s error%s, %s %s; vgcl does not judge "
+                    "those, and -fno-sanitize-recover=undefined makes them fail the program",
+                    text_count(count).text, text_plural(count), count > 1 ? "one of them at" : "at",
+                    example);
+}
+
 static void summarise_coverage(const struct triage *triage)
 {
     struct report *report = triage->report;
@@ -144,6 +161,7 @@ void summarise_input(const struct triage *triage)
             g_array_append_vals(report->drivers, &(struct driver){.object = object}, 1);
     }
     summarise_coverage(triage);
+    note_undefined_behaviour(triage);
     /* A sanitizer keeps freed blocks for a while, and every stack for good. */
     if (report->sanitizer)
         report->resident_bytes_per_minute = 0;

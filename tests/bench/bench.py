@@ -23,6 +23,7 @@ from support import BUILD, POCL_ICD, PROGRAMS, VGCL, compile_program, execute  #
 
 Command = list[object]
 MEMCHECK: Command = ["valgrind", "--leak-check=full", "--show-leak-kinds=all", "--keep-debuginfo=yes"]
+RUSTICL_ICD = Path(POCL_ICD).with_name("rusticl.icd")
 OPTIONS = argparse.Namespace(only="")
 
 
@@ -121,7 +122,11 @@ def sanitizer() -> None:
     seconds([checked, "none", 1])
     for iterations in (200, 20000):
         bare = [checked, "none", iterations]
-        compare(f"run / bare, built with ASan, planted none {iterations}", [VGCL, "run", *bare], bare, 7)
+        compare(f"run / bare, built with ASan, planted none {iterations}", [VGCL, "run", *bare], bare, 7, 1.5)
+    if RUSTICL_ICD.exists():
+        rusticl: Command = ["env", "RUSTICL_ENABLE=llvmpipe", f"OCL_ICD_VENDORS={RUSTICL_ICD}"]
+        compare("the same on rusticl, planted none 200", [*rusticl, VGCL, "run", checked, "none", 200],
+                [*rusticl, checked, "none", 200], 5)
     compare("run with ASan / run with Memcheck, planted none 200",
             [VGCL, "run", checked, "none", 200], [VGCL, "run", ordinary, "none", 200], 3)
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* One fault of each kind that the sanitizers find. Its arguments name those to make. */
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static char *volatile block;
@@ -67,6 +71,47 @@ static void borrow(void)
     memcpy(table, block, eight);
 }
 
+static void in_fread(void)
+{
+    block = malloc(4);
+    eight = fread(block, 1, eight, fopen("/dev/zero", "r")); /* fread */
+    free(block);
+}
+
+static void in_printf(void)
+{
+    block = strdup("text");
+    free(block);
+    printf("%s %zu\n", block, eight); /* printf */
+}
+
+static void in_writev(void)
+{
+    block = calloc(1, 4);
+    eight = (size_t)writev(STDOUT_FILENO, &(struct iovec){block, eight}, 1); /* writev */
+    free(block);
+}
+
+static void in_getline(void)
+{
+    size_t size = 0;
+
+    eight = (size_t)getline((char **)&block, &size, fopen("/dev/null", "r")); /* getline */
+    block = NULL;
+}
+
+static void in_opendir(void)
+{
+    block = (char *)opendir("/"); /* opendir */
+    block = NULL;
+}
+
+static void undefined(void)
+{
+    printf("%d\n", INT_MAX + (int)eight); /* undefined */
+    printf("%d\n", 1 << (eight * eight));
+}
+
 static void quit(void)
 {
     _exit(0);
@@ -77,9 +122,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*make)(void);
-    } faults[] = {{"lose", lose},     {"overrun", overrun}, {"stale", stale},   {"twice", twice},
-                  {"null", null},     {"local", local},     {"global", global}, {"copy", copy},
-                  {"borrow", borrow}, {"quit", quit}};
+    } faults[] = {{"lose", lose},          {"overrun", overrun},    {"stale", stale},
+                  {"twice", twice},        {"null", null},          {"local", local},
+                  {"global", global},      {"copy", copy},          {"borrow", borrow},
+                  {"quit", quit},          {"fread", in_fread},     {"printf", in_printf},
+                  {"writev", in_writev},   {"getline", in_getline}, {"opendir", in_opendir},
+                  {"undefined", undefined}};
 
     for (int i = 1; i < argc; i++)
         for (size_t n = 0; n < sizeof faults / sizeof *faults; n++)

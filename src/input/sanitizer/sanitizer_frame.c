@@ -101,35 +101,7 @@ static void read_source(char *source, struct frame *frame)
     frame->build_id = NULL;
 }
 
-static const char *without_runtimes_prefix(const char *name)
-{
-    static const char *const prefixes[] = {"__interceptor_trampoline_",
-                                           "___interceptor_",
-                                           "__interceptor_",
-                                           "__asan_",
-                                           "__lsan_",
-                                           "__sanitizer_"};
-
-    for (size_t i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(name, prefixes[i]))
-            return name + strlen(prefixes[i]);
-    return name;
-}
-
-/* Clang links its runtime statically and without lines, and may name those functions plainly. */
-static bool is_plain_interceptor(const struct frame *frame)
-{
-    static const char *const starts[] = {
-        "mem", "str", "wcs", "bcmp", "printf_common", "scanf_common", "MemcmpInterceptor"};
-
-    for (size_t i = 0; frame->name && !frame->line && i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(frame->name, starts[i]) &&
-            strlen(frame->name) <= strlen(starts[i]) + strlen("ncasecmp"))
-            return !strchr(frame->name + strlen(starts[i]), '_');
-    return false;
-}
-
-const struct frame *sanitizer_parse_frame(char *address, bool allocates)
+const struct frame *sanitizer_parse_frame(char *address)
 {
     char *rest = NULL;
     struct frame frame = {.ip = g_ascii_strtoull(address, &rest, 16)};
@@ -141,9 +113,6 @@ const struct frame *sanitizer_parse_frame(char *address, bool allocates)
         read_source(source, &frame);
     }
     rest = text_trim(rest);
-    const char *name = g_str_has_prefix(rest, "in ") ? rest + strlen("in ") : NULL;
-    frame.name = without_runtimes_prefix(name);
-    if (allocates || frame.name != name || is_plain_interceptor(&frame))
-        frame = (struct frame){.ip = frame.ip, .name = frame.name, .object = SANITIZER_RUNTIME};
+    frame.name = g_str_has_prefix(rest, "in ") ? rest + strlen("in ") : NULL;
     return frame_intern(&frame);
 }

@@ -2,6 +2,7 @@
 #include "input/sanitizer/sanitizer_log.h"
 
 #include "input/memcheck/text_syntax.h"
+#include "input/sanitizer/interceptors.h"
 #include "input/sanitizer/sanitizer_frame.h"
 #include "input/sanitizer/sanitizer_message.h"
 #include "tracker/log_format.h"
@@ -18,6 +19,8 @@ struct sanitizer_log {
     const struct reading *reading;
     GHashTable *transcripts; /* by pid */
     bool found;
+    uint64_t undefined_count;
+    const char *first_undefined;
 
     /* Of the report that is being read. Only its first line has a pid. */
     enum state state;
@@ -31,10 +34,20 @@ struct sanitizer_log {
     struct record *record;
     struct sanitizer_context context;
     GPtrArray *frames;
-    int owner; /* the index of the detail whose stack comes next, or one of these: */
+    bool allocates; /* the first of those is the allocator's */
+    int owner;      /* the index of the detail whose stack comes next, or one of these: */
 };
 
 enum { OWN_STACK = -1, UNWANTED_STACK = -2 };
+
+uint64_t sanitizer_pid_of_log(const char *path)
+{
+    const char *name = text_base_name(path);
+
+    return g_str_has_prefix(name, TRACK_SANITIZER_LOG ".")
+               ? g_ascii_strtoull(name + strlen(TRACK_SANITIZER_LOG "."), NULL, 10)
+               : 0;
+}
 
 struct sanitizer_log *sanitizer_log_new(const struct reading *reading)
 {
@@ -66,6 +79,13 @@ static void note_damage(struct sanitizer_log *reader, const char *cause)
     reader->found = true;
 }
 
+static bool is_stack_of_heap(const struct sanitizer_log *reader)
+{
+    if (reader->owner != OWN_STACK)
+        return reader->context.location != NULL;
+    return reader->record->leak || reader->record->fault == FAULT_FREE;
+}
+
 static void end_stack(struct sanitizer_log *reader)
 {
     GPtrArray *frames = reader->frames;
@@ -73,6 +93,7 @@ static void end_stack(struct sanitizer_log *reader)
 
     if (!frames->len)
         return;
+    interceptors_mark(frames, reader->allocates);
     /* Valgrind's stacks end in main too. */
     while (depth < frames->len &&
            g_strcmp0(((const struct frame *)frames->pdata[depth++])->name, "main") != 0)
@@ -257,21 +278,17 @@ static bool read_marked(struct sanitizer_log *reader, uint64_t pid, const char *
 
 static void add_frame(struct sanitizer_log *reader, char *address, unsigned number)
 {
-    const struct record *record = reader->record;
-
     if (!number)
         end_stack(reader);
     if (reader->owner == UNWANTED_STACK)
         return;
-    const struct detail *detail =
-        reader->owner == OWN_STACK ? NULL : &record->details[reader->owner];
-    bool of_heap =
-        detail ? reader->context.location != NULL : record->leak || record->fault == FAULT_FREE;
+    if (!reader->frames->len)
+        reader->allocates = !number && is_stack_of_heap(reader);
     if (reader->frames->len == LIMIT_FRAMES)
         source_fail(reader->reading->source, "stack has more frames than the limit of %d",
                     LIMIT_FRAMES);
     else
-        g_ptr_array_add(reader->frames, (void *)sanitizer_parse_frame(address, of_heap && !number));
+        g_ptr_array_add(reader->frames, (void *)sanitizer_parse_frame(address));
 }
 
 static bool read_within_report(struct sanitizer_log *reader, char *line)
@@ -320,6 +337,35 @@ static bool read_stray(struct sanitizer_log *reader, char *line)
     return true;
 }
 
+/* "FILE:LINE:COLUMN: runtime error: ...", or without a source "(OBJECT+0xOFFSET): ..." */
+static bool read_undefined(struct sanitizer_log *reader, const char *line)
+{
+    const char *end = strstr(line, ": runtime error: ");
+    const char *start = end;
+
+    if (!end || end == line || !(g_ascii_isdigit(end[-1]) || strchr(")>", end[-1])))
+        return false;
+    while (start > line && !strchr("/( ", start[-1]))
+        start--;
+    if (!reader->undefined_count++)
+        reader->first_undefined =
+            intern_printf("%.*s", (int)MIN(end - start - (end[-1] == ')'), 100), start);
+    return true;
+}
+
+/* Those messages have no pid. Outside a run, they count only beside a report that has one. */
+static void add_undefined(struct sanitizer_log *reader)
+{
+    const struct reading *reading = reader->reading;
+    uint64_t pid = reading->run ? sanitizer_pid_of_log(reading->source->name) : 0;
+
+    if (!reader->undefined_count || (!pid && !reader->transcript))
+        return;
+    struct transcript *transcript = pid ? transcript_of(reader, pid) : reader->transcript;
+    transcript->process.memcheck.undefined_count = reader->undefined_count;
+    transcript->process.memcheck.first_undefined = reader->first_undefined;
+}
+
 bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
 {
     struct text_marker marker;
@@ -330,7 +376,7 @@ bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
         return false;
     if (marked && read_marked(reader, marker.pid, g_strchomp(marker.end)))
         return true;
-    if (read_stray(reader, line))
+    if (read_undefined(reader, line) || read_stray(reader, line))
         return true;
     struct record *leak = sanitizer_describe_leak(line);
     if (!leak)
@@ -347,6 +393,7 @@ bool sanitizer_log_finish(struct sanitizer_log *reader)
 {
     end_report(reader, false);
     add_unexplained(reader);
+    add_undefined(reader);
     g_autoptr(GList) transcripts = g_hash_table_get_values(reader->transcripts);
     bool found = reader->found;
 

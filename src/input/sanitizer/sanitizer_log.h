@@ -10,6 +10,9 @@
 
 struct sanitizer_log;
 
+/* The pid in the name of a sanitizer's log in a saved run, or 0. */
+uint64_t sanitizer_pid_of_log(const char *path);
+
 struct sanitizer_log *sanitizer_log_new(const struct reading *reading);
 
 /* Returns whether the line was part of a report, and then may have changed it. */

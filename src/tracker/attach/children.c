@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DIRECTORY, PRELOAD, ALARM, CHECKS, LAYERS, SANITIZER, VARIABLES };
+enum { DIRECTORY, PRELOAD, ALARM, CHECKS, LAYERS, ASAN, LSAN, UBSAN, VARIABLES };
 
 static char directory[PATH_MAX];
 static char alarm_name[128];
@@ -19,14 +19,21 @@ static char tracker[PATH_MAX];
 static const struct variable {
     const char *name;
     const char *value;
-    bool is_list; /* with colons, to which the value is added */
+    enum {
+        SINGLE,
+        LIST,           /* with colons, to which the value is added */
+        OPTIONS,        /* a list in which the last word on an option wins */
+        OPTIONS_IF_SET, /* the same, where only the program's own options need answering */
+    } form;
 } variables[VARIABLES] = {
-    [DIRECTORY] = {TRACK_DIRECTORY_VARIABLE, directory, false},
-    [PRELOAD] = {"LD_PRELOAD", tracker, true},
-    [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, false},
-    [CHECKS] = {TRACK_CHECKS_VARIABLE, checks, false},
-    [LAYERS] = {"OPENCL_LAYERS", tracker, true},
-    [SANITIZER] = {"ASAN_OPTIONS", TRACK_SANITIZER_OPTIONS, true},
+    [DIRECTORY] = {TRACK_DIRECTORY_VARIABLE, directory, SINGLE},
+    [PRELOAD] = {"LD_PRELOAD", tracker, LIST},
+    [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, SINGLE},
+    [CHECKS] = {TRACK_CHECKS_VARIABLE, checks, SINGLE},
+    [LAYERS] = {"OPENCL_LAYERS", tracker, LIST},
+    [ASAN] = {"ASAN_OPTIONS", TRACK_SANITIZER_OPTIONS, OPTIONS},
+    [LSAN] = {"LSAN_OPTIONS", TRACK_SANITIZER_OPTIONS, OPTIONS},
+    [UBSAN] = {"UBSAN_OPTIONS", TRACK_REPORT_OPTIONS, OPTIONS_IF_SET},
 };
 
 static char *layer_list;
@@ -75,6 +82,11 @@ static const char *look_up(char *const *environment, const char *name)
     return value;
 }
 
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 /*
  * A child that has the log's directory has been given some thought: it may be under a vgcl of its
  * own, or be meant to have no layers. It only must not lose the library altogether.
@@ -89,7 +101,11 @@ static bool is_missing(char *const *environment, const struct variable *variable
     if (childs_directory &&
         (strcmp(childs_directory, directory) != 0 || (variable == &variables[LAYERS] && !value)))
         return false;
-    return !value || (variable->is_list && !strstr(value, variable->value));
+    if (!value)
+        return variable->form != OPTIONS_IF_SET;
+    if (variable->form == LIST)
+        return !strstr(value, variable->value);
+    return variable->form != SINGLE && !ends_with(value, variable->value);
 }
 
 static size_t setting_size(char *const *environment, const struct variable *variable)

@@ -83,11 +83,12 @@ static void configure(void)
 
     mode.under_valgrind = RUNNING_ON_VALGRIND;
     tracked = log_file_configure();
+    always_logs = has_word(checks, TRACK_ALWAYS_LOG);
     if (tracked)
-        sanitizers = sanitizer_find(secure_getenv(TRACK_DIRECTORY_VARIABLE));
+        sanitizers = sanitizer_find(secure_getenv(TRACK_DIRECTORY_VARIABLE), always_logs);
     mode.under_asan = sanitizers & TRACK_UNDER_ASAN;
     mode.shadowed = mode.under_valgrind || mode.under_asan;
-    always_logs = sanitizers || has_word(checks, TRACK_ALWAYS_LOG);
+    always_logs |= sanitizers != 0;
     late_releases_configure(checks);
     mode.checks = track_checks_in_force(read_choices(checks), mode.shadowed);
     mode.has_model = mode.checks & ~CHECK_BIT(CHECK_OBJECTS);
@@ -181,8 +182,8 @@ __attribute__((destructor)) static void on_exit_of_process(void)
         list_libraries();
     if (mode.attached)
         observers_exit();
-    if (sanitizers)
-        sanitizer_reclaim_reports();
+    if (tracked)
+        sanitizer_exit();
     exiting = true;
     log_flag(TRACK_EXITED);
 }

@@ -3,7 +3,10 @@
 
 #include "tracker/base/key.h"
 #include "tracker/log/log.h"
+#include "tracker/stack/backtrace.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +15,7 @@
 #define FIRST_POISON 0x80
 #define USER_POISON 0xf7
 
-#define LONGEST_LINE 160
+#define LONGEST_LINE 400
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #define OPTIONAL __attribute__((weak, visibility("default")))
@@ -25,27 +28,88 @@ OPTIONAL void __asan_set_error_report_callback(void (*callback)(const char *repo
 OPTIONAL void *__asan_get_report_address(void);
 OPTIONAL const char *__asan_default_options(void);
 OPTIONAL const char *__lsan_default_options(void);
-OPTIONAL int __lsan_is_turned_off(void);
 OPTIONAL void __lsan_do_leak_check(void);
-OPTIONAL void __sanitizer_set_report_path(const char *path);
-OPTIONAL const char *__sanitizer_get_report_path(void);
-OPTIONAL void __sanitizer_set_death_callback(void (*callback)(void));
-OPTIONAL void __sanitizer_report_error_summary(const char *text);
+OPTIONAL int __lsan_do_recoverable_leak_check(void);
+OPTIONAL void __ubsan_get_current_report_data(const char **kind, const char **message,
+                                              const char **file, unsigned *line, unsigned *column,
+                                              char **address);
+EXPORTED void __ubsan_on_report(void);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-static char path[PATH_MAX];
+/* GCC's UBSan is a second runtime, with functions of the same names. These are ASan's or LSan's. */
+static struct {
+    struct library library;
+    void (*set_report_path)(const char *path);
+    void (*set_report_fd)(void *fd);
+    void (*print_line)(const char *text);
+} runtime;
+
+static char log_prefix[PATH_MAX - sizeof ".4294967295"];
 static void (*explain_error)(uintptr_t address);
 
-/* In the order in which the runtime reads them. */
-static bool checks_leaks(void)
-{
-    bool checks =
-        track_checks_leaks(__asan_default_options ? __asan_default_options() : NULL, true);
+/* ---- Keeping the reports in the log. */
 
-    checks = track_checks_leaks(__lsan_default_options ? __lsan_default_options() : NULL, checks);
-    checks = track_checks_leaks(getenv("LSAN_OPTIONS"),
-                                track_checks_leaks(getenv("ASAN_OPTIONS"), checks));
-    return checks && __lsan_do_leak_check && !(__lsan_is_turned_off && __lsan_is_turned_off());
+/* Returns a descriptor that appends to this process's log, or -1. */
+static int open_log(void)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s.%u", log_prefix, (unsigned)getpid());
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
+static void reclaim_reports(void)
+{
+    if (!runtime.set_report_path || !runtime.set_report_fd)
+        return;
+    /* Forks go by the path. This process must not, as the runtime empties the file it opens. */
+    runtime.set_report_path(log_prefix);
+    int fd = open_log();
+    if (fd >= 0)
+        runtime.set_report_fd(as_pointer((uint64_t)fd));
+}
+
+/*
+ * Returns whether the program, or another runtime, had sent the reports elsewhere. Then `missed`
+ * is added to the log. The runtime cannot be asked where it writes, so it writes an empty line.
+ */
+static bool reclaim_if_diverted(const char *missed)
+{
+    int fd = runtime.print_line ? open_log() : -1;
+
+    if (fd < 0)
+        return false;
+    off_t size = lseek(fd, 0, SEEK_END);
+    runtime.print_line("");
+    bool diverted = lseek(fd, 0, SEEK_END) == size;
+    if (diverted && write(fd, missed, strlen(missed)) < 0)
+        log_flag(TRACK_OVERFLOWED);
+    close(fd);
+    if (diverted)
+        reclaim_reports();
+    return diverted;
+}
+
+void sanitizer_exit(void)
+{
+    /* A runtime inside the executable may have looked for leaks before this library's turn. */
+    if (reclaim_if_diverted("") && !*runtime.library.name && __lsan_do_recoverable_leak_check)
+        __lsan_do_recoverable_leak_check();
+}
+
+static void on_report(const char *report)
+{
+    int program_errno = errno;
+
+    reclaim_if_diverted(report);
+    if (explain_error)
+        explain_error((uintptr_t)__asan_get_report_address());
+    errno = program_errno;
 }
 
 /* The options make it abort, as its usual status would also fail the program for any leak. */
@@ -55,27 +119,113 @@ static void on_death(void)
     _exit(TRACK_SANITIZER_STATUS);
 }
 
-unsigned sanitizer_find(const char *directory)
+static void watch_for_death(const struct library *library)
 {
-    unsigned flags = (__asan_region_is_poisoned ? TRACK_UNDER_ASAN : 0U) |
-                     (checks_leaks() ? TRACK_UNDER_LSAN : 0U);
+    void (*set_callback)(void (*)(void)) =
+        as_pointer(library_symbol(library, "__sanitizer_set_death_callback", NULL));
 
+    if (set_callback)
+        set_callback(on_death);
+}
+
+static void log_undefined_behaviour(void)
+{
+    const char *kind = NULL;
+    const char *message = "";
+    const char *file = "<unknown>";
+    unsigned line = 0;
+    unsigned column = 0;
+    char *address = NULL;
+    char text[LONGEST_LINE / 4 * 3];
+
+    if (__ubsan_get_current_report_data)
+        __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
+    const char *slash = strrchr(file, '/');
+    snprintf(text, sizeof text, "%s:%u:%u: runtime error: %s", slash ? slash + 1 : file, line,
+             column, message);
+    sanitizer_print(TRACK_UNDEFINED_MARKER, text);
+}
+
+/*
+ * UBSan calls this before each message. GCC's starts up only at its first, and then sets the path
+ * of the other runtime's reports instead of its own.
+ */
+void __ubsan_on_report(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+{
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    int program_errno = errno;
+    struct library ubsan;
+
+    if (runtime.print_line && !library_contains(&runtime.library, caller) &&
+        library_at(caller, &ubsan)) {
+        reclaim_reports();
+        watch_for_death(&ubsan);
+        log_undefined_behaviour();
+    }
+    errno = program_errno;
+}
+
+/* ---- Finding the runtime. */
+
+/*
+ * Only a guess, for a process that never gets as far as the leak check. For any other, the log
+ * shows whether the check ran.
+ */
+static bool is_meant_to_check_leaks(void)
+{
+    static const char name[] = "detect_leaks=";
+    const char *const sources[] = {__asan_default_options ? __asan_default_options() : NULL,
+                                   __lsan_default_options ? __lsan_default_options() : NULL,
+                                   getenv("ASAN_OPTIONS"), getenv("LSAN_OPTIONS")};
+    bool checks = true;
+
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        for (const char *at = sources[i]; at && (at = strstr(at, name));) {
+            at += strlen(name);
+            checks = !strchr("0fn", *at);
+        }
+    return checks;
+}
+
+static bool is_executable(const struct library *library, const void *unused)
+{
+    (void)unused;
+    return !*library->name;
+}
+
+static void *runtime_function(const char *name)
+{
+    return as_pointer(library_symbol(&runtime.library, name, NULL));
+}
+
+unsigned sanitizer_find(const char *directory, bool expected)
+{
+    uintptr_t sign = __asan_region_is_poisoned ? (uintptr_t)__asan_region_is_poisoned
+                                               : (uintptr_t)__lsan_do_leak_check;
+
+    if (sign ? !library_at(sign, &runtime.library)
+             : !expected || !library_search(is_executable, NULL, &runtime.library))
+        return 0;
+    backtrace_speed_up(&runtime.library);
+    runtime.print_line = runtime_function("__sanitizer_report_error_summary");
+    if ((size_t)snprintf(log_prefix, sizeof log_prefix, "%s/" TRACK_SANITIZER_LOG, directory) <
+        sizeof log_prefix) {
+        runtime.set_report_path = runtime_function("__sanitizer_set_report_path");
+        runtime.set_report_fd = runtime_function("__sanitizer_set_report_fd");
+    }
+    if (!sign)
+        return 0;
     /* A test may have been given options of its own, without vgcl's. */
-    if (flags && __sanitizer_set_report_path &&
-        (size_t)snprintf(path, sizeof path, "%s/" TRACK_SANITIZER_LOG, directory) < sizeof path)
-        __sanitizer_set_report_path(path);
-    if (flags && __sanitizer_set_death_callback)
-        __sanitizer_set_death_callback(on_death);
-    return flags;
+    if (runtime.set_report_path)
+        runtime.set_report_path(log_prefix);
+    if (__asan_set_error_report_callback)
+        __asan_set_error_report_callback(on_report);
+    watch_for_death(&runtime.library);
+    return (__asan_region_is_poisoned ? TRACK_UNDER_ASAN : 0U) |
+           (__lsan_do_leak_check && is_meant_to_check_leaks() ? TRACK_UNDER_LSAN : 0U);
 }
 
-void sanitizer_reclaim_reports(void)
-{
-    const char *now = __sanitizer_get_report_path ? __sanitizer_get_report_path() : path;
-
-    if (!now || strncmp(now, path, strlen(path)) != 0)
-        __sanitizer_set_report_path(path);
-}
+/* ---- Asking and telling AddressSanitizer. */
 
 uintptr_t sanitizer_find_fault(struct range range)
 {
@@ -106,16 +256,11 @@ bool sanitizer_has_reclaimed(uintptr_t address)
     return value >= FIRST_POISON && value != USER_POISON;
 }
 
-static void on_report(const char *report)
-{
-    (void)report;
-    explain_error((uintptr_t)__asan_get_report_address());
-}
-
 void sanitizer_explain_errors(void (*explain)(uintptr_t address))
 {
     if (!explain_error) {
         explain_error = explain;
+        /* The program may have set a callback of its own since the start. */
         __asan_set_error_report_callback(on_report);
     }
 }
@@ -125,7 +270,8 @@ void sanitizer_print(const char *prefix, const char *text)
     char line[LONGEST_LINE];
 
     snprintf(line, sizeof line, "==%ld==%s%s", (long)getpid(), prefix, text);
-    __sanitizer_report_error_summary(line);
+    if (runtime.print_line)
+        runtime.print_line(line);
 }
 
 void sanitizer_report(uintptr_t address, log_id stack, log_id counter)

@@ -6,11 +6,14 @@
 #include "tracker/log_format.h"
 #include "tracker/state/ranges.h"
 
-/* The track_flag bits for the sanitizers in this process. Their reports go to the directory. */
-unsigned sanitizer_find(const char *directory);
+/*
+ * The track_flag bits for the sanitizers in this process. Their reports go to the directory.
+ * `expected` says that the executable may hold a runtime that does not export its interface.
+ */
+unsigned sanitizer_find(const char *directory, bool expected);
 
-/* At exit, before the leak check: the program may have sent the reports elsewhere since. */
-void sanitizer_reclaim_reports(void);
+/* At exit: makes sure that the leak check's report reaches the log. */
+void sanitizer_exit(void);
 
 /* ---- The rest need AddressSanitizer. */
 
