@@ -264,6 +264,10 @@ void describe_objects(const struct triage *triage, const struct judgement *lead)
     finding->identity.fault_class = CLASS_LEAK;
     finding->identity.callee = CALLEE_OPENCL;
     finding->identity.plain_site = lead->view.interpreter;
+    /* A stack that once ended in wrappers, as cgo's did, had the innermost as its site. */
+    if (!lead->view.interpreter && lead->view.entry >= 0 &&
+        lead->view.entry != lead->view.site_index)
+        finding->identity.plain_site = lead->view.stack->frames[lead->view.entry];
     show_stack(lead, record->stack);
     if (is_in_object)
         describe_lost_object(lead, sums);
