@@ -94,7 +94,7 @@ def test_error_after_a_suppressed_message_of_ubsans(sanitized, monkeypatch):
 def test_message_of_gccs_ubsan_hides_nothing_however_it_runs(program, flags, options):
     result = analyse("run", *options, program("unsafe.c", ASAN, UBSAN, *flags), "copy", "undefined", "fread", "lose")
     assert sorted(result.lines) == [marked("unsafe.c", mark) for mark in ("lose", "copy", "fread")]
-    assert result.json["complete"] and len(result.json["processes"]) == 1 and "turned off" not in result.text
+    assert result.json["complete"] and len(result.json["processes"]) == 1 + ("timeout" in options) and "turned off" not in result.text
 
 
 def test_fatal_message_of_ubsans_fails(sanitized):
@@ -282,6 +282,12 @@ def test_log_as_it_is_saved(change):
                          ids=["cut", "unlisted", "ptrace", "headless", "nested"])
 def test_partial_log_is_no_pass(text):
     assert report_on(text, "--leak-kinds=none").status == 3
+
+
+def test_messages_of_ubsans_count_however_far_they_are_from_a_report():
+    messages = "".join(f"/src/app.c:{n}:5: runtime error: division by zero\n" for n in range(1, 301))
+    result = report_on(messages + "panic: runtime error: index out of range\n" + LEAKS)
+    assert "reported 300 errors, one of them at app.c:1:5" in result.text and len(result.findings) == 1
 
 
 def test_one_job_has_both_tools():

@@ -59,7 +59,7 @@ static inline bool ends_with_xml_sign(uint64_t recent)
     return ENDS_WITH(recent, "<unique>") || ENDS_WITH(recent, "grindout");
 }
 
-/* The words are "valgrind: " and "Direct leak of". */
+/* The words are "valgrind: ", "Direct leak of" and "runtime error". */
 static bool completes_sign(struct scanner *scanner, guchar byte)
 {
     if (!byte || byte == NO_BREAK_PREFIX ||
@@ -80,7 +80,7 @@ static bool completes_sign(struct scanner *scanner, guchar byte)
         (scanner->in_marker &&
          (g_ascii_isdigit(byte) || (g_ascii_isdigit(recent >> 8) && strchr(":. ", byte))));
     return ends_marker || ENDS_WITH(recent, "algrind:") || ENDS_WITH(recent, "ect leak") ||
-           ends_with_xml_sign(recent);
+           ENDS_WITH(recent, "time err") || ends_with_xml_sign(recent);
 }
 
 /* Whether, outside escapes, addresses and markers, the byte only needs remembering after the one
@@ -97,6 +97,7 @@ static inline bool is_plain(guchar before, guchar byte)
         ['='] = '=',
         [':'] = 'd',
         ['k'] = 'a',
+        ['r'] = 'r',
         ['>'] = 'e',
         ['t'] = 'u',
     };
