@@ -168,9 +168,10 @@ def test_go(go_program, flags):
         marked("calls.go", case): case in whole for case in whole + cut}
 
 
-def test_go_stack_that_has_moved(go_program):
-    [finding] = native(go_program(), "moved").findings
-    assert marked("calls.go", "moved") in [frame["line"] for frame in finding["stack"]]
+@pytest.mark.parametrize("case", ["moved", "realigned"])
+def test_go_beneath_the_programs_own_c(go_program, case):
+    [finding] = native(go_program(), case).findings
+    assert marked("calls.go", case) in [frame["line"] for frame in finding["stack"]]
     assert functions(finding)[-1].startswith("runtime.goexit")
 
 

@@ -7,7 +7,6 @@ package main
 #cgo LDFLAGS: -lOpenCL
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <signal.h>
 
 extern void grow(int depth);
 extern void calledBack(cl_context context);
@@ -16,6 +15,16 @@ static inline cl_event after_growth(cl_context context)
 {
     grow(200);
     return clCreateUserEvent(context, NULL);
+}
+
+static inline cl_event with_realigned_stack(cl_context context, int size)
+{
+    volatile _Alignas(64) char aligned[64];
+    volatile char variable[size];
+
+    aligned[0] = variable[0] = 0;
+    cl_event event = clCreateUserEvent(context, NULL);
+    return aligned[0] + variable[0] ? NULL : event;
 }
 
 static inline void call_back(cl_context context)
@@ -53,6 +62,11 @@ func moved(context C.cl_context) {
 	C.after_growth(context) /* moved */
 }
 
+// Only libgcc's unwinder can step over the C function's frame.
+func realigned(context C.cl_context) {
+	C.with_realigned_stack(context, 9) /* realigned */
+}
+
 func goroutine(context C.cl_context) {
 	done := make(chan bool)
 	go func() {
@@ -72,7 +86,7 @@ func deep(context C.cl_context, depth int) {
 
 func main() {
 	leaks := map[string]func(C.cl_context){
-		"first": first, "second": second, "moved": moved, "goroutine": goroutine,
+		"first": first, "second": second, "moved": moved, "realigned": realigned, "goroutine": goroutine,
 		"deep":     func(context C.cl_context) { deep(context, 200) },
 		"callback": func(context C.cl_context) { C.call_back(context) },
 	}
