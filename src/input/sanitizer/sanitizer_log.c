@@ -18,7 +18,6 @@ enum state { BETWEEN_REPORTS, IN_ERROR, IN_LEAKS };
 struct sanitizer_log {
     const struct reading *reading;
     GHashTable *transcripts; /* by pid */
-    bool found;
     uint64_t undefined_count;
     const char *first_undefined;
 
@@ -76,7 +75,6 @@ static struct transcript *transcript_of(struct sanitizer_log *reader, uint64_t p
 static void note_damage(struct sanitizer_log *reader, const char *cause)
 {
     collector_damage(reader->reading->collector, reader->reading->source, cause);
-    reader->found = true;
 }
 
 static bool is_stack_of_heap(const struct sanitizer_log *reader)
@@ -205,7 +203,6 @@ static void begin_report(struct sanitizer_log *reader, uint64_t pid, enum state 
     reader->signal = NULL;
     reader->listed_blocks = 0;
     reader->is_fragment = false;
-    reader->found = true;
 }
 
 /* "SUMMARY: AddressSanitizer: 72 byte(s) leaked in 1 allocation(s)." */
@@ -389,13 +386,12 @@ bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
     return true;
 }
 
-bool sanitizer_log_finish(struct sanitizer_log *reader)
+void sanitizer_log_finish(struct sanitizer_log *reader)
 {
     end_report(reader, false);
     add_unexplained(reader);
     add_undefined(reader);
     g_autoptr(GList) transcripts = g_hash_table_get_values(reader->transcripts);
-    bool found = reader->found;
 
     for (const GList *at = transcripts; at; at = at->next) {
         struct transcript *transcript = at->data;
@@ -406,5 +402,4 @@ bool sanitizer_log_finish(struct sanitizer_log *reader)
     g_ptr_array_unref(reader->leaks);
     g_ptr_array_unref(reader->frames);
     g_free(reader);
-    return found;
 }

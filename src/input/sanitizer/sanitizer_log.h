@@ -18,7 +18,7 @@ struct sanitizer_log *sanitizer_log_new(const struct reading *reading);
 /* Returns whether the line was part of a report, and then may have changed it. */
 bool sanitizer_log_take(struct sanitizer_log *reader, char *line);
 
-/* Hands its processes to the collector and frees the reader. Returns whether there were any. */
-bool sanitizer_log_finish(struct sanitizer_log *reader);
+/* Hands its processes to the collector and frees the reader. */
+void sanitizer_log_finish(struct sanitizer_log *reader);
 
 #endif
