@@ -80,6 +80,25 @@ static void cancelled(void)
     CHECK(clReleaseEvent(gate) | clReleaseCommandQueue(doomed));
 }
 
+/* Each stage brings other values, while the later stages are still held back. */
+static void staged(void)
+{
+    cl_event gates[3];
+    cl_event uploads[3];
+
+    for (size_t i = 0; i < 3; i++) {
+        gates[i] = clCreateUserEvent(context, NULL);
+        CHECK(
+            clEnqueueFillBuffer(queue, buffer, &(size_t){i + 1}, 4, 0, BYTES, 1, &gates[i], NULL));
+        download(queue, NO_EVENTS);
+        CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, array, 0, NULL, &uploads[i]));
+    }
+    for (size_t i = 0; i < 3; i++) {
+        CHECK(clSetUserEventStatus(gates[i], CL_COMPLETE) | clWaitForEvents(1, &uploads[i]));
+        CHECK(clReleaseEvent(gates[i]) | clReleaseEvent(uploads[i]));
+    }
+}
+
 static cl_mem new_lines(void *host)
 {
     const cl_image_desc shape = {
@@ -130,6 +149,7 @@ static void past(void)
 static void correct(void)
 {
     past();
+    staged();
     cancelled();
     CHECK(clReleaseMemObject(buffer));
 }
@@ -155,6 +175,19 @@ static void last_line(void)
     CHECK(clFinish(queue) | clReleaseMemObject(image));
 }
 
+static void before_cancelled(void)
+{
+    cl_command_queue doomed = clCreateCommandQueue(context, device, 0, NULL);
+    cl_event events[2] = {clCreateUserEvent(context, NULL)};
+
+    download(queue, 0, NULL, &events[1]);
+    download(doomed, 2, events, NULL);
+    CHECK(clSetUserEventStatus(events[0], -1));
+    sink = array[5]; /* before-cancelled */
+    CHECK(clFinish(queue) | clReleaseEvent(events[0]) | clReleaseEvent(events[1]));
+    CHECK(clReleaseCommandQueue(doomed));
+}
+
 static void released_queue(void)
 {
     cl_int *abandoned = array + COUNT;
@@ -170,6 +203,7 @@ static void early(void)
     past();
     last_of_many();
     last_line();
+    before_cancelled();
     released_queue();
     CHECK(clReleaseMemObject(buffer));
 }

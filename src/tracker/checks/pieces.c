@@ -227,6 +227,33 @@ static void mark_piece(struct piece *piece, struct range range)
         range.start = mark_part(piece, gap);
 }
 
+static const struct range_node *cover_of(const struct range_tree *tree, struct range range)
+{
+    struct range part = range;
+    const struct range_node *node = cut_at(tree, NULL, &part);
+
+    return part.end == range.end ? node : NULL;
+}
+
+static bool is_taken_briefly(struct range range, bool is_written)
+{
+    const struct piece *piece =
+        CONTAINER_OF(cover_of(&busy[is_written], range), struct piece, busy);
+
+    return piece && is_busy_briefly(piece);
+}
+
+/* Whether no piece of this kind can be marked in the range, or has a miss there, for now. */
+static bool is_closed(enum watch_kind kind, struct range range)
+{
+    if (is_taken_briefly(range, true))
+        return true;
+    if (kind == WATCH_SOURCE)
+        return pieces_can_hide(WATCH_DESTINATION) && cover_of(&placed[WATCH_DESTINATION], range);
+    return !pieces_can_hide(kind) || is_taken_briefly(range, false);
+}
+
+/* Thousands of held commands may share one array, so the search stops as soon as it can. */
 static void mark_range(struct range range)
 {
     for (enum watch_kind kind = 0; kind <= WATCH_SOURCE; kind++)
@@ -235,6 +262,8 @@ static void mark_range(struct range range)
                 mark_piece(piece, range);
             if (range_is_empty(marks_first_gap(range)))
                 return;
+            if (is_closed(kind, range))
+                break;
         }
 }
 

@@ -95,7 +95,10 @@ static bool takes_over(const struct piece *piece, const struct piece *earlier)
            command_is_before(earlier->watch->follower.command, piece->watch->follower.command);
 }
 
-/* So that a program which never waits needs no more records than it has arrays. */
+/*
+ * So that a program which never waits needs no more records than it has arrays. A held command
+ * stands in for no other: the earlier one may run while it is still held, or it may be cancelled.
+ */
 static void take_over(const struct piece *piece)
 {
     struct range start = range_at(range_of(&piece->placed).start, 1);
@@ -118,7 +121,8 @@ void watch_arm(struct operation *operation, bool is_trusted)
     for (struct link *link = watch ? watch->pieces.first : NULL; link; link = link->next) {
         struct piece *piece = (struct piece *)link;
         if (is_trusted || piece->watched.kind > WATCH_SOURCE) {
-            take_over(piece);
+            if (watch_progress(watch) != COMMAND_HELD)
+                take_over(piece);
             piece_place(piece);
         }
     }
