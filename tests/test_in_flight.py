@@ -59,6 +59,7 @@ def test_nothing_that_is_over_weakens_a_later_check(program, flags):
     result = analyse("run", program("flights.c", *flags), "early")
     marks = ("last-of-many", "last-line", "before-cancelled", "released-queue")
     assert sorted(result.lines) == [marked("flights.c", mark) for mark in marks], result.text
+    assert "another map has some of the same memory" in result.text
 
 
 @pytest.mark.pocl

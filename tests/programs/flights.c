@@ -99,6 +99,24 @@ static void staged(void)
     }
 }
 
+static cl_int *map_part(cl_command_queue into, cl_bool blocks, size_t size)
+{
+    return clEnqueueMapBuffer(into, buffer, blocks, CL_MAP_READ, 0, size, NO_EVENTS, NULL);
+}
+
+/* The program has waited only for the second map, and uses only that. */
+static void mapped_twice(void)
+{
+    cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+    cl_int *pending = map_part(queue, CL_FALSE, BYTES);
+    cl_int *complete = map_part(other, CL_TRUE, BYTES);
+
+    sink = complete[5];
+    CHECK(clEnqueueUnmapMemObject(queue, buffer, pending, NO_EVENTS) | clFinish(queue));
+    CHECK(clEnqueueUnmapMemObject(other, buffer, complete, NO_EVENTS) | clFinish(other));
+    CHECK(clReleaseCommandQueue(other));
+}
+
 static cl_mem new_lines(void *host)
 {
     const cl_image_desc shape = {
@@ -150,6 +168,7 @@ static void correct(void)
 {
     past();
     staged();
+    mapped_twice();
     cancelled();
     CHECK(clReleaseMemObject(buffer));
 }
@@ -188,6 +207,16 @@ static void before_cancelled(void)
     CHECK(clReleaseCommandQueue(doomed));
 }
 
+static void beyond_first_map(void)
+{
+    cl_int *complete = map_part(queue, CL_TRUE, BYTES / 2);
+    cl_int *pending = map_part(queue, CL_FALSE, BYTES);
+
+    sink = pending[COUNT - 1];
+    CHECK(clEnqueueUnmapMemObject(queue, buffer, complete, NO_EVENTS));
+    CHECK(clEnqueueUnmapMemObject(queue, buffer, pending, NO_EVENTS) | clFinish(queue));
+}
+
 static void released_queue(void)
 {
     cl_int *abandoned = array + COUNT;
@@ -203,6 +232,7 @@ static void early(void)
     past();
     last_of_many();
     last_line();
+    beyond_first_map();
     before_cancelled();
     released_queue();
     CHECK(clReleaseMemObject(buffer));

@@ -131,9 +131,12 @@ static void after(struct operation *operation)
     /* Another thread may have unmapped the same region while this map was waiting. */
     if (operation->kind == OPERATION_MAP)
         watches_end_unmapped();
+    bool is_alone = !map || !is_mapped_otherwise(map);
+    if (operation->kind == OPERATION_MAP && !is_alone)
+        watches_give_up_maps(operation, extent_span(&map->host));
     if (operation->command->progress == COMMAND_OVER)
         return;
-    if (map && map->view && !is_mapped_otherwise(map)) {
+    if (map && map->view && is_alone) {
         if (operation->kind == OPERATION_MAP)
             watch_add(operation, &map->host,
                       (struct watched){.kind = WATCH_DESTINATION,

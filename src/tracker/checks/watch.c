@@ -48,12 +48,13 @@ static struct watch *watch_of(const struct command *command)
     return NULL;
 }
 
-static struct watch *begin_watch(const struct operation *operation)
+/* Begins one if the command has none. NULL if memory is out. */
+static struct watch *watch_for(const struct operation *operation)
 {
-    struct watch *watch = store_new(sizeof *watch);
+    struct watch *watch = watch_of(operation->command);
 
-    if (!watch)
-        return NULL;
+    if (watch || !(watch = store_new(sizeof *watch)))
+        return watch;
     watch->serial = ++last_serial;
     watch->stack = operation->stack;
     list_append(&watches, &watch->link);
@@ -63,10 +64,10 @@ static struct watch *begin_watch(const struct operation *operation)
 
 void watch_add(struct operation *operation, const struct extent *extent, struct watched watched)
 {
-    struct watch *watch = watch_of(operation->command);
     uint64_t rows = extent_row_count(extent);
+    struct watch *watch = rows ? watch_for(operation) : NULL;
 
-    if (!rows || (!watch && !(watch = begin_watch(operation))))
+    if (!watch)
         return;
     if (rows > MOST_ROWS && watched.kind <= WATCH_SOURCE) {
         watch_miss(watch, "it has too many rows");
@@ -165,20 +166,39 @@ static void check_piece(struct piece *piece)
         pieces_check(range_of(&piece->placed));
 }
 
-static void give_up_piece(struct piece *piece)
+static void give_up_piece(struct piece *piece, const char *cause)
 {
     enum watch_kind kind = piece->watched.kind;
 
     if (kind == WATCH_SOURCE || pieces_can_hide(kind))
-        watch_miss(piece->watch,
-                   "a later command could show its end to the program by other means");
+        watch_miss(piece->watch, cause);
     check_piece(piece);
     piece_unplace(piece);
 }
 
+static void give_up_told_piece(struct piece *piece)
+{
+    give_up_piece(piece, "a later command could show its end to the program by other means");
+}
+
 void watches_give_up_before(const struct command *command)
 {
-    each_piece_before(command, give_up_piece);
+    each_piece_before(command, give_up_told_piece);
+}
+
+void watches_give_up_maps(const struct operation *operation, struct range region)
+{
+    static const char cause[] = "another map has some of the same memory";
+
+    for (struct piece *piece = NULL; (piece = pieces_next(WATCH_DESTINATION, piece, region));)
+        if (piece->watched.is_map &&
+            !command_is_before(piece->watch->follower.command, operation->command))
+            give_up_piece(piece, cause);
+    if (operation->command->progress == COMMAND_OVER || !pieces_can_hide(WATCH_DESTINATION))
+        return;
+    struct watch *watch = watch_for(operation);
+    if (watch)
+        watch_miss(watch, cause);
 }
 
 void watches_check_before(const struct command *command)

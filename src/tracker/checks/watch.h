@@ -49,6 +49,12 @@ void watches_end_unmapped(void);
 /* Ends the watches of the commands before this one, which is a miss for each. */
 void watches_give_up_before(const struct command *command);
 
+/*
+ * For a map whose region other maps overlap. Nothing tells by which map the program comes to a
+ * byte, so this one is not watched, nor is another unless that has to be complete first.
+ */
+void watches_give_up_maps(const struct operation *operation, struct range region);
+
 /* Looks at the memory of the commands before this one now, and goes on watching it. */
 void watches_check_before(const struct command *command);
 
