@@ -185,6 +185,25 @@ static void last_of_many(void)
     CHECK(clFinish(queue));
 }
 
+/* One call stack waits for the host many times, and then only for a long fill. */
+static void after_stalls(void)
+{
+    enum { STALLS = 20, LARGE = 16 << 20 };
+    cl_mem large = clCreateBuffer(context, 0, LARGE, NULL, NULL);
+
+    for (int i = 0; i <= STALLS; i++) {
+        CHECK(clFinish(queue));
+        if (i < STALLS)
+            CHECK(clEnqueueNativeKernel(queue, await_host, NULL, 0, 0, NULL, NULL, NO_EVENTS));
+        else
+            CHECK(clEnqueueFillBuffer(queue, large, origin, 8, 0, LARGE, NO_EVENTS));
+        CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, array, NO_EVENTS));
+        sem_post(&go);
+    }
+    sink = array[7]; /* after-stalls */
+    CHECK(clFinish(queue) | clReleaseMemObject(large));
+}
+
 static void last_line(void)
 {
     cl_mem image = new_lines(array);
@@ -231,6 +250,7 @@ static void early(void)
 {
     past();
     last_of_many();
+    after_stalls();
     last_line();
     beyond_first_map();
     before_cancelled();

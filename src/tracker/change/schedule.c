@@ -11,7 +11,7 @@
 
 #define MILLISECONDS UINT64_C(1000000)
 
-/* Enough for a driver to compile a kernel under Valgrind. Each wait in vain quarters it. */
+/* Enough for a driver to compile a kernel under Valgrind. */
 #define PATIENCE (20000 * MILLISECONDS)
 
 /* Once there is reason to think that the command is waiting for this very thread. */
@@ -30,9 +30,19 @@ struct errand {
     log_id stack;
 };
 
+/* Why a command may not finish. */
+enum hindrance { LONG_WORK, STALL, RUNNING_CALLBACK, HINDRANCES };
+
+/* Of one call stack. Each quarters the patience, but only with the same hindrance. */
 struct vain_waits {
     uint64_t key;
-    unsigned count;
+    unsigned counts[HINDRANCES];
+};
+
+/* One wait for a command. */
+struct wait {
+    uint64_t patience[HINDRANCES];
+    enum hindrance hindrance; /* the one expected, and then the one that has ended the wait */
 };
 
 /* Those that are held back no longer. The call that has set their user event takes them. */
@@ -78,7 +88,7 @@ static void pause_after(uint64_t waited)
 }
 
 /* Returns the event's last status. */
-static cl_int poll_event(const struct errand *errand, uint64_t patience)
+static cl_int poll_event(const struct errand *errand, struct wait *wait)
 {
     uint64_t start = now();
     uint64_t unhindered = 0; /* when no callback was last running */
@@ -86,27 +96,33 @@ static cl_int poll_event(const struct errand *errand, uint64_t patience)
 
     while ((status = driver_status(errand->loader, ~errand->flipped_event)) > CL_COMPLETE) {
         uint64_t waited = now() - start;
-        if (!__atomic_load_n(&callbacks_running, __ATOMIC_RELAXED))
-            unhindered = waited;
-        if (waited >= patience || (waited - unhindered) * (PATIENCE / BRIEF_PATIENCE) >= patience)
+        if (waited >= wait->patience[wait->hindrance])
             break;
+        if (!__atomic_load_n(&callbacks_running, __ATOMIC_RELAXED)) {
+            unhindered = waited;
+        } else if (waited - unhindered >= wait->patience[RUNNING_CALLBACK]) {
+            wait->hindrance = RUNNING_CALLBACK;
+            break;
+        }
         pause_after(waited);
     }
     return status;
 }
 
-static uint64_t patience_for(const struct errand *errand)
+static struct wait plan_wait(const struct errand *errand)
 {
     const struct vain_waits *waits = table_find(&vain_waits, key_of(errand->stack));
-    uint64_t patience = command_may_stall(errand->follower.command) ? BRIEF_PATIENCE : PATIENCE;
+    struct wait wait = {.hindrance =
+                            command_may_stall(errand->follower.command) ? STALL : LONG_WORK};
 
-    /* A callback may be on the one thread that runs commands. */
-    if (own_callbacks)
-        return 0;
-    return waits ? patience >> 2 * waits->count : patience;
+    /* A callback may be on the one thread that runs commands, so it does not wait at all. */
+    for (enum hindrance each = 0; each < HINDRANCES && !own_callbacks; each++)
+        wait.patience[each] = (each == LONG_WORK ? PATIENCE : BRIEF_PATIENCE) >>
+                              (waits ? 2 * waits->counts[each] : 0);
+    return wait;
 }
 
-static void conclude(struct errand *errand, cl_int status)
+static void conclude(struct errand *errand, const struct wait *wait, cl_int status)
 {
     struct command *command = errand->follower.command;
 
@@ -115,10 +131,11 @@ static void conclude(struct errand *errand, cl_int status)
     } else if (status < CL_COMPLETE) {
         order_cancel(command);
     } else {
-        struct vain_waits *waits =
-            own_callbacks ? NULL : table_insert(&vain_waits, key_of(errand->stack));
-        if (waits && PATIENCE >> 2 * waits->count)
-            waits->count++;
+        struct vain_waits *waits = wait->patience[wait->hindrance]
+                                       ? table_insert(&vain_waits, key_of(errand->stack))
+                                       : NULL;
+        if (waits && PATIENCE >> 2 * waits->counts[wait->hindrance])
+            waits->counts[wait->hindrance]++;
         order_give_up(command);
     }
     observers_settle();
@@ -132,7 +149,7 @@ static void run(struct errand *errand)
     if (!store_lock())
         return;
     bool is_running = errand->follower.command->progress == COMMAND_RUNNING;
-    uint64_t patience = patience_for(errand);
+    struct wait wait = plan_wait(errand);
     if (is_running && !own_callbacks)
         count = command_queues_to_flush(errand->follower.command, queues, MOST_QUEUES);
     __atomic_fetch_add(&flushing, 1, __ATOMIC_SEQ_CST);
@@ -141,13 +158,13 @@ static void run(struct errand *errand)
     for (size_t i = 0; i < count; i++)
         DRIVER(errand->loader, ASK_FLUSH, queues[i]);
     __atomic_fetch_sub(&flushing, 1, __ATOMIC_SEQ_CST);
-    cl_int status = is_running ? poll_event(errand, patience) : CL_COMPLETE;
+    cl_int status = is_running ? poll_event(errand, &wait) : CL_COMPLETE;
     DRIVER(errand->loader, ASK_RELEASE_EVENT, ~errand->flipped_event);
 
     if (!store_lock())
         return;
     if (is_running)
-        conclude(errand, status);
+        conclude(errand, &wait, status);
     command_unfollow(&errand->follower);
     store_free(errand, sizeof *errand);
     store_unlock();
