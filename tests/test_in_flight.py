@@ -57,9 +57,10 @@ def test_commands_that_wait_for_the_host_cause_no_deadlock(program, flags, optio
 @pytest.mark.parametrize("flags", [pytest.param((), marks=pytest.mark.pocl), ASAN])
 def test_nothing_that_is_over_weakens_a_later_check(program, flags):
     result = analyse("run", program("flights.c", *flags), "early")
-    marks = ("last-of-many", "after-stalls", "last-line", "before-cancelled", "released-queue")
+    marks = ("last-of-many", "after-stalls", "last-line", "before-cancelled", "refilled", "overwritten",
+             "released-queue")
     assert sorted(result.lines) == [marked("flights.c", mark) for mark in marks], result.text
-    assert "another map has some of the same memory" in result.text
+    assert "another map has some of the same memory" in result.text and "was freed" not in result.text
 
 
 @pytest.mark.pocl

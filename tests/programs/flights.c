@@ -5,8 +5,10 @@
  */
 #include "session.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #define NO_EVENTS 0, NULL, NULL
 
@@ -236,6 +238,20 @@ static void beyond_first_map(void)
     CHECK(clEnqueueUnmapMemObject(queue, buffer, pending, NO_EVENTS) | clFinish(queue));
 }
 
+static void refilled(void)
+{
+    int zeros = open("/dev/zero", O_RDONLY);
+    void *in = memset(malloc(BYTES), 1, BYTES);
+
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, in, NO_EVENTS)); /* refilled */
+    REQUIRE(read(zeros, in, BYTES) == BYTES);
+    CHECK(clFinish(queue));
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BYTES, in, NO_EVENTS));
+    REQUIRE(read(zeros, in, BYTES) == BYTES); /* overwritten */
+    CHECK(clFinish(queue) | close(zeros));
+    free(in);
+}
+
 static void released_queue(void)
 {
     cl_int *abandoned = array + COUNT;
@@ -252,6 +268,7 @@ static void early(void)
     last_of_many();
     after_stalls();
     last_line();
+    refilled();
     beyond_first_map();
     before_cancelled();
     released_queue();

@@ -87,14 +87,16 @@ static void report(struct mark_label label, enum track_measure measure, uint64_t
 
 static void judge(const struct mark_outcome *outcome)
 {
-    if (outcome->fate == MARK_GONE) {
+    enum mark_fate fate = outcome->fate;
+
+    if (fate == MARK_GONE)
         report(outcome->label, TRACK_HOST_MEMORY_GONE, outcome->range.start);
-        unplace_within(outcome->range, false);
-    } else if (outcome->fate == MARK_CHANGED) {
+    else if (fate == MARK_CHANGED || fate == MARK_OVERWRITTEN)
         report(outcome->label, TRACK_SOURCE_CHANGED, 0);
-    } else if (outcome->fate == MARK_READ_OFTEN) {
+    else if (fate == MARK_READ_OFTEN)
         registry_put(&read_often, key_of(outcome->label.stack), &read_often);
-    }
+    if (fate == MARK_GONE || fate == MARK_OVERWRITTEN)
+        unplace_within(outcome->range, false);
 }
 
 static void lift(struct range range, bool only_hidden)

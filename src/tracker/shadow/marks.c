@@ -259,9 +259,8 @@ static bool has_lost_anchor(struct mark *mark)
                                  !shadow_is_addressable(address) && is_mapped(address));
 }
 
-/* Returns whether the memory is still the same. A new block or frame in its place wipes the mark.
- */
-static bool show_to_memcheck(struct mark *mark)
+/* A new block or frame in its place wipes the mark. So does a system call, but with an error. */
+static enum mark_fate show_to_memcheck(struct mark *mark)
 {
     struct range hidden = hidden_part(mark);
     int wiped_ends = shadow_is_addressable(hidden.start) + shadow_is_addressable(hidden.end - 1);
@@ -274,22 +273,28 @@ static bool show_to_memcheck(struct mark *mark)
         contents_set_saved_bits(hidden, true);
     /* Last, since a thread of the driver's may trip over the mark until it has gone. */
     (void)VALGRIND_DISCARD(mark->name);
-    return is_live && !wiped_ends;
+    if (is_live && !wiped_ends)
+        return MARK_INTACT;
+    return is_live && !mark->label.on_stack && VALGRIND_COUNT_ERRORS != mark->errors
+               ? MARK_OVERWRITTEN
+               : MARK_GONE;
 }
 
-static bool show(struct mark *mark)
+static enum mark_fate show(struct mark *mark)
 {
     struct range range = range_of(&mark->node);
     bool is_hidden = !range_is_empty(hidden_part(mark));
 
+    if (mode.under_valgrind && is_hidden)
+        return show_to_memcheck(mark);
     if (mode.under_valgrind)
-        return is_hidden ? show_to_memcheck(mark) : has_both_ends(range);
+        return has_both_ends(range) ? MARK_INTACT : MARK_GONE;
     if (mode.under_asan &&
         (sanitizer_has_reclaimed(range.start) || sanitizer_has_reclaimed(range.end - 1)))
-        return false;
+        return MARK_GONE;
     if (is_hidden)
         sanitizer_unpoison(range);
-    return true;
+    return MARK_INTACT;
 }
 
 /* Whatever touches hidden bytes is an error, so without one they need no second sum. */
@@ -317,8 +322,7 @@ struct mark_outcome marks_lift_first(struct range range, bool only_hidden)
 
     if (!mark)
         return (struct mark_outcome){0};
-    struct mark_outcome outcome = {range_of(&mark->node), mark->label,
-                                   show(mark) ? MARK_INTACT : MARK_GONE};
+    struct mark_outcome outcome = {range_of(&mark->node), mark->label, show(mark)};
     if (outcome.fate == MARK_INTACT && mark->label.kind == MARK_SOURCE)
         compare_source(mark, &outcome);
     range_tree_remove(&marks, &mark->node);

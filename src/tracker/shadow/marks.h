@@ -45,10 +45,18 @@ enum mark_result {
 enum mark_result marks_add(struct range range, struct mark_label label, enum mark_style style);
 
 /* What became of a mark's memory. */
+enum mark_fate {
+    MARK_INTACT,
+    MARK_READ_OFTEN,
+    MARK_CHANGED,
+    MARK_OVERWRITTEN, /* by a system call, as far as can be told, which has wiped the mark */
+    MARK_GONE,
+};
+
 struct mark_outcome {
     struct range range; /* empty if there was no mark */
     struct mark_label label;
-    enum { MARK_INTACT, MARK_READ_OFTEN, MARK_CHANGED, MARK_GONE } fate;
+    enum mark_fate fate;
 };
 
 /* Lifts the first mark that overlaps the range, whole; or only the first hidden one. */
