@@ -46,3 +46,9 @@ def test_releases_that_a_callback_owes_are_no_leak(gpu_driver, results, monkeypa
         monkeypatch.setenv("GPU_DRIVER_DELAY", delay)
     result = analyse("run", *options, results, "owed", 20)
     assert line("first") in result.lines and {finding["count"] for finding in result.findings} == {1}, result.text
+
+
+def test_a_user_events_callback_is_owed_too(gpu_driver, results, monkeypatch):
+    monkeypatch.setenv("GPU_DRIVER_DELAY", "700")
+    result = analyse("run", results, "signalled")
+    assert result.clean, result.text

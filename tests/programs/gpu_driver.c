@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * An installable driver with two habits of a GPU's that no driver for a CPU has. It writes host
- * memory out of Memcheck's sight, and it is late with destructor callbacks: by GPU_DRIVER_DELAY
+ * memory out of Memcheck's sight, and it is late with callbacks: by GPU_DRIVER_DELAY
  * milliseconds each, or for ever if that is not set. Every kernel fills its first argument with 7.
  */
 #define CL_TARGET_OPENCL_VERSION 300
@@ -24,6 +24,7 @@ struct object {
     size_t size;
     char *host; /* where a buffer is mapped */
     void(CL_CALLBACK *on_destruction)(cl_mem, void *);
+    void(CL_CALLBACK *on_completion)(cl_event, cl_int, void *);
     void *data;
 };
 
@@ -122,21 +123,33 @@ static cl_int set_destructor(struct object *buffer, void(CL_CALLBACK *function)(
     return CL_SUCCESS;
 }
 
-static void *destroy_later(void *argument)
+static cl_int set_callback(struct object *event, cl_int status,
+                           void(CL_CALLBACK *function)(cl_event, cl_int, void *), void *data)
 {
-    struct object *buffer = argument;
+    event->on_completion = function;
+    event->data = data;
+    return CL_SUCCESS;
+}
+
+static void *call_later(void *argument)
+{
+    struct object *object = argument;
 
     usleep(1000 * (useconds_t)strtoul(getenv("GPU_DRIVER_DELAY"), NULL, 10));
-    buffer->on_destruction(argument, buffer->data);
+    if (object->on_destruction)
+        object->on_destruction(argument, object->data);
+    else
+        object->on_completion(argument, CL_COMPLETE, object->data);
     return NULL;
 }
 
-static cl_int release_buffer(struct object *buffer)
+/* Releases a buffer, or sets a user event. */
+static cl_int end_object(struct object *object)
 {
     pthread_t thread;
 
-    if (buffer->on_destruction && getenv("GPU_DRIVER_DELAY") &&
-        !pthread_create(&thread, NULL, destroy_later, buffer))
+    if ((object->on_destruction || object->on_completion) && getenv("GPU_DRIVER_DELAY") &&
+        !pthread_create(&thread, NULL, call_later, object))
         pthread_detach(thread);
     return CL_SUCCESS;
 }
@@ -195,7 +208,9 @@ static cl_int list_platforms(cl_uint room, void *out, cl_uint *count)
     FILL(clBuildProgram, succeed), FILL(clFlush, succeed), FILL(clFinish, succeed);
     FILL(clReleaseContext, succeed), FILL(clReleaseCommandQueue, succeed);
     FILL(clReleaseProgram, succeed), FILL(clReleaseKernel, succeed), FILL(clReleaseEvent, succeed);
-    FILL(clCreateBuffer, create_buffer), FILL(clReleaseMemObject, release_buffer);
+    FILL(clCreateBuffer, create_buffer), FILL(clReleaseMemObject, end_object);
+    FILL(clCreateUserEvent, new_object), FILL(clSetUserEventStatus, end_object);
+    FILL(clSetEventCallback, set_callback);
     FILL(clSetMemObjectDestructorCallback, set_destructor), FILL(clSetKernelArg, set_argument);
     FILL(clEnqueueReadBuffer, read_buffer), FILL(clEnqueueWriteBuffer, write_buffer);
     FILL(clEnqueueMapBuffer, map_buffer), FILL(clEnqueueUnmapMemObject, unmap);

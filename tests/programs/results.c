@@ -116,10 +116,28 @@ static void owed(void)
     }
 }
 
+static void CL_CALLBACK release_on_event(cl_event event, cl_int status, void *buffer)
+{
+    REQUIRE(event && status == CL_COMPLETE);
+    CHECK(clReleaseMemObject(buffer));
+}
+
+static void signalled(void)
+{
+    cl_event event = clCreateUserEvent(context, NULL);
+
+    CHECK(clSetEventCallback(event, CL_COMPLETE, release_on_event,
+                             clCreateBuffer(context, 0, BYTES, NULL, NULL)));
+    CHECK(clSetUserEventStatus(event, CL_COMPLETE) | clReleaseEvent(event));
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        {"computed", computed}, {"unwritten", unwritten}, {"owed", owed}, {NULL, NULL}};
+    static const struct test_case cases[] = {{"computed", computed},
+                                             {"unwritten", unwritten},
+                                             {"owed", owed},
+                                             {"signalled", signalled},
+                                             {NULL, NULL}};
 
     return run_case(cases, argc, argv);
 }

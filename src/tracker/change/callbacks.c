@@ -150,9 +150,11 @@ static bool is_due(const struct debt *debt)
 {
     const struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
 
+    /* An event without a command is a user event, and none is unset while nothing may stall. */
     if (callback->type == TYPE_EVENT)
         return callback->has_begun || !mode.has_model ||
-               (callback->command && callback->command->progress >= COMMAND_FINISHED);
+               (callback->command ? callback->command->progress >= COMMAND_FINISHED
+                                  : !order_may_stall());
     if (callback->view)
         return !callback->view->references;
     struct object_facts facts =
