@@ -182,6 +182,13 @@ static cl_int unmap(void *queue, struct object *buffer, void *host, cl_uint coun
     return write_buffer(queue, buffer, CL_FALSE, 0, buffer->size, buffer->host, 0, NULL, event);
 }
 
+static cl_int copy_shared(void *queue, cl_bool blocks, void *target, void *source, size_t size,
+                          cl_uint count, void *events, void **event)
+{
+    dma(target, source, size);
+    return complete(event);
+}
+
 static cl_int set_argument(struct object *kernel, cl_uint index, size_t size,
                            struct object **buffer)
 {
@@ -214,7 +221,8 @@ static cl_int list_platforms(cl_uint room, void *out, cl_uint *count)
     FILL(clSetMemObjectDestructorCallback, set_destructor), FILL(clSetKernelArg, set_argument);
     FILL(clEnqueueReadBuffer, read_buffer), FILL(clEnqueueWriteBuffer, write_buffer);
     FILL(clEnqueueMapBuffer, map_buffer), FILL(clEnqueueUnmapMemObject, unmap);
-    FILL(clEnqueueNDRangeKernel, launch);
+    FILL(clEnqueueNDRangeKernel, launch), FILL(clEnqueueSVMMemcpy, copy_shared);
+    FILL(clSVMAlloc, new_memory), FILL(clSVMFree, succeed);
     objects[0].dispatch = &dispatch;
     return list_one(out, count);
 }

@@ -34,6 +34,20 @@ static void unmap_and_release(cl_mem buffer, cl_int *view)
     CHECK(clFinish(queue) | clReleaseMemObject(buffer));
 }
 
+static void compute_in_block(void)
+{
+    cl_int *block = clSVMAlloc(context, 0, BYTES, 0);
+    cl_int *result = malloc(BYTES);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, block, NULL);
+
+    compute(buffer);
+    CHECK(clEnqueueSVMMemcpy(queue, CL_TRUE, result, block, BYTES, 0, NULL, NULL));
+    use_all(result);
+    CHECK(clReleaseMemObject(buffer));
+    clSVMFree(context, block);
+    free(result);
+}
+
 /* Each result lands in memory that was not initialised. */
 static void computed(void)
 {
@@ -52,6 +66,7 @@ static void computed(void)
     use_all(view);
     unmap_and_release(buffer, view);
     free(lent);
+    compute_in_block();
 }
 
 static void read_unwritten(void)

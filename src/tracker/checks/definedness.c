@@ -141,6 +141,18 @@ static void note_write(const struct operation *operation, struct allocation *all
         define_all(&CONTAINER_OF(link, struct map, in_allocation)->host);
 }
 
+/* A buffer may lie in a block, and the commands that write it do not name the block. */
+static void note_loan(struct range lent)
+{
+    struct view *block = memory_find_block(lent.start);
+
+    if (!block)
+        return;
+    struct extent part = extent_of_range(
+        range_at(lent.start - extent_span(&block->allocation->host).start, range_size(lent)));
+    allocation_add_written(block->allocation, &part);
+}
+
 /* A driver's fresh pages would pass for initialised. The host may read a fine block at any time. */
 static void note_allocation(const struct operation *operation)
 {
@@ -151,6 +163,8 @@ static void note_allocation(const struct operation *operation)
         marks_set_defined(extent_span(&allocation->host), false);
     if (access == HOST_SHARED_FINE)
         count_unwritten(operation->stack, allocation->created);
+    if (access == HOST_LENT)
+        note_loan(extent_span(&allocation->host));
 }
 
 static void after(struct operation *operation)
