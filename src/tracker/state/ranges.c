@@ -46,8 +46,10 @@ static struct range_node *insert(struct range_node *root, struct range_node *nod
     int side = precedes(node, root) ? LEFT : RIGHT;
     struct range_node *child = root->children[side] = insert(root->children[side], node);
 
-    if (!outranks(child, root))
-        return update_reach(root);
+    if (root->reach < node->disguised.end)
+        root->reach = node->disguised.end;
+    if (child != node || !outranks(child, root))
+        return root;
     root->children[side] = child->children[!side];
     child->children[!side] = update_reach(root);
     return update_reach(child);
@@ -90,25 +92,44 @@ void range_tree_remove(struct range_tree *tree, struct range_node *node)
     tree->root = without(tree->root, node);
 }
 
-static struct range_node *search(struct range_node *root, const struct range_node *previous,
-                                 struct range disguised)
+/* If a node on the left reaches the range without overlapping it, all later ones start too late. */
+static struct range_node *search(struct range_node *root, struct range disguised)
 {
-    for (; root && root->reach > disguised.start; root = root->children[RIGHT]) {
-        if (previous && !precedes(previous, root))
-            continue;
-        struct range_node *found = search(root->children[LEFT], previous, disguised);
-        if (found || root->disguised.start >= disguised.end)
-            return found;
-        if (root->disguised.end > disguised.start)
+    while (root && root->reach > disguised.start) {
+        struct range_node *left = root->children[LEFT];
+        if (left && left->reach > disguised.start)
+            root = left;
+        else if (root->disguised.start >= disguised.end)
+            break;
+        else if (root->disguised.end > disguised.start)
             return root;
+        else
+            root = root->children[RIGHT];
     }
     return NULL;
+}
+
+static struct range_node *search_after(struct range_node *root, const struct range_node *previous,
+                                       struct range disguised)
+{
+    while (root && !precedes(previous, root))
+        root = root->children[RIGHT];
+    if (!root || root->reach <= disguised.start)
+        return NULL;
+    struct range_node *found = search_after(root->children[LEFT], previous, disguised);
+
+    if (found || root->disguised.start >= disguised.end)
+        return found;
+    return root->disguised.end > disguised.start ? root : search(root->children[RIGHT], disguised);
 }
 
 struct range_node *range_tree_next(const struct range_tree *tree, const struct range_node *previous,
                                    struct range range)
 {
-    return range_is_empty(range) ? NULL : search(tree->root, previous, disguise(range));
+    if (!tree->root || range_is_empty(range))
+        return NULL;
+    return previous ? search_after(tree->root, previous, disguise(range))
+                    : search(tree->root, disguise(range));
 }
 
 struct range range_tree_first_gap(const struct range_tree *tree, struct range range)
