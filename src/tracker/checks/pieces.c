@@ -324,7 +324,8 @@ void piece_place(struct piece *piece)
 
     range_tree_add(&placed[piece->watched.kind], &piece->placed, range);
     piece->is_placed = true;
-    if (piece->watched.kind <= WATCH_SOURCE)
+    /* Otherwise its progress will bring it up. */
+    if (piece->watched.kind <= WATCH_SOURCE && !is_busy_briefly(piece))
         range_set_add(&unsettled, range);
 }
 
