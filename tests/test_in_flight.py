@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from logs import error, frame, write
 from random_programs import generate
 from support import PROGRAMS, analyse, compile_program, execute, marked
 
@@ -58,12 +59,28 @@ def test_commands_that_wait_for_the_host_cause_no_deadlock(program, flags, optio
 def test_nothing_that_is_over_weakens_a_later_check(program, flags):
     result = analyse("run", program("flights.c", *flags), "early")
     marks = ("last-of-many", "after-stalls", "last-line", "before-cancelled", "refilled", "overwritten",
-             "released-queue")
+             "released-queue", "moved")
     assert sorted(result.lines) == [marked("flights.c", mark) for mark in marks], result.text
-    assert "another map has some of the same memory" in result.text and "was freed" not in result.text
+    assert "another map has some of the same memory" in result.text and result.text.count("was freed") == 1
 
 
 @pytest.mark.pocl
 def test_constructors_and_fills_read_host_memory_too(program):
     result = analyse("run", program("flights.c"), "short")
     assert sorted(result.lines) == [marked("flights.c", mark) for mark in ("for-buffer", "for-image", "colour")], result.text
+
+
+def access_to_marked(role, *frames):
+    detail = f"Address 0x5000 is 0 bytes inside a {role} of a transfer in flight, enqueued as 8 of size 64 client-defined"
+    return analyse("report", write("marked.xml", error("InvalidRead", "Invalid read of size 4", list(frames), detail,
+                                                       frame("main", line=3))))
+
+
+@pytest.mark.parametrize("function, library, lines", [("glDrawPixels", "/usr/lib/libGL.so.1", [5]), (None, "/usr/lib/libpocl.so.2", [])])
+def test_only_opencls_driver_may_touch_a_destination(function, library, lines):
+    assert access_to_marked("destination", frame(function, library), frame("main", line=5)).lines == lines
+
+
+def test_reading_a_source_leaves_the_host_check_partial():
+    result = access_to_marked("source", frame("main", line=5))
+    assert not result.findings and [miss["site"]["line"] for miss in result.json["checks"]["host"]["missed"]] == [5]

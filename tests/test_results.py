@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """What a device brings back is initialised unless nothing wrote it, and what it owes is no leak."""
+import sys
+
 import pytest
-from support import analyse, execute, marked
+from support import PROGRAMS, analyse, execute, marked
 
 
 @pytest.fixture
@@ -52,3 +54,9 @@ def test_a_user_events_callback_is_owed_too(gpu_driver, results, monkeypatch):
     monkeypatch.setenv("GPU_DRIVER_DELAY", "700")
     result = analyse("run", results, "signalled")
     assert result.clean, result.text
+
+
+@pytest.mark.parametrize("uses", [[], ["use"]])
+def test_script_that_uses_what_nothing_wrote(gpu_driver, uses):
+    result = analyse("run", sys.executable, "-S", PROGRAMS / "unwritten.py", *uses)
+    assert [(verdict, line) for verdict, _, line in result.brief] == [("suspect", marked("unwritten.py", "read"))] * len(uses)

@@ -125,6 +125,12 @@ static void summarise_check(const struct triage *triage, enum check check)
 
     FOR_EACH(const struct process, process, triage->log->processes)
         add_process(triage, process, check, &account);
+    for (guint i = 0; check == CHECK_HOST && i < triage->masked->len; i++) {
+        struct miss miss = g_array_index(triage->masked, struct miss, i);
+        add_miss(&account, miss);
+        if (!miss.site)
+            report_note(report, "%s", miss.cause);
+    }
     if (!account.ran) {
         g_array_set_size(result->missed, 0);
         return;

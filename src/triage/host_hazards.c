@@ -34,7 +34,8 @@ bool is_caused_by_marking(const struct record *record, const struct view *view)
     /* The tracker asks about marked memory only if the call copies it at once. */
     bool copied = record->kind == KIND_CLIENT_CHECK && view->tracked && view->in_loader &&
                   !record->diagnostic;
-    bool programs = view->role == ROLE_USER || view->role == ROLE_RUNTIME || copied;
+    bool programs = view->role == ROLE_USER || view->role == ROLE_RUNTIME || copied ||
+                    (view->family && view->entry >= 0);
 
     /* If a system call writes to a source, the tracker sees that in the marks or the content. */
     return marked && (!programs || (marked->role == DETAIL_SOURCE_IN_FLIGHT &&
@@ -219,18 +220,30 @@ static void join_probe(const struct hazards *hazards, struct judgement *probe)
                                       freed ? WORDING_EARLY_FREE : WORDING_NONE});
 }
 
+/* Memcheck's realloc() copies the marks, so an access within the live block is then an error. */
+static const struct frame *reallocated_at(const struct judgement *judgement)
+{
+    const struct detail *block = record_detail(judgement->record, DETAIL_ALLOCATED);
+
+    return block && block->stack && block->position == POSITION_INSIDE && !freed_at(judgement)
+               ? classifier_view(judgement->policy->classifier, block->stack).site
+               : NULL;
+}
+
 /* A driver that loses the race trips over the same memory. */
 static void join_consequence(const struct hazards *hazards, struct judgement *judgement)
 {
     const struct record *record = judgement->record;
-    const struct frame *site = freed_at(judgement);
+    const struct frame *site =
+        judgement->view.role == ROLE_USER ? reallocated_at(judgement) : freed_at(judgement);
     bool stray =
         record_detail(record, DETAIL_STACK_ADDRESS) || record_detail(record, DETAIL_WILD_ADDRESS);
     /* Memcheck's stack of a script's free has no line to compare. */
     bool freed_by_script = !site && record_detail(record, DETAIL_FREED) &&
                            judgement->verdict == VERDICT_USER &&
                            judgement->view.role == ROLE_VENDOR;
-    bool fits_any = freed_by_script || (stray && judgement->verdict == VERDICT_SUSPECT);
+    bool fits_any = freed_by_script || (stray && judgement->verdict == VERDICT_SUSPECT &&
+                                        judgement->view.role != ROLE_USER);
 
     if (!site && !fits_any)
         return;
@@ -270,8 +283,7 @@ void relate_host_memory(const struct triage *triage)
         if (record_marked_memory(judgement->record))
             join_access(&hazards, judgement);
         else if (g_hash_table_size(by_diagnostic) && judgement->verdict <= VERDICT_SUSPECT &&
-                 judgement->record->fault == FAULT_ACCESS && judgement->view.role != ROLE_USER &&
-                 !is_argument_check(judgement))
+                 judgement->record->fault == FAULT_ACCESS && !is_argument_check(judgement))
             join_consequence(&hazards, judgement);
     }
 }

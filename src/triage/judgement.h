@@ -89,8 +89,7 @@ struct triage {
     GHashTable *diagnosed; /* struct diagnostic -> its judgement, if it is a fault */
     GHashTable *members;   /* once resolved: a finding -> its judgements, for keyed_list() */
 
-    GPtrArray *source_reads; /* of struct frame: the lines that read a marked source */
-    bool kernel_met_marks;
+    GArray *masked; /* of struct miss: where a harmless access to marks may hide a wrong one */
 };
 
 /* ---- The graph */
@@ -227,6 +226,7 @@ void relate_overruns(const struct triage *triage); /* for the previous one to ca
 void relate_errors(const struct triage *triage);
 void relate_holders(const struct triage *triage);
 void relate_kept_memory(const struct triage *triage);
+void relate_unwritten(const struct triage *triage);
 void relate_lost_roots(const struct triage *triage);
 
 void resolve_findings(const struct triage *triage);

@@ -18,27 +18,6 @@ static const char *list_some(const GPtrArray *texts)
     return intern(list->str);
 }
 
-static void note_source_reads(const struct triage *triage)
-{
-    g_autoptr(GPtrArray) lines = g_ptr_array_new();
-
-    FOR_EACH(const struct frame, site, triage->source_reads) {
-        g_autofree char *location = frame_location(site);
-        g_ptr_array_add(lines, (void *)intern(location));
-    }
-    array_sort_distinct(lines);
-    if (lines->len)
-        report_note(triage->report,
-                    "a source in flight was read at %s; that is allowed, but can hide a wrong "
-                    "access on the same line, which --no-check=in-flight would show",
-                    list_some(lines));
-    if (triage->kernel_met_marks)
-        report_note(
-            triage->report,
-            "a kernel used a buffer while a map of it was waiting; that is allowed, but can "
-            "hide a wrong access by that kernel, which --no-check=in-flight would show");
-}
-
 void note_what_logs_lack(const struct triage *triage)
 {
     uint64_t short_stacks = 0;
@@ -77,7 +56,6 @@ void note_what_logs_lack(const struct triage *triage)
                     text_count(no_origin).text, text_plural(no_origin),
                     triage->log->runs->len ? "run it again with --origins"
                                            : "rerun Valgrind with --track-origins=yes");
-    note_source_reads(triage);
     if (triage->log->skipped->len)
         report_note(triage->report,
                     "these were not read, so name or unpack any that hold Memcheck's logs: %s",

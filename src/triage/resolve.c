@@ -230,7 +230,7 @@ static void describe(const struct triage *triage, struct finding *finding)
             array_add_once(finding->evidence.trackings, member->tracking);
         use = !use && member->record && may_be_from_device(member) ? member : use;
     }
-    if (use)
+    if (use && finding->verdict <= VERDICT_SUSPECT)
         name_unwritten_buffers(use);
 }
 

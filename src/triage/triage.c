@@ -21,15 +21,28 @@ static bool is_tools_own(const struct judgement *judgement)
     return true;
 }
 
+/* Memcheck reports one error for an instruction and its callers. */
+static void note_masking(const struct triage *triage, const struct view *view)
+{
+    struct miss miss = {view->site, NULL, 1};
+
+    if (view->role == ROLE_USER)
+        miss.cause = "reading a source in flight is allowed, but can hide a wrong access on this "
+                     "line, which --no-check=in-flight would show";
+    else if (view->role == ROLE_KERNEL)
+        miss.cause = "a kernel may use a buffer while a map of it is waiting, but that can hide a "
+                     "wrong access by the kernel, which --no-check=in-flight would show";
+    if (miss.cause)
+        g_array_append_val(triage->masked, miss);
+}
+
 static void judge_records(struct triage *triage)
 {
     FOR_EACH(const struct record, record, triage->log->records) {
         const struct policy *policy = policy_for(triage, record_process(record)->run);
         struct view view = classifier_view(policy->classifier, record->stack);
         if (is_caused_by_marking(record, &view)) {
-            if (view.role == ROLE_USER && view.site)
-                g_ptr_array_add(triage->source_reads, (void *)view.site);
-            triage->kernel_met_marks |= view.role == ROLE_KERNEL;
+            note_masking(triage, &view);
             continue;
         }
         struct judgement *judgement = g_new(struct judgement, 1);
@@ -69,7 +82,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .hubs = keyed_new(judgement_free),
         .diagnosed = g_hash_table_new(NULL, NULL),
         .members = keyed_lists_new(),
-        .source_reads = g_ptr_array_new(),
+        .masked = g_array_new(FALSE, FALSE, sizeof(struct miss)),
     };
 
     describe_processes(&triage);
@@ -87,6 +100,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_kernel_faults(&triage);
     relate_lost_roots(&triage);
     relate_retains(&triage);
+    relate_unwritten(&triage);
 
     resolve_findings(&triage);
     find_common_causes(&triage);
@@ -101,7 +115,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     g_ptr_array_unref(triage.judgements);
     g_ptr_array_unref(triage.leaks);
     g_ptr_array_unref(triage.misuses);
-    g_ptr_array_unref(triage.source_reads);
+    g_array_unref(triage.masked);
     g_hash_table_unref(triage.bindings);
     g_hash_table_unref(triage.hubs);
     g_hash_table_unref(triage.diagnosed);

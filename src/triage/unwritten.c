@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Names the buffer that an uninitialised value may have come from, where nothing had written it. */
+/* Uninitialised values that may have come from a buffer, where nothing had written them. */
 #include "triage/judgement.h"
 
+#include "triage/bindings.h"
 #include "util/array.h"
+
+#include <string.h>
 
 #define MOST_BUFFERS 3
 
@@ -29,8 +32,7 @@ bool may_be_from_device(const struct judgement *use)
 {
     const struct detail *origin = record_detail(use->record, DETAIL_HEAP_ORIGIN);
 
-    if (use->record->fault != FAULT_UNINIT || use->verdict > VERDICT_SUSPECT ||
-        record_detail(use->record, DETAIL_STACK_ORIGIN))
+    if (use->record->fault != FAULT_UNINIT || record_detail(use->record, DETAIL_STACK_ORIGIN))
         return false;
     return !origin || !origin->stack ||
            classifier_view(use->policy->classifier, origin->stack).role == ROLE_VENDOR;
@@ -55,12 +57,21 @@ static GPtrArray *nearest_arrivals(const struct judgement *use)
     return nearest;
 }
 
+/* A new shared block, or a map of a new buffer, is more often about to be filled than used. */
+static bool is_transfer(const struct diagnostic *arrival)
+{
+    return arrival->stack != arrival->created && !strstr(arrival->api, "Map");
+}
+
 void name_unwritten_buffers(const struct judgement *use)
 {
     g_autoptr(GPtrArray) arrivals = nearest_arrivals(use);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
 
     FOR_EACH(const struct diagnostic, arrival, arrivals) {
+        /* Memcheck's stacks lack a script's lines. */
+        if (!use->site && (!use->finding->site || is_transfer(arrival)))
+            use->finding->site = view_of_call(use, arrival->stack).site;
         if (g_hash_table_size(named) == MOST_BUFFERS ||
             !g_hash_table_add(named, (void *)arrival->created))
             continue;
@@ -72,5 +83,35 @@ void name_unwritten_buffers(const struct judgement *use)
                          intern_printf("%s brought them to the host", arrival->api),
                          arrival->stack);
         use->finding->advice = "write that part of the buffer first, or else initialise the value";
+    }
+}
+
+static bool has_arrival(const struct judgement *use, bool must_be_transfer)
+{
+    g_autoptr(GPtrArray) diagnostics = diagnostics_near(use);
+
+    FOR_EACH(const struct diagnostic, arrival, diagnostics)
+        if (arrival->diagnosis == DIAGNOSIS_UNWRITTEN &&
+            (!must_be_transfer || is_transfer(arrival)))
+            return true;
+    return false;
+}
+
+/* A script's use of a value looks like the interpreter's own error, at many of its instructions. */
+void relate_unwritten(const struct triage *triage)
+{
+    struct judgement *first = NULL;
+
+    FOR_EACH(struct judgement, use, triage->judgements) {
+        bool has_origin = record_detail(use->record, DETAIL_HEAP_ORIGIN);
+        if (use->verdict != VERDICT_SYSTEM || use->view.role != ROLE_RUNTIME ||
+            !may_be_from_device(use) || !has_arrival(use, !has_origin))
+            continue;
+        propose_edge(use,
+                     (struct edge){.reason = has_origin ? EDGE_UNWRITTEN : EDGE_MAYBE_UNWRITTEN});
+        if (first && in_one_process(use, first))
+            propose(use, EDGE_SAME_VALUE, first);
+        else
+            first = use;
     }
 }

@@ -262,6 +262,17 @@ static void released_queue(void)
     sink = abandoned[9]; /* released-queue */
 }
 
+static void moved(void)
+{
+    int *array = calloc(1, BYTES);
+
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, array, NO_EVENTS));
+    array = realloc(array, 2 * BYTES); /* moved */
+    CHECK(clFinish(queue));
+    sink = array[9];
+    free(array);
+}
+
 static void early(void)
 {
     past();
@@ -271,6 +282,7 @@ static void early(void)
     refilled();
     beyond_first_map();
     before_cancelled();
+    moved();
     released_queue();
     CHECK(clReleaseMemObject(buffer));
 }
