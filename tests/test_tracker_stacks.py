@@ -97,7 +97,7 @@ def test_python(python):
                for f in result.findings)
 
 
-@pytest.mark.parametrize("count, new", [(40, 0), (20, 1)])
+@pytest.mark.parametrize("count, new", [(40, 0), (20, 1), (19, 2)])
 def test_baseline_from_before_scripts_had_lines(count, new):
     """Its entry is as the first release wrote it, with both leaks on the interpreter's frame."""
     script = ["/usr/bin/python3", PROGRAMS / "script.py"]

@@ -150,21 +150,22 @@ static uint64_t key_of_plain_site(const void *thing, bool is_old, unsigned by)
                       by == BY_SOURCE);
 }
 
-/* Without their scripts' lines, several leaks were one. It accepts as many objects as it had. */
+/* Several faults were one on that line, so the entry accepts as many occurrences as it counted. */
 static bool pair_plain_sites(void *older, void *newer, G_GNUC_UNUSED unsigned by)
 {
     struct finding *old = older;
     struct finding *new = newer;
     uint64_t *taken = &old->match.known.count;
+    bool is_trackers = old->object_type || (old->kind == new->kind && !old->tally.records);
 
     if (conflict(old->object_type, new->object_type) || conflict(old->kernel, new->kernel) ||
-        (*taken && *taken + new->tally.count > old->tally.count))
+        ((*taken || old->object_type) && *taken + new->tally.count > old->tally.count))
         return false;
     *taken += new->tally.count;
-    old->match.partner = old->object_type ? NULL : new;
+    old->match.partner = is_trackers ? NULL : new;
     old->match.is_known = new->match.is_known = true;
     new->match.partner = old;
-    new->match.is_doubtful = new->object_type != NULL;
+    new->match.is_doubtful = new->object_type || is_trackers;
     return true;
 }
 
@@ -248,8 +249,9 @@ static void judge_pairs(const GPtrArray *older, const GPtrArray *newer, bool old
             continue;
         new->match.has_changed =
             has_new_aspect(old, new) || (older_tracked && has_gained_objects(new, unpaired_types));
-        bool callers_matter =
-            new->identity.routes->len && (old->identity.routes->len || old->identity.untold_routes);
+        bool callers_matter = new->identity.routes->len &&
+                              (old->identity.routes->len || old->identity.untold_routes ||
+                               old->kind == KIND_KERNEL_OVERRUN);
         old->match.is_known = new->match.has_changed || !callers_matter;
         new->match.is_known = !new->match.has_changed && !callers_matter;
         /* The tracker counts objects and their sizes, and Memcheck the driver's blocks. */

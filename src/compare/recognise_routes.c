@@ -31,7 +31,7 @@ static uint64_t key_of_scope(const struct finding *finding, bool is_old, unsigne
         return is_old                       ? (uintptr_t)finding
                : finding->match.has_changed ? 0
                                             : (uintptr_t)finding->match.partner;
-    if (!is_leak(finding))
+    if (!finding->object_type && !is_leak(finding))
         return 0;
     return origin_key(identity->origin.group ? identity->origin : identity_of_site(finding),
                       variant < AT_ORIGINS_LINE);
@@ -143,6 +143,35 @@ static bool pair_untold(void *older, void *newer, unsigned scope)
     return true;
 }
 
+/* An overrun's entry that lists no routes stands for the launches on its own line. */
+static uint64_t key_of_launch(const void *thing, bool is_old, unsigned scope)
+{
+    const struct route *route = thing;
+    const struct finding *finding = is_old ? thing : route->finding;
+
+    if (finding->kind != KIND_KERNEL_OVERRUN ||
+        (is_old ? finding->identity.routes->len : route->is_known))
+        return 0;
+    if (scope == IN_PARTNER)
+        return is_old || route->stack->frames[0]->place == frame_place(finding->site)
+                   ? key_of_scope(finding, is_old, scope)
+                   : 0;
+    return origin_key(is_old ? identity_of_site(finding)
+                             : identity_of_line(finding, route->stack->frames[0]),
+                      scope == AT_ORIGINS_SOURCE);
+}
+
+static bool pair_launches(void *older, void *newer, unsigned scope)
+{
+    struct finding *entry = older;
+    struct route *new = newer;
+
+    if (scope != IN_PARTNER &&
+        (entry->kernel != new->finding->kernel || has_new_aspect(entry, new->finding)))
+        return false;
+    return entry->match.is_known = new->is_known = true;
+}
+
 static GPtrArray *begin_matching(const GPtrArray *findings)
 {
     GPtrArray *routes = g_ptr_array_new();
@@ -188,6 +217,7 @@ void recognise_routes(const GPtrArray *older, const GPtrArray *newer)
         for (unsigned variant = scope; variant < scope + LIKENESSES; variant++)
             match(old_routes, new_routes, &(struct anchor){key_of_route, pair_routes, variant}, 1);
         match(older, new_routes, &(struct anchor){key_of_untold, pair_untold, scope}, 1);
+        match(older, new_routes, &(struct anchor){key_of_launch, pair_launches, scope}, 1);
     }
     match(old_routes, new_routes, tail_calls, G_N_ELEMENTS(tail_calls));
     FOR_EACH(struct finding, finding, newer)

@@ -201,8 +201,13 @@ static void write_callers(const struct finding *finding, GString *out)
 
     bool in_doubt = false;
 
-    FOR_EACH(const struct route, route, routes)
+    FOR_EACH(const struct route, route, routes) {
+        /* Launches on several lines have been shown with their stacks. */
+        if (finding->kernel &&
+            frame_place(route->stack->frames[route->site]) != frame_place(finding->site))
+            return;
         in_doubt |= !route->self_contained;
+    }
     if (routes->len < 2 || !in_doubt)
         return;
     text_line(out, INDENT "by callers, which may be where the fault is:");

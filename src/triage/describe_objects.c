@@ -138,8 +138,6 @@ static void describe_misuse(const struct judgement *lead)
 
     finding->identity.fault_class = CLASS_ACCESS;
     finding->identity.callee = NULL;
-    if (finding->identity.made_at)
-        finding->identity.plain_site = g_steal_pointer(&finding->identity.made_at);
     if (record->uncertain)
         finding->reason = "The handle was released, unless an untracked extension has reused it.";
     if (record->kernel) {
@@ -224,7 +222,8 @@ static void describe_own_line(const struct judgement *lead, const GPtrArray *mem
     balance_conclude(&finding->references);
     if (lead->blame.constructs_holder) {
         finding->reason = "A C++ object that holds the handle was never destroyed.";
-        finding->advice = "destroy the object that this line constructs";
+        finding->advice = "destroy the object that this line constructs, or else make its class "
+                          "release what the constructor creates";
         g_ptr_array_set_size(finding->references.retains, 0);
         g_ptr_array_set_size(finding->references.unmatched, 0);
     } else if (outcome_of(record) == OUTCOME_UNRELEASED)

@@ -5,6 +5,9 @@
 #include "triage/bindings.h"
 #include "util/array.h"
 #include "util/keyed.h"
+#include "util/text.h"
+
+#include <string.h>
 
 #define MOST_OTHER_LAUNCHES 3
 
@@ -12,8 +15,9 @@
 enum {
     COULD_BE = 1,
     ALREADY_BLAMED = 2,
-    HAS_THE_BUFFER = 4,
-    RAN_DURING_ERRORS = 8,
+    HAS_ITS_SIZE = 4,
+    HAS_THE_BUFFER = 8,
+    RAN_DURING_ERRORS = 16,
 };
 
 static const struct frame *line_of(const struct judgement *fault, const struct stack *call)
@@ -38,6 +42,15 @@ static bool has_the_buffer(const struct judgement *fault, const struct frame *si
             frame_place(site) == frame_place(line_of(fault, launch->first_use)));
 }
 
+/* One line may allocate several buffers. A driver may round their sizes, so this only hints. */
+static bool has_its_size(const struct judgement *fault, const struct diagnostic *launch)
+{
+    const char *text = record_detail(fault->record, DETAIL_ALLOCATED)->text;
+    g_autofree char *size = g_strdup_printf(" of size %s ", text_count(launch->buffer_size).text);
+
+    return text && strstr(text, size);
+}
+
 static uint64_t key_of_launch(const struct judgement *fault, const struct diagnostic *launch)
 {
     return key_of_command(view_of_call(fault, launch->stack).site, launch->text);
@@ -49,9 +62,10 @@ static unsigned weigh(GHashTable *blamed, const struct judgement *fault, const c
 {
     if (launch->diagnosis != DIAGNOSIS_LAUNCH || (kernel && launch->text && kernel != launch->text))
         return 0;
+    bool has_buffer = has_the_buffer(fault, block, launch);
     return COULD_BE | (keyed_get(blamed, key_of_launch(fault, launch)) ? ALREADY_BLAMED : 0) |
-           (has_the_buffer(fault, block, launch) ? HAS_THE_BUFFER : 0) |
-           (launch->amount ? RAN_DURING_ERRORS : 0);
+           (has_buffer && has_its_size(fault, launch) ? HAS_ITS_SIZE : 0) |
+           (has_buffer ? HAS_THE_BUFFER : 0) | (launch->amount ? RAN_DURING_ERRORS : 0);
 }
 
 const struct diagnostic *launch_overrun_by(const struct judgement *access, bool *is_before)
@@ -60,8 +74,12 @@ const struct diagnostic *launch_overrun_by(const struct judgement *access, bool 
     const struct detail *block = record_detail(access->record, DETAIL_ALLOCATED);
 
     if (!has_the_buffer(access, line_of_block(access), launch) ||
-        block->position == POSITION_INSIDE)
+        (block->position == POSITION_INSIDE && record_detail(access->record, DETAIL_FREED)))
         return NULL;
+    FOR_EACH(const struct diagnostic, other, access->launches)
+        if (other->stack == launch->stack && other->created != launch->created)
+            return NULL;
+    /* A wrong access that starts inside a live block runs over its end. */
     *is_before = block->position == POSITION_BEFORE;
     return launch;
 }
@@ -78,7 +96,9 @@ void describe_kernel_access(const struct triage *triage, const struct judgement 
     finding->kernel = launch->text;
     finding->api = launch->api;
     finding->site = view_of_call(fault, launch->stack).site;
-    finding->identity.plain_site = fault->site;
+    finding->identity.plain_site = finding->site == line_of(fault, launch->stack)
+                                       ? fault->site
+                                       : line_of(fault, launch->stack);
     finding->summary =
         intern_printf("kernel %s %s %s", launch->text ? launch->text : "of unknown name",
                       record->kind == KIND_INVALID_READ ? "read" : "wrote",

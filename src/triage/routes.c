@@ -26,12 +26,16 @@ static bool has_line(const struct frame *const *frames, unsigned count, const st
     return false;
 }
 
-/* Returns whether the stack passes through the finding's line. `known` has the routes so far. */
-static bool add_route(GHashTable *known, struct classifier *classifier, struct finding *finding,
-                      const struct stack *stack, struct route part)
+/* Returns whether the stack passes through the member's line. `known` has the routes so far. */
+static bool add_route(GHashTable *known, const struct judgement *member, const struct stack *stack,
+                      struct route part)
 {
+    struct classifier *classifier = member->policy->classifier;
+    struct finding *finding = member->finding;
     const struct frame *made_at = finding->identity.made_at;
-    int start = index_of_line(stack, made_at ? made_at : finding->site);
+    int start = index_of_line(stack, member->diagnostic ? member->site
+                                     : made_at          ? made_at
+                                                        : finding->site);
 
     if (start < 0)
         return false;
@@ -95,8 +99,7 @@ static void add_record_route(GHashTable *known, const struct judgement *judgemen
     bool found = false;
 
     for (unsigned i = 0; !found && i <= record->detail_count; i++)
-        found = add_route(known, judgement->policy->classifier, judgement->finding,
-                          i ? record->details[i - 1].stack : record->stack, part);
+        found = add_route(known, judgement, i ? record->details[i - 1].stack : record->stack, part);
 }
 
 /* With its callers, as it may be in a helper too. */
@@ -135,7 +138,7 @@ static void trace_objects(GHashTable *known, const struct judgement *judgement)
     struct finding *finding = judgement->finding;
     const struct references *references = &finding->references;
 
-    add_route(known, classifier, finding, record->stack,
+    add_route(known, judgement, record->stack,
               (struct route){.count = record->count,
                              .size = record->bytes / MAX(record->count, 1),
                              .self_contained = judgement->blame.self_contained});
@@ -176,6 +179,9 @@ static void trace(GHashTable *known, struct finding *finding, const GPtrArray *m
     FOR_EACH(const struct judgement, member, members) {
         if (member->objects)
             trace_objects(known, member);
+        if (member->diagnostic && finding->kernel)
+            add_route(known, member, member->diagnostic->stack,
+                      (struct route){.count = member->diagnostic->count});
         if (!member->record || is_another_view(member))
             continue;
         add_record_route(known, member);

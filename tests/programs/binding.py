@@ -38,6 +38,13 @@ def twice():
     return part
 
 
+def elsewhere():
+    buffer = new_buffer()
+    call("clCreateSubBuffer", buffer, ctypes.c_ulong(0), 0x1220, (ctypes.c_size_t * 2)(0, 64), None)
+    for _ in range(2):
+        call("clReleaseMemObject", buffer)  # /* elsewhere */
+
+
 platform, device = ctypes.c_void_p(), ctypes.c_void_p()
 call("clGetPlatformIDs", 1, ctypes.byref(platform), None)
 call("clGetDeviceIDs", platform, ctypes.c_ulong(0xFFFFFFFF), 1, ctypes.byref(device), None)

@@ -93,6 +93,27 @@ static void short_and_wrong(void)
     overrun_short_buffer("other", 50);
 }
 
+static void stage(cl_kernel kernel, cl_mem in, cl_mem out, int shift)
+{
+    set_arguments(kernel, in, out, 0, shift);
+    CHECK(LAUNCH(kernel));
+}
+
+/* The known overrun is on a line of its own, or in the helper that the further one goes through. */
+static void stages(void)
+{
+    const char *fault = getenv("FAULT");
+    cl_mem in = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+    cl_mem out = clCreateBuffer(context, 0, BYTES, NULL, NULL);
+    cl_kernel kernel = new_kernel("shift");
+
+    set_arguments(kernel, in, out, 0, strstr(fault, "launch") ? 1 : 0);
+    CHECK(LAUNCH(kernel));
+    stage(kernel, in, out, strstr(fault, "caller") ? 1 : 0);
+    stage(kernel, in, out, strstr(fault, "more") ? 50 : 0);
+    tear_down(kernel, in, out);
+}
+
 /* The sub-buffer keeps the driver's object alive, so that no driver crashes. */
 static void stale(void)
 {
@@ -127,6 +148,7 @@ int main(int argc, char **argv)
         {"short", short_buffer},
         {"short-for-two", short_for_two},
         {"short-and-wrong", short_and_wrong},
+        {"stages", stages},
         {"stale", stale},
         {"loading", loading},
         {NULL, NULL},
