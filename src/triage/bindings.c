@@ -174,14 +174,20 @@ static bool lies_under(const struct frame *frame, const char *directory)
     return g_str_has_prefix(path, directory);
 }
 
+/* A symbol does not tell a namespace from a class, but custom does. */
+static bool is_namespace(const char *scope)
+{
+    return scope && g_ascii_islower(*scope) && strlen(scope) >= SHORTEST_NAMESPACE;
+}
+
 /* The outermost directory whose name starts like the frame's namespace, with a slash; or NULL. */
 static char *directory_of_library(const struct frame *frame)
 {
     g_autofree char *name = symbol_outer_scope(frame->function);
     g_autofree char *path = canonical_path(frame);
 
-    for (const char *at = path + 1, *end;
-         name && strlen(name) >= SHORTEST_NAMESPACE && (end = strchr(at, '/')); at = end + 1)
+    for (const char *at = path + 1, *end; is_namespace(name) && (end = strchr(at, '/'));
+         at = end + 1)
         if (g_ascii_strncasecmp(at, name, strlen(name)) == 0)
             return g_strndup(path, (gsize)(end + 1 - path));
     return NULL;
@@ -201,6 +207,11 @@ static int skip_header_library(struct classifier *classifier, const struct stack
                    !lies_under(stack->frames[at], directory)
                ? at
                : site;
+}
+
+bool is_in_binding(const struct judgement *judgement, const struct frame *frame)
+{
+    return keyed_get(judgement->bindings, key_of_call(frame)) != NULL;
 }
 
 struct view view_of_call(const struct judgement *judgement, const struct stack *call)

@@ -14,4 +14,7 @@ void find_bindings(const struct triage *triage);
 /* The view of one of the tracker's stacks, with its site outside such code. */
 struct view view_of_call(const struct judgement *judgement, const struct stack *call);
 
+/* Whether the frame is a line through which a binding makes its calls. */
+bool is_in_binding(const struct judgement *judgement, const struct frame *frame);
+
 #endif

@@ -18,14 +18,15 @@
 /* A leak that is so many times as frequent as another grows with the work, and the other does not.
  */
 #define MOST_TIMES 2
-#define MOST_TIMES_IN_A_CONSTRUCTOR 16 /* which may fill an array */
 
 struct leak {
+    struct classifier *classifier;
     struct finding *finding;
     const struct stack *release;        /* of others from its line, or NULL */
     const struct object_record *record; /* its first */
     const struct frame *line;           /* that the report leads with */
     struct view view;   /* of the record's creation or, if it leads with that, of the retain */
+    bool in_holder;     /* its line constructs the C++ object that holds the handles */
     uint64_t processes; /* a hash of those that have it */
 };
 
@@ -51,12 +52,11 @@ static bool has_destructor(const struct stack *stack, const struct frame *constr
 static const struct frame *find_constructor(const struct leak *leak, uint64_t *key)
 {
     const struct stack *stack = leak->view.stack;
-    int outer = outer_constructor(&leak->view);
+    int outer = outer_constructor(leak->classifier, &leak->view, key);
     int inner = outer;
 
     if (outer < 0)
         return NULL;
-    *key = stack->frames[outer + 1]->place;
     /* The blame may have gone to the line that constructs a member. */
     for (int i = leak->view.site_index; i < outer; i++)
         inner = stack->frames[i + 1] == leak->finding->site &&
@@ -146,6 +146,8 @@ static uint64_t repeats_of(const struct leak *leak)
 
 static bool outgrows(const struct leak *leak, const struct leak *other, uint64_t most_times)
 {
+    if (leak->in_holder && other->in_holder && leak->line->place == other->line->place)
+        return false;
     return finding_repeats(leak->finding) / most_times > repeats_of(other) ||
            (leak->finding->growth.per_minute > 0 && other->finding->growth.per_minute <= 0);
 }
@@ -363,11 +365,12 @@ void find_common_causes(const struct triage *triage)
         if (finding->verdict != VERDICT_USER ||
             finding->evidence.objects->pdata[0] != first->objects)
             continue;
-        struct leak leak = {finding,        first->blame.release,
-                            first->objects, finding_lead(finding),
-                            first->view,    hash_processes(finding)};
+        struct leak leak = {first->policy->classifier,      finding,
+                            first->blame.release,           first->objects,
+                            finding_lead(finding),          first->view,
+                            first->blame.constructs_holder, hash_processes(finding)};
         if (leak.line != finding->site)
-            leak.view = classifier_view_call(first->policy->classifier,
+            leak.view = classifier_view_call(leak.classifier,
                                              finding->references.unmatched_stacks->pdata[0]);
         if (leak.view.site && leak.view.entry >= 0)
             g_ptr_array_add(leaks, g_memdup2(&leak, sizeof leak));

@@ -12,17 +12,23 @@ static bool is_constructor(const struct stack *stack, int index)
     return symbol_is_constructor(stack->frames[index]->function);
 }
 
-int outer_constructor(const struct view *view)
+int outer_constructor(struct classifier *classifier, const struct view *view, uint64_t *line)
 {
+    const struct ownership *owners = classifier_resolve(classifier, view->stack);
     int found = -1;
 
-    for (int i = view->site_index; i >= 0 && i + 1 < (int)view->stack->depth; i++) {
-        if (is_constructor(view->stack, i))
+    /* A container or make_unique() may lie between a member's constructor and its owner's. */
+    for (int i = view->site_index; i >= 0 && i < (int)view->stack->depth; i++) {
+        if (owners[i].traits & TRAIT_WRAPPER)
+            continue;
+        if (is_constructor(view->stack, i)) {
             found = i;
-        else if (found >= 0)
-            break;
+        } else if (found >= 0) {
+            *line = view->stack->frames[i]->place;
+            return found;
+        }
     }
-    return found;
+    return -1;
 }
 
 int line_of_copy(struct classifier *classifier, const struct view *retain)
@@ -50,43 +56,88 @@ static bool is_made_by_class(const struct judgement *leak)
     return false;
 }
 
+/* Whether they are all in one constructor, called by so many of their outermost frames. */
+static bool share_constructor(const GPtrArray *leaks, unsigned callers)
+{
+    const struct stack *first = ((const struct judgement *)leaks->pdata[0])->view.stack;
+    unsigned at = first->depth - callers - 1;
+
+    FOR_EACH(const struct judgement, leak, leaks) {
+        const struct stack *stack = leak->view.stack;
+        if (callers >= stack->depth ||
+            stack->frames[stack->depth - callers - 1]->function != first->frames[at]->function)
+            return false;
+    }
+    return is_constructor(first, (int)at);
+}
+
+/* Adds to the count of objects from the line that has this leak's blame, and returns the sum. */
+static size_t count_at_line(GHashTable *counts, const struct judgement *leak, size_t more)
+{
+    uint64_t line = leak->view.stack->frames[leak->blame.index]->place;
+    size_t count = GPOINTER_TO_SIZE(keyed_get(counts, line)) + more;
+
+    keyed_put(counts, line, GSIZE_TO_POINTER(count));
+    return count;
+}
+
 /* The innermost constructor that they all have is the least that can have been left alive. */
-static void blame_common_constructor(const GPtrArray *leaks)
+static void blame_common_constructor(const GPtrArray *leaks, GHashTable *destroyed)
 {
     const struct judgement *first = leaks->pdata[0];
     const struct stack *stack = first->view.stack;
     unsigned callers = stack->depth - 1;
+    g_autoptr(GHashTable) counts = keyed_new(NULL);
+    uint64_t fewest = UINT64_MAX;
     bool has_class = false;
 
     FOR_EACH(const struct judgement, leak, leaks) {
         callers = MIN(callers, stack_shared_callers(stack, leak->view.stack));
+        count_at_line(counts, leak, leak->objects->count);
         has_class |= is_made_by_class(leak);
     }
     const struct ownership *owners = classifier_resolve(first->policy->classifier, stack);
-    while (callers && !is_constructor(stack, (int)(stack->depth - callers) - 1))
+    while (callers && !share_constructor(leaks, callers))
         callers--;
+    /* Handles that a destructor which ran has never released are not its members. */
+    if (!has_class ||
+        keyed_get(destroyed, hash_text(0, stack->frames[stack->depth - callers - 1]->plain_name)))
+        return;
     while (callers && (owners[stack->depth - callers].traits & TRAIT_WRAPPER))
         callers--;
+    FOR_EACH(const struct judgement, leak, leaks)
+        fewest = MIN(fewest, count_at_line(counts, leak, 0));
     FOR_EACH(struct judgement, leak, leaks) {
         int index = (int)(leak->view.stack->depth - callers);
-        if (has_class && callers && index > leak->blame.index)
+        if (callers && index > leak->blame.index &&
+            count_at_line(counts, leak, 0) / MOST_TIMES_IN_A_CONSTRUCTOR <= fewest)
             leak->blame = (struct blame){.index = index, .constructs_holder = true};
     }
 }
 
-void blame_constructions(const GPtrArray *leaks)
+static void add_destroyed_classes(GHashTable *destroyed, const struct stack *release)
+{
+    for (unsigned i = 0; i < release->depth; i++) {
+        const char *name = release->frames[i]->plain_name;
+        if (name && *name == '~')
+            keyed_put(destroyed, hash_text(0, name + 1), destroyed);
+    }
+}
+
+void blame_constructions(const GPtrArray *leaks, const GPtrArray *records)
 {
     g_autoptr(GHashTable) by_line = keyed_lists_new();
+    g_autoptr(GHashTable) destroyed = keyed_new(NULL);
+    uint64_t line = 0;
 
-    FOR_EACH(const struct judgement, leak, leaks) {
-        int outer = outer_constructor(&leak->view);
-        if (outer >= 0 && !leak->blame.released && balance_blames_creation(leak))
-            keyed_append(
-                by_line,
-                hash_number(leak->view.stack->frames[outer + 1]->place, (uintptr_t)leak->tracking),
-                leak);
-    }
+    FOR_EACH(const struct judgement, leak, leaks)
+        if (outer_constructor(leak->policy->classifier, &leak->view, &line) >= 0 &&
+            !leak->blame.released && balance_blames_creation(leak))
+            keyed_append(by_line, hash_number(line, (uintptr_t)leak->tracking), leak);
+    FOR_EACH(const struct object_record, record, records)
+        FOR_EACH(const struct stack, release, record->last_releases)
+            add_destroyed_classes(destroyed, release);
     g_autoptr(GList) lists = g_hash_table_get_values(by_line);
     for (const GList *at = lists; at; at = at->next)
-        blame_common_constructor(at->data);
+        blame_common_constructor(at->data, destroyed);
 }

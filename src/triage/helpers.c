@@ -155,14 +155,20 @@ static bool is_helper(const struct passage *line, const struct passage *call)
 }
 
 /* The first level outside bindings and installed libraries' scripts or, failing that, bindings. */
-static unsigned first_own_level(const struct judgement *judgement, const struct chain *chain)
+static unsigned first_own_level(const struct helpers *helpers, const struct judgement *judgement,
+                                const struct chain *chain)
 {
     const struct stack *stack = judgement->objects->stack;
     int site = view_of_call(judgement, stack).site_index;
     unsigned first = 0;
 
-    while (first + 1 < chain->length && chain->indices[first] < site)
-        first++;
+    for (; first + 1 < chain->length && chain->indices[first] < site; first++) {
+        const struct passage *line = keyed_get(helpers->passages, chain->keys[first]);
+        /* A header's function that releases its own objects hands none to its caller. */
+        if (line && line->own == INSIDE &&
+            !is_in_binding(judgement, stack->frames[chain->indices[first]]))
+            break;
+    }
     for (unsigned level = first; level < chain->length; level++) {
         const struct frame *frame = stack->frames[chain->indices[level]];
         if (!frame->script ||
@@ -175,7 +181,7 @@ static unsigned first_own_level(const struct judgement *judgement, const struct 
 struct blame helpers_blame(const struct helpers *helpers, const struct judgement *judgement)
 {
     struct chain chain = chain_of(judgement->policy->classifier, judgement->objects);
-    unsigned first = first_own_level(judgement, &chain);
+    unsigned first = first_own_level(helpers, judgement, &chain);
     unsigned level = first;
     const struct passage *line =
         chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;

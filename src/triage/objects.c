@@ -122,7 +122,7 @@ void judge_objects(const struct triage *triage)
             add(triage, helpers, record);
     }
     helpers_free(helpers);
-    blame_constructions(triage->leaks);
+    blame_constructions(triage->leaks, records);
     FOR_EACH(struct judgement, judgement, triage->all)
         if (judgement->objects)
             judge(triage, judgement);

@@ -5,6 +5,8 @@
 #include "tally/array.hpp"
 
 #include <CL/opencl.hpp>
+#include <memory>
+#include <vector>
 
 struct Handle {
     cl_mem memory = nullptr;
@@ -122,12 +124,76 @@ void correct()
 
 } // namespace
 
+struct Careless {
+    cl::Buffer member;
+    Careless(const cl::Context &owner, int steps) : member(owner, 0, 16)
+    {
+        escaped = new cl::Buffer(owner, 0, 8);
+        for (int i = 0; i < steps; i++)
+            escaped = new cl::Buffer(owner, 0, 32); /* step */
+    }
+    explicit Careless(const cl::Context &owner) : member(owner, 0, 16)
+    {
+        escaped = new cl::Buffer(owner, 0, 32); /* one stray */
+        escaped = new cl::Buffer(owner, 0, 64); /* other stray */
+    }
+};
+
+struct Pool {
+    std::vector<cl::Buffer> buffers;
+    std::unique_ptr<Handle> first, second;
+    explicit Pool(const cl::Context &owner)
+    {
+        for (int i = 0; i < 40; i++)
+            buffers.emplace_back(owner, 0, 16);
+        first = std::make_unique<Handle>(8);
+        second = std::make_unique<Handle>(8);
+    }
+};
+
+static void strays()
+{
+    const Careless careless(cl::Context(context, true));
+}
+
+static void steps()
+{
+    const cl::Context owner(context, true);
+
+    escaped = new Careless(owner, 100); /* careless */
+}
+
+static void pool()
+{
+    const cl::Context owner(context, true);
+
+    escaped = new Pool(owner); /* pool */
+}
+
+static void own_header()
+{
+    tally::sum(context, false);
+    tally::sum(context, true);
+    tally::sum(context, true);
+    Tally::reset(context);
+    Tally::reset(context);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        {"one-of-three", one_of_three}, {"only-one", only_one}, {"copy", copy},
-        {"growing", growing},           {"header", header},     {"correct", correct},
-        {"many", many_copies},          {nullptr, nullptr},
+        {"one-of-three", one_of_three},
+        {"only-one", only_one},
+        {"copy", copy},
+        {"growing", growing},
+        {"header", header},
+        {"correct", correct},
+        {"many", many_copies},
+        {"strays", strays},
+        {"steps", steps},
+        {"pool", pool},
+        {"own-header", own_header},
+        {nullptr, nullptr},
     };
 
     return run_case(cases, argc, argv);
