@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """One bug is one fault through any wrapper, and a baseline hides no other."""
+import functools
 import json
 import os
 import shutil
@@ -17,8 +18,8 @@ def faults(result):
     return [f for f in result.findings if "leaks_with" not in f]
 
 
-def with_fault(program, fault, *options):
-    return analyse("run", *GUARD, *options, program("launches.c"), "helper", env={**os.environ, "FAULT": fault})
+def with_fault(program, fault, *options, case="helper"):
+    return analyse("run", *GUARD, *options, program("launches.c"), case, env={**os.environ, "FAULT": fault})
 
 
 @pytest.mark.parametrize("fault", ["kernel", "argument", "side"])
@@ -55,6 +56,41 @@ def test_kernels_that_overrun_one_buffer(program, case, count):
     assert len(faults(result)) == count and {f["kernel"] for f in result.findings} == {"shift", "other"}
 
 
+@pytest.mark.parametrize("known", ["one-launch", "one-caller"])
+def test_new_launch_on_a_known_buffer_is_not_accepted(program, known):
+    run = functools.partial(with_fault, program, case="stages")
+    run(known, "--save=old")
+    baseline = "--baseline=" + saved_report("old")
+    assert run(known, baseline).clean
+    assert len(run(f"{known} and more", baseline).findings) == 1
+
+
+def test_overrun_entry_without_routes_knows_its_own_line(program):
+    run = functools.partial(with_fault, program, case="stages")
+    sites = [site for fault in ("launch", "more") for site in run(fault).json["sites"]]
+    report = run("launch").json
+    for name, known in ("one", sites[:1]), ("both", sites):
+        Path(f"{name}.json").write_text(json.dumps({**report, "sites": [{**site, "routes": []} for site in known]}))
+    assert run("launch", "--baseline=one.json").clean
+    assert run("launch and more", "--baseline=one.json").status == 1
+    result = run("launch and more", "--baseline=both.json")
+    assert result.clean and not result.json["baseline_unused"]
+
+
+@pytest.mark.pocl
+def test_argument_among_the_buffers_that_one_launch_allocates(program):
+    """Only a size can tell them apart. The access may start inside the buffer, if the kernel is vectorised."""
+    result = analyse("run", "--save=run", program("launches.c"), "stages", env={**os.environ, "FAULT": "launch"})
+    assert ["outside its buffers" in f["summary"] for f in result.findings] == [True]
+    Path("run/run.manifest").unlink()
+    run = json.loads(Path("run/run.json").read_text())
+    for launch in run["tracked"][0]["diagnostics"]:
+        if launch.get("argument_name") == "in":
+            launch["buffer_size"] *= 2
+    Path("run/run.json").write_text(json.dumps(run))
+    assert [f["argument"] for f in analyse("report", "run").findings] == [{"index": 1, "name": "out"}]
+
+
 def test_stale_argument_is_named(program):
     result = analyse("run", "--native", program("launches.c"), "stale")
     assert result.lines == [marked("launches.c", "stale")] and "as argument 1 of kernel shift" in result.text
@@ -72,11 +108,21 @@ def holders(program, request):
 
 
 @pytest.mark.parametrize("case, mark", [("one-of-three", "grid"), ("only-one", "domain"), ("header", "header"),
-                                        ("many", "many")])
+                                        ("many", "many"), ("pool", "pool")])
 def test_line_that_makes_the_holder(holders, case, mark):
     result = analyse("run", "--native", holders, case)
     assert [f["site"]["line"] for f in faults(result)] == [marked("holders.cpp", mark)]
     assert "remove it" not in result.text
+
+
+@pytest.mark.parametrize("case, marks", [("strays", ["one stray", "other stray"]), ("steps", ["step", "careless"])])
+def test_leak_of_a_constructor_keeps_its_line(holders, case, marks):
+    assert set(analyse("run", "--native", holders, case).lines) == {marked("holders.cpp", mark) for mark in marks}
+
+
+def test_own_header_keeps_the_blame(holders):
+    lines = analyse("run", "--native", holders, "own-header").lines
+    assert sorted(lines) == [marked("tally/array.hpp", mark) for mark in ("scratch", "class")]
 
 
 def test_retain_of_a_copy_is_not_to_be_removed(holders):
@@ -113,6 +159,12 @@ def test_stored_baseline_of_a_binding():
     options = [f"--baseline={STORED / 'binding.json'}"]
     assert script("step", options=options).clean
     assert script("step", "two_callers", options=options).lines == [marked("binding.py", "helper")]
+
+
+def test_stored_over_release_in_a_binding_knows_its_caller():
+    options = [f"--baseline={STORED / 'binding-twice.json'}"]
+    assert not script("twice", options=options).findings
+    assert marked("binding.py", "elsewhere") in script("elsewhere", options=options).lines
 
 
 @pytest.mark.parametrize("is_cut", [False, True])
