@@ -125,6 +125,11 @@ def test_leak_check_is_never_off_unnoticed(sanitized, monkeypatch, variable, opt
         assert ("leak check was turned off" in result.text) != is_on and "Processing thread" not in result.text
 
 
+def test_heap_is_guarded_whatever_the_options(sanitized, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "poison_heap=0")
+    assert analyse("run", sanitized("unsafe.c"), "overrun").lines == [marked("unsafe.c", "overrun")]
+
+
 @pytest.mark.parametrize("flags, options", [([ASAN, "-static-libasan"], []), (["-fsanitize=leak"], []), ([ASAN], ["--no-track"])])
 def test_leak_check_shows_where_the_tracker_cannot_ask(program, monkeypatch, flags, options):
     command = "run", *options, program("unsafe.c", *flags)

@@ -191,6 +191,15 @@ def test_block_that_a_driver_makes_frees_and_reads_in_one_call(made_on, verdict)
     assert [seen[0] for seen in analyse("report", "--show=all", write("log", record)).brief] == [verdict]
 
 
+@pytest.mark.parametrize("api, verdict", [("clCloneKernel", "vendor"), ("clEnqueueWriteBuffer", "suspect")])
+def test_driver_that_copies_past_its_own_block(api, verdict):
+    """NVIDIA's clCloneKernel does so for an argument in local memory."""
+    stack = [frame("memcpy", PRELOAD), POCL, frame(api, "/usr/lib/vgcl/libvgcl-track.so"), MAIN]
+    record = error("InvalidRead", "Invalid read of size 16", stack).replace(
+        "</error>", '<auxwhat>Address 0x30 is 16 bytes after a block of size 16 in arena "client"</auxwhat></error>')
+    assert [seen[0] for seen in analyse("report", "--show=all", write("log", record)).brief] == [verdict]
+
+
 @pytest.mark.parametrize("binary", [
     "/home/julia/app", "/home/user/julia/bin/julia", "/opt/gconv/app", "/opt/beignet/app", "/opt/libeventbus.so",
     "/opt/libdrmanager.so", "/opt/libmpi_helpers.so", "/opt/libclang_plugin.so", "/opt/libpocl_tools.so",

@@ -184,6 +184,20 @@ static bool lacks_owner(const struct record *record, const struct memory_history
                                 !(history->view.leaf_traits & TRAIT_INTERNAL));
 }
 
+/*
+ * The tracker has checked what a creating call copies from the program, so a read just past some
+ * block of the heap is from the driver's own data.
+ */
+static bool overruns_own_copy(const struct judgement *judgement)
+{
+    const struct detail *address = record_detail(judgement->record, DETAIL_WILD_ADDRESS);
+    const struct view *view = &judgement->view;
+
+    return address && address->position == POSITION_AFTER && view->tracked &&
+           judgement->record->kind == KIND_INVALID_READ &&
+           (view->api_traits & (TRAIT_CREATES | TRAIT_ENQUEUES)) == TRAIT_CREATES;
+}
+
 static void suspect_unknown_memory(struct judgement *judgement)
 {
     set_verdict(judgement, VERDICT_SUSPECT,
@@ -237,7 +251,7 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
                     "check the shader's indices, and the counts of the draw or dispatch");
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
                ((stray && (called || copying)) || (called && view->in_loader)) &&
-               !(view->actor_traits & TRAIT_STARTUP)) {
+               !(view->actor_traits & TRAIT_STARTUP) && !(copying && overruns_own_copy(judgement))) {
         set_verdict(
             judgement, VERDICT_SUSPECT,
             "The driver followed a bad pointer, which may be one that your code gave it.",
