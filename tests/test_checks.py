@@ -23,7 +23,8 @@ def test_report_lists_each_check(request, program, options, wanted):
     if wanted[0] != "off":
         request.getfixturevalue("gpu_driver")
     result = analyse("run", "--save=run", *options, program("results.c"), "computed" if wanted[0] != "off" else "unwritten")
-    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted)) and result.clean
+    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", calls="off")
+    assert result.clean
     assert ("--check=guard" in result.text) == (wanted[-1] == "off")
     assert analyse("report", "run").json["checks"] == result.json["checks"]
 
@@ -44,7 +45,7 @@ def test_a_check_that_was_named_and_missed_something_is_no_pass(program):
 
 
 @pytest.mark.parametrize("options, words", [
-    (["--check=gaurd"], "gaurd"), (["--no-check="], "check"), (["--no-check=host,objects"], "every check")])
+    (["--check=gaurd"], "gaurd"), (["--no-check="], "check"), (["--no-check=host,objects,order"], "every check")])
 def test_checks_that_cannot_be_had(options, words):
     done = vgcl("run", *options, "true")
     assert done.returncode == 2 and words in done.stderr

@@ -117,7 +117,8 @@ static const char *store_checks(struct options *options, const char *names, bool
         bool all = strcmp(*word, "all") == 0;
         if (!all && check == CHECK_COUNT)
             return expected_of_checks();
-        choose_checks(options, all ? CHECK_BIT(CHECK_COUNT) - 1 : CHECK_BIT(check), on);
+        unsigned every = on ? CHECKS_OF_ALL : CHECK_BIT(CHECK_COUNT) - 1;
+        choose_checks(options, all ? every : CHECK_BIT(check), on);
         if (on && !all)
             options->named_checks |= CHECK_BIT(check);
         if (check == CHECK_HOST || (all && !on))

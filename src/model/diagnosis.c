@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/diagnosis.h"
 
+#include "model/status.h"
 #include "util/text.h"
 
 static const struct diagnosis_row rows[DIAGNOSIS_COUNT] = {
 #define FACT(id, stored) {.name = (stored), .nature = DIAGNOSIS_IS_FACT},
 #define MISS(id, stored, of, message) \
     {.name = (stored), .nature = DIAGNOSIS_IS_MISS, .check = CHECK_##of, .sentence = (message)},
-#define FAULT(id, stored, of, kind, memcheck_kind, identity, ...) \
+#define ROW(id, stored, of, kind, memcheck_kind, identity, ...) \
     {stored, DIAGNOSIS_IS_FAULT, CHECK_##of, IDENTITY_##identity, kind, memcheck_kind, __VA_ARGS__},
+#define FAULT(...) ROW(__VA_ARGS__, false)
+#define SUSPECT(...) ROW(__VA_ARGS__, true)
 #include "tracker/checks.def"
 };
 
@@ -34,6 +37,22 @@ const struct diagnosis_row *diagnosis_of_kind(const char *kind)
     return NULL;
 }
 
+const char *participant_name(const struct participant *participant)
+{
+    if (participant->kernel)
+        return intern_printf("kernel %s", participant->kernel);
+    return participant->api ? participant->api : "a command";
+}
+
+static void quote_pair(GString *sentence, const struct diagnostic *diagnostic)
+{
+    g_string_replace(sentence, "{use}", diagnostic->own.use ? diagnostic->own.use : "uses", 0);
+    g_string_replace(sentence, "{other use}",
+                     diagnostic->other.use ? diagnostic->other.use : "uses", 0);
+    g_string_replace(sentence, "{call}", participant_name(&diagnostic->own), 0);
+    g_string_replace(sentence, "{other}", participant_name(&diagnostic->other), 0);
+}
+
 const char *diagnostic_sentence(const struct diagnostic *diagnostic)
 {
     g_autoptr(GString) sentence = g_string_new(rows[diagnostic->diagnosis].sentence);
@@ -42,6 +61,11 @@ const char *diagnostic_sentence(const struct diagnostic *diagnostic)
         g_strdup_printf("%s %s", diagnostic->amount < diagnostic->limit ? "up to" : "at least",
                         text_size(diagnostic->amount).text);
 
+    quote_pair(sentence, diagnostic);
+    g_string_replace(sentence, "{status}", status_name(diagnostic->number), 0);
+    g_string_replace(sentence, "{explanation}",
+                     diagnostic->explanation ? intern_printf(": %s", diagnostic->explanation) : "",
+                     0);
     g_string_replace(sentence, "{number}", number, 0);
     g_string_replace(sentence, "{distance}", distance, 0);
     g_string_replace(sentence, "{api}", diagnostic->api ? diagnostic->api : "OpenCL", 0);

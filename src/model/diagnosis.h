@@ -16,12 +16,13 @@ struct diagnosis_row {
     const char *name;
     enum { DIAGNOSIS_IS_FACT, DIAGNOSIS_IS_MISS, DIAGNOSIS_IS_FAULT } nature;
     enum check check;
-    enum { IDENTITY_CALL, IDENTITY_BUFFER, IDENTITY_KERNEL } identity;
+    enum { IDENTITY_CALL, IDENTITY_BUFFER, IDENTITY_KERNEL, IDENTITY_PAIR } identity;
     const char *kind;
     const char *memcheck_kind;
     const char *sentence;
     const char *reason;
     const char *advice;
+    bool is_guess; /* its finding is a suspect */
 };
 
 const struct diagnosis_row *diagnosis_row(enum diagnosis diagnosis);
@@ -31,6 +32,20 @@ enum diagnosis diagnosis_named(const char *name);
 
 /* The first fault that has this kind of finding, or NULL. */
 const struct diagnosis_row *diagnosis_of_kind(const char *kind);
+
+/* One of the two calls of a fault whose identity is a pair. */
+struct participant {
+    const char *api;
+    const char *use;    /* a verb, such as "reads" */
+    const char *kernel; /* or NULL */
+    int argument;
+    const char *argument_name; /* or NULL */
+    const struct stack *queue; /* where that was created */
+    unsigned queue_number;     /* in the order of creation; 0 if there is no queue */
+};
+
+/* "kernel NAME", or the function that was called. */
+const char *participant_name(const struct participant *participant);
 
 /* One diagnosis of the calls from one stack. Stacks may be empty, but not NULL. */
 struct diagnostic {
@@ -49,6 +64,15 @@ struct diagnostic {
     /* Of one occurrence: the furthest write, or the latest launch. 0 and NULL if not known. */
     uint64_t buffer_size;
     const char *argument_name;
+    const char *explanation; /* of a failed call, or NULL */
+    uint64_t cause;          /* the id of a fault whose missing wait would mend this too, or 0 */
+
+    /* Only of a pair, and of one occurrence. */
+    const struct stack *other_stack;
+    struct participant own;
+    struct participant other;
+    uint64_t offset; /* of the bytes that both touch, in the buffer */
+    uint64_t size;
 };
 
 /* The sentence of a fault or a miss, with the diagnostic's values in it. */

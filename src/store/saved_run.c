@@ -205,6 +205,8 @@ static bool read_current(const json_t *root, const char *path, struct run *run, 
         run->checks.on |= CHECK_BIT(CHECK_GUARD);
     if (json_is_false(json_object_get(root, "in_flight")))
         run->checks.off |= CHECK_BIT(CHECK_IN_FLIGHT);
+    if (!json_object_get(root, "checks_on"))
+        run->checks.off |= CHECK_BIT(CHECK_ORDER);
     texts_from_json(json_object_get(root, "settings"), run->settings);
     json_array_foreach(json_object_get(root, "witnessed"), i, item)
         if (!read_witnessed(item, run))
@@ -219,6 +221,7 @@ static bool read_version_1(const json_t *root, const char *path, struct run *run
 {
     struct process *program = process_new(run, 0);
 
+    run->checks.off |= CHECK_BIT(CHECK_ORDER);
     g_ptr_array_add(run->witnessed, program);
     program->command = run->command;
     program->ending = !run->finished                   ? ENDING_RUNNING

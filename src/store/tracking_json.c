@@ -113,6 +113,25 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
     return item;
 }
 
+static json_t *write_participant(struct frame_table *table, const struct participant *participant)
+{
+    return json_pack("{sosososisososo}", "api", json_text(participant->api), "use",
+                     json_text(participant->use), "kernel", json_text(participant->kernel),
+                     "argument", participant->argument, "argument_name",
+                     json_text(participant->argument_name), "queue",
+                     write_stack(table, participant->queue), "queue_number",
+                     json_count(participant->queue_number));
+}
+
+static void write_pair(struct frame_table *table, const struct diagnostic *diagnostic, json_t *item)
+{
+    json_object_set_new(item, "other_stack", write_stack(table, diagnostic->other_stack));
+    json_object_set_new(item, "own", write_participant(table, &diagnostic->own));
+    json_object_set_new(item, "other", write_participant(table, &diagnostic->other));
+    json_object_set_new(item, "offset", json_count(diagnostic->offset));
+    json_object_set_new(item, "size", json_count(diagnostic->size));
+}
+
 static json_t *write_diagnostics(struct frame_table *table, const GArray *diagnostics)
 {
     json_t *array = json_array();
@@ -128,6 +147,12 @@ static json_t *write_diagnostics(struct frame_table *table, const GArray *diagno
         json_object_set_new(item, "stack", write_stack(table, diagnostic->stack));
         json_object_set_new(item, "created", write_stack(table, diagnostic->created));
         json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
+        if (diagnostic->other_stack)
+            write_pair(table, diagnostic, item);
+        if (diagnostic->cause)
+            json_object_set_new(item, "cause", json_count(diagnostic->cause));
+        if (diagnostic->explanation)
+            json_object_set_new(item, "explanation", json_text(diagnostic->explanation));
         if (diagnostic->buffer_size)
             json_object_set_new(item, "buffer_size", json_count(diagnostic->buffer_size));
         if (diagnostic->argument_name)
@@ -264,6 +289,28 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     return true;
 }
 
+static struct participant read_participant(const GPtrArray *table, const json_t *item)
+{
+    return (struct participant){
+        .api = intern(json_get_text(item, "api")),
+        .use = intern(json_get_text(item, "use")),
+        .kernel = intern(json_get_text(item, "kernel")),
+        .argument = (int)json_integer_value(json_object_get(item, "argument")),
+        .argument_name = intern(json_get_text(item, "argument_name")),
+        .queue = read_stack(table, json_object_get(item, "queue")),
+        .queue_number = (unsigned)json_get_count(item, "queue_number"),
+    };
+}
+
+static void read_pair(const GPtrArray *table, const json_t *item, struct diagnostic *diagnostic)
+{
+    diagnostic->other_stack = read_stack(table, json_object_get(item, "other_stack"));
+    diagnostic->own = read_participant(table, json_object_get(item, "own"));
+    diagnostic->other = read_participant(table, json_object_get(item, "other"));
+    diagnostic->offset = json_get_count(item, "offset");
+    diagnostic->size = json_get_count(item, "size");
+}
+
 static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct tracking *tracking)
 {
     struct diagnostic diagnostic = {
@@ -279,6 +326,8 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
         .amount = json_get_count(item, "amount"),
         .buffer_size = json_get_count(item, "buffer_size"),
         .argument_name = intern(json_get_text(item, "argument_name")),
+        .cause = json_get_count(item, "cause"),
+        .explanation = intern(json_get_text(item, "explanation")),
         /* Before version 4, every margin had the full size. */
         .limit =
             json_object_get(item, "limit") ? json_get_count(item, "limit") : TRACK_GUARD_MARGIN,
@@ -286,6 +335,8 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
 
     if (diagnostic.diagnosis == DIAGNOSIS_COUNT || !diagnostic.api)
         return false;
+    if (diagnosis_row(diagnostic.diagnosis)->identity == IDENTITY_PAIR)
+        read_pair(table, item, &diagnostic);
     g_array_append_val(tracking->diagnostics, diagnostic);
     return true;
 }

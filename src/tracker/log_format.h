@@ -92,6 +92,9 @@ enum check {
 
 #define CHECK_BIT(check) (1U << (check))
 
+/* What --check=all turns on. A call that fails may be no fault, so `calls` has to be named. */
+#define CHECKS_OF_ALL ((CHECK_BIT(CHECK_COUNT) - 1) & ~CHECK_BIT(CHECK_CALLS))
+
 /* The checks that the user turned on and off, as bits. The others keep their defaults. */
 struct check_choices {
     unsigned on;
@@ -212,7 +215,10 @@ struct track_counter {
         uint32_t object_type;
         log_id stack;
         log_id created;
-        log_id released;
+        union {
+            log_id released;
+            log_id other; /* of a fault between two calls */
+        };
         log_id detail; /* a text */
         int32_t number;
         uint32_t limit;
@@ -235,6 +241,20 @@ struct track_counter {
 struct track_example {
     uint64_t buffer_size;
     log_id argument_name;
+    log_id explanation; /* of a failed call */
+
+    /* Of a fault between two calls: the bytes of the buffer, and what each call does. */
+    uint64_t offset;
+    uint64_t size;
+    struct track_party {
+        log_id use; /* a verb */
+        log_id kernel;
+        log_id argument_name;
+        uint32_t argument;
+        log_id queue; /* the stack that created it */
+        uint32_t queue_number;
+    } own, other;
+    log_id cause; /* the counter of an earlier fault that the same wait would mend, or 0 */
     uint32_t unused;
 };
 

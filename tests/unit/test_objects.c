@@ -3,7 +3,10 @@
 #include "input/tracker/track_file.h"
 #include "input/tracker/track_log.h"
 #include "tracker/base/lock.h"
+#include "tracker/opencl/prototype.h"
+#include "tracker/state/memory.h"
 #include "tracker/state/objects.h"
+#include "tracker/state/store.h"
 #include "unit.h"
 #include "util/directory.h"
 
@@ -55,7 +58,7 @@ static uint64_t counted(void **directory, enum track_measure measure, log_id sta
 
 static void release(struct handle handle)
 {
-    if (objects_release(handle, RELEASE))
+    if (objects_release(handle, RELEASE).must_confirm)
         objects_confirm_release(handle);
 }
 
@@ -126,7 +129,7 @@ TEST(a_value_may_be_reused_before_its_release_returns)
     objects_create(buffer, 64, CREATE);
     objects_retain(buffer, RETAIN);
     release(buffer);
-    assert_true(objects_release(buffer, RELEASE));
+    assert_true(objects_release(buffer, RELEASE).must_confirm);
     objects_create(buffer, 64, OTHER);
     objects_retain(buffer, OTHER);
     objects_confirm_release(buffer);
@@ -256,6 +259,48 @@ TEST(a_thread_does_not_wait_for_its_own_lock)
 
 #define WITH_LOG(test) cmocka_unit_test_setup_teardown(test, open_log, remove_log)
 
+TEST(deferred_buffer_enters_the_model_with_its_references)
+{
+    store_reset();
+    memory_reset();
+    objects_create_deferred(buffer, 64, CREATE, DEFERRED | DEFERRED_READ_ONLY);
+    objects_retain(buffer, RETAIN);
+    objects_retain(buffer, RETAIN);
+    assert_true(objects_release(buffer, RELEASE).is_deferred);
+    const struct view *view = memory_find(buffer.value);
+
+    assert_true(view && view->size == 64 && view->is_read_only && view->references == 2);
+    assert_false(objects_release(buffer, RELEASE).is_deferred);
+}
+
+/* A letter for each parameter's direction, and then its size. */
+static void expect_prototype(const char *source, uint32_t count, const char *wanted)
+{
+    struct signature signature = {.count = count};
+    g_autoptr(GString) got = g_string_new(NULL);
+
+    prototype_read(source, "k", &signature);
+    for (uint32_t i = 0; i < count; i++)
+        g_string_append_printf(got, "%c%u ", "?io"[signature.declarations[i].direction],
+                               signature.declarations[i].size);
+    assert_string_equal(g_strchomp(got->str), wanted);
+}
+
+TEST(prototype_gives_directions_and_sizes)
+{
+    expect_prototype("void k(global const int *a, int *const b, __constant T c[], const uint n)", 4,
+                     "i8 ?8 i8 ?4");
+    expect_prototype("void k(image2d_t a, __write_only image3d_t b, OUT image2d_t c, float3 d)", 4,
+                     "i8 o8 ?8 ?16");
+    expect_prototype("void k(write_only pipe int p, local int *l, const pointer q) {}", 3,
+                     "?8 ?0 ?0");
+    expect_prototype("void __attribute__((a(1, 2))) k // c\n(/* const, */ int *a) {}", 1, "?8");
+    expect_prototype("void kk(const int *a) { if (a) k(a); } void k(int *a) {}", 1, "?8");
+    expect_prototype("#if A\nvoid k(int *a)\n#else\nvoid k(const int *a)\n#endif\n{}", 1, "i8");
+    expect_prototype("void k(PARAMETERS, const int *a) {}", 3, "?0 ?0 ?0");
+    expect_prototype("void k(const int *a /* [", 1, "?0");
+}
+
 int run_objects_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +316,8 @@ int run_objects_tests(void)
         WITH_LOG(an_object_made_out_of_sight_is_never_misused),
         WITH_LOG(only_recent_releases_are_remembered_however_often_a_value_is_reused),
         WITH_LOG(threads_lose_no_count_as_the_log_grows),
+        WITH_LOG(deferred_buffer_enters_the_model_with_its_references),
+        WITH_LOG(prototype_gives_directions_and_sizes),
         cmocka_unit_test(a_thread_does_not_wait_for_its_own_lock),
     };
 

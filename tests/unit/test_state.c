@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The model of the device, without a driver, against naive models on seeded random input. */
 #include "tracker/state/memory.h"
+#include "tracker/state/objects.h"
 #include "tracker/state/store.h"
 #include "unit.h"
 
@@ -15,6 +16,7 @@
 static int reset(void **state)
 {
     (void)state;
+    objects_reset();
     store_reset();
     order_reset();
     memory_reset();
@@ -278,6 +280,18 @@ static void compare_with_naive(void)
     }
 }
 
+static void end_items(void)
+{
+    for (unsigned i = 0; i < item_count; i++) {
+        order_set_user_event(handle_of(i), false);
+        release(i);
+    }
+    for (unsigned queue = 0; queue < QUEUES; queue++)
+        order_remove_queue(queue + 1);
+    assert_int_equal(store_bytes(), 0);
+    assert_false(order_may_stall());
+}
+
 TEST(order_agrees_with_the_naive_model)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
@@ -285,19 +299,13 @@ TEST(order_agrees_with_the_naive_model)
 
         item_count = 0;
         for (unsigned queue = 0; queue < QUEUES; queue++)
-            order_add_queue(queue + 1, (struct queue_facts){is_out_of_order(queue), false});
+            order_add_queue(queue + 1,
+                            (struct queue_facts){.is_out_of_order = is_out_of_order(queue)});
         for (int step = 0; step < STEPS; step++) {
             take_step(chance);
             compare_with_naive();
         }
-        for (unsigned i = 0; i < item_count; i++) {
-            order_set_user_event(handle_of(i), false);
-            release(i);
-        }
-        for (unsigned queue = 0; queue < QUEUES; queue++)
-            order_remove_queue(queue + 1);
-        assert_int_equal(store_bytes(), 0);
-        assert_false(order_may_stall());
+        end_items();
     }
 }
 
@@ -348,13 +356,207 @@ TEST(memory_does_not_grow_with_the_run)
     size_t early = 0;
 
     for (unsigned queue = 0; queue < QUEUES; queue++)
-        order_add_queue(queue + 1, (struct queue_facts){is_out_of_order(queue), false});
+        order_add_queue(queue + 1, (struct queue_facts){.is_out_of_order = is_out_of_order(queue)});
     for (uintptr_t event = 100; event < 100000; event++) {
         view_add_use(view, submitted(1 + event % QUEUES, event % 3 ? event - 1 : 0, event));
         order_remove_event(event - 1);
         if (event < 1000)
             early = MAX(early, store_bytes());
         assert_true(store_bytes() <= early);
+    }
+}
+
+/* ---- Conflicts. The naive model keeps each command's bytes. */
+
+static struct naive_touch {
+    struct touch touch;
+    bool bytes[SPACE];
+    bool is_recorded;
+    bool is_visited;
+} touches[STEPS];
+
+static void choose_touch(GRand *chance, struct naive_touch *naive)
+{
+    enum touch_kind kind = below(chance, TOUCH_FREE);
+    uint64_t origin[3] = {UINT64_C(8) * below(chance, 6)};
+    uint64_t region[] = {8 << below(chance, 3), 1, 1};
+    uint64_t row = 0;
+    uint64_t slice = 0;
+
+    if (kind <= TOUCH_WRITE && below(chance, 2)) {
+        origin[0] = below(chance, 40);
+        region[0] = 1 + below(chance, 5);
+        region[1] = 1 + below(chance, 4);
+        region[2] = 1 + below(chance, 3);
+        row = below(chance, 2) ? 8 : region[0] + below(chance, 4);
+        slice = row * (region[1] + below(chance, 2));
+    }
+    *naive = (struct naive_touch){{.kind = kind,
+                                   .extent = extent_of_box(0, origin, region, row, slice),
+                                   .values = item_count,
+                                   .argument = item_count - 1},
+                                  .is_recorded = true};
+    for (uint64_t z = 0; z < region[2]; z++)
+        for (uint64_t y = 0; y < region[1]; y++)
+            memset(naive->bytes + origin[0] + z * slice + y * row, true, region[0]);
+}
+
+static bool has_all_of(const struct naive_touch *a, const struct naive_touch *b)
+{
+    for (unsigned i = 0; i < SPACE; i++)
+        if (b->bytes[i] && !a->bytes[i])
+            return false;
+    return true;
+}
+
+static bool naive_conflict(unsigned earlier)
+{
+    const struct naive_touch *a = &touches[earlier];
+    const struct naive_touch *b = &touches[item_count - 1];
+    bool overlaps = false;
+
+    if (!a->is_recorded || items[item_count - 1].before[earlier] ||
+        items[earlier].reached == COMMAND_OVER ||
+        (!touch_may_write(&a->touch) && !touch_may_write(&b->touch)))
+        return false;
+    if (touch_is_kernels(&a->touch) && touch_is_kernels(&b->touch))
+        return has_all_of(a, b) && has_all_of(b, a) &&
+               MIN(a->touch.kind, b->touch.kind) == TOUCH_KERNEL_READ &&
+               MAX(a->touch.kind, b->touch.kind) == TOUCH_KERNEL_WRITE;
+    if (touch_is_kernels(&a->touch) || touch_is_kernels(&b->touch))
+        return touch_is_kernels(&a->touch) ? has_all_of(b, a) : has_all_of(a, b);
+    for (unsigned i = 0; i < SPACE; i++)
+        overlaps |= a->bytes[i] && b->bytes[i];
+    return overlaps;
+}
+
+static void visit(struct search *search, const struct conflict *conflict)
+{
+    unsigned earlier = conflict->touch.argument;
+
+    (void)search;
+    assert_true(naive_conflict(earlier));
+    assert_true(touches[earlier].bytes[conflict->bytes.start] &&
+                touches[item_count - 1].bytes[conflict->bytes.start]);
+    touches[earlier].is_visited = true;
+}
+
+/* Returns how many conflicts there are. Each is visited, or else a command that follows it. */
+static unsigned compare_conflicts(struct history *history)
+{
+    unsigned last = item_count - 1;
+    unsigned conflicts = 0;
+
+    for (unsigned i = 0; i < last; i++)
+        touches[i].is_visited = false;
+    assert_true(history_search(history, &touches[last].touch,
+                               &(struct search){items[last].follower.command, UINT64_MAX, visit}));
+    for (unsigned i = 0; i < last; i++) {
+        bool is_covered = touches[i].is_visited;
+        for (unsigned later = i; later < last; later++)
+            is_covered |= touches[later].is_visited && items[later].before[i];
+        assert_true(is_covered || !naive_conflict(i));
+        conflicts += naive_conflict(i);
+    }
+    return conflicts;
+}
+
+TEST(conflicts_agree_with_the_naive_model)
+{
+    unsigned conflicts = 0;
+
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
+        struct history *history = NULL;
+
+        item_count = 0;
+        memset(touches, 0, sizeof touches);
+        for (unsigned queue = 0; queue < QUEUES; queue++)
+            order_add_queue(queue + 1,
+                            (struct queue_facts){.is_out_of_order = is_out_of_order(queue)});
+        for (int step = 0; step < STEPS; step++) {
+            unsigned next = item_count;
+            take_step(chance);
+            if (item_count == next || items[next].is_gate || is_held(&items[next]))
+                continue;
+            choose_touch(chance, &touches[next]);
+            conflicts += compare_conflicts(history);
+            history_record(&history, &touches[next].touch, items[next].follower.command);
+        }
+        history_free(history);
+        end_items();
+    }
+    assert_true(conflicts > SEEDS);
+}
+
+static void count_conflict(struct search *search, const struct conflict *conflict)
+{
+    (void)search;
+    touches[0].touch = conflict->touch;
+    item_count++;
+}
+
+static void search_and_record(struct history **history, struct command *command,
+                              enum touch_kind kind, struct range range)
+{
+    struct touch touch = {.kind = kind, .extent = extent_of_range(range)};
+
+    assert_true(
+        history_search(*history, &touch, &(struct search){command, UINT64_MAX, count_conflict}));
+    history_record(history, &touch, command);
+}
+
+/* The program never waits. Two readers come between each pair of barriers. */
+TEST(history_does_not_grow_with_the_run)
+{
+    struct history *history = NULL;
+    size_t early = 0;
+
+    item_count = 0;
+    order_add_queue(1, (struct queue_facts){.is_out_of_order = true});
+    for (unsigned i = 0; i < 30000; i++) {
+        struct command *command = order_draft(1, i % 3 ? FENCE_NONE : FENCE_BARRIER, NULL, 0);
+        order_submit(command);
+        search_and_record(&history, command, i % 3 ? TOUCH_READ : TOUCH_WRITE, range_at(i % 7, 8));
+        command_drop(command);
+        early = i < 1000 ? MAX(early, store_bytes()) : early;
+        assert_true(store_bytes() <= early);
+    }
+    assert_int_equal(item_count, 0);
+}
+
+TEST(one_tile_of_many_is_found_missing_from_a_wait_list)
+{
+    enum { TILES = 5000, MISSING = 1234 };
+    struct history *history = NULL;
+    uintptr_t events[TILES];
+
+    item_count = 0;
+    order_add_queue(1, (struct queue_facts){.is_out_of_order = true});
+    for (uintptr_t i = 0; i < TILES; i++) {
+        search_and_record(&history, submitted(1, 0, 100 + i), TOUCH_WRITE, range_at(4 * i, 4));
+        events[i] = 100 + (i == MISSING ? 0 : i);
+    }
+    struct command *reader = order_draft(2, FENCE_NONE, events, TILES);
+    order_submit(reader);
+    search_and_record(&history, reader, TOUCH_READ, range_at(0, UINT64_C(4) * TILES));
+    assert_false(reader->is_rounded);
+    assert_int_equal(item_count, 1);
+    assert_int_equal(extent_span(&touches[0].touch.extent).start, 4 * MISSING);
+}
+
+/* Each kernel waits for an upload and for the last kernel, and nothing waits for the downloads. */
+TEST(clocks_stay_short_in_a_pipeline_whose_events_are_kept)
+{
+    order_add_queue(1, (struct queue_facts){.is_out_of_order = true});
+    submitted(1, 0, 98);
+    for (uintptr_t event = 100; event < 10000; event += 3) {
+        submitted(1, 0, event);
+        struct command *kernel = order_draft(1, FENCE_NONE, (uintptr_t[]){event, event - 2}, 2);
+        order_submit(kernel);
+        order_add_event(event + 1, kernel);
+        submitted(1, event + 1, event + 2);
+        assert_true(kernel->after->count < 200 && command_is_before(order_command_of(98), kernel));
     }
 }
 
@@ -369,6 +571,10 @@ int run_state_tests(void)
         cmocka_unit_test_setup(failed_user_event_cancels_only_what_waits_for_it, reset),
         cmocka_unit_test_setup(command_that_awaits_the_host_is_a_doubt_until_it_finishes, reset),
         cmocka_unit_test_setup(memory_does_not_grow_with_the_run, reset),
+        cmocka_unit_test_setup(conflicts_agree_with_the_naive_model, reset),
+        cmocka_unit_test_setup(history_does_not_grow_with_the_run, reset),
+        cmocka_unit_test_setup(one_tile_of_many_is_found_missing_from_a_wait_list, reset),
+        cmocka_unit_test_setup(clocks_stay_short_in_a_pipeline_whose_events_are_kept, reset),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -213,14 +213,46 @@ static void add_references(const struct reader *reader, const struct track_count
                        count);
 }
 
-static void read_example(const struct reader *reader, log_id id, struct diagnostic *diagnostic)
+static const char *text_at(const struct reader *reader, log_id id)
 {
-    const struct track_example *example = track_file_entry(reader->file, id, TRACK_EXAMPLE);
+    return intern(track_file_text(reader->file, id));
+}
+
+static struct participant read_party(const struct reader *reader, log_id stack,
+                                     const struct track_party *party)
+{
+    return (struct participant){
+        .api = track_stacks_api(reader->stacks, stack),
+        .use = text_at(reader, party->use),
+        .kernel = text_at(reader, party->kernel),
+        .argument = (int)(party->argument & G_MAXINT),
+        .argument_name = text_at(reader, party->argument_name),
+        .queue = track_stacks_get(reader->stacks, party->queue),
+        .queue_number = party->queue_number,
+    };
+}
+
+static void read_example(const struct reader *reader, const struct track_counter *counter,
+                         struct diagnostic *diagnostic)
+{
+    static const struct track_example none;
+    const struct track_example *example =
+        track_file_entry(reader->file, counter->example, TRACK_EXAMPLE);
 
     if (!example)
-        return;
+        example = &none;
     diagnostic->buffer_size = example->buffer_size;
-    diagnostic->argument_name = intern(track_file_text(reader->file, example->argument_name));
+    diagnostic->argument_name = text_at(reader, example->argument_name);
+    diagnostic->cause = example->cause;
+    diagnostic->explanation = text_at(reader, example->explanation);
+    if (diagnosis_row(diagnostic->diagnosis)->identity != IDENTITY_PAIR)
+        return;
+    diagnostic->first_use = track_stacks_get(reader->stacks, 0);
+    diagnostic->other_stack = track_stacks_get(reader->stacks, counter->subject.other);
+    diagnostic->own = read_party(reader, counter->subject.stack, &example->own);
+    diagnostic->other = read_party(reader, counter->subject.other, &example->other);
+    diagnostic->offset = example->offset;
+    diagnostic->size = example->size;
 }
 
 static void add_diagnostic(const struct reader *reader, uint64_t at,
@@ -241,7 +273,7 @@ static void add_diagnostic(const struct reader *reader, uint64_t at,
         .limit = subject->limit,
     };
 
-    read_example(reader, counter->example, &diagnostic);
+    read_example(reader, counter, &diagnostic);
     g_array_append_val(reader->tracking->diagnostics, diagnostic);
 }
 

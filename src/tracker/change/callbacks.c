@@ -152,7 +152,7 @@ static bool is_due(const struct debt *debt)
 
     /* An event without a command is a user event, and none is unset while nothing may stall. */
     if (callback->type == TYPE_EVENT)
-        return callback->has_begun || !mode.has_model ||
+        return callback->has_begun || mode.is_lean ||
                (callback->command ? callback->command->progress >= COMMAND_FINISHED
                                   : !order_may_stall());
     if (callback->view)

@@ -18,10 +18,13 @@ static bool is_on(const struct row *row)
     return row->check == CHECK_OBJECTS || mode_has(row->check);
 }
 
-#define TELL(event, arguments)                                           \
-    for (const struct row *row = rows; row < rows + LENGTH(rows); row++) \
-        if (row->observer->event && is_on(row))                          \
-    row->observer->event arguments
+/* The observers of the checks that are on, and then NULL. */
+static const struct observer *active[LENGTH(rows) + 1];
+
+#define TELL(event, arguments)                                 \
+    for (const struct observer **each = active; *each; each++) \
+        if ((*each)->event)                                    \
+    (*each)->event arguments
 
 void observers_settle(void)
 {
@@ -42,7 +45,7 @@ void observers_after(struct operation *operation)
 
 void observers_exit(void)
 {
-    if (!mode.has_model || !store_try_lock())
+    if (mode.is_lean || !store_try_lock())
         return;
     mode_set_quiet(true);
     TELL(at_exit, ());
@@ -59,7 +62,12 @@ void observers_after_fork(void)
 
 void observers_reset(void)
 {
-    for (const struct row *row = rows; row < rows + LENGTH(rows); row++)
+    size_t count = 0;
+
+    for (const struct row *row = rows; row < rows + LENGTH(rows); row++) {
+        if (is_on(row))
+            active[count++] = row->observer;
         if (row->observer->reset)
             row->observer->reset();
+    }
 }

@@ -8,6 +8,7 @@
 #include "tracker/change/owed.h"
 #include "tracker/change/schedule.h"
 #include "tracker/checks/observer.h"
+#include "tracker/core/sole_queue.h"
 #include "tracker/shadow/sanitizer.h"
 #include "tracker/stack/code.h"
 #include "tracker/stack/module.h"
@@ -90,8 +91,11 @@ static void configure(void)
     mode.shadowed = mode.under_valgrind || mode.under_asan;
     always_logs |= sanitizers != 0;
     late_releases_configure(checks);
+    mode.chosen = read_choices(checks).on;
     mode.checks = track_checks_in_force(read_choices(checks), mode.shadowed);
     mode.has_model = mode.checks & ~CHECK_BIT(CHECK_OBJECTS);
+    mode.is_lean = !(mode.checks &
+                     ~(CHECK_BIT(CHECK_OBJECTS) | CHECK_BIT(CHECK_ORDER) | CHECK_BIT(CHECK_CALLS)));
     if (tracked)
         pthread_atfork(library_before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -123,6 +127,7 @@ bool process_start(void)
             order_reset();
             memory_reset();
             observers_reset();
+            sole_queue_reset();
             schedule_reset();
             owed_reset();
             guard_reset();

@@ -41,6 +41,14 @@ log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
 /* Gives the counter its example, or replaces that. Does nothing for counter 0. */
 void log_set_example(log_id counter, const struct track_example *example);
 
+/* NULL if the counter has none, or is 0. */
+static inline const struct track_example *log_example(log_id id)
+{
+    const struct track_counter *counter = id ? log_content(id) : NULL;
+
+    return counter && counter->example ? log_content(counter->example) : NULL;
+}
+
 /* Does nothing for counter 0. */
 static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which bytes a command reads and writes. Its arguments may be ones that the driver will refuse. */
+#include "tracker/base/key.h"
 #include "tracker/base/mode.h"
 #include "tracker/opencl/decode.h"
 #include "tracker/shadow/marks.h"
@@ -124,8 +125,8 @@ static struct access *add_side(struct call *call, enum role side)
     return access;
 }
 
-static void add_unknown(struct operation *operation, struct view *view, uint32_t argument,
-                        bool writes)
+static struct access *add_unknown(struct operation *operation, struct view *view, uint32_t argument,
+                                  bool writes)
 {
     struct access *access = view ? operation_add_access(operation, view) : NULL;
 
@@ -136,6 +137,7 @@ static void add_unknown(struct operation *operation, struct view *view, uint32_t
                                   .argument = argument,
                                   .view = view,
                                   .device = extent_of_range(view_range(view))};
+    return access;
 }
 
 static void add_copied(struct call *call, uint64_t start, uint64_t size)
@@ -158,12 +160,23 @@ static void add_values(struct call *call)
                sizeof(cl_float) * (filled && !filled->image.is_depth ? CHANNELS : 1));
 }
 
+static enum direction direction_of(const struct operation *operation, const struct access *access)
+{
+    enum direction declared = signature_at(operation->signature, access->argument).direction;
+
+    if (declared == DIRECTION_IN || access->view->is_read_only)
+        return DIRECTION_IN;
+    return access->view->is_write_only ? DIRECTION_OUT : declared;
+}
+
 static void add_arguments(struct operation *operation, uintptr_t kernel)
 {
     for (struct kernel_argument each = {0}; kernels_next_argument(kernel, &each); each.index++) {
         struct view *view =
             each.is_pointer ? memory_find_block(each.value) : memory_find(each.value);
-        add_unknown(operation, view, each.index, true);
+        struct access *access = add_unknown(operation, view, each.index, true);
+        if (access && (access->direction = direction_of(operation, access)) == DIRECTION_OUT)
+            operation->scalars = kernels_digest(kernel);
         operation->may_touch_any_host |= each.is_pointer && !view;
         if (view && view->allocation->has_atomics && operation->command)
             operation->command->awaits_host = operation->may_tell_host = true;
@@ -208,6 +221,19 @@ static void add_mapped(struct call *call)
     access->writes = flags != CL_MAP_READ;
 }
 
+/* The first two lists of sizes are the offset and the global size. */
+static uint64_t shape_of(const struct call *call)
+{
+    unsigned position = call_position(call, ROLE_WORK_SIZES);
+    uint64_t dimensions = call_argument(call, ROLE_DIMENSIONS);
+    uint64_t key = 0;
+
+    for (size_t i = 0; dimensions <= 3 && i < dimensions; i++)
+        for (unsigned list = position; list < position + 2; list++)
+            key = key_add(key, call->arguments[list] ? call_element(call, list, i) : 0);
+    return key;
+}
+
 void decode_accesses(struct call *call)
 {
     struct operation *operation = &call->operation;
@@ -216,6 +242,7 @@ void decode_accesses(struct call *call)
         add_mapped(call);
     } else if (operation->kind == OPERATION_LAUNCH) {
         add_arguments(operation, (uintptr_t)call_argument(call, ROLE_LAUNCHED));
+        operation->shape = shape_of(call);
     } else if (operation->command) {
         add_side(call, ROLE_SOURCE);
         add_side(call, ROLE_TARGET);

@@ -136,6 +136,7 @@ static void place_in_parent(const struct call *call, struct view *view)
     view->offset = range_is_empty(range) ? view_range(view->parent).end : range.start;
     view->size = range_size(range);
     view->is_read_only |= view->parent->is_read_only;
+    view->is_write_only |= view->parent->is_write_only;
     if (shape && view->parent->image.pixel)
         view->image.row_pitch = view->parent->image.row_pitch;
     else if (shape && shape->image_row_pitch)
@@ -144,8 +145,20 @@ static void place_in_parent(const struct call *call, struct view *view)
         view->image.slice_pitch = shape->image_slice_pitch;
 }
 
+/* An image need not use all of its buffer. */
+static void trim_image(struct view *view, const struct creation *creation)
+{
+    struct extent pixels = decode_host_box(view->offset, &view->image, creation->region,
+                                           view->image.row_pitch, view->image.slice_pitch);
+
+    if (pixels.rows && range_size(extent_span(&pixels)) < view->size)
+        view->size = range_size(extent_span(&pixels));
+    view->image.is_inexact = view->parent->image.pixel && view->size != view->parent->size;
+}
+
 void decode_allocation(struct call *call, const struct creation *creation)
 {
+    const cl_image_desc *shape = as_pointer(call_argument(call, ROLE_IMAGE_SHAPE));
     uint64_t flags = call_argument(call, ROLE_MEMORY_FLAGS);
     struct allocation allocation = {
         .size = creation->size, .created = call->stack, .guard = call->operation.guard};
@@ -153,12 +166,16 @@ void decode_allocation(struct call *call, const struct creation *creation)
                         .image = creation->image,
                         .flags = flags,
                         .created = call->stack,
-                        .is_read_only = flags & CL_MEM_READ_ONLY};
+                        .is_read_only = flags & CL_MEM_READ_ONLY,
+                        .is_write_only = flags & CL_MEM_WRITE_ONLY};
 
     if (is_shared_memory(call->entry->result.type)) {
         describe_block(call, &allocation);
     } else {
         place_in_parent(call, &view);
+        if (view.parent && view.image.pixel)
+            trim_image(&view, creation);
+        view.image.is_inexact |= shape && shape->num_mip_levels > 1;
         describe_object(call, creation, &allocation);
     }
     call->operation.view = view_hold(

@@ -17,6 +17,7 @@ enum question {
     ASK_QUEUE,
     ASK_KERNEL,
     ASK_ARGUMENT,
+    ASK_PROGRAM,
     ASK_EXTENSION,
     ASK_WAIT,
     ASK_BUFFER,

@@ -13,10 +13,8 @@ static struct call_mark mark_of(const struct call *call)
 
 bool call_is_passing_through(const struct call *call)
 {
-    struct call_mark mark = mark_of(call);
-
-    return mark.entry == innermost.entry && mark.target != innermost.target &&
-           mark.first_argument == innermost.first_argument;
+    return call->entry == innermost.entry && mark_of(call).target != innermost.target &&
+           mark_of(call).first_argument == innermost.first_argument;
 }
 
 static void push(struct call *call, struct call_mark mark, log_id *open_call)

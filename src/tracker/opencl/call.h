@@ -30,6 +30,7 @@ struct call {
     bool must_confirm_release;
     bool is_counted;    /* a callback has been given the object that it makes, and counted that */
     bool is_decoded;    /* into `operation`, of which only the complaints are set otherwise */
+    uint8_t deferred;   /* as in objects.h, of the buffer that it makes or releases; or 0 */
     uint32_t count_out; /* these three stand in where the program did not ask for them */
     size_t size_out;
     uintptr_t event_out;

@@ -1,10 +1,39 @@
 /* SPDX-License-Identifier: MIT */
 /* The objects that a call makes. */
+#include "tracker/base/mode.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/opencl/stage.h"
 #include "tracker/state/objects.h"
 
 #include <CL/cl.h>
+
+static uint8_t deferred_traits(uint64_t flags)
+{
+    if (flags & (CL_MEM_USE_HOST_PTR | ~(uint64_t)(2 * CL_MEM_HOST_NO_ACCESS - 1)))
+        return 0;
+    return DEFERRED | (flags & CL_MEM_READ_ONLY ? DEFERRED_READ_ONLY : 0) |
+           (flags & CL_MEM_WRITE_ONLY ? DEFERRED_WRITE_ONLY : 0) |
+           (flags & CL_MEM_COPY_HOST_PTR ? DEFERRED_WRITTEN : 0);
+}
+
+static void defer(struct call *call)
+{
+    call->deferred = deferred_traits(call_argument(call, ROLE_MEMORY_FLAGS));
+}
+
+static void create_deferred(struct call *call)
+{
+    objects_create_deferred((struct handle){TYPE_MEM, (uintptr_t)call->result},
+                            call_argument(call, ROLE_SIZE), call->stack, call->deferred);
+}
+
+static bool may_defer(enum entry_id id)
+{
+    return mode.is_lean && id == ENTRY_clCreateBuffer;
+}
+
+const struct stage deferrals_stage = {
+    .roles = ROLE_BIT(ROLE_NEW), .wants = may_defer, .begin = defer, .commit = create_deferred};
 
 static void begin(struct call *call)
 {
@@ -53,8 +82,14 @@ static void commit(struct call *call)
     }
 }
 
+static bool wants(enum entry_id id)
+{
+    return !may_defer(id);
+}
+
 const struct stage creations_stage = {
     .roles = ROLE_BIT(ROLE_NEW) | ROLE_BIT(ROLE_NEW_OUT) | ROLE_BIT(ROLE_NEW_LIST),
+    .wants = wants,
     .begin = begin,
     .commit = commit,
 };

@@ -12,10 +12,27 @@
 
 #define MOST_DEVICES 64
 
+static bool is_of_order(enum object_type type)
+{
+    return type == TYPE_EVENT || type == TYPE_QUEUE || type == TYPE_COMMAND_BUFFER;
+}
+
 static bool is_about_blocks(enum entry_id id)
 {
     return is_shared_memory(entry_points[id].result.type) ||
            is_shared_memory(entry_released_type(id)) || entry_released_type(id) == TYPE_CONTEXT;
+}
+
+static bool is_about_order(enum entry_id id)
+{
+    const struct entry_point *entry = &entry_points[id];
+    enum object_type made = entry->result.type;
+    enum object_type subject = entry->parameters[0].type;
+
+    if (entry->roles & (ROLE_BIT(ROLE_RELEASED) | ROLE_BIT(ROLE_RETAINED)))
+        return subject == TYPE_MEM || (entry_released_type(id) && is_of_order(subject));
+    return entry_is_command(id) || made == TYPE_MEM || is_of_order(made) || subject == TYPE_EVENT ||
+           id == ENTRY_clWaitForEvents || (entry_traits[id] & TRAIT_FINISHES);
 }
 
 bool decode_is_needed(enum entry_id id)
@@ -23,8 +40,8 @@ bool decode_is_needed(enum entry_id id)
     const uint64_t always =
         ROLE_BIT(ROLE_MAPPED) | ROLE_BIT(ROLE_UNMAPPED) | ROLE_BIT(ROLE_EVENT_STATUS);
 
-    return mode.has_model || (entry_points[id].roles & always) || is_about_blocks(id) ||
-           id == ENTRY_clCreateUserEvent;
+    return !mode.is_lean || (entry_points[id].roles & always) || is_about_blocks(id) ||
+           id == ENTRY_clCreateUserEvent || (mode.has_model && is_about_order(id));
 }
 
 /* ---- Before the call */
@@ -105,11 +122,10 @@ static void begin_release(struct call *call)
 {
     struct handle handle = {entry_released_type(call_id(call)),
                             (uintptr_t)call_argument(call, ROLE_RELEASED)};
-    bool is_of_order = handle.type == TYPE_EVENT || handle.type == TYPE_QUEUE ||
-                       handle.type == TYPE_COMMAND_BUFFER;
 
-    if (!is_of_order) {
+    if (!is_of_order(handle.type)) {
         decode_release(call);
+        call->operation.has_waited |= call_has_trait(call, TRAIT_AWAITS_USERS);
     } else if (objects_describe(handle).alive) {
         return;
     } else if (handle.type == TYPE_EVENT) {
@@ -149,6 +165,8 @@ void decode_begin(struct call *call)
         begin_command(call);
     if (call_has_role(call, ROLE_RELEASED) || call_has_role(call, ROLE_RELEASED_LIST))
         begin_release(call);
+    else if (call_has_role(call, ROLE_RETAINED) && call->entry->parameters[0].type == TYPE_MEM)
+        call->operation.view = view_hold(memory_find((uintptr_t)call->arguments[0]));
     else if (call_has_role(call, ROLE_EVENT_STATUS))
         set_user_event(call);
     else if (call_has_trait(call, TRAIT_FINISHES))
@@ -186,7 +204,8 @@ __attribute__((noinline)) static struct queue_facts ask_of_queue(const struct ca
             flags = list[1];
     return (struct queue_facts){
         (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
-        has_hidden_device(&call->binding->loader, (uintptr_t)call->arguments[0])};
+        mode.is_lean || has_hidden_device(&call->binding->loader, (uintptr_t)call->arguments[0]),
+        call->stack};
 }
 
 void decode_ask(const struct call *call, struct creation *creation)
@@ -264,7 +283,6 @@ static void learn_from_query(const struct call *call)
 static void end_success(struct call *call, const struct creation *creation)
 {
     enum object_type made = call->entry->result.type;
-    uintptr_t retained = (uintptr_t)call_argument(call, ROLE_RETAINED);
     enum object_type subject = call->entry->parameters[0].type;
 
     if (call->operation.kind == OPERATION_ALLOCATE)
@@ -278,8 +296,10 @@ static void end_success(struct call *call, const struct creation *creation)
     else if (made == TYPE_COMMAND_BUFFER && call_argument(call, ROLE_HANDLES))
         order_set_queue_of_recording((uintptr_t)call->result,
                                      call_element(call, call_position(call, ROLE_HANDLES), 0));
-    else if (subject == TYPE_MEM && memory_find(retained))
-        memory_retain(memory_find(retained));
+    else if (call_has_role(call, ROLE_RETAINED) && call->operation.view)
+        memory_retain(call->operation.view);
+    else if (call_has_trait(call, TRAIT_AWAITS_USERS) && call->operation.access_count)
+        view_learn_idle(call->operation.accesses[0].view);
     else if (subject == TYPE_EVENT && call_has_role(call, ROLE_ANSWER))
         learn_from_query(call);
 }

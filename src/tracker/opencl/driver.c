@@ -13,6 +13,7 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_QUEUE] = ENTRY_clGetCommandQueueInfo,
     [ASK_KERNEL] = ENTRY_clGetKernelInfo,
     [ASK_ARGUMENT] = ENTRY_clGetKernelArgInfo,
+    [ASK_PROGRAM] = ENTRY_clGetProgramInfo,
     [ASK_EXTENSION] = ENTRY_clGetExtensionFunctionAddressForPlatform,
     [ASK_BUFFER] = ENTRY_clCreateBuffer,
     [ASK_EVENT] = ENTRY_clGetEventInfo,

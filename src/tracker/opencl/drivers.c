@@ -58,7 +58,7 @@ static uintptr_t first_device(const struct call *call)
 
 static void commit(struct call *call)
 {
-    uintptr_t device = call->entry->result.type == TYPE_CONTEXT ? first_device(call) : 0;
+    uintptr_t device = first_device(call);
     uintptr_t platform = 0;
 
     if (!device || !driver_ask(&call->binding->loader, ASK_DEVICE, device, CL_DEVICE_PLATFORM,
@@ -74,7 +74,13 @@ static void commit(struct call *call)
     log_name(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
 }
 
+static bool wants(enum entry_id id)
+{
+    return entry_points[id].result.type == TYPE_CONTEXT;
+}
+
 const struct stage drivers_stage = {
     .roles = ROLE_BIT(ROLE_NEW),
+    .wants = wants,
     .commit = commit,
 };

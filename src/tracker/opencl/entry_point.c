@@ -44,6 +44,7 @@ const uint16_t entry_traits[ENTRY_COUNT] = {
     [ENTRY_clSetMemObjectDestructorAPPLE] = TRAIT_DESTRUCTOR,
     [ENTRY_clSetContextDestructorCallback] = TRAIT_DESTRUCTOR,
     [ENTRY_clSetProgramReleaseCallback] = TRAIT_DESTRUCTOR,
+    [ENTRY_clMemBlockingFreeINTEL] = TRAIT_AWAITS_USERS,
     [ENTRY_clDeviceMemAllocINTEL] = TRAIT_DEVICE_ONLY,
     [ENTRY_clSVMAllocWithPropertiesKHR] = TRAIT_DEVICE_ONLY, /* some of its types are */
 };

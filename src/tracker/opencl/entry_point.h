@@ -98,6 +98,7 @@ enum trait {
     TRAIT_WIDENS_KERNEL = 1 << 9,  /* it lets a kernel reach more than its arguments */
     TRAIT_DESTRUCTOR = 1 << 10,    /* its callback runs once, when its object is destroyed */
     TRAIT_DEVICE_ONLY = 1 << 11,   /* the host cannot address the block that it makes */
+    TRAIT_AWAITS_USERS = 1 << 12,  /* it frees a block once the commands that use it are over */
 };
 
 struct parameter {

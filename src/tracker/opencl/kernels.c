@@ -6,6 +6,8 @@
 #include "tracker/opencl/stage.h"
 #include "tracker/state/objects.h"
 
+#include <valgrind/memcheck.h>
+
 static bool builds(enum entry_id id)
 {
     return id == ENTRY_clBuildProgram || entry_points[id].result.type == TYPE_PROGRAM;
@@ -31,12 +33,18 @@ static void begin(struct call *call)
 static struct kernel_argument argument_of(const struct call *call)
 {
     struct kernel_argument argument = {(uint32_t)call_argument(call, ROLE_ARGUMENT_INDEX),
-                                       call_has_role(call, ROLE_POINTER_ARGUMENT), 0};
+                                       call_has_role(call, ROLE_POINTER_ARGUMENT), 0, 0};
+    const void *bytes = as_pointer(call_argument(call, ROLE_ARGUMENT));
 
     if (argument.is_pointer && mode.has_model)
         argument.value = (uintptr_t)call_argument(call, ROLE_POINTER_ARGUMENT);
     if (call_argument(call, ROLE_ARGUMENT) && call_argument(call, ROLE_SIZE) == sizeof(void *))
         argument.value = call_element(call, call_position(call, ROLE_ARGUMENT), 0);
+    if (bytes)
+        argument.digest = key_add_bytes(0, bytes, (size_t)call_argument(call, ROLE_SIZE));
+    /* A structure's padding would make Memcheck take the key for uninitialised. */
+    if (mode.under_valgrind)
+        VALGRIND_MAKE_MEM_DEFINED(&argument.digest, sizeof argument.digest);
     return argument;
 }
 

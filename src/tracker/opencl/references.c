@@ -30,6 +30,14 @@ static void use_kernel_argument(const struct call *call, unsigned position)
             objects_use((struct handle){types[i], call_element(call, position, 0)}, call->stack);
 }
 
+static void release(struct call *call, unsigned position)
+{
+    struct release release = objects_release(handle_at(call, position), call->stack);
+
+    call->must_confirm_release = release.must_confirm;
+    call->deferred = release.is_deferred ? DEFERRED : 0;
+}
+
 static void begin_parameter(struct call *call, unsigned position)
 {
     switch (call->entry->parameters[position].role) {
@@ -49,7 +57,7 @@ static void begin_parameter(struct call *call, unsigned position)
         use_kernel_argument(call, position);
         break;
     case ROLE_RELEASED:
-        call->must_confirm_release = objects_release(handle_at(call, position), call->stack);
+        release(call, position);
         break;
     case ROLE_RELEASED_LIST:
         for (size_t i = 0, length = released_length(call, position); i < length; i++)
@@ -63,7 +71,8 @@ static void begin_parameter(struct call *call, unsigned position)
 static void begin(struct call *call)
 {
     for (unsigned i = 0; i < call->entry->count; i++)
-        begin_parameter(call, i);
+        if (call->entry->parameters[i].type || call->entry->parameters[i].role == ROLE_ARGUMENT)
+            begin_parameter(call, i);
 }
 
 static void commit(struct call *call)

@@ -20,7 +20,7 @@ struct stage {
 };
 
 /* These keep state/objects.h and state/kernels.h up to date, and log what the calls alone tell. */
-extern const struct stage references_stage, creations_stage, queries_stage, kernels_stage,
-    drivers_stage, failures_stage;
+extern const struct stage references_stage, creations_stage, deferrals_stage, queries_stage,
+    kernels_stage, drivers_stage, failures_stage;
 
 #endif

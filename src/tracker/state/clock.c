@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FIRST_ROOM 4
+#define SHORT_CLOCK 16
 
 struct listed_lane {
     struct lane lane;
@@ -19,6 +20,11 @@ static uint64_t last_id;
 /* The clock that is being built. A lane is in it if the lane has this stamp. */
 static struct clock *building;
 static uint64_t stamp;
+
+/* A long clock that is asked about twice running has its positions noted in its lanes. */
+static const struct clock *last_asked;
+static bool is_noted;
+static uint64_t lookup_stamp;
 
 struct lane *lane_new(struct lane *queue)
 {
@@ -79,12 +85,39 @@ struct clock *clock_hold(struct clock *clock)
 
 void clock_drop(struct clock *clock)
 {
-    if (clock && !--clock->references)
-        store_free(clock, size_for(clock->room));
+    if (!clock || --clock->references)
+        return;
+    if (clock == last_asked)
+        last_asked = NULL;
+    store_free(clock, size_for(clock->room));
+}
+
+static bool note_in_lanes(const struct clock *clock)
+{
+    if (clock != last_asked) {
+        last_asked = clock;
+        return is_noted = false;
+    }
+    lookup_stamp += !is_noted;
+    for (size_t i = 0; !is_noted && i < clock->count; i++) {
+        struct lane *lane = tick_lane(&clock->ticks[i]);
+        if (lane) {
+            lane->lookup_stamp = lookup_stamp;
+            lane->looked_up = clock->ticks[i].position;
+        }
+    }
+    return is_noted = true;
+}
+
+static bool is_noted_at(const struct lane *lane, uint64_t position)
+{
+    return lane->lookup_stamp == lookup_stamp && lane->looked_up >= position;
 }
 
 bool clock_covers(const struct clock *clock, const struct lane *lane, uint64_t position)
 {
+    if (clock && clock->count > SHORT_CLOCK && note_in_lanes(clock))
+        return is_noted_at(lane, position) || is_noted_at(lane->queue, position);
     for (size_t i = 0; clock && i < clock->count; i++)
         if ((clock->ticks[i].lane == lane->id || clock->ticks[i].lane == lane->queue->id) &&
             clock->ticks[i].position >= position)
@@ -136,6 +169,27 @@ void clock_add_all(const struct clock *clock)
         clock_add(tick_lane(&clock->ticks[i]), clock->ticks[i].position);
 }
 
+bool clock_has_prefix(const struct lane *queue, uint64_t position)
+{
+    return position <= queue->reached[LEVEL_OVER] ||
+           (queue->stamp == stamp && position <= building->ticks[queue->index].position);
+}
+
+bool clock_round_up(size_t most)
+{
+    size_t count = building && building->count > most ? building->count : 0;
+    size_t chains = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct lane *lane = tick_lane(&building->ticks[i]);
+        chains +=
+            lane != lane->queue && !clock_has_prefix(lane->queue, building->ticks[i].position);
+    }
+    for (size_t i = 0; chains > most && i < count; i++)
+        clock_add(tick_lane(&building->ticks[i])->queue, building->ticks[i].position);
+    return chains > most;
+}
+
 static bool is_implied(const struct tick *tick, const struct lane *own, uint64_t prefix)
 {
     const struct lane *queue = tick_lane(tick)->queue;
@@ -159,7 +213,7 @@ struct clock *clock_end(const struct lane *own, uint64_t prefix)
         lane->index = kept;
         building->ticks[kept++] = tick;
     }
-    if (!kept) {
+    if (!building || !kept) {
         clock_drop(building);
         return NULL;
     }
@@ -171,4 +225,5 @@ void clocks_reset(void)
 {
     lanes_by_id = (struct registry){0};
     lanes = (struct list){0};
+    last_asked = NULL;
 }

@@ -8,6 +8,7 @@
 #define VGCL_TRACKER_STATE_CLOCK_H
 
 #include "tracker/base/list.h"
+#include "tracker/log_format.h"
 
 /* A command has FINISHED once the tracker knows that, and is OVER once the program does. */
 enum level { LEVEL_FINISHED, LEVEL_OVER, LEVELS };
@@ -25,10 +26,18 @@ struct lane {
     uint64_t first_doubt; /* 0, or where the commands start that may wait for the host */
     uint64_t last_doubt;
     uintptr_t flipped_handle; /* of a queue that the program holds, or 0 */
+    uint64_t excused;         /* the position up to which order_excuse() has covered the lane */
+    log_id excuse;
+
+    /* Of a queue's own lane. */
+    log_id created;
+    uint32_t number; /* among the process's queues, from 1; 0 if its creation was not seen */
 
     /* For clock.c. */
     uint64_t stamp;
     size_t index;
+    uint64_t lookup_stamp;
+    uint64_t looked_up;
 };
 
 /* `queue` is NULL for a queue's own lane. The caller has a reference; NULL if memory is out. */
@@ -72,6 +81,15 @@ bool clock_covers(const struct clock *clock, const struct lane *lane, uint64_t p
 void clock_begin(void);
 void clock_add(struct lane *lane, uint64_t position);
 void clock_add_all(const struct clock *clock);
+
+/* Whether the clock that is being built has all of a queue's commands up to this position. */
+bool clock_has_prefix(const struct lane *queue, uint64_t position);
+
+/*
+ * If the clock that is being built has more than `most` chains, adds for each chain all earlier
+ * commands of its queue, which makes the clock small again. Returns whether it did.
+ */
+bool clock_round_up(size_t most);
 
 /* Also leaves out `own` and its commands up to `prefix`. The caller has a reference. */
 struct clock *clock_end(const struct lane *own, uint64_t prefix);

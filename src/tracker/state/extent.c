@@ -62,3 +62,51 @@ struct range extent_span(const struct extent *extent)
     return (struct range){~extent->flipped_start,
                           extent_row(extent, extent_row_count(extent) - 1).end};
 }
+
+/* The first row that ends beyond the address, which is not before the extent; or an empty one. */
+static struct range row_from(const struct extent *extent, uint64_t address)
+{
+    uint64_t offset = address - ~extent->flipped_start;
+    uint64_t slice = extent->slices > 1 && extent->slice_pitch ? offset / extent->slice_pitch : 0;
+    uint64_t within = offset - slice * extent->slice_pitch;
+    uint64_t row = extent->rows > 1 && extent->row_pitch ? within / extent->row_pitch : 0;
+
+    if (slice >= extent->slices)
+        return (struct range){0, 0};
+    row += within - row * extent->row_pitch >= extent->width;
+    uint64_t index = slice * extent->rows + (row < extent->rows ? row : extent->rows);
+    return index < extent_row_count(extent) ? extent_row(extent, index) : (struct range){0, 0};
+}
+
+static bool repeats_every(const struct extent *extent, uint64_t pitch)
+{
+    return extent->row_pitch % pitch == 0 && extent->slice_pitch % pitch == 0;
+}
+
+/* Tiles of one matrix that lie side by side, which would otherwise be compared row by row. */
+static bool are_in_other_columns(const struct extent *a, const struct extent *b)
+{
+    uint64_t pitch = a->row_pitch;
+
+    if (!pitch || !repeats_every(a, pitch) || !repeats_every(b, pitch))
+        return false;
+    uint64_t distance = (~b->flipped_start % pitch + pitch - ~a->flipped_start % pitch) % pitch;
+    return distance >= a->width && distance + b->width <= pitch;
+}
+
+struct range extent_first_overlap(const struct extent *a, const struct extent *b)
+{
+    struct range rest = range_intersection(extent_span(a), extent_span(b));
+
+    if (range_is_empty(rest) || are_in_other_columns(a, b))
+        return (struct range){0, 0};
+    while (!range_is_empty(rest)) {
+        struct range both = range_intersection(row_from(a, rest.start), row_from(b, rest.start));
+        if (!range_is_empty(both))
+            return both;
+        if (!both.end || both.start <= rest.start)
+            break;
+        rest.start = both.start;
+    }
+    return (struct range){0, 0};
+}

@@ -37,4 +37,13 @@ static inline uint64_t extent_row_count(const struct extent *extent)
 
 struct range extent_row(const struct extent *extent, uint64_t index);
 
+/* The first bytes that both have; empty if there are none. Rows must not overlap each other. */
+struct range extent_first_overlap(const struct extent *a, const struct extent *b);
+
+static inline struct extent extent_moved(struct extent extent, uint64_t distance)
+{
+    extent.flipped_start -= distance;
+    return extent;
+}
+
 #endif

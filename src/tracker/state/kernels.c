@@ -9,15 +9,16 @@
 
 struct kernel {
     uint64_t key;
-    uint32_t end; /* of the indices that have had memory */
+    uint32_t end; /* of the indices that have been set */
     struct kernel_facts facts;
 };
 
 /* Its key is made from its kernel's and its index. */
 struct argument {
     uint64_t key;
-    uintptr_t flipped_handle;
-    uint32_t serial; /* 0 for a pointer */
+    uintptr_t flipped_handle; /* 0 if it is no memory */
+    uint64_t digest;          /* if it is none; never 0 then */
+    uint32_t serial;          /* 0 for a pointer */
     log_id created;
 };
 
@@ -43,7 +44,7 @@ static void store(uintptr_t kernel, uint32_t index, struct argument argument)
 {
     struct argument *slot = table_find(&arguments, argument.key = argument_key(kernel, index));
 
-    if (!argument.flipped_handle) {
+    if (!argument.flipped_handle && !argument.digest) {
         if (slot)
             table_remove(&arguments, slot);
         return;
@@ -65,15 +66,23 @@ static uint32_t end_of(uintptr_t kernel)
     return found ? found->end : 0;
 }
 
+static const struct argument *find(uintptr_t kernel, uint32_t index, bool only_memory)
+{
+    const struct argument *found = table_find(&arguments, argument_key(kernel, index));
+
+    return found && (found->flipped_handle || !only_memory) ? found : NULL;
+}
+
 /* Finds the kernel's first argument at or after *index. Returns false if there is none. */
-static bool next_argument(uintptr_t kernel, uint32_t *index, struct argument *argument)
+static bool next_argument(uintptr_t kernel, uint32_t *index, bool only_memory,
+                          struct argument *argument)
 {
     const struct argument *found = NULL;
 
     if (!take_lock())
         return false;
     for (uint32_t end = end_of(kernel);
-         *index < end && !(found = table_find(&arguments, argument_key(kernel, *index)));)
+         *index < end && !(found = find(kernel, *index, only_memory));)
         ++*index;
     if (found)
         *argument = *found;
@@ -114,14 +123,15 @@ void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument)
         facts = objects_describe((struct handle){TYPE_MEM, argument.value});
     bool is_memory = argument.is_pointer ? argument.value != 0 : facts.alive && facts.serial;
     set(kernel, argument.index,
-        (struct argument){0, is_memory ? ~argument.value : 0, facts.serial, facts.created});
+        (struct argument){0, is_memory ? ~argument.value : 0,
+                          is_memory ? 0 : key_of(argument.digest), facts.serial, facts.created});
 }
 
 bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *found)
 {
     struct argument argument;
 
-    for (; next_argument(kernel, &found->index, &argument); found->index++) {
+    for (; next_argument(kernel, &found->index, true, &argument); found->index++) {
         struct object_facts facts = {.alive = true};
         if (argument.serial)
             facts = objects_describe(handle_of(&argument));
@@ -131,6 +141,27 @@ bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *found)
             return true;
     }
     return false;
+}
+
+uint32_t kernels_first_unset(uintptr_t kernel)
+{
+    struct argument argument;
+    uint32_t unset = 0;
+
+    for (uint32_t index = 0; next_argument(kernel, &index, false, &argument) && index == unset;)
+        index = ++unset;
+    return unset;
+}
+
+uint64_t kernels_digest(uintptr_t kernel)
+{
+    struct argument argument;
+    uint64_t digest = 0;
+
+    for (uint32_t index = 0; next_argument(kernel, &index, false, &argument); index++)
+        if (argument.digest)
+            digest = key_add(digest, argument.digest);
+    return digest;
 }
 
 struct declaration signature_at(log_id id, uint32_t index)
@@ -169,7 +200,7 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
 {
     struct argument argument;
 
-    for (uint32_t index = 0; next_argument(kernel, &index, &argument); index++) {
+    for (uint32_t index = 0; next_argument(kernel, &index, true, &argument); index++) {
         if (!argument.serial)
             continue;
         struct object_facts facts = objects_describe(handle_of(&argument));
@@ -187,7 +218,7 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
                                                      .detail = kernels_facts(kernel).name,
                                                      .number = (int32_t)index}),
                   1, 0);
-        set(kernel, index, (struct argument){0});
+        set(kernel, index, (struct argument){.digest = 1});
     }
 }
 
@@ -195,7 +226,7 @@ void kernels_clone(uintptr_t kernel, uintptr_t clone)
 {
     struct argument argument;
 
-    for (uint32_t index = 0; next_argument(kernel, &index, &argument); index++)
+    for (uint32_t index = 0; next_argument(kernel, &index, false, &argument); index++)
         set(clone, index, argument);
     kernels_set_facts(clone, kernels_facts(kernel));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The memory that each kernel has as arguments. These need not have the store's lock. */
+/* The arguments of each kernel. These need not have the store's lock. */
 #ifndef VGCL_TRACKER_STATE_KERNELS_H
 #define VGCL_TRACKER_STATE_KERNELS_H
 
@@ -10,9 +10,10 @@ struct kernel_argument {
     uint32_t index;
     bool is_pointer; /* or else a memory object */
     uintptr_t value;
+    uint64_t digest; /* a key for its bytes, in case it is no memory */
 };
 
-/* A value that is 0, or is no live memory object, only ends what the argument was before. */
+/* A value that is 0, or is no live memory object, leaves only the digest. */
 void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument);
 
 /*
@@ -21,12 +22,22 @@ void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument);
  */
 bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *argument);
 
+/* The lowest index that has not been set. */
+uint32_t kernels_first_unset(uintptr_t kernel);
+
+/* A key for the arguments that are no memory. */
+uint64_t kernels_digest(uintptr_t kernel);
+
 /* A kernel has no reference to its arguments, so a launch is a use of each. */
 void kernels_use_arguments(uintptr_t kernel, log_id stack);
+
+enum direction { DIRECTION_UNKNOWN, DIRECTION_IN, DIRECTION_OUT };
 
 /* What a kernel declares of one argument. Zeroed, it says nothing. */
 struct declaration {
     log_id name;
+    uint16_t size;      /* of the value that sets it */
+    uint16_t direction; /* enum direction */
 };
 
 #define MOST_DECLARATIONS 128
@@ -43,6 +54,7 @@ struct declaration signature_at(log_id signature, uint32_t index);
 struct kernel_facts {
     log_id name;
     log_id signature;
+    bool has_refused;    /* an argument, which is a finding already */
     bool reaches_blocks; /* it may follow pointers to blocks that are not its arguments */
 };
 

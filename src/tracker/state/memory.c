@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/state/memory.h"
 
+#include "tracker/state/objects.h"
 #include "tracker/state/store.h"
 
 /* Of what a driver allocates. */
@@ -15,11 +16,13 @@ struct root {
 /* The latest command of one queue that uses a view. */
 struct use {
     struct link link;
+    uint64_t key;
     struct command *command;
     uint64_t unordered; /* the position of the latest earlier one that may outlast it, or 0 */
 };
 
 static struct registry views;
+static struct registry uses;
 static struct registry maps_by_key;
 static struct range_tree blocks;
 static struct range_tree maps;
@@ -37,8 +40,27 @@ struct view *view_hold(struct view *view)
 static void remove_use(struct use *use)
 {
     list_remove(&use->link);
+    registry_put(&uses, use->key, NULL);
     command_drop(use->command);
     store_free(use, sizeof *use);
+}
+
+static void unplace(struct map *map)
+{
+    if (map->touch.extent.rows)
+        range_tree_remove(&map->view->allocation->mapped, &map->in_mapped);
+    map->touch = (struct touch){0};
+}
+
+static void take_off_host(struct map *map)
+{
+    if (map->host.rows)
+        range_tree_remove(&maps, &map->in_maps);
+    list_remove(&map->in_allocation);
+    if (map->arrival.command)
+        command_unfollow(&map->arrival);
+    unplace(map);
+    map->summed = SUM_NONE;
 }
 
 void view_drop(struct view *view)
@@ -55,13 +77,13 @@ void view_drop(struct view *view)
     /* A map that is never ended stays as a record, but its memory has gone. */
     while (view->allocation->maps.first) {
         struct map *map = CONTAINER_OF(view->allocation->maps.first, struct map, in_allocation);
-        list_remove(&map->in_allocation);
-        range_tree_remove(&maps, &map->in_maps);
+        take_off_host(map);
         map->host = (struct extent){0};
         map->view = NULL;
     }
     list_remove(&view->allocation->in_unwritten);
     range_set_clear(&view->allocation->written);
+    history_free(view->allocation->history);
     store_free(view, sizeof(struct root));
 }
 
@@ -76,6 +98,8 @@ static void add_allocation(struct root *root, const struct allocation *model, ui
 
     *allocation = *model;
     allocation->context_key = key_of(context);
+    if (allocation->is_written || allocation->host_access == HOST_SHARED_FINE)
+        allocation->writers = MANY_WRITERS;
     if (!allocation->is_written)
         list_append(&unwritten[allocation_is_block(allocation)], &allocation->in_unwritten);
     if (allocation_is_block(allocation))
@@ -104,7 +128,7 @@ struct view *memory_add(uintptr_t handle, const struct view *model,
     if (is_block(view))
         return view;
     /* The driver has given the handle out again, so the tracker must have missed a release. */
-    struct view *stale = memory_find(handle);
+    struct view *stale = registry_get(&views, key_of(handle));
     if (stale) {
         stale->references = 1;
         memory_release(stale);
@@ -115,9 +139,32 @@ struct view *memory_add(uintptr_t handle, const struct view *model,
     return NULL;
 }
 
+__attribute__((noinline)) static struct view *add_deferred(uintptr_t handle)
+{
+    struct deferred_buffer buffer;
+
+    if (!objects_take_deferred(handle, &buffer))
+        return NULL;
+    struct view *view =
+        memory_add(handle,
+                   &(struct view){.size = buffer.bytes,
+                                  .created = buffer.created,
+                                  .is_read_only = buffer.traits & DEFERRED_READ_ONLY,
+                                  .is_write_only = buffer.traits & DEFERRED_WRITE_ONLY},
+                   &(struct allocation){.size = buffer.bytes,
+                                        .created = buffer.created,
+                                        .is_written = buffer.traits & DEFERRED_WRITTEN},
+                   0);
+    if (view)
+        view->references = buffer.references;
+    return view;
+}
+
 struct view *memory_find(uintptr_t handle)
 {
-    return registry_get(&views, key_of(handle));
+    struct view *view = handle ? registry_get(&views, key_of(handle)) : NULL;
+
+    return view || !handle ? view : add_deferred(handle);
 }
 
 static struct view *view_of_block(const struct range_node *node)
@@ -127,6 +174,8 @@ static struct view *view_of_block(const struct range_node *node)
 
 struct view *memory_find_block(uint64_t address)
 {
+    if (!blocks.root)
+        return NULL;
     const struct range_node *node = range_tree_first(&blocks, range_at(address, 1));
 
     /* A block's end counts as in it, unless other memory of the driver's could start there. */
@@ -145,6 +194,11 @@ struct view *memory_block_of(uintptr_t context, const struct view *previous)
     return view_of_block(node);
 }
 
+bool memory_has_blocks(void)
+{
+    return blocks.root != NULL;
+}
+
 void memory_retain(struct view *view)
 {
     view->references++;
@@ -158,7 +212,7 @@ unsigned memory_release(struct view *view)
         return 0;
     if (is_block(view))
         range_tree_remove(&blocks, &view->allocation->in_blocks);
-    else if (memory_find(~view->flipped_handle) == view)
+    else if (registry_get(&views, key_of(~view->flipped_handle)) == view)
         registry_put(&views, key_of(~view->flipped_handle), NULL);
     if (parent)
         parent->sub_buffers -= !view->image.pixel;
@@ -169,20 +223,39 @@ unsigned memory_release(struct view *view)
 
 /* ---- Uses */
 
-void view_add_use(struct view *view, struct command *command)
+/* Each new use pays for looking whether two old ones are over. */
+static void sweep_uses(struct view *view)
 {
-    struct use *own = NULL;
-
-    for (struct link *link = view->uses.first, *next; link; link = next) {
-        struct use *use = CONTAINER_OF(link, struct use, link);
-        next = link->next;
-        if (use->command->queue == command->queue)
-            own = use;
-        else if (use->command->position <= use->command->queue->reached[LEVEL_OVER])
+    for (int i = 0; i < 2 && view->uses.first; i++) {
+        struct use *use = CONTAINER_OF(view->uses.first, struct use, link);
+        list_remove(&use->link);
+        list_append(&view->uses, &use->link);
+        if (use->command->position <= use->command->queue->reached[LEVEL_OVER])
             remove_use(use);
     }
-    if (!own && (own = store_new(sizeof *own)))
-        list_append(&view->uses, &own->link);
+}
+
+static struct use *find_or_add_use(struct view *view, const struct lane *queue)
+{
+    uint64_t key = key_add(key_of((uintptr_t)view), queue->id);
+    struct use *use = registry_get(&uses, key);
+
+    if (use)
+        return use;
+    sweep_uses(view);
+    if (!(use = store_new(sizeof *use)) || !registry_put(&uses, key, use)) {
+        store_free(use, sizeof *use);
+        return NULL;
+    }
+    use->key = key;
+    list_append(&view->uses, &use->link);
+    return use;
+}
+
+void view_add_use(struct view *view, struct command *command)
+{
+    struct use *own = find_or_add_use(view, command->queue);
+
     if (own && own->command && own->command->progress < COMMAND_FINISHED &&
         !command_is_before(own->command, command))
         own->unordered = own->command->position;
@@ -273,13 +346,6 @@ struct map *memory_find_map(uintptr_t handle, uint64_t address)
     return registry_get(&maps_by_key, map_key(handle, address));
 }
 
-static void take_off_host(struct map *map)
-{
-    if (map->host.rows)
-        range_tree_remove(&maps, &map->in_maps);
-    list_remove(&map->in_allocation);
-}
-
 struct map *memory_map_region(uintptr_t handle, struct view *view, const struct extent *host)
 {
     uint64_t key = map_key(handle, extent_span(host).start);
@@ -304,6 +370,35 @@ struct map *memory_map_region(uintptr_t handle, struct view *view, const struct 
     return map;
 }
 
+void map_place(struct map *map, const struct touch *touch)
+{
+    struct touch placed = *touch;
+
+    if (!map->view || !touch->extent.rows)
+        return;
+    /* Nothing tells which of the maps an unmap ends, so only the least of them is sure to last. */
+    if (map->count > 1) {
+        if (!map->touch.extent.rows)
+            return;
+        if (extent_span(&map->touch.extent).end <= extent_span(&touch->extent).end)
+            placed = map->touch;
+        placed.kind = map->touch.kind == touch->kind ? touch->kind : TOUCH_READ;
+    } else {
+        map->moment = history_now();
+    }
+    unplace(map);
+    map->touch = placed;
+    range_tree_add(&map->view->allocation->mapped, &map->in_mapped, extent_span(&placed.extent));
+}
+
+struct map *allocation_next_map(const struct allocation *allocation, const struct map *previous,
+                                struct range range)
+{
+    return CONTAINER_OF(
+        range_tree_next(&allocation->mapped, previous ? &previous->in_mapped : NULL, range),
+        struct map, in_mapped);
+}
+
 void memory_unmap(struct map *map)
 {
     if (--map->count)
@@ -311,6 +406,11 @@ void memory_unmap(struct map *map)
     take_off_host(map);
     registry_put(&maps_by_key, map->key, NULL);
     store_free(map, sizeof *map);
+}
+
+bool memory_has_maps(void)
+{
+    return maps.root != NULL;
 }
 
 struct map *memory_next_map(const struct map *previous, struct range range)
@@ -321,7 +421,8 @@ struct map *memory_next_map(const struct map *previous, struct range range)
 
 void memory_reset(void)
 {
-    views = maps_by_key = (struct registry){0};
+    history_reset();
+    views = uses = maps_by_key = (struct registry){0};
     blocks = maps = (struct range_tree){0};
     unwritten[0] = unwritten[1] = (struct list){0};
 }

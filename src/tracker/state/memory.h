@@ -4,8 +4,7 @@
 #define VGCL_TRACKER_STATE_MEMORY_H
 
 #include "tracker/log_format.h"
-#include "tracker/state/extent.h"
-#include "tracker/state/order.h"
+#include "tracker/state/history.h"
 
 /* How the host gets at an allocation's bytes. */
 enum host_access {
@@ -16,6 +15,9 @@ enum host_access {
     HOST_NEVER,         /* a block that only a device can address */
 };
 
+/* Also of an allocation that has contents from the start, or that the host writes in place. */
+#define MANY_WRITERS 2
+
 struct allocation {
     enum host_access host_access;
     uint64_t size;
@@ -25,7 +27,11 @@ struct allocation {
     bool is_written;  /* all of it may have been; otherwise `written` has the parts */
     struct range_tree written;
     struct list maps;
-    void *guard; /* the guard's record, if it has one */
+    struct range_tree mapped; /* those of the maps whose place in it is known */
+    struct history *history;
+    unsigned writers; /* how many commands may have written it, up to MANY_WRITERS */
+    log_id freed;     /* the call that has freed the block, once that has taken effect */
+    void *guard;      /* the guard's record, if it has one */
 
     /* For memory.c. */
     struct link in_unwritten;
@@ -45,6 +51,7 @@ struct image_layout {
     uint64_t slice_pitch;
     bool is_array_of_lines; /* whose second coordinate counts slices */
     bool is_depth;
+    bool is_inexact; /* it has mipmaps, or is a plane of another, which these sizes leave out */
 };
 
 /* A memory object or a block. One that was made from another shares its allocation. */
@@ -56,8 +63,9 @@ struct view {
     struct image_layout image;
     uint64_t flags; /* as its creation had them */
     log_id created;
-    log_id first_use;  /* a driver may allocate the memory only in that call */
-    bool is_read_only; /* for kernels */
+    log_id first_use;   /* a driver may allocate the memory only in that call */
+    bool is_read_only;  /* for kernels */
+    bool is_write_only; /* likewise */
     uintptr_t flipped_handle;
     unsigned references;  /* the program's and its children's; the view has ended at 0 */
     unsigned sub_buffers; /* that have not ended */
@@ -88,8 +96,18 @@ struct map {
     bool is_shared; /* it is of a block */
     uint64_t key;   /* the same for all maps of the region */
 
+    /* After map_place(). Where the region is mapped several times, these hold for all of them. */
+    struct touch touch;
+    uint64_t moment;         /* of the history */
+    struct follower arrival; /* of its command, until that is over */
+
+    /* For checks/read_maps.c. */
+    enum { SUM_NONE, SUM_AWAITED, SUM_TAKEN } summed;
+    uint64_t sum;
+
     /* For memory.c. */
     struct range_node in_maps;
+    struct range_node in_mapped;
 };
 
 /* ---- Views. Each is borrowed, and NULL if it is not known or memory is out. */
@@ -97,6 +115,8 @@ struct map {
 /* Copies both models. `model` gives a parent, or else `allocation` describes a new one. */
 struct view *memory_add(uintptr_t handle, const struct view *model,
                         const struct allocation *allocation, uintptr_t context);
+
+/* A buffer whose creation was deferred (see objects.h) gets its view now. */
 struct view *memory_find(uintptr_t handle);
 
 /* The block that has this address, or ends at it. */
@@ -104,6 +124,8 @@ struct view *memory_find_block(uint64_t address);
 
 /* The context's next block after `previous`, which is held, or its first for NULL. */
 struct view *memory_block_of(uintptr_t context, const struct view *previous);
+
+bool memory_has_blocks(void);
 
 void memory_retain(struct view *view);
 
@@ -140,8 +162,17 @@ struct range allocation_first_unwritten(const struct allocation *allocation, str
 struct map *memory_map_region(uintptr_t handle, struct view *view, const struct extent *host);
 struct map *memory_find_map(uintptr_t handle, uint64_t address);
 
+/* Notes which bytes of its allocation the map has, and whether the host may write them. */
+void map_place(struct map *map, const struct touch *touch);
+
+/* The next placed map that overlaps the range of the allocation, or the first for NULL. */
+struct map *allocation_next_map(const struct allocation *allocation, const struct map *previous,
+                                struct range range);
+
 /* Ends one of the region's maps, and with the last the record. */
 void memory_unmap(struct map *map);
+
+bool memory_has_maps(void);
 
 /* The next map that overlaps the range, or the first for NULL. */
 struct map *memory_next_map(const struct map *previous, struct range range);

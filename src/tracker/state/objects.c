@@ -33,10 +33,11 @@ struct object {
     log_id released;
     log_id first_tally;
     uint8_t type;
-    bool foreign;    /* made out of sight, so it may have references that were not counted */
-    bool revived;    /* a query returned it after its last release, and it was retained */
-    bool reported;   /* one mistake makes every later use wrong too */
-    bool remembered; /* its key is in the shard's ring */
+    uint8_t deferred; /* its bits, or 0 */
+    bool foreign;     /* made out of sight, so it may have references that were not counted */
+    bool revived;     /* a query returned it after its last release, and it was retained */
+    bool reported;    /* one mistake makes every later use wrong too */
+    bool remembered;  /* its key is in the shard's ring */
 };
 
 /* One object's share of a counter of retains or releases. Its key is made from those two. */
@@ -168,7 +169,7 @@ static void begin_life(struct object *object, log_id stack)
 }
 
 static void add_object(struct shard *shard, struct handle handle, uint64_t bytes, log_id stack,
-                       bool foreign)
+                       bool foreign, unsigned deferred)
 {
     struct object *object = insert(&shard->objects, key_for(handle));
 
@@ -186,24 +187,46 @@ static void add_object(struct shard *shard, struct handle handle, uint64_t bytes
                               .bytes = bytes,
                               .serial = shard->last_serial,
                               .type = (uint8_t)handle.type,
+                              .deferred = (uint8_t)deferred,
                               .foreign = foreign,
                               .remembered = object->remembered};
     begin_life(object, stack);
 }
 
-static void create(struct handle handle, uint64_t bytes, log_id stack, bool foreign)
+static void create(struct handle handle, uint64_t bytes, log_id stack, bool foreign,
+                   unsigned deferred)
 {
     struct shard *shard = handle.value ? lock_shard(key_for(handle)) : NULL;
 
     if (shard) {
-        add_object(shard, handle, bytes, stack, foreign);
+        add_object(shard, handle, bytes, stack, foreign, deferred);
         quick_unlock(&shard->lock);
     }
 }
 
 void objects_create(struct handle handle, uint64_t bytes, log_id stack)
 {
-    create(handle, bytes, stack, false);
+    create(handle, bytes, stack, false, 0);
+}
+
+void objects_create_deferred(struct handle handle, uint64_t bytes, log_id stack, unsigned traits)
+{
+    create(handle, bytes, stack, false, traits);
+}
+
+bool objects_take_deferred(uintptr_t handle, struct deferred_buffer *buffer)
+{
+    struct shard *shard;
+    struct object *object = lock_object((struct handle){TYPE_MEM, handle}, &shard);
+
+    if (!object)
+        return false;
+    *buffer = (struct deferred_buffer){object->bytes, object->created, object->references,
+                                       object->deferred};
+    if (object->references)
+        object->deferred = 0;
+    quick_unlock(&shard->lock);
+    return buffer->references && buffer->traits;
 }
 
 /* Objects may move. */
@@ -258,12 +281,17 @@ static bool is_usable(struct identity identity, unsigned chain)
            (same && (is_usable(holders.oldest, chain - 1) || is_usable(holders.latest, chain - 1)));
 }
 
-void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, uint32_t index)
+static uint64_t sighting_of(struct handle handle)
 {
-    uint64_t sighting =
-        key_add(key_for(handle), __atomic_load_n(&shared_endings, __ATOMIC_ACQUIRE));
+    return key_add(key_for(handle), __atomic_load_n(&shared_endings, __ATOMIC_ACQUIRE));
+}
+
+__attribute__((noinline)) void objects_use_as_argument(struct handle handle, log_id stack,
+                                                       log_id kernel, uint32_t index)
+{
+    uint64_t sighting = sighting_of(handle);
     struct shard *shard;
-    struct object *object = sighting == last_found_alive ? NULL : lock_object(handle, &shard);
+    struct object *object = lock_object(handle, &shard);
 
     if (!object)
         return;
@@ -285,7 +313,8 @@ void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, 
 
 void objects_use(struct handle handle, log_id stack)
 {
-    objects_use_as_argument(handle, stack, 0, 0);
+    if (sighting_of(handle) != last_found_alive)
+        objects_use_as_argument(handle, stack, 0, 0);
 }
 
 void objects_retain(struct handle handle, log_id stack)
@@ -296,7 +325,7 @@ void objects_retain(struct handle handle, log_id stack)
     if (!object) {
         /* Retaining a root device does nothing. */
         if (shard && handle.type != TYPE_DEVICE)
-            create(handle, 0, stack, true);
+            create(handle, 0, stack, true, 0);
         return;
     }
     if (object->references) {
@@ -310,14 +339,15 @@ void objects_retain(struct handle handle, log_id stack)
     quick_unlock(&shard->lock);
 }
 
-bool objects_release(struct handle handle, log_id stack)
+struct release objects_release(struct handle handle, log_id stack)
 {
     struct shard *shard;
     struct object *object = lock_object(handle, &shard);
-    bool must_confirm = false;
+    struct release release = {0};
 
     if (!object)
-        return false;
+        return release;
+    release.is_deferred = object->deferred;
     if (!object->references) {
         report(object, (struct track_subject){.measure = TRACK_OVER_RELEASED, .stack = stack});
     } else if (--object->references) {
@@ -327,11 +357,11 @@ bool objects_release(struct handle handle, log_id stack)
         if (is_widely_shared(handle.type))
             __atomic_fetch_add(&shared_endings, 1, __ATOMIC_RELEASE);
         object->released = stack;
-        must_confirm = object->first_tally != 0;
+        release.must_confirm = object->first_tally != 0;
         remember(shard, object);
     }
     quick_unlock(&shard->lock);
-    return must_confirm;
+    return release;
 }
 
 void objects_confirm_release(struct handle handle)

@@ -20,10 +20,34 @@ void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, 
 void objects_retain(struct handle handle, log_id stack);
 
 /*
- * A release counts before the driver sees it, as another thread may be given the same value at
- * once. If the call then fails, undo it. If it succeeds and this returned true, confirm it.
+ * Some programs do little but make and release buffers, from many threads. So a plain buffer may
+ * stay out of memory.h's model, and away from the store's lock, until something else refers to it.
  */
-bool objects_release(struct handle handle, log_id stack);
+enum { DEFERRED = 1, DEFERRED_READ_ONLY = 2, DEFERRED_WRITE_ONLY = 4, DEFERRED_WRITTEN = 8 };
+
+struct deferred_buffer {
+    uint64_t bytes;
+    log_id created;
+    uint32_t references;
+    unsigned traits;
+};
+
+/* As objects_create(), with those bits. */
+void objects_create_deferred(struct handle handle, uint64_t bytes, log_id stack, unsigned traits);
+
+/* Returns whether the buffer is alive and was deferred, which it then is no longer. */
+bool objects_take_deferred(uintptr_t handle, struct deferred_buffer *buffer);
+
+struct release {
+    bool must_confirm; /* if the call succeeds */
+    bool is_deferred;
+};
+
+/*
+ * A release counts before the driver sees it, as another thread may be given the same value at
+ * once. If the call then fails, undo it.
+ */
+struct release objects_release(struct handle handle, log_id stack);
 void objects_confirm_release(struct handle handle);
 void objects_undo_release(struct handle handle, log_id stack);
 

@@ -4,6 +4,7 @@
 #ifndef VGCL_TRACKER_STATE_OPERATION_H
 #define VGCL_TRACKER_STATE_OPERATION_H
 
+#include "tracker/state/kernels.h"
 #include "tracker/state/memory.h"
 
 enum operation_kind {
@@ -30,10 +31,11 @@ struct access {
     enum access_kind kind;
     bool reads;
     bool writes;
-    uint32_t argument;    /* of a launch: its index */
-    struct view *view;    /* or NULL */
-    struct extent device; /* in the view's allocation; it may pass the end */
-    struct extent host;   /* empty unless the host may address it */
+    enum direction direction; /* of a launch, which `reads` and `writes` do not rely on */
+    uint32_t argument;        /* of a launch: its index */
+    struct view *view;        /* or NULL */
+    struct extent device;     /* in the view's allocation; it may pass the end */
+    struct extent host;       /* empty unless the host may address it */
 };
 
 /* Something small that the driver reads during the call. */
@@ -68,6 +70,7 @@ struct operation {
     enum operation_kind kind;
     log_id stack;
     bool has_succeeded; /* once the call has returned */
+    bool follows_gap;   /* commands have been left out of the model since the last operation */
     bool has_waited;    /* the call returns only once some commands are over */
 
     struct command *command; /* NULL if it is none; a draft until the call has returned */
@@ -75,6 +78,8 @@ struct operation {
     size_t access_count;
     log_id kernel;           /* its name, if that is known */
     log_id signature;        /* likewise */
+    uint64_t shape;          /* of a launch: a key for its offset and size */
+    uint64_t scalars;        /* and for its arguments that are no memory, if it surely writes */
     bool is_hidden;          /* as for the command's queue */
     bool may_touch_any_host; /* besides its accesses */
     bool may_tell_host;      /* the program may learn of its start by means that are not followed */
@@ -94,6 +99,8 @@ struct operation {
     struct complaints complaints;
     bool wants_finish; /* have the command finish as soon as it can, before the program goes on */
 
+    bool has_conflicts; /* with commands that nothing orders it with */
+    uint64_t moment;    /* of the history, as the call began */
     void *guard;        /* the guard's record for the allocation that is being made */
     size_t access_room; /* for operation.c */
 };

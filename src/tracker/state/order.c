@@ -6,7 +6,11 @@
 
 #include <string.h>
 
+/* A command's clock has about so many chains at most, besides those of its wait list. */
+#define MOST_CHAINS 128
+
 struct queue {
+    struct link link; /* the first member */
     struct lane *lane;
     struct queue_facts facts;
     struct clock *all;     /* the commands of other queues that any of its own waits for */
@@ -28,11 +32,14 @@ struct draft {
 };
 
 static struct registry queues;
+static struct list all_queues;
+static uint32_t queues_made;
 static struct registry events;
 static struct registry recordings; /* of flipped handles */
 static struct list held;
 static struct range_tree news; /* commands whose followers have yet to hear, by position */
 static uint64_t last_position;
+static bool has_skipped;
 
 /* ---- Commands and their followers */
 
@@ -157,6 +164,7 @@ static struct queue *find_or_add_queue(uintptr_t handle)
     *queue = (struct queue){.lane = lane_new(NULL), .facts.is_hidden = true};
     if (queue->lane && registry_put(&queues, key_of(handle), queue)) {
         queue->lane->flipped_handle = ~handle;
+        list_append(&all_queues, &queue->link);
         return queue;
     }
     lane_drop(queue->lane);
@@ -168,8 +176,11 @@ void order_add_queue(uintptr_t handle, struct queue_facts facts)
 {
     struct queue *queue = find_or_add_queue(handle);
 
-    if (queue)
-        queue->facts = facts;
+    if (!queue)
+        return;
+    queue->facts = facts;
+    queue->lane->created = facts.created;
+    queue->lane->number = ++queues_made;
 }
 
 void order_remove_queue(uintptr_t handle)
@@ -179,6 +190,7 @@ void order_remove_queue(uintptr_t handle)
     if (!queue)
         return;
     registry_put(&queues, key_of(handle), NULL);
+    list_remove(&queue->link);
     queue->lane->flipped_handle = 0;
     lane_drop(queue->lane);
     clock_drop(queue->all);
@@ -191,6 +203,14 @@ struct queue_facts order_queue_facts(uintptr_t handle)
     const struct queue *queue = registry_get(&queues, key_of(handle));
 
     return queue ? queue->facts : (struct queue_facts){.is_hidden = true};
+}
+
+bool order_has_sole_queue(void)
+{
+    const struct queue *queue = (const struct queue *)all_queues.first;
+
+    return queues_made == 1 && queue && !queue->link.next && queue->lane->number &&
+           !queue->facts.is_out_of_order;
 }
 
 void order_set_queue_of_recording(uintptr_t recording, uintptr_t queue)
@@ -240,6 +260,40 @@ static void unite(struct clock **clock, struct clock *other, const struct lane *
     *clock = clock_end(own, prefix);
 }
 
+static const struct command *awaited_command(const struct draft *draft, size_t index)
+{
+    const struct event *event = awaited(draft, index);
+
+    return event && event->command && event->command->progress != COMMAND_OVER ? event->command
+                                                                               : NULL;
+}
+
+/*
+ * A clock that has all the commands of an out-of-order queue up to some position needs one tick for
+ * them. The second pass is for a list that is not in the queue's order.
+ */
+static void add_wait_list(struct draft *draft)
+{
+    const struct command *each;
+    bool has_chains = true;
+
+    for (size_t i = 0; i < draft->event_count; i++)
+        if ((each = awaited_command(draft, i)))
+            add_to_clock(each);
+    for (int pass = 0; has_chains && pass < 2; pass++) {
+        has_chains = false;
+        for (size_t i = 0; i < draft->event_count; i++) {
+            if (!(each = awaited_command(draft, i)) || !each->chain)
+                continue;
+            if (clock_has_prefix(each->queue, each->previous))
+                clock_add(each->queue, each->position);
+            else
+                has_chains = true;
+        }
+    }
+    draft->command.is_rounded = clock_round_up(MOST_CHAINS + 4 * draft->event_count);
+}
+
 struct command *order_draft(uintptr_t handle, enum fence fence, const void *waited, size_t count)
 {
     struct queue *queue = find_or_add_queue(handle);
@@ -265,11 +319,7 @@ struct command *order_draft(uintptr_t handle, enum fence fence, const void *wait
     copy_events(draft, waited, count);
     clock_begin();
     clock_add_all(inherited);
-    for (size_t i = 0; i < draft->event_count; i++) {
-        const struct event *event = awaited(draft, i);
-        if (event && event->command && event->command->progress != COMMAND_OVER)
-            add_to_clock(event->command);
-    }
+    add_wait_list(draft);
     command->after = clock_end(command->queue, command->prefix);
     return command;
 }
@@ -326,7 +376,7 @@ static void note_stalls(struct draft *draft)
         const struct event *event = awaited(draft, i);
         if (event && event->gate)
             gate_add_command(event->gate, command);
-        command->awaits_host |= !event;
+        command->awaits_host |= !event && !has_skipped;
         command->is_cancelled |=
             event && (event->has_failed || (event->command && event->command->is_cancelled));
     }
@@ -351,6 +401,7 @@ void order_submit(struct command *command)
     struct queue *queue = queue_of(command->queue);
 
     command->position = ++last_position;
+    command->previous = command->queue->last;
     if (!command->follows_queue)
         command->chain = choose_chain(command);
     if (queue)
@@ -387,6 +438,11 @@ void order_remove_event(uintptr_t handle)
     if (event->gate && !event->gate->stalls.first)
         gate_free(event->gate);
     store_free(event, sizeof *event);
+}
+
+bool order_has_events(void)
+{
+    return events.table.used != 0;
 }
 
 static struct event *new_event(uintptr_t handle)
@@ -519,6 +575,12 @@ void order_learn_everything(void)
     tell_news();
 }
 
+void order_skip_commands(void)
+{
+    has_skipped = true;
+    order_learn_everything();
+}
+
 void order_give_up(struct command *command)
 {
     if (command->progress != COMMAND_RUNNING)
@@ -526,6 +588,62 @@ void order_give_up(struct command *command)
     doubt_add(command);
     set_progress(command, COMMAND_OVERDUE);
     tell_news();
+}
+
+/* ---- Excuses */
+
+static void excuse_lane(struct lane *lane, uint64_t position, log_id excuse)
+{
+    if (lane && position > lane->excused) {
+        lane->excused = position;
+        lane->excuse = excuse;
+    }
+}
+
+static void excuse_clock(const struct clock *clock, uint64_t limit, log_id excuse)
+{
+    for (size_t i = 0; clock && i < clock->count; i++) {
+        const struct tick *tick = &clock->ticks[i];
+        excuse_lane(tick_lane(tick), tick->position < limit ? tick->position : limit, excuse);
+    }
+}
+
+void order_excuse(const struct command *command, log_id excuse)
+{
+    excuse_clock(command->after, UINT64_MAX, excuse);
+    excuse_lane(command->chain ? command->chain : command->queue, command->position, excuse);
+}
+
+/* The wait may have been for any command that follows `earlier`, or for that command's queue. */
+void order_excuse_wait(const struct command *earlier, const struct command *later, log_id excuse)
+{
+    uint64_t limit = later && later->position ? later->position - 1 : last_position;
+    const struct lane *lane = earlier->chain ? earlier->chain : earlier->queue;
+
+    excuse_lane(earlier->queue, limit, excuse);
+    excuse_clock(earlier->after, limit, excuse);
+    for (const struct link *link = all_queues.first; link; link = link->next) {
+        const struct queue *queue = (const struct queue *)link;
+        if (queue->lane == earlier->queue || clock_covers(queue->all, lane, earlier->position)) {
+            excuse_lane(queue->lane, limit, excuse);
+            excuse_clock(queue->all, limit, excuse);
+        }
+    }
+}
+
+bool command_is_excused(const struct command *command, log_id *excuse)
+{
+    const struct lane *lane = command->chain && command->position <= command->chain->excused
+                                  ? command->chain
+                                  : command->queue;
+
+    *excuse = lane->excuse;
+    return command->position <= lane->excused;
+}
+
+bool command_has_unseen_waits(const struct command *command)
+{
+    return command->awaits_host || (stalls_exist() && doubt_is_before(command));
 }
 
 /* ---- Whether it is safe to wait */
@@ -575,6 +693,8 @@ void order_reset(void)
     clocks_reset();
     stalls_reset();
     queues = events = recordings = (struct registry){0};
-    held = (struct list){0};
+    held = all_queues = (struct list){0};
+    queues_made = 0;
+    has_skipped = false;
     news = (struct range_tree){0};
 }

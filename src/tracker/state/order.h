@@ -29,6 +29,7 @@ enum fence {
 struct command {
     enum progress progress;
     bool awaits_host; /* its maker sets this if it may run for as long as the host lets it */
+    bool is_rounded;  /* it counts as following more commands than it does, to bound its clock */
 
     /* For order.c and stalls.c. */
     bool is_barrier;
@@ -36,6 +37,7 @@ struct command {
     bool follows_queue; /* all earlier commands of its queue come before it */
     unsigned references;
     uint64_t position;   /* rises with each command of the process */
+    uint64_t previous;   /* the position of the command before it in its queue, or 0 */
     uint64_t prefix;     /* the commands of its queue up to this position come before it */
     struct clock *after; /* what else does */
     struct lane *queue;
@@ -78,11 +80,15 @@ bool command_queue_is_past(const struct command *earlier, const struct command *
 struct queue_facts {
     bool is_out_of_order;
     bool is_hidden; /* its device writes host memory out of Memcheck's sight, as a GPU does */
+    log_id created;
 };
 
 void order_add_queue(uintptr_t queue, struct queue_facts facts);
 void order_remove_queue(uintptr_t queue);
 struct queue_facts order_queue_facts(uintptr_t queue);
+
+/* Whether the process has only ever had one queue, which it still has, and which is in order. */
+bool order_has_sole_queue(void);
 
 /* The queue that a command buffer was made for; 0 for none, which also forgets it. */
 void order_set_queue_of_recording(uintptr_t recording, uintptr_t queue);
@@ -104,6 +110,7 @@ void order_cancel(struct command *command);
 
 void order_add_event(uintptr_t event, struct command *command);
 void order_remove_event(uintptr_t event);
+bool order_has_events(void);
 
 /* Borrowed; NULL for a user event or an unknown one. */
 struct command *order_command_of(uintptr_t event);
@@ -123,8 +130,30 @@ void order_learn_start(struct command *command);
 void order_learn_queue_up_to(struct command *command);
 void order_learn_everything(void);
 
+/* Commands have been left out. All before them count as over, and so does any unknown event. */
+void order_skip_commands(void);
+
 /* The tracker has waited for the running command in vain, so it counts as awaiting the host. */
 void order_give_up(struct command *command);
+
+/*
+ * ---- Excuses. If nothing is known to order an excused command with a later one, that is no news.
+ * The excuse is the counter of a finding, or 0 for an order that the tracker cannot see.
+ */
+
+/* Excuses the command and all that come before it. */
+void order_excuse(const struct command *command, log_id excuse);
+
+/*
+ * Excuses all that one wait could cover, if it put `earlier` before `later`. NULL for `later`
+ * stands for the present.
+ */
+void order_excuse_wait(const struct command *earlier, const struct command *later, log_id excuse);
+
+bool command_is_excused(const struct command *command, log_id *excuse);
+
+/* Whether the command may wait for more than the tracker can see. */
+bool command_has_unseen_waits(const struct command *command);
 
 /* ---- Whether it is safe to wait. */
 

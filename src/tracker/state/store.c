@@ -8,9 +8,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Records are rounded up to a power of two between these. Larger ones get their own pages. */
-#define SMALLEST_BITS 5
-#define LARGEST_BITS 14
+#define GRAIN 32
+#define FINE_GRAINS 32
+#define MOST_GRAINS 512 /* a larger record gets its own pages */
+#define BATCH (256U << 10)
 
 struct slot {
     uint64_t key;
@@ -18,7 +19,9 @@ struct slot {
 };
 
 static struct quick_lock lock;
-static void *first_idle[LARGEST_BITS + 1];
+static void *first_idle[MOST_GRAINS + 1];
+static char *spare;
+static size_t spare_size;
 static size_t bytes;
 
 bool store_try_lock(void)
@@ -49,26 +52,39 @@ void store_keep_alive(void)
     quick_lock_keep_alive(&lock);
 }
 
-static unsigned bits_for(size_t size)
+/* A small record's size is rounded up to whole grains, and a larger one's to a power of two. */
+static size_t grains_for(size_t size)
 {
-    return size <= 1U << SMALLEST_BITS ? SMALLEST_BITS : 64 - (unsigned)__builtin_clzll(size - 1);
+    size_t grains = size ? (size + GRAIN - 1) / GRAIN : 1;
+
+    return grains <= FINE_GRAINS ? grains : (size_t)1 << (64 - __builtin_clzll(grains - 1));
+}
+
+static void *carve(size_t size)
+{
+    if (size > spare_size) {
+        char *batch = memory_map(BATCH);
+        if (!batch)
+            return NULL;
+        spare = batch;
+        spare_size = BATCH;
+    }
+    spare_size -= size;
+    spare += size;
+    return spare - size;
 }
 
 static void *take(size_t size)
 {
-    unsigned bits = bits_for(size);
+    size_t grains = grains_for(size);
 
-    if (bits > LARGEST_BITS)
+    if (grains > MOST_GRAINS)
         return memory_map(size);
-    void *record = first_idle[bits];
-    if (record) {
-        first_idle[bits] = *(void **)record;
-        return memset(record, 0, size);
-    }
-    main_lock();
-    record = memory_keep((size_t)1 << bits);
-    main_unlock();
-    return record;
+    void *record = first_idle[grains];
+    if (!record)
+        return carve(grains * GRAIN);
+    first_idle[grains] = *(void **)record;
+    return memset(record, 0, size);
 }
 
 void *store_new(size_t size)
@@ -84,17 +100,17 @@ void *store_new(size_t size)
 
 void store_free(void *record, size_t size)
 {
-    unsigned bits = bits_for(size);
+    size_t grains = grains_for(size);
 
     if (!record)
         return;
     bytes -= size;
-    if (bits > LARGEST_BITS) {
+    if (grains > MOST_GRAINS) {
         munmap(record, size);
         return;
     }
-    *(void **)record = first_idle[bits];
-    first_idle[bits] = record;
+    *(void **)record = first_idle[grains];
+    first_idle[grains] = record;
 }
 
 size_t store_bytes(void)
@@ -128,5 +144,5 @@ void store_reset(void)
 {
     lock = (struct quick_lock){0};
     memset(first_idle, 0, sizeof first_idle);
-    bytes = 0;
+    bytes = spare_size = 0;
 }
