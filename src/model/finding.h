@@ -41,8 +41,10 @@ enum relation {
     RELATION_COMMAND, /* that has the memory */
     RELATION_CREATION,
     RELATION_FREE,
+    RELATION_MAP,
     RELATION_MEMORY, /* any other description of the address */
     RELATION_ORIGIN, /* of an uninitialised value */
+    RELATION_QUEUE,  /* its creation */
     RELATION_RELEASE,
     RELATION_RETAIN,
     RELATION_UNMAP,

@@ -24,6 +24,7 @@ struct failed_call {
     const char *status;
     const struct frame *site; /* or NULL */
     uint64_t count;
+    const char *explanation; /* of one of the calls, or NULL */
 };
 
 /* The objects of one type that one rule let pass. */

@@ -283,10 +283,11 @@ static json_t *write_failed_calls(const struct report *report)
     for (guint i = 0; i < report->failed_calls->len; i++) {
         const struct failed_call *call =
             &g_array_index(report->failed_calls, struct failed_call, i);
-        json_array_append_new(calls, json_pack("{sosososo}", "api", json_text(call->api), "status",
-                                               json_text(call->status), "site",
+        json_array_append_new(calls, json_pack("{sososososo}", "api", json_text(call->api),
+                                               "status", json_text(call->status), "site",
                                                json_report_frame(call->site), "count",
-                                               json_count(call->count)));
+                                               json_count(call->count), "explanation",
+                                               json_text(call->explanation)));
     }
     return calls;
 }

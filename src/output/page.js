@@ -117,7 +117,8 @@ function showHeader() {
     ...summary.baseline.grown.map((entry) =>
       make("li", "quiet", `${place(entry.site)}: accepted by the baseline, but grown much: ${entry.summary}`)),
     ...summary.failed_calls.map((call) =>
-      make("li", "quiet", `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}`)));
+      make("li", "quiet", `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}` +
+        (call.explanation ? `: ${call.explanation}` : ""))));
 }
 
 function showOwners() {

@@ -39,6 +39,8 @@ static void write_failed_calls(const struct report *report, GString *out)
         text_printf(out, "  %s: %s gave %s", location, call->api, call->status);
         if (call->count > 1)
             text_printf(out, " (%s times)", text_count(call->count).text);
+        if (call->explanation)
+            text_printf(out, ": %s", call->explanation);
         g_string_append_c(out, '\n');
     }
     if (calls->len > MOST_LINES)
@@ -148,6 +150,8 @@ static void write_unchecked(const struct report *report, GString *out)
         const struct check_words *words = check_words(check);
         const struct check_result *result = &report->checks[check];
         if (result->state == CHECK_STATE_COMPLETE || (check != CHECK_HOST && !uses_opencl(report)))
+            continue;
+        if (result->state == CHECK_STATE_OFF && !(CHECKS_OF_ALL & CHECK_BIT(check)))
             continue;
         const struct miss *miss =
             result->missed->len ? &g_array_index(result->missed, struct miss, 0) : NULL;

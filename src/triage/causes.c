@@ -362,7 +362,7 @@ void find_common_causes(const struct triage *triage)
 
     FOR_EACH(const struct judgement, first, triage->leaks) {
         struct finding *finding = first->finding;
-        if (finding->verdict != VERDICT_USER ||
+        if (finding->verdict != VERDICT_USER || !finding->evidence.objects->len ||
             finding->evidence.objects->pdata[0] != first->objects)
             continue;
         struct leak leak = {first->policy->classifier,      finding,

@@ -16,7 +16,8 @@ static void add_failed_call(GArray *calls, GHashTable *positions,
     guint position = GPOINTER_TO_UINT(keyed_get(positions, key));
 
     if (!position) {
-        struct failed_call call = {diagnostic->api, status_name(diagnostic->number), site, 0};
+        struct failed_call call = {diagnostic->api, status_name(diagnostic->number), site, 0,
+                                   diagnostic->explanation};
         position = g_array_append_val(calls, call)->len;
     }
     g_array_index(calls, struct failed_call, position - 1).count += diagnostic->count;
@@ -97,11 +98,18 @@ static void judge(const struct triage *triage, const struct tracking *tracking,
         judgement_add(triage, (struct judgement){.diagnostic = diagnostic, .tracking = tracking},
                       diagnostic->stack);
 
+    g_hash_table_insert(triage->diagnosed, (void *)diagnostic, judgement);
+    /* order_faults.c knows which pairs of calls are one fault. */
+    if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_PAIR)
+        return;
     propose_edge(
         judgement,
         (struct edge){EDGE_SAME_LINE, hub_at(triage, key_of_diagnostic(judgement), VERDICT_USER),
                       says_memory_is_gone(diagnostic) ? WORDING_MEMORY_GONE : WORDING_DIAGNOSTIC});
-    g_hash_table_insert(triage->diagnosed, (void *)diagnostic, judgement);
+    if (diagnostic->diagnosis == DIAGNOSIS_CALL_FAILED)
+        FOR_EACH(struct judgement, misuse, triage->misuses)
+            if (misuse->tracking == tracking && misuse->objects->stack == diagnostic->stack)
+                propose(judgement, EDGE_STALE_HANDLE, misuse);
 }
 
 void judge_diagnostics(const struct triage *triage)

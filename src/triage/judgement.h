@@ -30,6 +30,7 @@ enum wording {
     WORDING_MEMORY_GONE, /* any access to that memory is only a consequence */
     WORDING_EARLY_FREE,
     WORDING_OBJECTS,
+    WORDING_ORDER,
 };
 
 /* Which line has to release some objects. */
@@ -189,7 +190,7 @@ bool belongs_to_context(const struct judgement *judgement);
 
 typedef void describer(const struct triage *triage, const struct judgement *lead);
 describer describe_records, describe_objects, describe_diagnostics, describe_kernel_access,
-    describe_early_access, describe_early_free, describe_native_crash;
+    describe_early_access, describe_early_free, describe_native_crash, describe_order_fault;
 
 /* Adds the kernel's arguments to a finding of its overruns that has been described. */
 describer describe_overruns;
@@ -228,6 +229,7 @@ void relate_holders(const struct triage *triage);
 void relate_kept_memory(const struct triage *triage);
 void relate_unwritten(const struct triage *triage);
 void relate_lost_roots(const struct triage *triage);
+void relate_order_faults(const struct triage *triage);
 
 void resolve_findings(const struct triage *triage);
 void find_common_causes(const struct triage *triage);

@@ -31,6 +31,7 @@ static describer *const describers[] = {
     [WORDING_MEMORY_GONE] = describe_diagnostics,
     [WORDING_EARLY_FREE] = describe_early_free,
     [WORDING_OBJECTS] = describe_objects,
+    [WORDING_ORDER] = describe_order_fault,
 };
 
 struct resolver {

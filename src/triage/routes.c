@@ -177,7 +177,7 @@ static void trace(GHashTable *known, struct finding *finding, const GPtrArray *m
     struct identity *identity = &finding->identity;
 
     FOR_EACH(const struct judgement, member, members) {
-        if (member->objects)
+        if (member->objects && finding->evidence.objects->len)
             trace_objects(known, member);
         if (member->diagnostic && finding->kernel)
             add_route(known, member, member->diagnostic->stack,

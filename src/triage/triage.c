@@ -101,6 +101,8 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_lost_roots(&triage);
     relate_retains(&triage);
     relate_unwritten(&triage);
+    /* This one also joins the hubs that those have made. */
+    relate_order_faults(&triage);
 
     resolve_findings(&triage);
     find_common_causes(&triage);
