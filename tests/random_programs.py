@@ -81,6 +81,7 @@ class Command:
     line: int
     uses: list[Use]
     is_barrier: bool
+    is_exact: bool  # the tracker knows its bytes as well as this model does
     before: set["Command"] = field(default_factory=set)
     gates: set[str] = field(default_factory=set)  # that could hold it, were its queue run in order
 
@@ -98,6 +99,7 @@ class Function:
         self.faults = faults
         self.use_gates = use_gates
         self.fault: Fault | None = None
+        self.may_race = False
         self.arrays = {f"a{n}": self.chance.choice(SIZES) for n in range(3)}
         self.commands: list[Command] = []
         self.over: set[Command] = set()
@@ -116,7 +118,10 @@ class Function:
                                        self.open_gate, *[self.touch] * 4]
         for _ in range(STEPS):
             self.chance.choice(steps)()
-        while self.faults and not self.make_fault():
+        self.may_race = self.faults == ("race",)
+        while self.may_race and not self.fault:
+            self.chance.choice(steps)()
+        while self.faults and not self.fault and not self.make_fault():
             self.transfer()
         for _ in range(STEPS // 4):
             self.chance.choice(steps)()
@@ -155,17 +160,20 @@ class Function:
         waited = [each for each in self.commands if each not in self.over and self.chance.random() < 0.03]
         earlier = [each for each in self.commands if each.queue == queue]
         is_gated = self.use_gates and not blocks and not fence and self.chance.random() < 0.12
-        command = Command(self.new_event(), queue, 0, uses, fence == "barrier")
+        command = Command(self.new_event(), queue, 0, uses, fence == "barrier",
+                          not any(word in call for word in ("Kernel", "Map", "Unmap")))
+        needed = []
 
         def follow(others: list[Command]) -> None:
             command.before.update(others, *(other.before for other in others))
         follow(waited + [each for each in earlier if queue != "loose" or each.is_barrier or (fence and not waited)])
         for other in reversed(self.commands):
             if other not in self.over | command.before and any(a.meets(b) for a in uses for b in other.uses):
-                waited.append(other)
+                needed.append(other)
                 follow([other])
-        events = [each.event for each in waited]
-        command.gates.update(*(each.gates for each in waited + earlier))
+        command.gates.update(*(each.gates for each in waited + needed + earlier))
+        dropped = None if is_gated else self.choose_race(command, needed)
+        events = [each.event for each in waited + needed if each is not dropped]
         if is_gated:
             events.append(self.new_event())
             self.say(f"{events[-1]} = clCreateUserEvent(context, NULL);")
@@ -177,9 +185,18 @@ class Function:
         self.say(call.format(queue=queue, events=f"{listed}, &{command.event}"))
         command.line = len(self.lines)
         self.commands.append(command)
+        if dropped:
+            self.fault = Fault(command.line, {dropped.line})
         if blocks:
             self.over |= command.before | {command}
         return command
+
+    def choose_race(self, command: Command, needed: list[Command]) -> Command | None:
+        """A wait to leave out. The model keeps it, so the rest of the function relies on it too."""
+        exact = [other for other in needed if other.is_exact]
+        if self.may_race and not self.fault and exact and command.is_exact and not command.gates & self.closed:
+            return self.chance.choice(exact)
+        return None
 
     def span(self, size: int) -> range:
         start = self.chance.choice((0, 0, self.chance.randrange(size)))
@@ -297,7 +314,10 @@ class Function:
 
 
 def generate(seeds: range, faults: tuple[str, ...] = (), use_gates: bool = True) -> tuple[str, list[Fault]]:
-    """A program that needs tests/programs/session.h, and the fault of each function if `faults` names any kinds."""
+    """A program that needs tests/programs/session.h, and the fault of each function if `faults` names any kinds.
+
+    The kind "race", which goes with no other, is one wait that is left out of a wait list.
+    """
     lines = PROLOGUE.splitlines()
     functions = [Function(seed, lines, faults, use_gates) for seed in seeds]
     lines.append(EPILOGUE.replace("CALLS", " ".join(f"case_{seed}();" for seed in seeds)))

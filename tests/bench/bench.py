@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """vgcl's speed, as ratios of commands timed in turn. `make bench` runs all of it.
 
-Arguments choose parts: report, native, run, transfers, sanitizer, churn, merge, distinct, memory.
+Arguments choose parts: report, native, run, transfers, order, sanitizer, churn, merge, distinct, memory.
 --only=REGEX runs only the rows whose titles match. Needs xmllint, GNU time and 2 GB in /tmp.
 """
 import argparse
@@ -116,6 +116,23 @@ def transfers() -> None:
                 ["valgrind", "--leak-check=full", *program], 3, 1.15)
 
 
+def order() -> None:
+    program = built("backlog")
+    for case, work, size in (("tiles", "commands outstanding", 100000), ("held", "commands held back", 100000),
+                             ("fan", "events in one wait list", 30000), ("queues", "queues", 3000),
+                             ("buffers", "buffers", 10000)):
+        ours: Command = [VGCL, "run", "--native", program, case]
+        compare(f"run --native, {size:,} {work} / a tenth", [*ours, size], [*ours, size // 10], 5, 12)
+    bare: Command = [program, "frames", 100000]
+    compare("run --native / bare, small transfers in two queues", [VGCL, "run", "--native", *bare], bare, 7, 1.10)
+    bare = [built("traffic"), "small", 10000]
+    compare("run --native --check=order / bare, traffic small 10000",
+            [VGCL, "run", "--native", "--check=order", *bare], bare, 7)
+    if wanted(title := "memory of run --native, 500,000 frames / 5,000"):
+        short, long = (peak_mib([VGCL, "run", "--native", program, "frames", frames]) for frames in (5000, 500000))
+        print(f"{title}: {long / short:.2f} ({long:.1f} MiB against {short:.1f} MiB{verdict(long / short, 1.02)})")
+
+
 def sanitizer() -> None:
     ordinary = built("planted")
     checked = compile_program(PROGRAMS / "planted.c", Path("planted-asan").resolve(), "-fsanitize=address")
@@ -193,7 +210,8 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (report, native, run, transfers, sanitizer, churn, merge, distinct, memory)}
+    parts = {part.__name__: part for part in (report, native, run, transfers, order, sanitizer, churn, merge,
+                                              distinct, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", metavar="REGEX")
     parser.add_argument("parts", nargs="*", metavar="PART")
