@@ -220,7 +220,9 @@ static void describe(const struct triage *triage, struct finding *finding)
 
     FOR_EACH(const struct judgement, member, members)
         lead = wording_of(member) > wording_of(lead) ? member : lead;
-    describers[wording_of(lead)](triage, lead);
+    describer *describe_lead = describers[wording_of(lead)];
+    g_assert(describe_lead);
+    describe_lead(triage, lead);
     FOR_EACH(const struct judgement, member, members) {
         if (member->record)
             add_record(member, wording_of(lead));
