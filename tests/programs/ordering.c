@@ -243,6 +243,29 @@ static void unmap_elsewhere(void)
     DOWNLOAD(second, a, UNLESS_FAULTY(event), NULL); /* unmap_elsewhere */
 }
 
+static void staged(void)
+{
+    void *staging = MAP(a, CL_MAP_WRITE, BYTES);
+
+    CHECK(clEnqueueWriteBuffer(second, b, 0, 0, BYTES, staging, NO_EVENTS)); /* staged-other */
+    if (!FAULTY)
+        CHECK(clFinish(second));
+    /* The gate keeps the memory there until the upload is over. */
+    event = clCreateUserEvent(context, NULL);
+    CHECK(clEnqueueUnmapMemObject(queue, a, staging, 1, &event, NULL)); /* staged */
+    CHECK(clFlush(second) | usleep(FAULTY ? 100000 : 0) | clSetUserEventStatus(event, CL_COMPLETE));
+}
+
+static void arriving(void)
+{
+    cl_command_queue in = FAULTY ? second : queue;
+    void *view = MAP_LATER(a, CL_MAP_READ); /* arriving-other */
+
+    CHECK(clEnqueueWriteBuffer(in, b, 0, 0, BYTES, view, NO_EVENTS)); /* arriving */
+    finish_all();
+    UNMAP(a, view);
+}
+
 static void read_map(void)
 {
     cl_int *staging = MAP(b, CL_MAP_READ, BYTES);
@@ -389,7 +412,8 @@ int main(int argc, char **argv)
         CASE(produced),       CASE(shared_out),      CASE(mapped),
         CASE(never_unmapped), CASE(unmap_elsewhere), CASE(read_map),
         CASE(freed),          CASE(reused),          CASE(blocked),
-        CASE(signalled),      CASE(two_faults),      CASE(failures)};
+        CASE(signalled),      CASE(two_faults),      CASE(staged),
+        CASE(arriving),       CASE(failures)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         chosen = strcmp(argv[1], cases[i].name) == 0 ? cases[i].run : chosen;

@@ -133,13 +133,27 @@ static void report_finding(const struct finding *finding, const struct command *
     const struct item *item = finding->item;
 
     report(&(struct pair){
-        .measure =
-            item->touch.kind == TOUCH_FREE ? TRACK_FREED_IN_USE : measures[conflict->evidence],
+        .measure = item->touch.kind == TOUCH_FREE && item->view ? TRACK_FREED_IN_USE
+                                                                : measures[conflict->evidence],
         .own = {&item->touch, command, false},
         .other = {&conflict->touch, conflict->command, false},
         .allocation = item->view ? item->view->allocation : NULL,
         .bytes = conflict->bytes,
     });
+}
+
+/* A map fills its host memory. No history has that, as the address may soon be another's. */
+static void search_arrivals(const struct touch *touch, struct search *search)
+{
+    for (const struct map *map = NULL; (map = memory_next_map(map, extent_span(&touch->extent)));) {
+        struct conflict conflict = {
+            .command = map->arrival.command,
+            .touch = {.kind = TOUCH_WRITE, .extent = map->host, .stack = map->touch.stack}};
+        if (conflict.command && map->moment <= search->moment && map_owns_address(map) &&
+            !command_is_before(conflict.command, search->command) &&
+            (conflict.evidence = touches_conflict(&conflict.touch, touch, &conflict.bytes)))
+            search->visit(search, &conflict);
+    }
 }
 
 /* Returns whether there were any. */
@@ -154,6 +168,8 @@ static bool find_conflicts(const struct work *work, const struct command *comman
         struct history *history = *item_history(inquiry.item = item, &inquiry.shift);
         if (!history_search(history, item_shifted(item, inquiry.shift, &moved), &inquiry.search))
             pair_miss(item->touch.stack, "too many unfinished commands overlap its memory");
+        if (!item->view && !work->changes_maps)
+            search_arrivals(&item->touch, &inquiry.search);
     }
     for (size_t i = 0; i < inquiry.count; i++) {
         report_finding(&inquiry.findings[i], command);

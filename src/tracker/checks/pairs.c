@@ -16,6 +16,8 @@ static struct track_party describe(const struct pair *pair, struct party party)
 
     if (party.is_map)
         use = touch_may_write(touch) ? "writing" : "reading";
+    else if (touch->kind == TOUCH_FREE && !pair->allocation)
+        use = "unmaps";
     else if (touch->kind == TOUCH_KERNEL_MAY_WRITE &&
              (pair->measure == TRACK_UNORDERED || pair->measure == TRACK_USED_WHILE_MAPPED))
         use = "uses"; /* the fault does not rest on its writing */

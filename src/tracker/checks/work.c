@@ -79,7 +79,8 @@ static void add_access(struct work *work, const struct operation *operation,
         item->touch.extent = extent_of_range(view_range(view));
 }
 
-/* An unmap gives the device what the host wrote, or ends the host's reading. */
+/* An unmap gives the device what the host wrote, or ends the host's reading. It frees the address.
+ */
 static void add_unmap(struct work *work, const struct operation *operation)
 {
     const struct map *map = operation->map;
@@ -89,6 +90,9 @@ static void add_unmap(struct work *work, const struct operation *operation)
     struct item *item = &work->items[work->count++];
     *item = (struct item){.touch = map->touch, .view = view_hold(map->view)};
     item->touch.stack = operation->stack;
+    if (map_owns_address(map))
+        work->items[work->count++] = (struct item){
+            .touch = {.kind = TOUCH_FREE, .extent = map->host, .stack = operation->stack}};
 }
 
 static size_t work_size(size_t room)
@@ -98,7 +102,7 @@ static size_t work_size(size_t room)
 
 struct work *work_of(const struct operation *operation)
 {
-    size_t room = operation->kind == OPERATION_UNMAP ? 1 : operation->access_count;
+    size_t room = operation->kind == OPERATION_UNMAP ? 2 : operation->access_count;
     struct work *work = room ? store_new(work_size(room)) : NULL;
 
     if (!work)

@@ -391,6 +391,14 @@ void map_place(struct map *map, const struct touch *touch)
     range_tree_add(&map->view->allocation->mapped, &map->in_mapped, extent_span(&placed.extent));
 }
 
+bool map_owns_address(const struct map *map)
+{
+    struct range span = extent_span(&map->host);
+
+    return map->view && map->view->allocation->host_access == HOST_BY_MAP && map->count == 1 &&
+           memory_next_map(NULL, span) == map && !memory_next_map(map, span);
+}
+
 struct map *allocation_next_map(const struct allocation *allocation, const struct map *previous,
                                 struct range range)
 {

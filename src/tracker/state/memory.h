@@ -165,6 +165,9 @@ struct map *memory_find_map(uintptr_t handle, uint64_t address);
 /* Notes which bytes of its allocation the map has, and whether the host may write them. */
 void map_place(struct map *map, const struct touch *touch);
 
+/* Whether the region's host memory is there only by this one map, and goes with it. */
+bool map_owns_address(const struct map *map);
+
 /* The next placed map that overlaps the range of the allocation, or the first for NULL. */
 struct map *allocation_next_map(const struct allocation *allocation, const struct map *previous,
                                 struct range range);
