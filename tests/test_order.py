@@ -9,7 +9,7 @@ from support import DATA, PROGRAMS, analyse, compile_program, marked
 UNORDERED = "UnorderedCommands"
 FAULTS = {
     **dict.fromkeys(("frames", "joined", "polled", "gated", "destroyed", "columns", "image", "relay", "lent",
-                     "write_only", "halves", "unmap_elsewhere", "staged", "arriving"), ("user", UNORDERED)),
+                     "write_only", "halves", "unmap_elsewhere", "staged", "arriving", "pooled"), ("user", UNORDERED)),
     **dict.fromkeys(("result", "produced", "shared_out"), ("suspect", UNORDERED)),
     **dict.fromkeys(("mapped", "never_unmapped"), ("user", "UsedWhileMapped")),
     "read_map": ("user", "ReadOnlyMapWritten"),

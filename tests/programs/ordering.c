@@ -215,6 +215,23 @@ static void shared_out(void)
     CHECK(clEnqueueNDRangeKernel(second, copy, 1, at, &half, NULL, NO_EVENTS)); /* shared_out */
 }
 
+static void pooled(void)
+{
+    char *pool = clSVMAlloc(context, CL_MEM_WRITE_ONLY, BYTES, 0);
+    char *half = pool + BYTES / 2;
+
+    CHECK(clSetKernelArgSVMPointer(bound(a, NULL), 1, pool));
+    LAUNCH(queue, copy, NO_EVENTS);
+    CHECK(clSetKernelArgSVMPointer(copy, 1, half));
+    LAUNCH(second, copy, 0, NULL, &event); /* pooled-other */
+    CHECK(clFlush(second));
+    if (!FAULTY)
+        CHECK(clWaitForEvents(1, &event));
+    CHECK(clEnqueueSVMMemcpy(third, 1, back, half, BYTES / 2, NO_EVENTS)); /* pooled */
+    finish_all();
+    clSVMFree(context, pool);
+}
+
 static void mapped(void)
 {
     void *view = MAP(a, FAULTY ? CL_MAP_WRITE : CL_MAP_READ, BYTES); /* mapped-other */
@@ -413,7 +430,7 @@ int main(int argc, char **argv)
         CASE(never_unmapped), CASE(unmap_elsewhere), CASE(read_map),
         CASE(freed),          CASE(reused),          CASE(blocked),
         CASE(signalled),      CASE(two_faults),      CASE(staged),
-        CASE(arriving),       CASE(failures)};
+        CASE(arriving),       CASE(pooled),          CASE(failures)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         chosen = strcmp(argv[1], cases[i].name) == 0 ? cases[i].run : chosen;

@@ -75,6 +75,9 @@ static void add_access(struct work *work, const struct operation *operation,
     };
     item->view = view_hold(view);
     item->is_hosts = access->host.rows;
+    /* Programs share out a block by pointers into it, as they do a buffer by sub-buffers. */
+    if (view && access->pointed_at && access->pointed_at < view->size)
+        item->touch.extent = extent_of_range((struct range){access->pointed_at, view->size});
     if (view && operation->kind == OPERATION_FREE)
         item->touch.extent = extent_of_range(view_range(view));
 }

@@ -177,6 +177,8 @@ static void add_arguments(struct operation *operation, uintptr_t kernel)
         struct access *access = add_unknown(operation, view, each.index, true);
         if (access && (access->direction = direction_of(operation, access)) == DIRECTION_OUT)
             operation->scalars = kernels_digest(kernel);
+        if (access && each.is_pointer)
+            access->pointed_at = each.value - extent_span(&view->allocation->host).start;
         operation->may_touch_any_host |= each.is_pointer && !view;
         if (view && view->allocation->has_atomics && operation->command)
             operation->command->awaits_host = operation->may_tell_host = true;

@@ -33,6 +33,7 @@ struct access {
     bool writes;
     enum direction direction; /* of a launch, which `reads` and `writes` do not rely on */
     uint32_t argument;        /* of a launch: its index */
+    uint64_t pointed_at;      /* of a launch: how far into a block the argument points */
     struct view *view;        /* or NULL */
     struct extent device;     /* in the view's allocation; it may pass the end */
     struct extent host;       /* empty unless the host may address it */
