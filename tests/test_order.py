@@ -11,7 +11,7 @@ FAULTS = {
     **dict.fromkeys(("frames", "joined", "polled", "gated", "destroyed", "columns", "image", "relay", "lent",
                      "write_only", "halves", "unmap_elsewhere", "staged", "arriving", "pooled"), ("user", UNORDERED)),
     **dict.fromkeys(("result", "produced", "shared_out"), ("suspect", UNORDERED)),
-    **dict.fromkeys(("mapped", "never_unmapped"), ("user", "UsedWhileMapped")),
+    **dict.fromkeys(("mapped", "never_unmapped", "unmapped_late"), ("user", "UsedWhileMapped")),
     "read_map": ("user", "ReadOnlyMapWritten"),
     "freed": ("user", "FreedInUse"),
 }

@@ -251,6 +251,14 @@ static void never_unmapped(void)
     FILL(queue, a, 0, 64, NO_EVENTS); /* never_unmapped */
 }
 
+static void unmapped_late(void)
+{
+    void *view = MAP(a, CL_MAP_WRITE, BYTES); /* unmapped_late-other */
+
+    LAUNCH(second, bound(FAULTY ? a : c, b), NO_EVENTS); /* unmapped_late */
+    UNMAP(a, view);
+}
+
 static void unmap_elsewhere(void)
 {
     void *view = MAP(a, CL_MAP_WRITE, BYTES);
@@ -430,7 +438,8 @@ int main(int argc, char **argv)
         CASE(never_unmapped), CASE(unmap_elsewhere), CASE(read_map),
         CASE(freed),          CASE(reused),          CASE(blocked),
         CASE(signalled),      CASE(two_faults),      CASE(staged),
-        CASE(arriving),       CASE(pooled),          CASE(failures)};
+        CASE(arriving),       CASE(pooled),          CASE(unmapped_late),
+        CASE(failures)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         chosen = strcmp(argv[1], cases[i].name) == 0 ? cases[i].run : chosen;

@@ -107,7 +107,7 @@ static void report(struct pair *pair)
         later = earlier;
         earlier = first.command;
     }
-    bool is_excused = command_is_excused(earlier, &pair->cause);
+    bool is_excused = pair->cause || command_is_excused(earlier, &pair->cause);
     if ((is_excused && !pair->cause) || pair->own.touch->is_doubtful ||
         pair->other.touch->is_doubtful) {
         pair_miss(pair->own.touch->stack, "a semaphore, another API or something else that is not "
@@ -139,6 +139,7 @@ static void report_finding(const struct finding *finding, const struct command *
         .other = {&conflict->touch, conflict->command, false},
         .allocation = item->view ? item->view->allocation : NULL,
         .bytes = conflict->bytes,
+        .cause = item->cause,
     });
 }
 
@@ -198,11 +199,11 @@ static void check_maps(const struct item *item, const struct command *command, u
 
     if (touch_is_kernels(&item->touch))
         span = range_at(span.start, 1);
-    for (const struct map *map = NULL; (map = allocation_next_map(allocation, map, span));) {
+    for (struct map *map = NULL; (map = allocation_next_map(allocation, map, span));) {
         enum evidence evidence = touches_conflict(&map->touch, &item->touch, &bytes);
         if (!evidence || item->view->image.is_inexact || !is_open_for(map, command, moment))
             continue;
-        pair_count(&(struct pair){
+        map->misuse = pair_count(&(struct pair){
             .measure =
                 evidence == EVIDENCE_SURE ? TRACK_USED_WHILE_MAPPED : TRACK_MAPPED_IF_WRITTEN,
             .own = {&item->touch, command, false},

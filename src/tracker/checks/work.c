@@ -91,7 +91,7 @@ static void add_unmap(struct work *work, const struct operation *operation)
     if (!map || !map->touch.extent.rows)
         return;
     struct item *item = &work->items[work->count++];
-    *item = (struct item){.touch = map->touch, .view = view_hold(map->view)};
+    *item = (struct item){.touch = map->touch, .view = view_hold(map->view), .cause = map->misuse};
     item->touch.stack = operation->stack;
     if (map_owns_address(map))
         work->items[work->count++] = (struct item){

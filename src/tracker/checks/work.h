@@ -9,6 +9,7 @@
 struct item {
     struct touch touch; /* its extent is in the view's allocation, or else on the host */
     struct view *view;  /* held, or NULL */
+    log_id cause;       /* the counter of a fault that any conflict follows from, or 0 */
     bool is_hosts;      /* the memory is given by a pointer that the host may use */
 };
 

@@ -99,6 +99,7 @@ struct map {
     /* After map_place(). Where the region is mapped several times, these hold for all of them. */
     struct touch touch;
     uint64_t moment;         /* of the history */
+    log_id misuse;           /* the counter of a command that has used the region, or 0 */
     struct follower arrival; /* of its command, until that is over */
 
     /* For checks/read_maps.c. */
