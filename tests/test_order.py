@@ -110,6 +110,12 @@ def test_calls_check_leaves_out_queries_and_consequences(native):
     assert len(result.json["failed_calls"]) == 3
 
 
+def test_failed_call_excuses_only_its_own_consequences(native):
+    result = native("aftermath", options=["--check=calls"])
+    marks = ("map", "read", "list", "argument", "unset", "build", "unbuilt")
+    assert result.lines == [line(f"after-{mark}") for mark in marks], result.text
+
+
 def run_source(source):
     Path("random.c").write_text(source)
     return analyse("run", "--native", compile_program(Path("random.c"), Path("random").resolve(), f"-I{PROGRAMS}"))

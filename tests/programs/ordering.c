@@ -383,6 +383,29 @@ static void failures(void)
     clGetDeviceInfo(device, 0, 0, NULL, NULL);
 }
 
+/* Each failure has a consequence, and then an unrelated failure with the same status. */
+static void aftermath(void)
+{
+    const char *source = "kernel void broken(";
+    const size_t size = 1;
+    cl_program failed = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    cl_program unbuilt = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    cl_event lost = NULL;
+
+    clEnqueueUnmapMemObject(queue, a, MAP(a, CL_MAP_READ, 2 * BYTES), NO_EVENTS); /* after-map */
+    clEnqueueReadBuffer(queue, a, 1, 64, BYTES, back, 0, NULL, &lost);            /* after-read */
+    clEnqueueReadBuffer(queue, a, 1, 0, BYTES, back, 1, &lost, NULL);
+    clEnqueueReadBuffer(queue, a, 1, 0, BYTES, back, 1, NULL, NULL); /* after-list */
+    clSetKernelArg(bound(NULL, NULL), 0, 4, &a);                     /* after-argument */
+    clEnqueueNDRangeKernel(queue, copy, 1, NULL, &size, NULL, NO_EVENTS);
+    bound(a, NULL);
+    clEnqueueNDRangeKernel(queue, copy, 1, NULL, &size, NULL, NO_EVENTS); /* after-unset */
+    clBuildProgram(failed, 1, &device, "-no-such-option", NULL, NULL);    /* after-build */
+    clCreateKernel(failed, "broken", NULL);
+    clCreateKernel(unbuilt, "broken", NULL); /* after-unbuilt */
+    CHECK(clReleaseProgram(failed) | clReleaseProgram(unbuilt));
+}
+
 /* After many commands in its only queue, the program makes another, perhaps with one unfinished. */
 static void late_queue(void)
 {
@@ -439,7 +462,7 @@ int main(int argc, char **argv)
         CASE(freed),          CASE(reused),          CASE(blocked),
         CASE(signalled),      CASE(two_faults),      CASE(staged),
         CASE(arriving),       CASE(pooled),          CASE(unmapped_late),
-        CASE(failures)};
+        CASE(aftermath),      CASE(failures)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         chosen = strcmp(argv[1], cases[i].name) == 0 ? cases[i].run : chosen;

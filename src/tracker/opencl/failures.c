@@ -2,16 +2,68 @@
 /* Calls that fail. Programs probe on purpose, so one is a fault only for the `calls` check. */
 #include "tracker/opencl/stage.h"
 
+#include "tracker/base/key.h"
 #include "tracker/base/mode.h"
 #include "tracker/log/log.h"
 #include "tracker/opencl/explain.h"
+#include "tracker/state/objects.h"
 
 #include <CL/cl.h>
 #include <string.h>
 
+#define UNBUILT_SLOTS 64
+
 /* The types of object that a call has failed to make, as bits. */
 static uint32_t missing_types;
-static bool has_failed_build;
+
+/* The keys of programs whose builds have failed lately. */
+static uint64_t unbuilt[UNBUILT_SLOTS];
+
+static uint64_t key_of_program(uintptr_t program)
+{
+    return key_add(key_of(program),
+                   objects_describe((struct handle){TYPE_PROGRAM, program}).serial);
+}
+
+static bool is_unbuilt(uintptr_t program)
+{
+    uint64_t key = key_of_program(program);
+
+    return __atomic_load_n(&unbuilt[key % UNBUILT_SLOTS], __ATOMIC_RELAXED) == key;
+}
+
+static bool is_missing(enum object_type type)
+{
+    return __atomic_load_n(&missing_types, __ATOMIC_RELAXED) >> type & 1;
+}
+
+/* A call that fails leaves the variable for its event as it was, which may be anything. */
+static bool may_be_lost_event(uintptr_t event)
+{
+    return is_missing(TYPE_EVENT) && !objects_describe((struct handle){TYPE_EVENT, event}).alive;
+}
+
+/* Whether the test holds for any handle of this type that the call is given, in a list or alone. */
+static bool is_given(const struct call *call, enum object_type type, bool (*test)(uintptr_t handle))
+{
+    for (unsigned i = 0; i < call->entry->count; i++) {
+        struct parameter parameter = call->entry->parameters[i];
+        bool is_list = parameter.role == ROLE_HANDLES || parameter.role == ROLE_WAIT_LIST;
+        if (parameter.type != type)
+            continue;
+        if (!is_list && !i && test((uintptr_t)call->arguments[i]))
+            return true;
+        for (size_t at = 0; is_list && at < call_list_length(call, i); at++)
+            if (test(call_element(call, i, at)))
+                return true;
+    }
+    return false;
+}
+
+static uint64_t bit_of_argument(uint64_t index)
+{
+    return UINT64_C(1) << (index < 63 ? index : 63);
+}
 
 static bool is_query(const struct call *call)
 {
@@ -20,17 +72,16 @@ static bool is_query(const struct call *call)
 
 static bool lacks_a_handle(const struct call *call)
 {
-    uint32_t missing = __atomic_load_n(&missing_types, __ATOMIC_RELAXED);
-
     for (unsigned i = 0; i < call->entry->count; i++) {
         struct parameter parameter = call->entry->parameters[i];
         bool is_handle = parameter.role == ROLE_HANDLE || parameter.role == ROLE_LAUNCHED ||
                          parameter.role == ROLE_SOURCE || parameter.role == ROLE_TARGET ||
                          parameter.role == ROLE_RETAINED || parameter.role == ROLE_RELEASED;
-        if (is_handle && !call->arguments[i] && (missing >> parameter.type & 1))
+        if (is_handle && !call->arguments[i] && is_missing(parameter.type))
             return true;
     }
-    return false;
+    return call_has_role(call, ROLE_UNMAPPED) && !call_argument(call, ROLE_UNMAPPED) &&
+           is_missing(TYPE_MAPPING);
 }
 
 /* Whether the call failed only because an earlier one did. */
@@ -40,12 +91,14 @@ static bool is_consequence(const struct call *call)
 
     switch (call->status) {
     case CL_INVALID_KERNEL_ARGS:
-        return launched && kernels_facts(launched).has_refused;
+        return launched &&
+               (kernels_facts(launched).refused & bit_of_argument(kernels_first_unset(launched)));
     case CL_INVALID_PROGRAM_EXECUTABLE:
-        return __atomic_load_n(&has_failed_build, __ATOMIC_RELAXED);
+    case CL_INVALID_OPERATION:
+        return is_given(call, TYPE_PROGRAM, is_unbuilt);
     case CL_INVALID_EVENT:
     case CL_INVALID_EVENT_WAIT_LIST:
-        return __atomic_load_n(&missing_types, __ATOMIC_RELAXED) >> TYPE_EVENT & 1;
+        return is_given(call, TYPE_EVENT, may_be_lost_event);
     default:
         return lacks_a_handle(call);
     }
@@ -53,17 +106,23 @@ static bool is_consequence(const struct call *call)
 
 static void note_what_is_missing(const struct call *call)
 {
-    enum object_type made = call_argument(call, ROLE_NEW_OUT) &&
-                                    call_argument(call, ROLE_NEW_OUT) != (uintptr_t)&call->event_out
-                                ? TYPE_EVENT
-                                : call->entry->result.type;
+    uint64_t event = call_argument(call, ROLE_NEW_OUT);
+    uint32_t made =
+        1U << (call->entry->result.role == ROLE_MAPPED ? TYPE_MAPPING : call->entry->result.type);
 
-    __atomic_fetch_or(&missing_types, 1U << made, __ATOMIC_RELAXED);
-    if (call->status == CL_BUILD_PROGRAM_FAILURE || call->status == CL_INVALID_BUILD_OPTIONS)
-        __atomic_store_n(&has_failed_build, true, __ATOMIC_RELAXED);
+    if (event && event != (uintptr_t)&call->event_out)
+        made |= 1U << TYPE_EVENT;
+    __atomic_fetch_or(&missing_types, made, __ATOMIC_RELAXED);
+    if (call_id(call) == ENTRY_clBuildProgram || call_id(call) == ENTRY_clCompileProgram) {
+        uint64_t key = key_of_program((uintptr_t)call->arguments[0]);
+        __atomic_store_n(&unbuilt[key % UNBUILT_SLOTS], key, __ATOMIC_RELAXED);
+    }
     if (call_has_role(call, ROLE_ARGUMENT_INDEX) && call->status != CL_INVALID_KERNEL) {
         struct kernel_facts facts = kernels_facts((uintptr_t)call->arguments[0]);
-        facts.has_refused = true;
+        /* A wrong index may have been meant for any argument. */
+        facts.refused |= call->status == CL_INVALID_ARG_INDEX
+                             ? UINT64_MAX
+                             : bit_of_argument(call_argument(call, ROLE_ARGUMENT_INDEX));
         kernels_set_facts((uintptr_t)call->arguments[0], facts);
     }
 }

@@ -54,7 +54,7 @@ struct declaration signature_at(log_id signature, uint32_t index);
 struct kernel_facts {
     log_id name;
     log_id signature;
-    bool has_refused;    /* an argument, which is a finding already */
+    uint64_t refused; /* as bits, the arguments that failed to be set, which are findings already */
     bool reaches_blocks; /* it may follow pointers to blocks that are not its arguments */
 };
 
