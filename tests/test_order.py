@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Commands that nothing orders, maps, frees and failed calls, each beside its correct twin."""
+import json
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,11 @@ def test_const_is_read_from_the_source_where_the_driver_does_not_tell(native, mo
 
 def test_two_missing_waits_are_two_findings(native):
     assert native("two_faults").lines == [line("first-fault"), line("second-fault")]
+
+
+def test_baseline_hides_no_pair_that_joins_an_accepted_finding(native):
+    Path("baseline.json").write_text(json.dumps(native("spreading", 0).json))
+    assert [native("spreading", more, options=["--baseline=baseline.json"]).status for more in range(3)] == [0, 1, 1]
 
 
 def test_command_behind_a_blocked_call_follows_it(native):

@@ -9,6 +9,7 @@
 /* A site may lie this far out from a helper's line. */
 #define LONGEST_ROUTE 48
 #define RETAIN_CALLERS 2
+#define PAIR_CALLERS 1
 
 static int index_of_line(const struct stack *stack, const struct frame *line)
 {
@@ -160,6 +161,49 @@ static void trace_objects(GHashTable *known, const struct judgement *judgement)
             g_ptr_array_add(finding->identity.aspects, (void *)describe_retain(classifier, stack));
 }
 
+/* A key for the call's line and those of its nearest callers. */
+static uint64_t key_of_call(const struct judgement *judgement, const struct stack *stack)
+{
+    int site = classifier_view_call(judgement->policy->classifier, stack).site_index;
+    uint64_t key = 0;
+
+    for (int i = site; i >= 0 && i < (int)stack->depth && i <= site + PAIR_CALLERS; i++)
+        key = hash_number(key, frame_place(stack->frames[i]));
+    return key;
+}
+
+/* Many pairs of calls may be one finding, so this tells how many there are of each sort. */
+static void add_pair(GHashTable *known, const struct judgement *pair)
+{
+    const struct diagnostic *diagnostic = pair->diagnostic;
+    const char *name = intern_printf("%s with %s", participant_name(&diagnostic->own),
+                                     participant_name(&diagnostic->other));
+    uint64_t sort = hash_text((uintptr_t)pair->finding, name);
+    uint64_t key = hash_number(hash_number(sort, key_of_call(pair, diagnostic->stack)),
+                               key_of_call(pair, diagnostic->other_stack));
+    unsigned pairs = GPOINTER_TO_UINT(keyed_get(known, sort)) + 1;
+
+    if (!keyed_put(known, key, NULL))
+        return;
+    keyed_put(known, sort, GUINT_TO_POINTER(pairs));
+    g_ptr_array_add(pair->finding->identity.aspects, (void *)intern_printf("%s %u", name, pairs));
+}
+
+/* Of the other diagnoses, only those about a kernel have routes in baselines. */
+static void trace_diagnostic(GHashTable *known, const struct judgement *judgement)
+{
+    const struct diagnostic *diagnostic = judgement->diagnostic;
+
+    if (diagnostic->other_stack)
+        add_pair(known, judgement);
+    else if (diagnostic->diagnosis == DIAGNOSIS_CALL_FAILED)
+        g_ptr_array_add(judgement->finding->identity.aspects,
+                        (void *)intern_printf("status %d", (int)diagnostic->number));
+    else if (!judgement->finding->kernel)
+        return;
+    add_route(known, judgement, diagnostic->stack, (struct route){.count = diagnostic->count});
+}
+
 /* Which kind a leak or an uninitialised value has depends on the heap and on the compiler. */
 static const char *aspect_of(const struct record *record)
 {
@@ -177,11 +221,10 @@ static void trace(GHashTable *known, struct finding *finding, const GPtrArray *m
     struct identity *identity = &finding->identity;
 
     FOR_EACH(const struct judgement, member, members) {
+        if (member->diagnostic)
+            trace_diagnostic(known, member);
         if (member->objects && finding->evidence.objects->len)
             trace_objects(known, member);
-        if (member->diagnostic && finding->kernel)
-            add_route(known, member, member->diagnostic->stack,
-                      (struct route){.count = member->diagnostic->count});
         if (!member->record || is_another_view(member))
             continue;
         add_record_route(known, member);

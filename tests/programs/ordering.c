@@ -369,6 +369,23 @@ static void two_faults(void)
     DOWNLOAD(third, b, NO_EVENTS);                                    /* second-fault */
 }
 
+static void download(cl_mem buffer)
+{
+    CHECK(clEnqueueReadBuffer(second, buffer, 1, 0, BYTES, back, NO_EVENTS));
+}
+
+/* Always faulty. With 1 another line lacks a wait too, and with 2 another caller of the first. */
+static void spreading(void)
+{
+    UPLOAD(queue, a, NO_EVENTS);
+    UPLOAD(queue, b, NO_EVENTS);
+    download(a);
+    if (rounds == 1)
+        DOWNLOAD(third, b, NO_EVENTS);
+    if (rounds == 2)
+        download(a);
+}
+
 static void failures(void)
 {
     const size_t sizes[] = {100, 7};
@@ -462,7 +479,7 @@ int main(int argc, char **argv)
         CASE(freed),          CASE(reused),          CASE(blocked),
         CASE(signalled),      CASE(two_faults),      CASE(staged),
         CASE(arriving),       CASE(pooled),          CASE(unmapped_late),
-        CASE(aftermath),      CASE(failures)};
+        CASE(aftermath),      CASE(spreading),       CASE(failures)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
         chosen = strcmp(argv[1], cases[i].name) == 0 ? cases[i].run : chosen;
