@@ -55,6 +55,15 @@ def test_const_is_read_from_the_source_where_the_driver_does_not_tell(native, mo
     assert "argument 1, to" in finding["related"][0]["text"] and "const" in finding["advice"]
 
 
+def test_suspect_says_when_const_could_not_be_seen(native, monkeypatch):
+    monkeypatch.setenv("BUILD_OPTIONS", "-DANY")
+    assert "-cl-kernel-arg-info" not in native("result", 1).findings[0]["advice"]
+    monkeypatch.setenv("HIDE_KERNEL", "1")
+    assert "-cl-kernel-arg-info" in native("result", 0).findings[0]["advice"]
+    monkeypatch.setenv("BUILD_OPTIONS", "-cl-kernel-arg-info")
+    assert native("result", 0).clean
+
+
 def test_two_missing_waits_are_two_findings(native):
     assert native("two_faults").lines == [line("first-fault"), line("second-fault")]
 

@@ -60,6 +60,11 @@ static bool shares_queue(const struct diagnostic *diagnostic)
            diagnostic->own.queue_number == diagnostic->other.queue_number;
 }
 
+static bool guesses_for_want_of_declaration(const struct participant *call)
+{
+    return call->kernel && !call->argument_name && g_strcmp0(call->use, "may write") == 0;
+}
+
 /* The table's advice speaks of "the other command". */
 static const char *advise(const struct judgement *pair)
 {
@@ -71,6 +76,12 @@ static const char *advise(const struct judgement *pair)
         g_string_replace(advice, "wait list", "wait list, or a barrier between the two", 1);
     g_string_replace(advice, "the other command",
                      intern_printf("%s at %s", participant_name(&diagnostic->other), location), 1);
+    if (guesses_for_want_of_declaration(&diagnostic->own) ||
+        guesses_for_want_of_declaration(&diagnostic->other))
+        g_string_append(
+            advice,
+            "; the argument's declaration could not be read, so a const counts only once the "
+            "program is built with -cl-kernel-arg-info, from source and not from a cached binary");
     return intern(advice->str);
 }
 

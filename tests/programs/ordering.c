@@ -54,6 +54,9 @@ static cl_kernel bound(cl_mem from, cl_mem to)
     const char *source = "kernel void copy(global const int *from, /* or, */ global int *to)\n"
                          "{ to[get_global_id(0)] = from[get_global_id(0)]; }";
 
+    /* Then no declaration can be found in the source. */
+    if (getenv("HIDE_KERNEL"))
+        source = "#define NAME copy\nkernel void NAME(global const int *from, global int *to) {}";
     if (!program) {
         program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
         CHECK(clBuildProgram(program, 1, &device, getenv("BUILD_OPTIONS"), NULL, NULL));
