@@ -165,3 +165,10 @@ def test_stored_run_of_version_3():
     assert [(f["site"]["function"], f["created_at"]["function"]) for f in result.findings] == [("lose_second", "device_alloc")]
     assert result.json["complete"] and result.json["sanitizer"] and result.json["baseline"]["accepted"] == 1
     assert result.json["totals"]["held"]["records"] > 0
+
+
+def test_stored_run_of_version_4():
+    result = analyse("report", DATA / "version-4/run")
+    assert result.brief == [("user", "UnorderedCommands", 152)] and result.json["complete"]
+    assert "in queue 2" in result.findings[0]["reason"]
+    assert [result.json["checks"][name]["state"] for name in ("host", "guard", "calls")] == ["off", "complete", "complete"]

@@ -47,8 +47,9 @@
 /* Without these it would fail the program for the driver's leaks. */
 #define TRACK_EXIT_OPTIONS "exitcode=0:abort_on_error=1"
 /* These let it start after the tracker, log that it looks for leaks, and guard the heap. */
-#define TRACK_SANITIZER_OPTIONS \
-    "verify_asan_link_order=0:log_threads=1:poison_heap=1:" TRACK_EXIT_OPTIONS ":" TRACK_REPORT_OPTIONS
+#define TRACK_SANITIZER_OPTIONS                                                \
+    "verify_asan_link_order=0:log_threads=1:poison_heap=1:" TRACK_EXIT_OPTIONS \
+    ":" TRACK_REPORT_OPTIONS
 /* A sanitizer's log has this and a copy of each message that GCC's UBSan wrote elsewhere. */
 #define TRACK_UNDEFINED_MARKER "vgcl: UBSan said: "
 /* What a process exits with after a fatal error, as it would have without those options. */

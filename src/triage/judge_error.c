@@ -251,7 +251,8 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
                     "check the shader's indices, and the counts of the draw or dispatch");
     } else if (record->fault == FAULT_ACCESS && !record->rule_extra &&
                ((stray && (called || copying)) || (called && view->in_loader)) &&
-               !(view->actor_traits & TRAIT_STARTUP) && !(copying && overruns_own_copy(judgement))) {
+               !(view->actor_traits & TRAIT_STARTUP) &&
+               !(copying && overruns_own_copy(judgement))) {
         set_verdict(
             judgement, VERDICT_SUSPECT,
             "The driver followed a bad pointer, which may be one that your code gave it.",
