@@ -139,7 +139,8 @@ def test_leak_check_shows_where_the_tracker_cannot_ask(program, monkeypatch, fla
 
 
 def test_quick_stacks_are_libgccs(sanitized, program, monkeypatch):
-    monkeypatch.setenv("ASAN_OPTIONS", "symbolize=0")
+    # The counter is preloaded into vgcl too, which may itself be built with a sanitizer.
+    monkeypatch.setenv("ASAN_OPTIONS", "symbolize=0:verify_asan_link_order=0")
     monkeypatch.setenv("LD_PRELOAD", str(program("unwinds.c", "-DCOUNTER", "-shared", "-fPIC")))
     quick, slow = (analyse("run", *options, sanitized("unwinds.c", "-O2", "-fomit-frame-pointer")) for options in ([], ["--no-track"]))
     stacks = [sorted([(frame["function"], frame["line"]) for frame in f["stack"]] for f in result.findings) for result in (quick, slow)]

@@ -89,13 +89,19 @@ static bool is_intercepted(const char *name)
     return false;
 }
 
+static bool is_in_library(const struct frame *frame)
+{
+    const char *name = frame->object ? text_base_name(frame->object) : "";
+
+    return strstr(name, ".so") || strstr(name, ".dylib");
+}
+
 static bool is_plain_interceptor(const struct frame *frame)
 {
     static const char *const families[] = {"pthread_", "printf_common", "scanf_common",
                                            "MemcmpInterceptorCommon", NULL};
 
-    if (!frame->name || frame->line ||
-        (frame->object && strstr(text_base_name(frame->object), ".so")))
+    if (!frame->name || frame->line || is_in_library(frame))
         return false;
     return after_any(frame->name, families) != frame->name || is_intercepted(frame->name);
 }
