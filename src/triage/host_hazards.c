@@ -80,7 +80,8 @@ static struct hazard *hazard_at(const struct hazards *hazards, uint64_t key)
     struct hazard *hazard = keyed_get(hazards->by_key, key);
 
     if (!hazard) {
-        keyed_put(hazards->by_key, key, hazard = g_new0(struct hazard, 1));
+        keyed_put(hazards->by_key, key, g_memdup2(&(struct hazard){0}, sizeof *hazard));
+        hazard = keyed_get(hazards->by_key, key);
         hazard->hub = hub_at(hazards->triage, key, VERDICT_USER);
     }
     return hazard;

@@ -44,8 +44,8 @@ void describe_native_crash(const struct triage *triage, const struct judgement *
     finding->api = first ? first->api : NULL;
     finding->site = lead->site;
     show_stack(lead, lead->view.stack);
-    for (guint i = 1; i < calls->len; i++) {
-        const struct open_call *other = &g_array_index(calls, struct open_call, i);
+    for (guint i = 1; first && i < calls->len; i++) {
+        const struct open_call *other = first + i;
         if (other->stack != other[-1].stack)
             show_related(lead, RELATION_ALTERNATIVE,
                          intern_printf("or in %s, which another thread was in", other->api),

@@ -47,6 +47,8 @@ static void note_launch(const struct operation *operation)
     if (!operation->access_count)
         count_launch(launch, NULL);
     FOR_EACH_ACCESS(access, operation) {
+        if (!access->view)
+            continue;
         launch.created = access->view->created;
         launch.released = access->view->first_use;
         launch.number = (int32_t)access->argument;
