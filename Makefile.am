@@ -10,7 +10,8 @@ OPENCL_CPPFLAGS = $(BASE_CPPFLAGS) $(OPENCL_CFLAGS) -DCL_TARGET_OPENCL_VERSION=3
 
 AM_CPPFLAGS = $(BASE_CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -DXXH_INLINE_ALL \
 	$(patsubst -I%,-isystem %,$(GLIB_CFLAGS)) $(EXPAT_CFLAGS) $(PCRE2_CFLAGS) \
-	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS) $(OPENCL_CFLAGS)
+	$(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LIBDW_CFLAGS) $(XXHASH_CFLAGS) $(OPENCL_CFLAGS) \
+	$(LIBCLANG_CFLAGS)
 # Valgrind 3.19 gives up on a program that has or loads clang's DWARF 5.
 DEBUG_FORMAT = -gdwarf-4
 AM_CFLAGS = $(WARNINGS) $(SANITIZE) $(DEBUG_FORMAT)
@@ -22,6 +23,8 @@ noinst_LIBRARIES = libvgcl.a
 libvgcl_a_SOURCES =
 nodist_libvgcl_a_SOURCES = embedded.c
 EMBEDDED =
+EXTRA_DIST =
+pkglibexec_PROGRAMS = vgcl-workload
 
 include src/util/Makemodule.am
 include src/model/Makemodule.am
@@ -34,6 +37,7 @@ include src/compare/Makemodule.am
 include src/output/Makemodule.am
 include src/launch/Makemodule.am
 include src/cli/Makemodule.am
+include src/rewriter/Makemodule.am
 include src/tracker/Makemodule.am
 include suppressions/Makemodule.am
 
@@ -54,7 +58,6 @@ install_dirs.h: FORCE
 src/util/install.$(OBJEXT): install_dirs.h
 FORCE:
 
-pkglibexec_PROGRAMS = vgcl-workload
 vgcl_workload_SOURCES = src/workload/workload.c
 vgcl_workload_CPPFLAGS = $(OPENCL_CPPFLAGS)
 vgcl_workload_CFLAGS = $(WARNINGS)
@@ -100,8 +103,8 @@ uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/vgcl' '$(DESTDIR)$(bashcompletiondir)/vgcl-valgrind' \
 		'$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
 
-EXTRA_DIST = LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
+EXTRA_DIST += LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
 	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/corpus tests/data tests/fuzz/run \
 	tests/programs
-CLEANFILES = embedded.c install_dirs.h
+CLEANFILES = embedded.c embedded_kernels.c install_dirs.h
 .PHONY: FORCE bench tidy

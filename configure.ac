@@ -36,6 +36,27 @@ AC_CHECK_HEADER([valgrind/valgrind.h], [], [missing="$missing valgrind"])
 AC_CHECK_LIB([stdc++], [__cxa_demangle], [:], [missing="$missing g++"])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([install these packages (Debian's names):$missing])])
 
+# Only --check=bounds needs these. libclang is looked for where that Clang is installed.
+AC_ARG_WITH([clang], [AS_HELP_STRING([--with-clang=PROGRAM], [the Clang that reads kernels, or no])])
+AS_CASE([$with_clang], [no], [], ['' | yes], [AC_PATH_PROG([CLANG], [clang])],
+        [AC_PATH_PROG([CLANG], [$with_clang], [$with_clang])])
+AS_IF([test -n "$CLANG" && resources=$("$CLANG" -print-resource-dir)], [
+    libclang_dir=$(dirname "$(dirname "$resources")")
+    LIBCLANG_CFLAGS="-idirafter $(dirname "$libclang_dir")/include"
+    saved_CPPFLAGS=$CPPFLAGS saved_LDFLAGS=$LDFLAGS
+    CPPFLAGS="$CPPFLAGS $LIBCLANG_CFLAGS" LDFLAGS="$LDFLAGS -L$libclang_dir"
+    AC_CHECK_HEADER([clang-c/Index.h],
+                    [AC_CHECK_LIB([clang], [clang_Cursor_getVarDeclInitializer],
+                                  [LIBCLANG_LIBS="-L$libclang_dir -lclang"])])
+    CPPFLAGS=$saved_CPPFLAGS LDFLAGS=$saved_LDFLAGS
+    AC_DEFINE_UNQUOTED([CLANG_PROGRAM], ["$CLANG"], [What preprocesses kernels.])
+    AC_DEFINE_UNQUOTED([CLANG_RESOURCES], ["$resources"], [Where it has its headers.])])
+AC_SUBST([LIBCLANG_CFLAGS])
+AC_SUBST([LIBCLANG_LIBS])
+AM_CONDITIONAL([HAVE_LIBCLANG], [test -n "$LIBCLANG_LIBS"])
+AS_IF([test -z "$LIBCLANG_LIBS" && test "$with_clang" != no],
+      [AC_MSG_WARN([--check=bounds needs these packages: clang libclang-dev])])
+
 # Only `make check` needs these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [missing="$missing libcmocka-dev"])
 AC_ARG_VAR([PYTHON], [the Python 3 that runs the tests])

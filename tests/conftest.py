@@ -6,7 +6,7 @@ import os
 import signal
 
 import pytest
-from support import BUILD, DATA, POCL_ICD, PROGRAMS, SHARED, analyse, compile_program, execute
+from support import BUILD, DATA, OCLGRIND, POCL_ICD, PROGRAMS, SHARED, analyse, compile_program, execute
 
 # A shell starts a background job with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -23,6 +23,7 @@ def environment(monkeypatch, tmp_path, store):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OCL_ICD_VENDORS", POCL_ICD)
     monkeypatch.setenv("POCL_CACHE_DIR", str(store / "kernels"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(store / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
     monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
@@ -112,6 +113,27 @@ def leaky_driver(use_driver):
 @pytest.fixture
 def gpu_driver(use_driver):
     use_driver("distant", "gpu_driver.c")
+
+
+@pytest.fixture
+def oclgrind(once, monkeypatch):
+    if not OCLGRIND.exists():
+        pytest.skip("needs Oclgrind")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(once("oclgrind.icd", lambda path: path.write_text(f"{OCLGRIND}\n"))))
+
+
+@pytest.fixture(params=["pocl", "oclgrind"])
+def driver(request):
+    """The guard's buffers are its own memory on the first, and sub-buffers on the second, as on a GPU."""
+    if request.param == "oclgrind":
+        request.getfixturevalue("oclgrind")
+    return request.param
+
+
+@pytest.fixture
+def rewriter():
+    if not (BUILD / "vgcl-rewrite").exists():
+        pytest.skip("needs a build with libclang")
 
 
 @pytest.fixture

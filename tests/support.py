@@ -16,6 +16,7 @@ SHARED = TOP.parent / "shared"
 BUILD = Path(os.environ.get("VGCL_BUILD", TOP / "build")).resolve()
 VGCL = BUILD / "vgcl"
 POCL_ICD = "/etc/OpenCL/vendors/pocl.icd"
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 # Each fault of planted.c, and the mark on the line that vgcl should blame for it.
 BLAMED_MARK = {"malloc": "malloc", "callback": "callback", "short": "malloc", "uninit": "uninit",

@@ -16,16 +16,16 @@ def states(result):
     (["--no-check=host"], ["off", "complete", "off", "off"]),
     (["--native", "--check=guard"], ["off", "complete", "partial", "complete"]),
     (["--native", "--guard"], ["off", "complete", "partial", "complete"]),
-    (["--native", "--check=all", "--no-check=guard,in-flight"], ["off", "complete", "off", "off"]),
+    (["--native", "--check=all", "--no-check=guard,in-flight,bounds"], ["off", "complete", "off", "off"]),
     (["--native", "--no-check=guard", "--check=guard"], ["off", "complete", "partial", "complete"]),
 ])
 def test_report_lists_each_check(request, program, options, wanted):
     if wanted[0] != "off":
         request.getfixturevalue("gpu_driver")
     result = analyse("run", "--save=run", *options, program("results.c"), "computed" if wanted[0] != "off" else "unwritten")
-    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", calls="off")
+    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", bounds="off", calls="off")
     assert result.clean
-    assert ("--check=guard" in result.text) == (wanted[-1] == "off")
+    assert "each access of a kernel (vgcl run --check=bounds)" in result.text
     assert analyse("report", "run").json["checks"] == result.json["checks"]
 
 

@@ -6,19 +6,6 @@ from pathlib import Path
 import pytest
 from support import analyse, execute, marked
 
-OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-
-
-@pytest.fixture(params=["pocl", "oclgrind"])
-def driver(request, monkeypatch, tmp_path):
-    """Buffers are the guard's own memory on the first, and sub-buffers on the second, as on a GPU."""
-    if request.param == "oclgrind":
-        if not OCLGRIND.exists():
-            pytest.skip("needs Oclgrind")
-        (tmp_path / "oclgrind.icd").write_text(f"{OCLGRIND}\n")
-        monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path / "oclgrind.icd"))
-    return request.param
-
 
 def guarded(*command):
     return analyse("run", "--native", "--guard", *command)

@@ -24,8 +24,9 @@ bool criteria_read_suppressions(struct supp_set *set, const char *const *paths, 
 static guint count_variables(const struct rules *rules)
 {
     g_autoptr(GPtrArray) variables = rules_facts(rules, FACT_MEMCHECK_ENV);
+    g_autoptr(GPtrArray) others = rules_facts(rules, FACT_BOUNDS_ENV);
 
-    return variables->len;
+    return variables->len + others->len;
 }
 
 static bool read_rules_file(struct rules *rules, const struct setting *setting, GError **error)

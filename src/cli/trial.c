@@ -3,6 +3,7 @@
 
 #include "cli/publish.h"
 #include "compare/accept.h"
+#include "launch/rewriter.h"
 #include "launch/runtime.h"
 #include "launch/signals.h"
 #include "store/saved_run.h"
@@ -114,6 +115,12 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     *result = (struct launch_result){.status = STATUS_USAGE};
     if (!can_make_checks(options, error))
         return false;
+    /* --check=all is all that this installation allows. */
+    if ((options->named_checks & launch.checks.on & CHECK_BIT(CHECK_BOUNDS)) &&
+        !rewriter_is_installed(error))
+        return false;
+    if (!rewriter_is_installed(NULL))
+        launch.checks.on &= ~CHECK_BIT(CHECK_BOUNDS);
     if (runtime == RUNTIME_OTHER && !options->native)
         return fail(error,
                     "%s: Valgrind cannot run a build with ThreadSanitizer or MemorySanitizer; use "

@@ -2,6 +2,7 @@
 #include "launch/environment.h"
 
 #include "tracker/log_format.h"
+#include "tracker/rewrite_format.h"
 #include "util/array.h"
 #include "util/diag.h"
 #include "util/install.h"
@@ -15,6 +16,23 @@ char **environment_append(char **environment, const char *name, const char *valu
     g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
 
     return g_environ_setenv(environment, name, joined, TRUE);
+}
+
+char **environment_add_defaults(char **environment, const struct rules *rules, enum fact fact)
+{
+    g_autoptr(GPtrArray) defaults = rules_facts(rules, fact);
+
+    FOR_EACH(const char, setting, defaults) {
+        g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], FALSE);
+    }
+    return environment;
+}
+
+char **environment_add_rewriter(char **environment, const struct launch *launch, const char *socket)
+{
+    environment = environment_add_defaults(environment, launch->rules, FACT_BOUNDS_ENV);
+    return g_environ_setenv(environment, REWRITE_VARIABLE, socket, TRUE);
 }
 
 /* LD_PRELOAD has no way to quote its separators. */

@@ -12,6 +12,11 @@ char **environment_make(const struct launch *launch, const char *directory, cons
 /* Takes an environment over, and adds to the end of a list with colons in it. */
 char **environment_append(char **environment, const char *name, const char *value);
 
+/* Each takes an environment over. The first sets those variables of the facts that are not set. */
+char **environment_add_defaults(char **environment, const struct rules *rules, enum fact fact);
+char **environment_add_rewriter(char **environment, const struct launch *launch,
+                                const char *socket);
+
 /* Removes what environment_make() may have put in the directory. */
 void environment_clean_up(const char *directory);
 

@@ -139,6 +139,8 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
         return false;
     /* Whatever the program is, it may start one that was built with a sanitizer. */
     environment = sanitizer_adjust_environment(environment, run);
+    if (supervision->rewriter.pid)
+        environment = environment_add_rewriter(environment, launch, supervision->rewriter.name);
     if (backend->adjust_environment)
         environment = backend->adjust_environment(launch, environment);
 
@@ -190,8 +192,12 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
     if (launch->track && gains_privileges(launch->argv[0]))
         coverage_note(&program->objects, GAP_PRIVILEGED, NULL);
 
+    bool rewrites =
+        launch->track && (track_checks_in_force(launch->checks, false) & CHECK_BIT(CHECK_BOUNDS));
     bool succeeded = (!launch->track || alarm_open(&supervision.alarm, error)) &&
+                     (!rewrites || rewriter_start(&supervision.rewriter, error)) &&
                      run_program(&supervision, result, error);
+    rewriter_stop(&supervision.rewriter);
     environment_clean_up(run->directory);
     if (supervision.alarm.fd >= 0)
         close(supervision.alarm.fd);

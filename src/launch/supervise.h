@@ -6,6 +6,7 @@
 #include "launch/alarm.h"
 #include "launch/backend.h"
 #include "launch/deletions.h"
+#include "launch/rewriter.h"
 
 struct supervision {
     const struct launch *launch;
@@ -13,6 +14,7 @@ struct supervision {
     struct run *run;
     struct alarm alarm;
     struct deletions deletions;
+    struct rewriter rewriter;
     int backend_fd; /* or -1 */
     int wait_status;
     int interruption; /* the signal that ended the wait for children, or 0 */

@@ -8,10 +8,11 @@ static const struct diagnosis_row rows[DIAGNOSIS_COUNT] = {
 #define FACT(id, stored) {.name = (stored), .nature = DIAGNOSIS_IS_FACT},
 #define MISS(id, stored, of, message) \
     {.name = (stored), .nature = DIAGNOSIS_IS_MISS, .check = CHECK_##of, .sentence = (message)},
-#define ROW(id, stored, of, kind, memcheck_kind, identity, ...) \
-    {stored, DIAGNOSIS_IS_FAULT, CHECK_##of, IDENTITY_##identity, kind, memcheck_kind, __VA_ARGS__},
-#define FAULT(...) ROW(__VA_ARGS__, false)
-#define SUSPECT(...) ROW(__VA_ARGS__, true)
+#define ROW(is_guess, id, stored, of, kind, memcheck_kind, identity, ...)   \
+    {stored, DIAGNOSIS_IS_FAULT, CHECK_##of, IDENTITY_##identity, is_guess, \
+     kind,   memcheck_kind,      __VA_ARGS__},
+#define FAULT(...) ROW(false, __VA_ARGS__)
+#define SUSPECT(...) ROW(true, __VA_ARGS__)
 #include "tracker/checks.def"
 };
 
@@ -62,6 +63,8 @@ const char *diagnostic_sentence(const struct diagnostic *diagnostic)
                         text_size(diagnostic->amount).text);
 
     quote_pair(sentence, diagnostic);
+    if (diagnostic->access.site)
+        g_string_replace(sentence, "{access}", kernel_access_sentence(diagnostic), 0);
     g_string_replace(sentence, "{status}", status_name(diagnostic->number), 0);
     g_string_replace(sentence, "{explanation}",
                      diagnostic->explanation ? intern_printf(": %s", diagnostic->explanation) : "",

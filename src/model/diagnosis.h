@@ -4,6 +4,7 @@
 #define VGCL_MODEL_DIAGNOSIS_H
 
 #include "model/check.h"
+#include "model/kernel_access.h"
 
 enum diagnosis {
 #define DIAGNOSIS(id, name) DIAGNOSIS_##id,
@@ -16,13 +17,13 @@ struct diagnosis_row {
     const char *name;
     enum { DIAGNOSIS_IS_FACT, DIAGNOSIS_IS_MISS, DIAGNOSIS_IS_FAULT } nature;
     enum check check;
-    enum { IDENTITY_CALL, IDENTITY_BUFFER, IDENTITY_KERNEL, IDENTITY_PAIR } identity;
+    enum { IDENTITY_CALL, IDENTITY_BUFFER, IDENTITY_KERNEL, IDENTITY_PAIR, IDENTITY_LINE } identity;
+    bool is_guess; /* its finding is a suspect */
     const char *kind;
     const char *memcheck_kind;
     const char *sentence;
     const char *reason;
     const char *advice;
-    bool is_guess; /* its finding is a suspect */
 };
 
 const struct diagnosis_row *diagnosis_row(enum diagnosis diagnosis);
@@ -73,6 +74,8 @@ struct diagnostic {
     struct participant other;
     uint64_t offset; /* of the bytes that both touch, in the buffer */
     uint64_t size;
+
+    struct kernel_access access;
 };
 
 /* The sentence of a fault or a miss, with the diagnostic's values in it. */

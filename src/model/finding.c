@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/finding.h"
 
+#include "model/source_line.h"
 #include "util/array.h"
 
 static void context_clear(void *context)
@@ -165,7 +166,15 @@ const struct frame *finding_lead(const struct finding *finding)
 {
     const struct frame *retain = references_sure_retain(&finding->references);
 
+    if (finding->in_kernel.site)
+        return finding->in_kernel.site;
     return retain ? retain : finding->site;
+}
+
+char *finding_quote(const struct finding *finding)
+{
+    return finding->in_kernel.site ? g_strdup(finding->in_kernel.quote)
+                                   : source_line(finding_lead(finding));
 }
 
 uint64_t finding_repeats(const struct finding *finding)
@@ -227,6 +236,7 @@ int finding_order(gconstpointer left, gconstpointer right)
     if (a->verdict > VERDICT_SUSPECT)
         ORDER_BY(COMPARE(b->tally.bytes, a->tally.bytes));
     ORDER_BY(frame_compare(a->site, b->site));
+    ORDER_BY(frame_compare(a->in_kernel.site, b->in_kernel.site));
     ORDER_BY(g_strcmp0(a->kind_name, b->kind_name));
     ORDER_BY(g_strcmp0(a->object_type, b->object_type));
     return COMPARE(a->identity.id, b->identity.id);

@@ -161,6 +161,14 @@ struct argument {
     const char *name; /* or NULL */
 };
 
+/* Where in a kernel's source a fault is. */
+struct kernel_line {
+    const struct frame *site; /* NULL if that is not known */
+    const char *quote;
+    const char *extent; /* which work-items did it */
+    bool writes;
+};
+
 /* What let a finding pass. */
 struct waiver {
     bool accepted;           /* by a baseline */
@@ -202,6 +210,7 @@ struct finding {
     const char *object_type;
     const char *kernel;
     struct argument argument;
+    struct kernel_line in_kernel;
     const struct frame *site; /* the line to fix */
     struct tally tally;
     uint64_t released;      /* how many other objects from the site were */
@@ -244,11 +253,11 @@ bool finding_selected(const struct finding *finding, unsigned verdicts);
 /* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
 bool finding_is_of_memory(const struct finding *finding);
 
-/*
- * The line that a report leads with: an unmatched retain if that
- * is the whole fault, or the site.
- */
+/* The line that a report leads with: a kernel's, a retain that is the whole fault, or the site. */
 const struct frame *finding_lead(const struct finding *finding);
+
+/* The text of that line, for g_free(); or NULL. */
+char *finding_quote(const struct finding *finding);
 
 /* The most objects or blocks that it has from one stack. */
 uint64_t finding_repeats(const struct finding *finding);

@@ -41,7 +41,7 @@ static const struct {
                                  "it. Wait for the command first."},
     [KIND_USE_AFTER_UNMAP] = {"UseAfterUnmap", "A mapped region was used after its unmap."},
     [KIND_KERNEL_OVERRUN] = {"KernelOverrun",
-                             "A kernel wrote outside a buffer. Check its indices against the "
+                             "A kernel went outside a buffer. Check its indices against the "
                              "buffer's size, and the global work size."},
 };
 

@@ -101,8 +101,8 @@ char *format_headline(const struct report *report, const struct finding *finding
     const char *whose = finding->verdict == VERDICT_USER ? "your" : finding->vendor;
 
     if (!report->is_diff || finding->diff.change != CHANGE_GROWN)
-        return g_strconcat(finding_lead(finding) == finding->site ? ""
-                           : finding->references.has_copy         ? "this copy is never destroyed: "
+        return g_strconcat(finding_lead(finding) == finding->site || finding->in_kernel.site ? ""
+                           : finding->references.has_copy ? "this copy is never destroyed: "
                                                           : "no release balances this retain: ",
                            finding->summary, NULL);
     g_autofree char *subject = finding->object_type

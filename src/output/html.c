@@ -2,7 +2,6 @@
 /* One self-contained page: page.html, with the style, the script and the report put into it. */
 #include "output/json_report.h"
 
-#include "model/source_line.h"
 #include "util/array.h"
 #include "util/embedded.h"
 
@@ -28,7 +27,7 @@ static void append_findings(GString *out, const struct report *report, const GPt
     g_string_append_c(out, '[');
     FOR_EACH(const struct finding, finding, findings) {
         g_autoptr(json_t) object = json_report_finding(report, finding);
-        g_autofree char *source = source_line(finding_lead(finding));
+        g_autofree char *source = finding_quote(finding);
         const char *label = NULL;
         g_autoptr(GPtrArray) retains = format_retains(finding, &label);
         g_autofree char *headline = format_headline(report, finding);

@@ -195,6 +195,12 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
                                         write_stack(context->stack)));
     }
     set(object, "kernel", json_text(finding->kernel));
+    if (finding->in_kernel.site) {
+        json_t *site = json_report_frame(finding->in_kernel.site);
+        set(site, "source", json_text(finding->in_kernel.quote));
+        set(object, "kernel_site", site);
+        set(object, "work_items", json_text(finding->in_kernel.extent));
+    }
     if (finding->argument.is_known)
         set(object, "argument",
             json_pack("{siso}", "index", finding->argument.index, "name",

@@ -161,6 +161,14 @@ static void add_stack(const struct writer *writer, json_t *result, const char *t
 
 /* ---- Results */
 
+/* A kernel's line that is in no file cannot be pointed at. */
+static const struct frame *place_of(const struct finding *finding)
+{
+    const struct frame *line = finding->in_kernel.site;
+
+    return line && !line->dir ? finding->site : finding_lead(finding);
+}
+
 /* GitHub shows a related location only where the message links to it. */
 static void add_related(const struct writer *writer, json_t *related, const struct frame *frame,
                         const char *label, GString *text)
@@ -185,11 +193,12 @@ static json_t *related_locations(const struct writer *writer, const struct findi
 {
     const char *label = NULL;
     g_autoptr(GPtrArray) retains = format_retains(finding, &label);
-    const struct frame *lead = finding_lead(finding);
+    const struct frame *lead = place_of(finding);
     json_t *related = json_array();
 
     if (lead != finding->site)
-        add_related(writer, related, finding->site, "created here", text);
+        add_related(writer, related, finding->site,
+                    finding->in_kernel.site ? "launched here" : "created here", text);
     FOR_EACH(const struct frame, retain, retains)
         add_related(writer, related, retain, label, text);
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
@@ -210,6 +219,10 @@ static GString *explain(const struct report *report, const struct finding *findi
     GString *text = g_string_new(NULL);
 
     g_string_printf(plain, "%s. %s", headline, finding->reason ? finding->reason : "");
+    if (finding->in_kernel.site)
+        g_string_append_printf(plain, " It was on line %u of %s, by %s.",
+                               finding->in_kernel.site->line, finding->in_kernel.site->file,
+                               finding->in_kernel.extent);
     if (finding->advice)
         g_string_append_printf(plain, " To fix it, %s.", finding->advice);
     if (commands)
@@ -249,7 +262,7 @@ static json_t *result(const struct writer *writer, const struct finding *finding
 {
     static const char *const levels[VERDICT_COUNT] = {"error", "warning", "note",
                                                       "note",  "note",    "note"};
-    const struct frame *lead = finding_lead(finding);
+    const struct frame *lead = place_of(finding);
     g_autoptr(GString) text = explain(writer->report, finding);
     json_t *related = related_locations(writer, finding, text);
     json_t *object = json_pack(

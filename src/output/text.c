@@ -153,6 +153,9 @@ static void write_unchecked(const struct report *report, GString *out)
             continue;
         if (result->state == CHECK_STATE_OFF && !(CHECKS_OF_ALL & CHECK_BIT(check)))
             continue;
+        /* The bounds check covers all that the guard does, so one line says enough. */
+        if (result->state == CHECK_STATE_OFF && check == CHECK_GUARD)
+            continue;
         const struct miss *miss =
             result->missed->len ? &g_array_index(result->missed, struct miss, 0) : NULL;
         if (miss)

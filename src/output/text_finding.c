@@ -2,7 +2,6 @@
 /* One finding, written like a compiler's message. */
 #include "output/format.h"
 
-#include "model/source_line.h"
 #include "output/commands.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -114,7 +113,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_autofree char *source =
         fixed || (companion && frame_place(lead) == frame_place(finding_lead(finding->cause.lead)))
             ? NULL
-            : source_line(lead);
+            : finding_quote(finding);
     if (source)
         text_line(out, "%5u | %s", lead->line, source);
 }
@@ -223,6 +222,8 @@ static void write_stacks(const struct finding *finding, GString *out)
     bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
 
     write_retains(finding, out);
+    if (finding->in_kernel.site)
+        text_line(out, INDENT "by %s", finding->in_kernel.extent);
     if (finding->api)
         text_line(out, INDENT "%s %s", finding->object_type && !misuse ? "created by" : "in",
                   finding->api);

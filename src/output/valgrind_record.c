@@ -209,8 +209,9 @@ static void describe_error(struct valgrind_record *record, const struct finding 
         record->kind = "InvalidFree";
         record->sentence = INVALID_FREE;
     } else if (row && g_str_has_prefix(row->memcheck_kind, "Invalid")) {
-        record->kind = row->memcheck_kind;
-        record->sentence = kind_parse(row->memcheck_kind) == KIND_INVALID_READ
+        record->kind = finding->in_kernel.site && !finding->in_kernel.writes ? "InvalidRead"
+                                                                             : row->memcheck_kind;
+        record->sentence = kind_parse(record->kind) == KIND_INVALID_READ
                                ? "Invalid read of size 1"
                                : "Invalid write of size 1";
     } else if (finding->kind == KIND_FATAL_SIGNAL) {

@@ -46,9 +46,10 @@ static const struct {
 };
 
 static const char *const fact_words[] = {
-    [FACT_DRIVER_PATH] = "driver-path",     [FACT_TOOL] = "tool",
-    [FACT_KERNEL_CACHE] = "kernel-cache",   [FACT_MEMCHECK_ENV] = "memcheck-env",
-    [FACT_RELEASES_LATE] = "releases-late",
+    [FACT_DRIVER_PATH] = "driver-path",           [FACT_TOOL] = "tool",
+    [FACT_KERNEL_CACHE] = "kernel-cache",         [FACT_MEMCHECK_ENV] = "memcheck-env",
+    [FACT_RELEASES_LATE] = "releases-late",       [FACT_BOUNDS_ENV] = "bounds-env",
+    [FACT_UNCHECKED_KERNEL] = "unchecked-kernel",
 };
 
 static const char *with_version_1_translated(const char *action)
@@ -207,7 +208,8 @@ bool rule_parse(const char *line, const char *origin, struct rule_context *conte
     }
     if (!parsed.fact && !parse_matcher(action, rest, &parsed, error))
         return false;
-    if (parsed.fact && (!*rest || (parsed.fact == FACT_MEMCHECK_ENV && !strchr(rest + 1, '='))))
+    bool is_variable = parsed.fact == FACT_MEMCHECK_ENV || parsed.fact == FACT_BOUNDS_ENV;
+    if (parsed.fact && (!*rest || (is_variable && !strchr(rest + 1, '='))))
         return fail(error, "%s: '%s' needs %s", origin, action, *rest ? "NAME=VALUE" : "a value");
     join_family(&parsed.gives, context->family);
     parsed.value = parsed.fact ? intern(rest) : NULL;

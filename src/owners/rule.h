@@ -72,6 +72,8 @@ enum fact {
     FACT_KERNEL_CACHE,  /* a variable that names the directory of a kernel cache */
     FACT_MEMCHECK_ENV,  /* NAME=VALUE, for a program under Memcheck */
     FACT_RELEASES_LATE, /* how the name of such a library starts */
+    FACT_BOUNDS_ENV,    /* NAME=VALUE, which has a library build from source instead of its cache */
+    FACT_UNCHECKED_KERNEL, /* a glob for kernels that a run may pass without checking */
 };
 
 enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };

@@ -132,6 +132,22 @@ static void write_pair(struct frame_table *table, const struct diagnostic *diagn
     json_object_set_new(item, "size", json_count(diagnostic->size));
 }
 
+static json_t *write_kernel_access(const struct kernel_access *access)
+{
+    g_autofree char *path = frame_path(access->site);
+    json_t *first_item = json_array();
+
+    for (unsigned i = 0; i < MIN(access->dimensions, 3); i++)
+        json_array_append_new(first_item, json_count(access->first_item[i]));
+    return json_pack("{sososisososbss#sosososososo}", "file", json_text(path), "function",
+                     json_text(access->site->name), "line", (int)access->site->line, "quote",
+                     json_text(access->quote), "array", json_text(access->array), "writes",
+                     access->writes, "axis", &access->axis, access->axis != 0, "element",
+                     json_count(access->element), "nearest", json_count(access->nearest),
+                     "farthest", json_count(access->farthest), "width", json_count(access->width),
+                     "items", json_count(access->items), "first_item", first_item);
+}
+
 static json_t *write_diagnostics(struct frame_table *table, const GArray *diagnostics)
 {
     json_t *array = json_array();
@@ -149,6 +165,8 @@ static json_t *write_diagnostics(struct frame_table *table, const GArray *diagno
         json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
         if (diagnostic->other_stack)
             write_pair(table, diagnostic, item);
+        if (diagnostic->access.site)
+            json_object_set_new(item, "access", write_kernel_access(&diagnostic->access));
         if (diagnostic->cause)
             json_object_set_new(item, "cause", json_count(diagnostic->cause));
         if (diagnostic->explanation)
@@ -311,6 +329,30 @@ static void read_pair(const GPtrArray *table, const json_t *item, struct diagnos
     diagnostic->size = json_get_count(item, "size");
 }
 
+static struct kernel_access read_kernel_access(const json_t *item)
+{
+    const json_t *first_item = json_object_get(item, "first_item");
+    const char *axis = json_get_text(item, "axis");
+    struct kernel_access access = {
+        .site = kernel_site_intern(json_get_text(item, "file"), json_get_text(item, "function"),
+                                   (unsigned)json_get_count(item, "line") & G_MAXINT),
+        .quote = intern(json_get_text(item, "quote")),
+        .array = intern(json_get_text(item, "array")),
+        .writes = json_get_flag(item, "writes"),
+        .axis = (char)(axis && *axis >= 'x' && *axis <= 'z' ? *axis : 0),
+        .element = json_get_count(item, "element"),
+        .nearest = json_get_count(item, "nearest"),
+        .farthest = json_get_count(item, "farthest"),
+        .width = json_get_count(item, "width"),
+        .items = json_get_count(item, "items"),
+        .dimensions = (unsigned)MIN(json_array_size(first_item), 3),
+    };
+
+    for (unsigned i = 0; i < access.dimensions; i++)
+        access.first_item[i] = (uint64_t)json_integer_value(json_array_get(first_item, i));
+    return access;
+}
+
 static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct tracking *tracking)
 {
     struct diagnostic diagnostic = {
@@ -337,6 +379,8 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
         return false;
     if (diagnosis_row(diagnostic.diagnosis)->identity == IDENTITY_PAIR)
         read_pair(table, item, &diagnostic);
+    if (diagnosis_row(diagnostic.diagnosis)->identity == IDENTITY_LINE)
+        diagnostic.access = read_kernel_access(json_object_get(item, "access"));
     g_array_append_val(tracking->diagnostics, diagnostic);
     return true;
 }

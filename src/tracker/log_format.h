@@ -74,7 +74,7 @@
 #define TRACK_BLOCK_MARKER "vgcl: that address is inside a "
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 6
+#define TRACK_VERSION 7
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 4096
 #define TRACK_MAX_DEPTH 128
@@ -156,6 +156,7 @@ enum track_entry_type {
     TRACK_LOADER,
     TRACK_EXAMPLE,
     TRACK_SIGNATURE, /* only the tracker reads it */
+    TRACK_KERNEL_ACCESS,
     TRACK_ENTRY_TYPES,
 };
 
@@ -218,7 +219,7 @@ struct track_counter {
         log_id created;
         union {
             log_id released;
-            log_id other; /* of a fault between two calls */
+            log_id other; /* a second call, a kernel's access, or the text of a miss's reason */
         };
         log_id detail; /* a text */
         int32_t number;
@@ -257,6 +258,26 @@ struct track_example {
     } own, other;
     log_id cause; /* the counter of an earlier fault that the same wait would mend, or 0 */
     uint32_t unused;
+
+    /* Of a kernel's access, for which `offset` is the nearest distance and `size` the width. */
+    struct {
+        uint64_t farthest;
+        uint64_t first[3];
+        uint32_t count;
+        uint32_t dimensions;
+    } items;
+};
+
+/* What a line of a kernel did to one array. The first four are texts; see struct rewrite_site. */
+struct track_kernel_access {
+    log_id file;
+    log_id function;
+    log_id quote;
+    log_id array;
+    uint32_t line;
+    uint32_t element;
+    uint32_t axis;
+    uint32_t writes;
 };
 
 /* A log that is read while it is written may show an object's end before its beginning. */

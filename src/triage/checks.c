@@ -52,6 +52,20 @@ static bool ran_in(const struct process *process, enum check check)
            (track_checks_in_force(run->checks, has_shadow(process)) & CHECK_BIT(check));
 }
 
+/* Finding no fault in a kernel that was not checked would be a false pass, whoever asked for it. */
+static bool breaks_promise(const struct triage *triage, const struct process *process,
+                           enum check check, const struct diagnostic *miss)
+{
+    if (check != CHECK_BOUNDS)
+        return process->run->named_checks & CHECK_BIT(check);
+    g_autoptr(GPtrArray) waivers = rules_facts(
+        classifier_rules(policy_for(triage, process->run)->classifier), FACT_UNCHECKED_KERNEL);
+    FOR_EACH(const char, glob, waivers)
+        if (g_pattern_match_simple(glob, miss->text ? miss->text : ""))
+            return false;
+    return true;
+}
+
 static void add_diagnosed_misses(const struct triage *triage, const struct process *process,
                                  enum check check, struct account *account)
 {
@@ -65,7 +79,7 @@ static void add_diagnosed_misses(const struct triage *triage, const struct proce
             continue;
         add_miss(account, (struct miss){classifier_view_call(classifier, diagnostic->stack).site,
                                         diagnostic_sentence(diagnostic), diagnostic->count});
-        account->broke_promise |= (process->run->named_checks & CHECK_BIT(check)) != 0;
+        account->broke_promise |= breaks_promise(triage, process, check, diagnostic);
     }
 }
 
@@ -139,10 +153,13 @@ static void summarise_check(const struct triage *triage, enum check check)
     g_array_sort(result->missed, by_place);
     note_misses(report, check);
     if (account.broke_promise) {
-        g_ptr_array_add(report->warnings,
-                        (void *)intern_printf("--check=%s was asked for, but missed what the notes "
-                                              "above name",
-                                              check_words(check)->name));
+        g_ptr_array_add(
+            report->warnings,
+            (void *)intern_printf(
+                "--check=%s was asked for, but missed what the notes "
+                "above name%s",
+                check_words(check)->name,
+                check == CHECK_BOUNDS ? "; the rule 'unchecked-kernel NAME' waives a kernel" : ""));
         report->complete = false;
     }
 }

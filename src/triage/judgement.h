@@ -31,6 +31,7 @@ enum wording {
     WORDING_EARLY_FREE,
     WORDING_OBJECTS,
     WORDING_ORDER,
+    WORDING_KERNEL_LINE,
 };
 
 /* Which line has to release some objects. */
@@ -108,6 +109,7 @@ uint64_t key_of_command(const struct frame *site, const char *variant);
 
 /* That of the hub which a diagnostic's judgement joins, for want of a stronger edge. */
 uint64_t key_of_diagnostic(const struct judgement *judgement);
+uint64_t key_of_kernel_line(const struct diagnostic *diagnostic);
 
 /* Each keeps the stronger edge. The first does nothing for a NULL target. */
 void propose(struct judgement *from, enum edge_reason reason, struct judgement *to);
@@ -190,7 +192,8 @@ bool belongs_to_context(const struct judgement *judgement);
 
 typedef void describer(const struct triage *triage, const struct judgement *lead);
 describer describe_records, describe_objects, describe_diagnostics, describe_kernel_access,
-    describe_early_access, describe_early_free, describe_native_crash, describe_order_fault;
+    describe_early_access, describe_early_free, describe_native_crash, describe_order_fault,
+    describe_kernel_line;
 
 /* Adds the kernel's arguments to a finding of its overruns that has been described. */
 describer describe_overruns;
@@ -234,6 +237,7 @@ void relate_order_faults(const struct triage *triage);
 void resolve_findings(const struct triage *triage);
 void find_common_causes(const struct triage *triage);
 void find_short_buffers(const struct triage *triage);
+void find_causes_in_kernels(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);

@@ -32,6 +32,7 @@ static describer *const describers[] = {
     [WORDING_EARLY_FREE] = describe_early_free,
     [WORDING_OBJECTS] = describe_objects,
     [WORDING_ORDER] = describe_order_fault,
+    [WORDING_KERNEL_LINE] = describe_kernel_line,
 };
 
 struct resolver {

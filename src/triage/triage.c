@@ -107,6 +107,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     resolve_findings(&triage);
     find_common_causes(&triage);
     find_short_buffers(&triage);
+    find_causes_in_kernels(&triage);
     trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);

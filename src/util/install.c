@@ -43,6 +43,11 @@ char *install_find_workload(GError **error)
     return find("vgcl-workload", PKGLIBEXECDIR, "vgcl-workload", error);
 }
 
+char *install_find_rewriter(GError **error)
+{
+    return find("vgcl-rewrite", PKGLIBEXECDIR, "vgcl-rewrite", error);
+}
+
 char *install_find_suppressions(GError **error)
 {
     return find("suppressions", PKGDATADIR, "suppressions", error);

@@ -11,6 +11,7 @@
 /* Each returns an absolute path for g_free(), or NULL with *error set. */
 char *install_find_tracker(GError **error);
 char *install_find_workload(GError **error);
+char *install_find_rewriter(GError **error);
 char *install_find_suppressions(GError **error);
 
 #endif

@@ -57,6 +57,7 @@ static bool is_valid(const struct track_entry *entry)
         [TRACK_DRIVER] = sizeof(struct track_driver),
         [TRACK_LOADER] = sizeof(struct track_loader),
         [TRACK_EXAMPLE] = sizeof(struct track_example),
+        [TRACK_KERNEL_ACCESS] = sizeof(struct track_kernel_access),
     };
     size_t size = entry->size - sizeof *entry;
     const void *content = entry + 1;

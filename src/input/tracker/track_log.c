@@ -232,6 +232,32 @@ static struct participant read_party(const struct reader *reader, log_id stack,
     };
 }
 
+static struct kernel_access read_kernel_access(const struct reader *reader, log_id id,
+                                               const struct track_example *example)
+{
+    static const struct track_kernel_access none;
+    const struct track_kernel_access *access =
+        track_file_entry(reader->file, id, TRACK_KERNEL_ACCESS);
+
+    if (!access)
+        access = &none;
+    return (struct kernel_access){
+        .site = kernel_site_intern(text_at(reader, access->file), text_at(reader, access->function),
+                                   access->line & G_MAXINT),
+        .quote = text_at(reader, access->quote),
+        .array = text_at(reader, access->array),
+        .writes = access->writes,
+        .axis = (char)(access->axis >= 'x' && access->axis <= 'z' ? access->axis : 0),
+        .element = access->element,
+        .nearest = example->offset,
+        .farthest = example->items.farthest,
+        .width = example->size,
+        .items = example->items.count,
+        .first_item = {example->items.first[0], example->items.first[1], example->items.first[2]},
+        .dimensions = example->items.dimensions,
+    };
+}
+
 static void read_example(const struct reader *reader, const struct track_counter *counter,
                          struct diagnostic *diagnostic)
 {
@@ -245,6 +271,8 @@ static void read_example(const struct reader *reader, const struct track_counter
     diagnostic->argument_name = text_at(reader, example->argument_name);
     diagnostic->cause = example->cause;
     diagnostic->explanation = text_at(reader, example->explanation);
+    if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_LINE)
+        diagnostic->access = read_kernel_access(reader, counter->subject.other, example);
     if (diagnosis_row(diagnostic->diagnosis)->identity != IDENTITY_PAIR)
         return;
     diagnostic->first_use = track_stacks_get(reader->stacks, 0);

@@ -13,6 +13,7 @@ extern INTERNAL struct mode {
     bool shadowed;   /* by either, so that freed memory can be told */
     bool has_model;  /* some check needs the state of commands and memory */
     bool is_lean;    /* no check that is on looks at every call, or changes any */
+    bool is_guarded; /* buffers have margins, if only for kernels that cannot be rewritten */
     unsigned checks; /* the bits of those that are on */
     unsigned chosen; /* of those, the ones that the user turned on */
     unsigned forks;  /* between the executable's start and this process */

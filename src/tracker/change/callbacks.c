@@ -119,7 +119,7 @@ static void on_event(uintptr_t event, int32_t status, struct callback *callback)
 
     begin_once(callback, status);
     enter(callback->forks, handle, &suspended);
-    if (mode_has(CHECK_GUARD) && status == CL_COMPLETE)
+    if (mode.is_guarded && status == CL_COMPLETE)
         guard_note_complete(event);
     ((void (*)(uintptr_t, int32_t, uintptr_t))callback->function)(event, status, callback->data);
     leave(callback->forks, handle, &suspended);

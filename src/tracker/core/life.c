@@ -2,6 +2,8 @@
 #include "tracker/core/life.h"
 
 #include "tracker/base/lock.h"
+#include "tracker/change/bounds/programs.h"
+#include "tracker/change/bounds/twins.h"
 #include "tracker/change/callbacks.h"
 #include "tracker/change/owed.h"
 #include "tracker/change/schedule.h"
@@ -16,9 +18,9 @@
 
 /* In the order in which they are told of each step. */
 static const struct stage *const stages[] = {
-    &callbacks_stage, &references_stage, &creations_stage,  &deferrals_stage,
-    &queries_stage,   &drivers_stage,    &extensions_stage, &kernels_stage,
-    &failures_stage,  &operations_stage, &schedule_stage,   &owed_stage,
+    &callbacks_stage, &references_stage, &creations_stage, &deferrals_stage, &queries_stage,
+    &drivers_stage,   &extensions_stage, &kernels_stage,   &programs_stage,  &twins_stage,
+    &failures_stage,  &operations_stage, &schedule_stage,  &owed_stage,
 };
 
 typedef void step(struct call *call);

@@ -3,6 +3,8 @@
 
 #include "tracker/base/lock.h"
 #include "tracker/base/memory.h"
+#include "tracker/change/bounds/programs.h"
+#include "tracker/change/bounds/twins.h"
 #include "tracker/change/guard/guard.h"
 #include "tracker/change/late_releases.h"
 #include "tracker/change/owed.h"
@@ -91,9 +93,11 @@ static void configure(void)
     mode.shadowed = mode.under_valgrind || mode.under_asan;
     always_logs |= sanitizers != 0;
     late_releases_configure(checks);
+    message_configure(secure_getenv(REWRITE_VARIABLE));
     mode.chosen = read_choices(checks).on;
     mode.checks = track_checks_in_force(read_choices(checks), mode.shadowed);
     mode.has_model = mode.checks & ~CHECK_BIT(CHECK_OBJECTS);
+    mode.is_guarded = mode_has(CHECK_GUARD) || mode_has(CHECK_BOUNDS);
     mode.is_lean = !(mode.checks &
                      ~(CHECK_BIT(CHECK_OBJECTS) | CHECK_BIT(CHECK_ORDER) | CHECK_BIT(CHECK_CALLS)));
     if (tracked)
@@ -131,6 +135,8 @@ bool process_start(void)
             schedule_reset();
             owed_reset();
             guard_reset();
+            programs_reset();
+            twins_reset();
             log_file_open();
             log_flag(sanitizers);
             if (exiting)

@@ -16,7 +16,7 @@
         if (!call_begin(&call, ENTRY_##name, binding, arguments, __builtin_frame_address(0))) \
             return ((function *)binding->target)(STORED(__VA_ARGS__));                        \
         report_undefined(&call.operation);                                                    \
-        call.result = mode_has(CHECK_GUARD)                                                   \
+        call.result = mode.is_guarded                                                         \
                           ? guard_call(&call)                                                 \
                           : (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));     \
         call_end(&call);                                                                      \

@@ -172,6 +172,8 @@ static enum direction direction_of(const struct operation *operation, const stru
 static void add_arguments(struct operation *operation, uintptr_t kernel)
 {
     for (struct kernel_argument each = {0}; kernels_next_argument(kernel, &each); each.index++) {
+        if (signature_at(operation->signature, each.index).direction == DIRECTION_NONE)
+            continue;
         struct view *view =
             each.is_pointer ? memory_find_block(each.value) : memory_find(each.value);
         struct access *access = add_unknown(operation, view, each.index, true);

@@ -101,9 +101,7 @@ ask_for_signature(const struct loader *loader, uintptr_t program, uintptr_t kern
         is_told = ask_for_declaration(loader, kernel, i, &signature.declarations[i]);
     if (!is_told && program)
         read_source(loader, program, name, &signature);
-    return log_intern(TRACK_SIGNATURE, &signature,
-                      offsetof(struct signature, declarations) +
-                          signature.count * sizeof *signature.declarations);
+    return signature_intern(&signature);
 }
 
 static log_id signature_of(const struct loader *loader, uintptr_t kernel, log_id name)

@@ -37,6 +37,17 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_USER_EVENT] = ENTRY_clCreateUserEvent,
     [ASK_WORK_GROUP] = ENTRY_clGetKernelWorkGroupInfo,
     [ASK_WRITE] = ENTRY_clEnqueueWriteBuffer,
+    [ASK_BUILD] = ENTRY_clBuildProgram,
+    [ASK_BUILD_RESULT] = ENTRY_clGetProgramBuildInfo,
+    [ASK_COMPILE] = ENTRY_clCompileProgram,
+    [ASK_LAUNCH] = ENTRY_clEnqueueNDRangeKernel,
+    [ASK_LINK] = ENTRY_clLinkProgram,
+    [ASK_NEW_KERNEL] = ENTRY_clCreateKernel,
+    [ASK_NEW_PROGRAM] = ENTRY_clCreateProgramWithSource,
+    [ASK_RELEASE_KERNEL] = ENTRY_clReleaseKernel,
+    [ASK_RELEASE_PROGRAM] = ENTRY_clReleaseProgram,
+    [ASK_SAMPLER] = ENTRY_clGetSamplerInfo,
+    [ASK_SET_ARGUMENT] = ENTRY_clSetKernelArg,
 };
 
 #define AS_INDEXED(word, n) (PICK_C_TYPE word) end[-(n)] /* NOLINT(bugprone-macro-parentheses) */
@@ -72,6 +83,11 @@ static uint64_t invoke(enum entry_id id, any_function target, const uint64_t *ar
 uint64_t driver_forward(const struct request *request)
 {
     return invoke(call_id(request->call), request->call->binding->target, request->arguments, true);
+}
+
+uint64_t driver_repeat(enum entry_id id, any_function target, const uint64_t *arguments)
+{
+    return invoke(id, target, arguments, false);
 }
 
 uint64_t driver_call(const struct loader *loader, enum question question, const uint64_t *arguments)

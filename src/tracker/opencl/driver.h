@@ -21,6 +21,9 @@ struct request {
 /* Makes the call, and returns its result. */
 uint64_t driver_forward(const struct request *request);
 
+/* Calls a function again that the program has called, whose binding had this target. */
+uint64_t driver_repeat(enum entry_id id, any_function target, const uint64_t *arguments);
+
 /* A call of the tracker's own. If the loader lacks the function, it fails. */
 #define DRIVER(loader, question, ...) driver_call(loader, question, (const uint64_t[]){__VA_ARGS__})
 uint64_t driver_call(const struct loader *loader, enum question question,

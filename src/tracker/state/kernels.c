@@ -164,6 +164,13 @@ uint64_t kernels_digest(uintptr_t kernel)
     return digest;
 }
 
+log_id signature_intern(const struct signature *signature)
+{
+    return log_intern(TRACK_SIGNATURE, signature,
+                      offsetof(struct signature, declarations) +
+                          signature->count * sizeof *signature->declarations);
+}
+
 struct declaration signature_at(log_id id, uint32_t index)
 {
     const struct signature *signature = id ? log_content(id) : NULL;

@@ -31,7 +31,7 @@ uint64_t kernels_digest(uintptr_t kernel);
 /* A kernel has no reference to its arguments, so a launch is a use of each. */
 void kernels_use_arguments(uintptr_t kernel, log_id stack);
 
-enum direction { DIRECTION_UNKNOWN, DIRECTION_IN, DIRECTION_OUT };
+enum direction { DIRECTION_UNKNOWN, DIRECTION_IN, DIRECTION_OUT, DIRECTION_NONE };
 
 /* What a kernel declares of one argument. Zeroed, it says nothing. */
 struct declaration {
@@ -47,6 +47,8 @@ struct signature {
     uint32_t count;
     struct declaration declarations[MOST_DECLARATIONS];
 };
+
+log_id signature_intern(const struct signature *signature);
 
 /* The signature may be 0. */
 struct declaration signature_at(log_id signature, uint32_t index);

@@ -162,7 +162,7 @@ void collect_before(const struct call *call)
         return;
     if (pinned_close(context))
         for (struct inspection *each = NULL; (each = inspection_next(each));)
-            if (has_loader(each, call) && each->subjects->buffer->flipped_context == ~context)
+            if (has_loader(each, call) && each->flipped_context == ~context)
                 wait_for(each, &patience);
     pinned_sweep(&call->binding->loader);
 }

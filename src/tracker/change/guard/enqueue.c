@@ -2,6 +2,8 @@
 #include "tracker/change/guard/enqueue.h"
 
 #include "tracker/base/memory.h"
+#include "tracker/base/mode.h"
+#include "tracker/change/bounds/launch.h"
 #include "tracker/change/guard/collect.h"
 #include "tracker/change/guard/host_writes.h"
 #include "tracker/change/guard/latch.h"
@@ -34,13 +36,13 @@ static bool changes_device(const struct request *request, struct buffer *buffer)
 }
 
 static void add_argument(struct inspection *inspection, struct waits *waits,
-                         const struct access *access)
+                         const struct access *access, bool needs_margins)
 {
     struct buffer *buffer = buffer_of(access->view);
 
     if (buffer && changes_device(waits->request, buffer))
         waits_follow(waits, buffer);
-    if (buffer && !access->view->image.pixel)
+    if (buffer && needs_margins && !access->view->image.pixel)
         inspection_add(inspection, access->view, access->argument);
 }
 
@@ -151,23 +153,29 @@ static uint64_t launch_guarded(struct waits *waits, struct inspection *inspectio
     return status;
 }
 
-uint64_t enqueue_launch(struct request *request)
+/* Takes over the report, if the kernel is a twin. Such a launch is made with an inspection or not
+ * at all. */
+static uint64_t launch(struct request *request, struct report *report, bool needs_margins)
 {
     const struct operation *operation = &request->call->operation;
     struct waits waits;
-
-    if (!operation->access_count || !request->arguments[0])
-        return enqueue_command(request);
     struct inspection *inspection = inspection_new(
         request, operation->kind == OPERATION_LAUNCH ? operation->kernel : log_text("(native)"));
+
+    if (report && (!inspection || !inspection_add_report(inspection, report))) {
+        report_free(report);
+        if (inspection)
+            inspection_drop(inspection);
+        return (uint64_t)CL_OUT_OF_HOST_MEMORY;
+    }
     if (!inspection)
         return driver_forward(request);
 
     inspection->signature = operation->signature;
     waits_open(&waits, request, 2 * operation->access_count + 1);
     FOR_EACH_ACCESS(access, operation)
-        add_argument(inspection, &waits, access);
-    uint64_t status = inspection->subjects && !could_stall(inspection, &waits)
+        add_argument(inspection, &waits, access, needs_margins);
+    uint64_t status = report || (inspection->subjects && !could_stall(inspection, &waits))
                           ? launch_guarded(&waits, inspection)
                           : launch_unseen(request, inspection);
     waits_close(&waits);
@@ -175,10 +183,44 @@ uint64_t enqueue_launch(struct request *request)
     return status;
 }
 
+static uint64_t launch_as_it_is(struct request *request)
+{
+    return request->call->operation.access_count && request->arguments[0]
+               ? launch(request, NULL, true)
+               : enqueue_command(request);
+}
+
+/* A twin that checks every access leaves the margins alone. */
+static uint64_t launch_twin(struct request request, struct checked_launch *checked)
+{
+    request.arguments[call_position(request.call, ROLE_LAUNCHED)] = checked->twin.kernel;
+    uint64_t status = launch(&request, checked->report, checked->has_gaps && !order_may_stall());
+
+    checked_launch_end(checked, request.call, (cl_int)status);
+    return status;
+}
+
+uint64_t enqueue_launch(struct request *request)
+{
+    const struct call *call = request->call;
+    struct checked_launch checked;
+
+    if (!mode_has(CHECK_BOUNDS) || call->operation.kind != OPERATION_LAUNCH)
+        return launch_as_it_is(request);
+    if (checked_launch_begin(&checked, call) && launch_twin(*request, &checked) == CL_SUCCESS)
+        return CL_SUCCESS;
+    uint64_t status = launch_as_it_is(request);
+    if (status == CL_SUCCESS)
+        checked_launch_count_miss(call, call->operation.kernel, checked.obstacle);
+    return status;
+}
+
 uint64_t enqueue_recorded_launch(const struct request *request)
 {
     uint64_t status = driver_forward(request);
 
+    if (status == CL_SUCCESS && mode_has(CHECK_BOUNDS))
+        checked_launch_count_miss(request->call, 0, log_text("a command buffer launches it"));
     FOR_EACH_ACCESS(access, &request->call->operation)
         if (status == CL_SUCCESS && buffer_of(access->view))
             buffer_exclude(buffer_of(access->view), "a command buffer launches a kernel with it");

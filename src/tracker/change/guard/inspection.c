@@ -40,11 +40,9 @@ struct inspection *inspection_new(const struct request *request, log_id kernel)
     return inspection;
 }
 
-static struct copy *take_copy(struct buffer *buffer)
+static struct copy *take_copy(uintptr_t flipped_context)
 {
-    if (!buffer_make_patterns(buffer))
-        return NULL;
-    struct copy *copy = pinned_take(~buffer->flipped_context);
+    struct copy *copy = pinned_take(~flipped_context);
 
     if (!copy && copy_count < MOST_COPIES && (copy = store_new(sizeof *copy)))
         copy_count++;
@@ -66,7 +64,8 @@ static struct subject *new_subject(struct buffer *buffer)
     if (!subject)
         return NULL;
     *subject = (struct subject){.buffer = buffer, .gap = {SIZE_MAX, SIZE_MAX}};
-    if (!buffer->memory && !(subject->copy = take_copy(buffer))) {
+    if (!buffer->memory &&
+        (!buffer_make_patterns(buffer) || !(subject->copy = take_copy(buffer->flipped_context)))) {
         store_free(subject, sizeof *subject);
         return NULL;
     }
@@ -82,6 +81,7 @@ static void add_argument(struct inspection *inspection, const struct view *view,
     size_t gap[SIDES] = {(size_t)view->offset, buffer->size - (size_t)view_range(view).end};
     struct subject **place = &inspection->subjects;
 
+    inspection->flipped_context = buffer->flipped_context;
     while (*place && (*place)->buffer != buffer)
         place = &(*place)->next;
     if (!*place && !(*place = new_subject(buffer))) {
@@ -107,6 +107,21 @@ void inspection_add(struct inspection *inspection, const struct view *view, uint
     }
 }
 
+bool inspection_add_report(struct inspection *inspection, struct report *report)
+{
+    _Static_assert(sizeof(struct rewrite_report) <= sizeof(struct copy), "a copy holds a report");
+
+    if (!store_lock())
+        return false;
+    inspection->flipped_context = report->rewriting->flipped_context;
+    if ((inspection->report_copy = take_copy(inspection->flipped_context))) {
+        inspection->report = report;
+        backlog.reports++;
+    }
+    store_unlock();
+    return inspection->report != NULL;
+}
+
 static void free_subjects(struct subject *subject)
 {
     while (subject && store_lock()) {
@@ -129,6 +144,8 @@ void inspection_drop(struct inspection *inspection)
     if (is_last) {
         list_remove(&inspection->in_all);
         backlog.inspections--;
+        backlog.reports -= was.report != NULL;
+        give_copy_back(was.report_copy);
         for (const struct subject *each = was.subjects; each; each = each->next)
             each->buffer->watchers -= !was.flipped_launch;
         store_free(inspection, sizeof *inspection);
@@ -141,6 +158,7 @@ void inspection_drop(struct inspection *inspection)
         DRIVER(was.loader, ASK_RELEASE_EVENT, ~was.flipped_end);
     }
     free_subjects(was.subjects);
+    report_free(was.report);
 }
 
 static struct inspection *hold(struct inspection *inspection)
@@ -237,9 +255,23 @@ static void look_at_copies(struct inspection *inspection)
     verdict_log(inspection);
 }
 
+static void fetch_report(struct inspection *inspection, uintptr_t *last)
+{
+    uintptr_t event = 0;
+
+    report_expect(inspection->report);
+    uint64_t status =
+        DRIVER(inspection->loader, ASK_READ, ~inspection->flipped_queue,
+               ~inspection->report->flipped_buffer, CL_FALSE, 0, sizeof(struct rewrite_report),
+               (uintptr_t)inspection->report_copy, 1, (uintptr_t)last, (uintptr_t)&event);
+    extend(inspection, last, status, event);
+}
+
 static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
 {
-    if (!inspection_has_copies(inspection)) {
+    if (inspection->report)
+        fetch_report(inspection, last);
+    if (inspection->subjects && !inspection_has_copies(inspection)) {
         uintptr_t event = 0;
         uint64_t status = DRIVER(inspection->loader, ASK_NATIVE_KERNEL, ~inspection->flipped_queue,
                                  (uintptr_t)look_in_place, (uintptr_t)&inspection, sizeof(void *),
@@ -291,6 +323,8 @@ void inspection_settle(struct inspection *inspection, cl_int status)
     if (inspection->pending) {
         if (sound && inspection_has_copies(inspection))
             look_at_copies(inspection);
+        if (sound && inspection->report)
+            report_judge(inspection->report, (const void *)inspection->report_copy);
         for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
             subject->buffer->painted = sound;
             subject->buffer->watchers--;

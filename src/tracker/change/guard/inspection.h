@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The look at the margins of a launch's buffers, by commands that follow it in its queue and wait
- * for nothing else. They paint the margins again, so each launch answers for its own writes alone.
+ * for nothing else. The same commands fetch a rewritten kernel's report. They paint the margins
+ * again, so each launch answers for its own writes alone.
  *
  * From its start until it has ended well, the log counts its buffers as unguarded. That is what
  * stays if the process ends first.
@@ -9,6 +10,7 @@
 #ifndef VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
 #define VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
 
+#include "tracker/change/bounds/report.h"
 #include "tracker/change/guard/buffer.h"
 #include "tracker/change/guard/pinned.h"
 
@@ -40,6 +42,9 @@ struct inspection {
     log_id kernel;
     log_id signature;
     struct subject *subjects;
+    uintptr_t flipped_context; /* once it has a subject or a report */
+    struct report *report;     /* or NULL */
+    struct copy *report_copy;
 
     /* Once it has started. It has a reference to each. */
     uintptr_t flipped_launch;
@@ -67,6 +72,9 @@ struct inspection *inspection_new(const struct request *request, log_id kernel);
 
 /* Adds a kernel's argument, or logs why not. */
 void inspection_add(struct inspection *inspection, const struct view *view, uint32_t argument);
+
+/* Takes the report over, unless it fails. */
+bool inspection_add_report(struct inspection *inspection, struct report *report);
 
 /* Enqueues the painting of a subject's margins, after these. Returns its event, or 0. */
 uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject,
@@ -96,10 +104,12 @@ void inspection_settle(struct inspection *inspection, cl_int status);
 /* Returns the status of its last command, and settles it if that has ended. */
 cl_int inspection_poll(struct inspection *inspection);
 
-/* How many inspections there are, and how many buffers and queues they have between them. */
+/* How many inspections there are, and how many buffers, reports and queues they have between them.
+ */
 struct backlog {
     size_t inspections;
     size_t subjects;
+    size_t reports;
     size_t queues;
 };
 

@@ -1,16 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/change/guard/latch.h"
 
-/* Each takes four commands. Most of the driver's room is left for the program's own. */
-#define FEW_SUBJECTS 8
+/* Most of the driver's room is left for the program's own. */
+#define FEW_COMMANDS 32
+#define COMMANDS_OF_SUBJECT 4
+
+static bool needs_latch(const struct request *request, const struct inspection *inspection)
+{
+    if (!inspection_has_copies(inspection) &&
+        !(inspection->report && request->call->operation.is_hidden))
+        return false;
+    struct backlog backlog = inspections_backlog();
+    return COMMANDS_OF_SUBJECT * backlog.subjects + backlog.reports > FEW_COMMANDS;
+}
 
 uintptr_t latch_close(struct waits *waits, const struct inspection *inspection)
 {
     const struct request *request = waits->request;
     uintptr_t context = 0;
 
-    if (!inspection_has_copies(inspection) || inspections_backlog().subjects <= FEW_SUBJECTS ||
-        waits->count == waits->room ||
+    if (!needs_latch(request, inspection) || waits->count == waits->room ||
         !driver_ask(request->loader, ASK_QUEUE, (uintptr_t)request->arguments[0], CL_QUEUE_CONTEXT,
                     sizeof context, &context))
         return 0;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Host memory of the driver's for the copies of margins, in one area for each context. NVIDIA's
- * driver makes reads into other memory take turns, so one of the guard's that waits for a launch
- * would hold up the program's in every queue.
+ * Host memory of the driver's for the copies of margins and reports, in one area for each context.
+ * NVIDIA's driver makes reads into other memory take turns, so one of the guard's that waits for a
+ * launch would hold up the program's in every queue.
  *
  * An area keeps its context alive, so it is freed as soon as the program has let go of that.
  */
@@ -13,7 +13,7 @@
 #include "tracker/opencl/driver.h"
 
 struct copy {
-    unsigned char margins[SIDES][WIDE_MARGIN];
+    _Alignas(uint64_t) unsigned char margins[SIDES][WIDE_MARGIN];
 };
 
 /* For a new context, if the driver allows it. */

@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+/* Calls of the functions of OpenCL C that take pointers. One that would be out of range is skipped.
+ */
+#include "rewriter/emit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_ARGUMENTS 8
+#define UPDATES (REWRITE_READS | REWRITE_WRITES)
+
+struct call {
+    struct scope *scope;
+    struct node *node;
+    const char *name;
+    struct argument arguments[MOST_ARGUMENTS];
+    unsigned count;
+
+    const char *condition; /* NULL if the call is made in any case */
+    const char *instead;   /* its result if it is skipped; NULL for zero */
+};
+
+/* Of `count` elements, starting `skipped` elements after the argument. */
+static const char *check_elements(const struct call *call, unsigned index, const char *skipped,
+                                  const char *count, unsigned aligned, unsigned uses)
+{
+    const struct argument *argument = &call->arguments[index];
+    const char *name = argument->text;
+
+    return emit_check(call->scope, call->node,
+                      (struct check){&argument->value, format("%s + %s", name, skipped),
+                                     format("(ulong)%s * sizeof *%s", count, name),
+                                     aligned ? format("%u * sizeof *%s", aligned, name)
+                                             : format("__alignof__(*%s)", name),
+                                     uses, node_pointee(argument->node)});
+}
+
+static const char *check_one(const struct call *call, unsigned index, unsigned uses)
+{
+    return check_elements(call, index, "0", "1", 0, uses);
+}
+
+/* The offset and the pointer come last. An aligned vector of three has the room of four. */
+static void check_vector(struct call *call, unsigned uses)
+{
+    const char *digits = strpbrk(call->name, "123456789");
+    unsigned count = digits ? (unsigned)strtoul(digits, NULL, 10) : 1;
+    bool is_aligned = strstr(call->name, "a_half");
+    unsigned stride = count + (is_aligned && count == 3);
+    const char *offset = call->arguments[call->count - 2].text;
+
+    call->condition =
+        check_elements(call, call->count - 1, format("(size_t)%s * %u", offset, stride),
+                       format("%u", count), is_aligned ? stride : 0, uses);
+}
+
+/* A loop around an exchange that is skipped has to end, so the exchange seems to succeed. */
+static void check_atomic(struct call *call, unsigned uses)
+{
+    call->condition = check_one(call, 0, uses);
+    if (strstr(call->name, "cmpxchg")) {
+        call->instead = call->arguments[1].text;
+    } else if (strstr(call->name, "compare_exchange")) {
+        call->condition = format("%s && %s", call->condition, check_one(call, 1, UPDATES));
+        call->instead = "true";
+    }
+}
+
+static void check_last(struct call *call, unsigned uses)
+{
+    call->condition = check_one(call, call->count - 1, uses);
+}
+
+/* The whole group has to make the call, and needs its event, so a bad one copies nothing. */
+static void check_copy(struct call *call, G_GNUC_UNUSED unsigned uses)
+{
+    const char *count = call->arguments[2].text;
+    const char *sides[2];
+
+    for (unsigned i = 0; i < 2; i++) {
+        bool is_strided =
+            strstr(call->name, "strided") &&
+            clang_getAddressSpace(node_pointee(call->arguments[i].node)) == SPACE_GLOBAL;
+        sides[i] = check_elements(
+            call, i, "0",
+            is_strided ? format("(((ulong)%s - 1) * %s + 1)", count, call->arguments[3].text)
+                       : count,
+            0, i ? REWRITE_READS : REWRITE_WRITES);
+    }
+    call->arguments[2].text = format("%s && (%s & %s) ? %s : 0", count, sides[0], sides[1], count);
+}
+
+static void check_events(struct call *call, unsigned uses)
+{
+    const char *count = call->arguments[0].text;
+
+    call->condition = format("!%s || %s", count, check_elements(call, 1, "0", count, 0, uses));
+}
+
+static const struct family {
+    const char *pattern;
+    unsigned least_arguments;
+    unsigned uses;
+    void (*check)(struct call *call, unsigned uses); /* NULL if it accesses nothing */
+} families[] = {
+    {"^vload(a?_half)?\\d*$", 2, REWRITE_READS, check_vector},
+    {"^vstore(a?_half)?\\d*(_rt.)?$", 3, REWRITE_WRITES, check_vector},
+    {"^atomic_load", 1, REWRITE_READS, check_atomic},
+    {"^atomic_(store|init|flag_clear)", 1, REWRITE_WRITES, check_atomic},
+    {"^atom(ic)?_(cmpxchg|compare_exchange)", 3, UPDATES, check_atomic},
+    {"^atom(ic)?_", 1, UPDATES, check_atomic},
+    {"^(fract|modf|frexp|remquo|sincos|lgamma_r|read_pipe)$", 2, REWRITE_WRITES, check_last},
+    {"^write_pipe$", 2, REWRITE_READS, check_last},
+    {"^async_work_group(_strided)?_copy$", 4, 0, check_copy},
+    {"^wait_group_events$", 2, REWRITE_READS, check_events},
+    {"^(printf|prefetch|get_fence|to_global|to_local|to_private)$", 1, 0, NULL},
+};
+
+static const struct family *family_of(const char *name, unsigned count)
+{
+    static GRegex *patterns[G_N_ELEMENTS(families)];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        if (!patterns[i])
+            patterns[i] = g_regex_new(families[i].pattern, G_REGEX_RAW, 0, NULL);
+        if (g_regex_match(patterns[i], name, 0, NULL) && count >= families[i].least_arguments)
+            return &families[i];
+    }
+    return NULL;
+}
+
+/* What cannot be put in a variable is always a name, and a constant may have to stay one. */
+static const char *evaluate_arguments(struct call *call)
+{
+    g_autoptr(GString) declarations = g_string_new(NULL);
+    int64_t constant = 0;
+
+    for (unsigned i = 0; i < call->count; i++) {
+        struct argument *argument = &call->arguments[i];
+        struct node *node = argument->node = child(call->node, i + 1);
+        argument->value = emit_value(call->scope, node);
+        if (node->shape >= SHAPE_IMAGE || node_constant(node, &constant)) {
+            argument->text = format("(%s)", argument->value.text);
+            continue;
+        }
+        argument->text = new_name(call->scope);
+        g_string_append_printf(declarations, "%s %s = (%s); ", value_type(call->scope, node),
+                               argument->text, argument->value.text);
+    }
+    return format("%s", declarations->str);
+}
+
+static const char *checked_call(const struct call *call, const char *declarations)
+{
+    struct splice splice = splice_begin(call->scope, call->node);
+
+    for (unsigned i = 0; i < call->count; i++)
+        splice_replace(&splice, call->arguments[i].node, call->arguments[i].text);
+    const char *text = splice_end(&splice, call->node);
+    if (call->condition && call->node->shape == SHAPE_VOID)
+        text = format("if (%s) %s", call->condition, text);
+    else if (call->condition && call->instead)
+        text = format("(%s)(%s ? %s : %s)", value_type(call->scope, call->node), call->condition,
+                      text, call->instead);
+    else if (call->condition)
+        text = or_zero(call->scope, call->node, call->condition, text);
+    return format(OPEN "%s%s" CLOSE, declarations, text);
+}
+
+static bool takes(const struct node *call, enum shape shape)
+{
+    for (unsigned i = 1; i < call->children->len; i++)
+        if (child(call, i)->shape == shape)
+            return true;
+    return false;
+}
+
+/* Such as to_global(), whose result is its argument. */
+static struct value emit_harmless(struct scope *scope, struct node *node)
+{
+    if (node->shape != SHAPE_POINTER || node->children->len != 2)
+        return (struct value){.text = emit_children(scope, node)};
+    struct value value = emit_value(scope, child(node, 1));
+    value.text = with_part(scope, node, child(node, 1), value.text);
+    value.is_null = false;
+    return value;
+}
+
+static struct value emit_unknown(struct scope *scope, struct node *node)
+{
+    struct splice splice = splice_begin(scope, node);
+
+    add_gap(scope, node, node_name(node));
+    for (unsigned i = 1; i < node->children->len; i++)
+        splice_replace(&splice, child(node, i), emit_escaping(scope, child(node, i)));
+    return (struct value){.text = splice_end(&splice, node)};
+}
+
+struct value emit_built_in(struct scope *scope, struct node *node)
+{
+    struct call call = {scope, node, node_name(node), .count = node->children->len - 1};
+    bool has_image = takes(node, SHAPE_IMAGE);
+    const struct family *family =
+        takes(node, SHAPE_POINTER) ? family_of(call.name, call.count) : NULL;
+
+    node->is_covered = true;
+    if (family ? !family->check
+               : (!has_image && !takes(node, SHAPE_POINTER)) ||
+                     g_str_has_prefix(call.name, "get_image_"))
+        return emit_harmless(scope, node);
+    if (call.count > MOST_ARGUMENTS || (!family && takes(node, SHAPE_POINTER)))
+        return emit_unknown(scope, node);
+    const char *declarations = evaluate_arguments(&call);
+    if (family)
+        family->check(&call, family->uses);
+    else
+        call.condition = check_image_call(scope, node, call.arguments, call.count);
+    return (struct value){.text = checked_call(&call, declarations)};
+}

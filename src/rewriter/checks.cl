@@ -1,0 +1,371 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What each rewritten program starts with. tracker/rewrite_format.h explains the constants and the
+ * report. It has to compile as OpenCL C 1.1, with any vendor's version of Clang.
+ */
+#if __OPENCL_C_VERSION__ >= 120
+#define VGCL_PRIVATE static
+#else
+#define VGCL_PRIVATE
+#endif
+#if VGCL_IS_OPTIMISED
+#define VGCL_INLINE VGCL_PRIVATE __attribute__((always_inline))
+#else
+#define VGCL_INLINE VGCL_PRIVATE
+#endif
+#define VGCL_RARE VGCL_PRIVATE __attribute__((noinline))
+
+typedef struct {
+    uint key, flipped_region, accesses, items, flipped_first_item, flipped_nearest, farthest, width;
+    ulong size, distance;
+} vgcl_slot;
+
+typedef struct {
+    uint is_full, is_open;
+    ulong block_count;
+    vgcl_slot slots[VGCL_REPORT_SLOTS];
+} vgcl_report;
+
+/* The memory that a pointer may reach. */
+typedef struct {
+    ulong start, size;
+    uint region, space;
+} vgcl_range;
+
+/* The ranges of the pointers that a work-item may find in memory, or make from integers. */
+typedef struct {
+    uint count, is_open;
+    vgcl_range ranges[VGCL_TABLE_SIZE];
+} vgcl_table;
+
+/* A work-item's. `faults` has a bit for each slot that has counted it, and above those a count. */
+typedef struct {
+    __global vgcl_report *report;
+    __private vgcl_table *table;
+    ulong faults;
+    uint item;
+} vgcl_work;
+
+#define VGCL_ONE_FAULT (1UL << VGCL_REPORT_SLOTS)
+#define VGCL_MANY_FAULTS (VGCL_ONE_FAULT << 14)
+#define VGCL_ALLOWED (1UL << 63)
+
+/* A skipped read gives 0, on which a search could go on for ever. */
+#define VGCL_GOES_ON (vgcl->faults < VGCL_MANY_FAULTS)
+
+/* ---- Addresses. Each is of a space. Drivers give global memory the same ones as generic. */
+
+#define VGCL_SPACE(space, number)                                                      \
+    VGCL_INLINE __attribute__((overloadable)) ulong vgcl_address(const volatile space void *p) \
+    {                                                                                  \
+        return (ulong)(size_t)p;                                                       \
+    }                                                                                  \
+    VGCL_INLINE __attribute__((overloadable)) uint vgcl_space(const volatile space void *p) \
+    {                                                                                  \
+        return number;                                                                 \
+    }
+
+VGCL_SPACE(__constant, 1)
+VGCL_SPACE(__global, 0)
+VGCL_SPACE(__local, 2)
+VGCL_SPACE(__private, 3)
+#if VGCL_HAS_GENERIC
+VGCL_SPACE(, 0)
+#endif
+
+#define VGCL_WHERE(pointer) vgcl_address(pointer), vgcl_space(pointer)
+
+/* Only a program that mixes spaces has this left in it, once it is optimised. */
+VGCL_INLINE ulong vgcl_as_generic(ulong address, uint space)
+{
+#if VGCL_HAS_GENERIC
+    if (space == 2)
+        return vgcl_address((void *)(__local void *)(size_t)address);
+    if (space == 3)
+        return vgcl_address((void *)(__private void *)(size_t)address);
+#endif
+    return address;
+}
+
+/* ---- Ranges */
+
+VGCL_INLINE vgcl_range vgcl_make(ulong start, uint space, ulong size, uint region)
+{
+    vgcl_range range = {start, size, region, space};
+
+    return range;
+}
+
+#define VGCL_NULL vgcl_make(0, 0, 0, VGCL_REGION_NULL)
+#define VGCL_UNKNOWN vgcl_make(0, 0, 0, VGCL_REGION_UNKNOWN)
+#define VGCL_ARRAY(start, size, array) \
+    vgcl_make(VGCL_WHERE(start), size, (array) << VGCL_REGION_ARRAY_SHIFT)
+#define VGCL_OBJECT(object, array) VGCL_ARRAY(&(object), sizeof(object), array)
+
+/* The same memory, with its start in the space of this address. */
+VGCL_INLINE vgcl_range vgcl_seen_from(vgcl_range range, ulong address, uint space)
+{
+    if (VGCL_HAS_GENERIC && range.size && range.space != space)
+        range.start = address - (vgcl_as_generic(address, space) -
+                                 vgcl_as_generic(range.start, range.space));
+    range.space = space;
+    return range;
+}
+
+VGCL_INLINE vgcl_range vgcl_unpack(ulong address, uint space, ulong2 extent)
+{
+    return vgcl_make(address - (ulong)((long)(extent.x << 16) >> 16), space, extent.y << 16 >> 16,
+                     (uint)(extent.x >> 48) | (uint)(extent.y >> 48) << 16);
+}
+
+/* For a kernel that calls another. */
+VGCL_INLINE ulong2 vgcl_pack(ulong address, uint space, vgcl_range range)
+{
+    ulong before = address - vgcl_seen_from(range, address, space).start;
+
+    return (ulong2)(before << 16 >> 16 | (ulong)range.region << 48,
+                    range.size | (ulong)(range.region >> 16) << 48);
+}
+
+VGCL_INLINE bool vgcl_holds(vgcl_range range, ulong address, ulong size)
+{
+    return (range.size >= size) & (address - range.start <= range.size - size);
+}
+
+/* The range of an array in a structure. If the structure is out of range, that is the fault. */
+VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, ulong size,
+                                   uint array)
+{
+    outer = vgcl_seen_from(outer, address, space);
+    bool inside = vgcl_holds(outer, address, size);
+    uint region = (outer.region & ~VGCL_REGION_ARRAY) | array << VGCL_REGION_ARRAY_SHIFT;
+
+    return vgcl_make(inside ? address : outer.start, space, inside ? size : outer.size,
+                     inside ? region : outer.region);
+}
+
+VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table, ulong start, uint space, ulong size,
+                                 uint region)
+{
+    uint at = 0;
+
+    while (at < table->count && (table->ranges[at].start != start ||
+                                 table->ranges[at].size != size || table->ranges[at].space != space))
+        at++;
+    if (at == VGCL_TABLE_SIZE) {
+        table->is_open = 1;
+        return;
+    }
+    table->count += at == table->count;
+    table->ranges[at] = vgcl_make(start, space, size, region);
+}
+
+/* For a pointer that goes where its range cannot follow. */
+VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range)
+{
+    if (vgcl->table && range.size)
+        vgcl_add_to_table(vgcl->table, range.start, range.space, range.size, range.region);
+}
+
+/* The variable of the program's that has this address. It is defined after them all. */
+VGCL_PRIVATE vgcl_range vgcl_find_static(ulong address, uint space);
+
+VGCL_INLINE vgcl_range vgcl_find_block(__global vgcl_report *report, ulong address)
+{
+    __global const ulong *blocks = (__global const ulong *)(report + 1);
+    ulong low = 0, high = report->block_count;
+
+    while (low < high) {
+        ulong middle = (low + high) / 2;
+        if (address < blocks[2 * middle])
+            high = middle;
+        else if (address - blocks[2 * middle] >= blocks[2 * middle + 1])
+            low = middle + 1;
+        else
+            return vgcl_make(blocks[2 * middle], 0, blocks[2 * middle + 1], 0);
+    }
+    return VGCL_UNKNOWN;
+}
+
+/* Ranges may overlap, so one that allows the access is preferred. */
+VGCL_INLINE vgcl_range vgcl_look_up(__global vgcl_report *report, __private vgcl_table *table,
+                                    ulong address, ulong size, uint forbidden, uint space)
+{
+    vgcl_range found = VGCL_UNKNOWN;
+
+    for (uint at = 0; table && at < table->count; at++) {
+        uint own = table->ranges[at].space;
+        if (own != space && (!VGCL_HAS_GENERIC || own == 1 || space == 1))
+            continue;
+        vgcl_range range = vgcl_seen_from(table->ranges[at], address, space);
+        if (!vgcl_holds(range, address, 1))
+            continue;
+        found = range;
+        if (vgcl_holds(found, address, size) && !(found.region & forbidden))
+            return found;
+    }
+    vgcl_range other = vgcl_find_static(address, space);
+    if (!other.size && space < 2)
+        other = vgcl_find_block(report, address);
+    return other.size ? other : found;
+}
+
+/* ---- Faults */
+
+VGCL_INLINE uint vgcl_saturate(ulong number)
+{
+    return number >> 32 ? ~0U : (uint)number;
+}
+
+VGCL_INLINE void vgcl_raise(volatile __global uint *word, uint value)
+{
+    if (*word < value)
+        atomic_max(word, value);
+}
+
+VGCL_INLINE bool vgcl_claim(volatile __global uint *word, uint value)
+{
+    uint old = *word ? *word : atomic_cmpxchg(word, 0, value);
+
+    return !old || old == value;
+}
+
+/* Every figure but those of the example is the same whichever work-item comes first. */
+VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, uint item, uint key,
+                              vgcl_range range, ulong distance, uint width)
+{
+    uint at = 0;
+
+    while (at < VGCL_REPORT_SLOTS &&
+           !(vgcl_claim(&report->slots[at].key, key) &&
+             vgcl_claim(&report->slots[at].flipped_region, ~range.region)))
+        at++;
+    if (at == VGCL_REPORT_SLOTS) {
+        vgcl_raise(&report->is_full, 1);
+        return faults;
+    }
+    __global vgcl_slot *slot = &report->slots[at];
+    if (!atomic_inc(&slot->accesses)) {
+        slot->width = width;
+        slot->size = range.size;
+        slot->distance = distance;
+    }
+    if (!(faults >> at & 1))
+        atomic_inc(&slot->items);
+    vgcl_raise(&slot->flipped_first_item, ~item);
+    vgcl_raise(&slot->flipped_nearest, ~vgcl_saturate(distance));
+    vgcl_raise(&slot->farthest, vgcl_saturate(distance));
+    return faults | 1UL << at;
+}
+
+/* `rule` has the region's flags that forbid the access, the alignment less 1, and the space. */
+#define VGCL_RULE(forbidden, alignment, space) ((forbidden) | ((alignment)-1) << 2 | (space))
+#define VGCL_FORBIDDEN(rule) ((rule) & (VGCL_REGION_NO_READ | VGCL_REGION_NO_WRITE))
+#define VGCL_ALIGNMENT_MASK(rule) ((rule) >> 2 & 0xfff)
+
+/* Returns the work-item's new `faults`, with VGCL_ALLOWED if the access is to be made after all. */
+VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *table, ulong faults,
+                           uint item, ulong start, ulong extent, uint region, ulong address,
+                           ulong size, uint rule, uint site)
+{
+    vgcl_range range = vgcl_make(start, rule & 3, extent, region);
+    uint mask = VGCL_ALIGNMENT_MASK(rule);
+    uint problem = 0;
+
+#if VGCL_HAS_LOOKUPS
+    if (region & VGCL_REGION_UNKNOWN)
+        range = vgcl_look_up(report, table, address, size, VGCL_FORBIDDEN(rule), rule & 3);
+#endif
+    ulong distance = address - range.start;
+    if ((range.region & VGCL_REGION_UNKNOWN) && (rule & 3) < 2 && address < 4096) {
+        range.region = VGCL_REGION_NULL;
+        problem = VGCL_PROBLEM_AFTER;
+    } else if (range.region & VGCL_REGION_UNKNOWN) {
+        bool is_open = report->is_open || !table || table->is_open;
+        problem = is_open ? VGCL_PROBLEM_UNPROVEN : VGCL_PROBLEM_STRAY;
+        distance = 0;
+    } else if ((long)distance < 0) {
+        problem = VGCL_PROBLEM_BEFORE;
+        distance = -distance;
+    } else if (!vgcl_holds(range, address, size)) {
+        problem = VGCL_PROBLEM_AFTER;
+        distance += size - range.size;
+    } else if (range.region & VGCL_FORBIDDEN(rule)) {
+        problem = VGCL_PROBLEM_FORBIDDEN;
+    } else if ((distance & mask) && (address & mask)) {
+        problem = VGCL_PROBLEM_MISALIGNED;
+        size = mask + 1;
+    } else {
+        return faults | VGCL_ALLOWED;
+    }
+    faults = vgcl_record(report, faults, item, site * VGCL_PROBLEMS + problem, range, distance,
+                         vgcl_saturate(size));
+    if (problem == VGCL_PROBLEM_UNPROVEN)
+        return faults | VGCL_ALLOWED;
+    return faults < VGCL_MANY_FAULTS ? faults + VGCL_ONE_FAULT : faults;
+}
+
+/* ---- Checks */
+
+/* Alignment counts from the range's start, since where a compiler puts an array is luck. */
+VGCL_INLINE bool vgcl_is_plainly_fine(vgcl_range range, ulong address, ulong size, uint rule)
+{
+    range = vgcl_seen_from(range, address, rule & 3);
+    return !(range.region & VGCL_FORBIDDEN(rule)) & vgcl_holds(range, address, size) &
+           !((address - range.start) & VGCL_ALIGNMENT_MASK(rule));
+}
+
+/* Returns whether to make the access. */
+VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong address, ulong size,
+                            uint rule, uint site)
+{
+    if (__builtin_expect(vgcl_is_plainly_fine(range, address, size, rule), 1))
+        return true;
+    range = vgcl_seen_from(range, address, rule & 3);
+    ulong verdict = vgcl_judge(vgcl->report, vgcl->table, vgcl->faults, vgcl->item, range.start,
+                               range.size, range.region, address, size, rule, site);
+    vgcl->faults = verdict & ~VGCL_ALLOWED;
+    return verdict >> 63;
+}
+
+#define VGCL_CHECK(range, pointer, size, alignment, forbidden, site) \
+    vgcl_check(vgcl, range, vgcl_address(pointer), size,             \
+               VGCL_RULE(forbidden, (uint)(alignment), vgcl_space(pointer)), site)
+
+/* The same question, asked ahead of a loop. It records nothing. */
+#define VGCL_FORESEE(range, pointer, forbidden)                         \
+    vgcl_is_plainly_fine(range, vgcl_address(pointer), sizeof *(pointer), \
+                         VGCL_RULE(forbidden, (uint) __alignof__(*(pointer)), vgcl_space(pointer)))
+
+/* ---- Images. A coordinate is checked as an address in a range of pixels. */
+
+#define VGCL_ADDRESSING \
+    (CLK_ADDRESS_CLAMP | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
+#define VGCL_SAMPLER(bits)                                                                  \
+    vgcl_make(0, 0,                                                                         \
+              (((bits)&VGCL_ADDRESSING) == CLK_ADDRESS_NONE ? VGCL_SAMPLER_UNCLAMPED : 0) | \
+                  ((bits)&CLK_NORMALIZED_COORDS_TRUE ? VGCL_SAMPLER_NORMALISED : 0),        \
+              0)
+
+#define VGCL_PIXEL(image, coordinate, extent, site) \
+    vgcl_check(vgcl, vgcl_make(0, 0, extent, (image).region), (ulong)(long)(coordinate), 1, 0, site)
+#define VGCL_SAMPLE(sampler, coordinate, extent) \
+    floor((coordinate) * ((sampler).size & VGCL_SAMPLER_NORMALISED ? (float)(extent) : 1.0f))
+
+/* ---- A kernel's start */
+
+VGCL_INLINE uint vgcl_item(void)
+{
+    return (uint)(get_global_id(0) - get_global_offset(0)) +
+           (uint)get_global_size(0) *
+               ((uint)(get_global_id(1) - get_global_offset(1)) +
+                (uint)get_global_size(1) * (uint)(get_global_id(2) - get_global_offset(2)));
+}
+
+/* A kernel that another calls does not have its caller's table. */
+#define VGCL_START(looks_up, is_called)                                                   \
+    vgcl_table vgcl_own_table;                                                            \
+    vgcl_work vgcl_own = {vgcl_output, (looks_up) ? &vgcl_own_table : 0, 0, vgcl_item()}; \
+    __private vgcl_work *const vgcl = &vgcl_own;                                          \
+    vgcl_own_table.count = 0;                                                             \
+    vgcl_own_table.is_open = VGCL_IS_OPEN || (is_called);

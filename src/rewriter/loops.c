@@ -1,0 +1,275 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Takes checks out of loops. Where an innermost loop counts up, and an address moves evenly with
+ * the counter, the first and the last address stand for all. If they are fine, a copy of the loop
+ * without those checks runs instead.
+ */
+#include "rewriter/emit.h"
+
+#include <string.h>
+
+#define MOST_FORESEEN 64
+
+/* for (start; counter < limit; counter += a positive constant) body */
+struct counting {
+    struct scope *scope;
+    struct node *loop;
+    struct node *start;
+    struct node *condition;
+    struct node *body;
+    const struct node *counter;
+    GHashTable *changed; /* the set of variables that the body declares or assigns */
+    GPtrArray *places;   /* those whose checks can be made ahead */
+    GString *checks;
+};
+
+static void find_changes(GHashTable *changed, struct node *node)
+{
+    if (node->kind == CXCursor_VarDecl)
+        g_hash_table_add(changed, node);
+    if (node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE)
+        g_hash_table_add(changed, whole_vector(child(node, 0))->declaration);
+    FOR_EACH(struct node, each, node->children)
+        find_changes(changed, each);
+}
+
+static bool is_steady(const struct counting *counting, const struct node *variable)
+{
+    return variable && variable->is_automatic && !variable->is_address_taken &&
+           variable != counting->counter && !g_hash_table_contains(counting->changed, variable);
+}
+
+static bool is_operator(const struct node *node, const char *operators)
+{
+    return *node->operator&& strstr(operators, format(" %s ", node->operator));
+}
+
+/* Whether it is an integer that has one value throughout, and can be evaluated without harm. */
+static bool is_invariant(const struct counting *counting, struct node *node)
+{
+    int64_t constant = 0;
+
+    if (node->shape != SHAPE_INTEGER)
+        return false;
+    if (node->form == FORM_NAME && is_steady(counting, node->declaration))
+        return true;
+    if (node->form == FORM_TRANSPARENT || node->form == FORM_CAST)
+        return is_invariant(counting, last_child(node));
+    if (node->form == FORM_CALL)
+        return !program_function(counting->scope->program, node) && node->children->len == 2 &&
+               g_regex_match_simple("^get_(global_|local_|group_|num_groups)", node_name(node), 0,
+                                    0) &&
+               is_invariant(counting, child(node, 1));
+    if (node->form == FORM_BINARY && is_operator(node, " + - * & | ^ << >> "))
+        return is_invariant(counting, child(node, 0)) && is_invariant(counting, child(node, 1));
+    if (node->form == FORM_BINARY && is_operator(node, " / % "))
+        return is_invariant(counting, child(node, 0)) && node_constant(child(node, 1), &constant) &&
+               constant > 0;
+    return node_constant(node, &constant);
+}
+
+static bool is_wide(const struct node *node)
+{
+    return node->shape == SHAPE_INTEGER && clang_Type_getSizeOf(node->type) >= 4;
+}
+
+/* Whether it is the counter times an invariant, plus another. */
+static bool is_linear(const struct counting *counting, struct node *node)
+{
+    struct node *left = child(node, 0);
+    struct node *right = child(node, 1);
+
+    if (is_invariant(counting, node) || node->declaration == counting->counter)
+        return true;
+    if (!is_wide(node))
+        return false;
+    if (node->form == FORM_TRANSPARENT || node->form == FORM_CAST)
+        return is_linear(counting, last_child(node));
+    if (node->form != FORM_BINARY || !is_operator(node, " + - * ") || !is_linear(counting, left) ||
+        !is_linear(counting, right))
+        return false;
+    return *node->operator!= '*' || is_invariant(counting, left) || is_invariant(counting, right);
+}
+
+static bool moves_evenly(const struct counting *counting, struct node *place)
+{
+    if (place->form != FORM_SUBSCRIPT || !is_linear(counting, subscript_index(place)))
+        return false;
+    struct node *base = stripped(subscript_base(place));
+    if (!base->declaration)
+        return base->shape == SHAPE_ARRAY && moves_evenly(counting, base);
+    if (base->shape == SHAPE_ARRAY)
+        return !g_hash_table_contains(counting->changed, base->declaration);
+    return is_steady(counting, base->declaration);
+}
+
+/* 0 if it is not accessed as a whole. */
+static unsigned uses_of(const struct node *place)
+{
+    const struct node *parent = place->parent;
+
+    if (place->shape == SHAPE_ARRAY)
+        return 0;
+    for (; parent->form == FORM_TRANSPARENT ||
+           (parent->form == FORM_COMPONENT && child(parent, 0) == place);
+         parent = parent->parent)
+        place = parent;
+    if (parent->form == FORM_ADDRESS || parent->form == FORM_DOT ||
+        parent->kind == CXCursor_AsmStmt)
+        return 0;
+    if (child(parent, 0) != place ||
+        (parent->form != FORM_ASSIGNMENT && parent->form != FORM_UPDATE))
+        return REWRITE_READS;
+    return REWRITE_WRITES | (parent->form == FORM_UPDATE ? REWRITE_READS : 0);
+}
+
+static void find_places(struct counting *counting, struct node *node)
+{
+    if (node->form == FORM_UNEVALUATED)
+        return;
+    FOR_EACH(struct node, each, node->children)
+        find_places(counting, each);
+    if (counting->places->len == MOST_FORESEEN || !moves_evenly(counting, node) || !uses_of(node))
+        return;
+    struct value place = emit_place(counting->scope, node, true);
+    if (place.is_proven || !place.range)
+        return;
+    g_ptr_array_add(counting->places, node);
+    g_string_append_printf(counting->checks, " & VGCL_FORESEE(%s, &(%s), %#x)", place.range,
+                           place.text, forbidding(uses_of(node)));
+}
+
+static bool counts_up(const struct counting *counting, struct node *step)
+{
+    int64_t stride = 1;
+
+    if (step->form != FORM_UPDATE || stripped(child(step, 0))->declaration != counting->counter)
+        return false;
+    return is_operator(step, " ++ ") ||
+           (is_operator(step, " += ") && node_constant(child(step, 1), &stride) && stride > 0);
+}
+
+static bool starts_counter(const struct counting *counting)
+{
+    struct node *start = counting->start;
+
+    if (start->kind == CXCursor_DeclStmt)
+        return start->children->len == 1 && child(start, 0) == counting->counter &&
+               counting->counter->initialiser &&
+               is_invariant(counting, counting->counter->initialiser);
+    return start->form == FORM_ASSIGNMENT &&
+           stripped(child(start, 0))->declaration == counting->counter &&
+           is_invariant(counting, child(start, 1));
+}
+
+static bool is_counting(struct counting *counting)
+{
+    struct node *loop = counting->loop;
+
+    if (loop->kind != CXCursor_ForStmt || loop->children->len != 4)
+        return false;
+    counting->start = child(loop, 0);
+    counting->condition = stripped(child(loop, 1));
+    counting->body = child(loop, 3);
+    if (counting->condition->form != FORM_BINARY || !is_operator(counting->condition, " < <= "))
+        return false;
+    counting->counter = stripped(child(counting->condition, 0))->declaration;
+    find_changes(counting->changed, counting->body);
+    return counting->counter && is_wide(counting->counter) && counting->counter->is_automatic &&
+           !counting->counter->is_address_taken &&
+           !g_hash_table_contains(counting->changed, counting->counter) &&
+           counts_up(counting, child(loop, 2)) && starts_counter(counting) &&
+           is_invariant(counting, child(counting->condition, 1));
+}
+
+static bool cannot_be_copied(const struct node *node)
+{
+    return node_is_loop(node) || node->kind == CXCursor_LabelStmt ||
+           node->kind == CXCursor_CaseStmt || node->kind == CXCursor_DefaultStmt ||
+           (node->kind == CXCursor_VarDecl && !node->is_automatic);
+}
+
+static const char *pragma_before(const struct scope *scope, const struct node *loop)
+{
+    const struct line *first = (const void *)scope->unit->lines->data;
+    const struct line *line = unit_line_at(scope->unit, loop->begin);
+    const char *text = scope->unit->text;
+
+    for (; text + line->offset + strspn(text + line->offset, " \t\r\n") == text + loop->begin;
+         line--)
+        if (line->pragma || line == first)
+            return line->pragma ? format("\n%s\n", line->pragma) : "";
+    return "";
+}
+
+/* A statement's extent leaves out the semicolon that ends it, which follows in the parent's text.
+ */
+static const char *in_two_versions(const struct counting *counting, const char *checked)
+{
+    struct scope *scope = counting->scope;
+    const char *pragma = pragma_before(scope, counting->loop);
+    const char *fine = new_name(scope);
+
+    FOR_EACH(struct node, place, counting->places)
+        place->is_foreseen = true;
+    const char *unchecked = emit_children(scope, counting->loop);
+    FOR_EACH(struct node, place, counting->places)
+        place->is_foreseen = false;
+    return format("if (" OPEN "%s; bool %s = 1%s; %s = (%s) - %d; %s%s; })) { %s%s; } else %s%s",
+                  plain(scope, counting->start), fine, counting->checks->str,
+                  node_name(counting->counter), plain(scope, child(counting->condition, 1)),
+                  !counting->condition->operator[1], fine, counting->checks->str, pragma, unchecked,
+                  pragma, checked);
+}
+
+static bool reads_memory(const struct node *node)
+{
+    return node_is_indirection(node) || node->form == FORM_CALL;
+}
+
+/* A skipped read gives 0, so a loop that searches is ended for a work-item with many faults. */
+static const char *emit_search(struct scope *scope, struct node *loop)
+{
+    struct node *body = loop->kind == CXCursor_DoStmt ? child(loop, 0) : last_child(loop);
+    struct splice splice = splice_begin(scope, loop);
+
+    FOR_EACH(struct node, each, loop->children) {
+        const char *text = emit_node(scope, each);
+        if (each == body)
+            text = format("if (!VGCL_GOES_ON) break; else %s", text);
+        splice_replace(&splice, each, text);
+    }
+    return splice_end(&splice, loop);
+}
+
+static bool may_search(const struct counting *counting)
+{
+    struct node *loop = counting->loop;
+
+    if (loop->kind == CXCursor_ForStmt && loop->children->len == 4)
+        return node_contains(child(loop, 1), reads_memory) ||
+               !is_operator(stripped(child(loop, 1)), " < <= > >= ");
+    return node_contains(loop, reads_memory) &&
+           !(loop->kind == CXCursor_DoStmt && node_constant(child(loop, 1), &(int64_t){0}));
+}
+
+const char *emit_loop(struct scope *scope, struct node *loop)
+{
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) places = g_ptr_array_new();
+    g_autoptr(GString) checks = g_string_new(NULL);
+    struct counting counting = {scope, loop, .changed = changed, .places = places,
+                                .checks = checks};
+    /* Work-items that reach a barrier must all take the same way there. */
+    bool may_diverge = !program_synchronises(scope->program, loop);
+    bool counts = is_counting(&counting);
+
+    if (may_diverge && counts && loop->parent->kind != CXCursor_UnexposedStmt &&
+        !node_contains(counting.body, cannot_be_copied))
+        find_places(&counting, counting.body);
+    if (places->len)
+        return in_two_versions(&counting, emit_children(scope, loop));
+    return format("%s%s", pragma_before(scope, loop),
+                  may_diverge && !counts && may_search(&counting) ? emit_search(scope, loop)
+                                                                  : emit_children(scope, loop));
+}

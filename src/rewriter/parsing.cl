@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What libclang reads before a unit. It cannot tell where in the text a nested macro's parts lie,
+ * so the macros that take an expression become functions. No driver sees this.
+ */
+#include <opencl-c-base.h>
+
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define asm __asm__
+#define VGCL_AS(type) type as_##type(...) __attribute__((overloadable));

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/bounds/launch.h"
+
+#include "tracker/log/log.h"
+#include "tracker/state/objects.h"
+
+#include <stdio.h>
+
+#define HALF_REGION 16
+#define EXTENT_BITS 48
+#define LONGEST_REASON 200
+
+/* The memory that one argument gives the kernel. */
+struct reach {
+    uint64_t before;
+    uint64_t size;
+    uint32_t flags;
+    log_id created;
+};
+
+static const struct rewrite_field *next_parameter(const struct twin *twin,
+                                                  const struct rewrite_field *previous)
+{
+    return rewriting_next_part(twin->rewriting, previous ? previous : twin->description,
+                               REWRITE_PARAMETER);
+}
+
+static const struct rewrite_parameter *parameter_in(const struct rewrite_field *field)
+{
+    return (const void *)rewrite_content(field);
+}
+
+/* Returns what keeps the twin from running, or NULL. Passing on a stale handle could crash. */
+static const char *check_handle(enum object_type type, struct argument_value value)
+{
+    return value.form == ARGUMENT_BYTES && value.word &&
+                   !objects_describe((struct handle){type, value.word}).alive
+               ? "an argument has been released, or its creation was not seen"
+               : NULL;
+}
+
+static const char *check_arguments(const struct twin *twin, uint32_t *count)
+{
+    const char *obstacle = NULL;
+
+    for (const struct rewrite_field *field = NULL;
+         !obstacle && (field = next_parameter(twin, field)); ++*count) {
+        struct argument_value value = twin_argument(twin, *count);
+        unsigned kind = parameter_in(field)->kind;
+        if (value.form == ARGUMENT_UNSET)
+            obstacle = "an argument has not been set";
+        else if (kind != REWRITE_VALUE && kind != REWRITE_LOCAL)
+            obstacle = check_handle(kind == REWRITE_SAMPLER ? TYPE_SAMPLER : TYPE_MEM, value);
+    }
+    return obstacle;
+}
+
+static struct reach reach_of_sampler(const struct loader *loader, uintptr_t sampler)
+{
+    cl_addressing_mode addressing = CL_ADDRESS_CLAMP;
+    cl_bool is_normalised = CL_FALSE;
+
+    driver_ask(loader, ASK_SAMPLER, sampler, CL_SAMPLER_ADDRESSING_MODE, sizeof addressing,
+               &addressing);
+    driver_ask(loader, ASK_SAMPLER, sampler, CL_SAMPLER_NORMALIZED_COORDS, sizeof is_normalised,
+               &is_normalised);
+    return (struct reach){.size = (addressing == CL_ADDRESS_NONE ? SAMPLER_UNCLAMPED : 0U) |
+                                  (is_normalised ? SAMPLER_NORMALISED : 0U)};
+}
+
+static struct reach reach_of(const struct twin *twin, const struct operation *operation,
+                             unsigned kind, uint32_t index)
+{
+    struct argument_value value = twin_argument(twin, index);
+
+    if (kind == REWRITE_LOCAL)
+        return (struct reach){.size = value.size};
+    if (!value.word)
+        return (struct reach){.flags = REGION_NULL};
+    if (kind == REWRITE_SAMPLER)
+        return reach_of_sampler(twin->rewriting->loader, value.word);
+    FOR_EACH_ACCESS(access, operation)
+        if (access->argument == index)
+            return (struct reach){access->pointed_at, access->view->size,
+                                  (access->view->is_read_only ? REGION_NO_WRITE : 0U) |
+                                      (access->view->is_write_only ? REGION_NO_READ : 0U),
+                                  access->view->created};
+    return (struct reach){.flags = REGION_UNKNOWN};
+}
+
+static bool set(const struct twin *twin, uint32_t index, const void *value, size_t size)
+{
+    return DRIVER(twin->rewriting->loader, ASK_SET_ARGUMENT, twin->kernel, index, size,
+                  (uintptr_t)value) == CL_SUCCESS;
+}
+
+static bool set_hidden_arguments(const struct twin *twin, const struct operation *operation,
+                                 struct report *report)
+{
+    uint32_t hidden = report->argument_count;
+    bool works = set(twin, hidden++, &(uintptr_t){~report->flipped_buffer}, sizeof(uintptr_t));
+    uint32_t index = 0;
+
+    for (const struct rewrite_field *field = NULL; works && (field = next_parameter(twin, field));
+         index++) {
+        if (parameter_in(field)->kind == REWRITE_VALUE)
+            continue;
+        struct reach reach = reach_of(twin, operation, parameter_in(field)->kind, index);
+        uint64_t region = reach.flags | (index < REGION_ARGUMENT ? index + 1 : 0);
+        struct rewrite_extent extent = {reach.before | region << EXTENT_BITS,
+                                        reach.size | region >> HALF_REGION << EXTENT_BITS};
+        report->created[index] = reach.created;
+        works = set(twin, hidden++, &extent, sizeof extent);
+    }
+    return works;
+}
+
+/* With fine-grained system SVM, a kernel that is given any pointer may follow it to any other. */
+static bool is_open(const struct twin *twin, const struct operation *operation)
+{
+    cl_device_svm_capabilities capabilities = 0;
+    bool has_pointer = operation->may_touch_any_host;
+
+    FOR_EACH_ACCESS(access, operation)
+        has_pointer |= access->view->allocation->host_access != HOST_BY_MAP;
+    if (has_pointer)
+        driver_ask(twin->rewriting->loader, ASK_DEVICE, ~twin->rewriting->flipped_device,
+                   CL_DEVICE_SVM_CAPABILITIES, sizeof capabilities, &capabilities);
+    return capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+}
+
+static const char *prepare(struct checked_launch *launch, const struct call *call)
+{
+    const struct twin *twin = &launch->twin;
+    uint32_t count = 0;
+    const char *obstacle = check_arguments(twin, &count);
+
+    if (obstacle)
+        return obstacle;
+    if (!(launch->report = report_new(twin, call, count, is_open(twin, &call->operation))))
+        return "there was no memory for its record of faults";
+    if (!twin_copy_settings(twin) || !set_hidden_arguments(twin, &call->operation, launch->report))
+        return "the driver refused an argument of the rewritten kernel";
+    launch->has_gaps = rewriting_next_part(twin->rewriting, twin->description, REWRITE_GAP);
+    return NULL;
+}
+
+bool checked_launch_begin(struct checked_launch *launch, const struct call *call)
+{
+    *launch = (struct checked_launch){0};
+    if (!twin_take(&launch->twin, call, &launch->obstacle))
+        return false;
+    const char *obstacle = prepare(launch, call);
+    if (!obstacle)
+        return true;
+    report_free(launch->report);
+    twin_give_back(&launch->twin);
+    *launch = (struct checked_launch){.obstacle = log_text(obstacle)};
+    return false;
+}
+
+void checked_launch_end(struct checked_launch *launch, const struct call *call, cl_int status)
+{
+    const struct twin *twin = &launch->twin;
+    char reason[LONGEST_REASON];
+
+    for (const struct rewrite_field *gap = twin->description;
+         status == CL_SUCCESS && (gap = rewriting_next_part(twin->rewriting, gap, REWRITE_GAP));) {
+        snprintf(reason, sizeof reason, "vgcl cannot follow %s", rewrite_content(gap));
+        log_count(report_partly_checked(call->stack, call->operation.kernel, log_text(reason)), 1,
+                  0);
+    }
+    if (status != CL_SUCCESS) {
+        snprintf(reason, sizeof reason,
+                 "once rewritten it no longer fits the device (status %d); try smaller work-groups",
+                 (int)status);
+        launch->obstacle = log_text(reason);
+    }
+    twin_give_back(twin);
+}
+
+void checked_launch_count_miss(const struct call *call, log_id kernel, log_id obstacle)
+{
+    log_count(report_unchecked(call->stack, kernel, obstacle), 1, 0);
+}

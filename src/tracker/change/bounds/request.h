@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* What the tracker asks of the rewriter. Each waits for the answer, and needs no lock. */
+#ifndef VGCL_TRACKER_CHANGE_BOUNDS_REQUEST_H
+#define VGCL_TRACKER_CHANGE_BOUNDS_REQUEST_H
+
+#include "tracker/change/bounds/message.h"
+#include "tracker/opencl/driver.h"
+
+struct target {
+    const struct loader *loader;
+    uintptr_t context;
+    uintptr_t device;
+};
+
+struct binary {
+    const void *bytes;
+    size_t size;
+};
+
+/* Adds the unit that a call to build or compile a program describes. */
+void request_add_unit(struct message *units, const struct call *call);
+
+/* Each returns a reply, which may be a refusal, for message_clear(). */
+struct message request_rewriting(const struct target *target, const struct message *units);
+struct message request_recall(struct binary binary);
+struct message request_refusal(const char *reason);
+
+/* Has request_recall() give this reply for the binary, in later runs too. */
+void request_remember(struct binary binary, const struct message *reply);
+
+/* Creates a program from one text. 0 if that fails. */
+uintptr_t target_create_program(const struct target *target, const char *source);
+
+#endif
