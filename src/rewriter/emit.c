@@ -71,6 +71,12 @@ const char *or_zero(struct scope *scope, struct node *node, const char *conditio
 {
     const char *type = value_type(scope, node);
 
+    /* No operator takes two events. */
+    if (node->shape == SHAPE_OPAQUE) {
+        const char *name = new_name(scope);
+        return format(OPEN "%s %s = 0; if (%s) %s = %s; %s" CLOSE, type, name, condition, name,
+                      text, name);
+    }
     if (node->shape == SHAPE_RECORD)
         return format("%s ? %s : (%s){}", condition, text, type);
     if (node->shape == SHAPE_INTEGER || node->shape == SHAPE_FLOAT)

@@ -187,10 +187,27 @@ static void take_address(struct node *operand)
         operand->declaration->is_address_taken = true;
 }
 
+/* Clang's extent of `(int2)(1)` lacks the last parenthesis, and so does that of what ends with it.
+ */
+static void mend_end(struct node *node, const char *text)
+{
+    int depth = 0;
+
+    if (last_child(node))
+        node->end = MAX(node->end, last_child(node)->end);
+    if (node->kind != CXCursor_CStyleCastExpr || node->shape != SHAPE_VECTOR || !last_child(node))
+        return;
+    for (unsigned at = node->begin; at < last_child(node)->begin; at++)
+        depth += (text[at] == '(') - (text[at] == ')');
+    if (depth > 0 && node->end == last_child(node)->end)
+        node->end += (unsigned)strcspn(text + node->end, ")") + 1;
+}
+
 static void complete(const struct builder *builder, struct node *node)
 {
     CXCursor referenced = clang_getCursorReferenced(node->cursor);
 
+    mend_end(node, builder->unit->text);
     node->form = clang_isExpression(node->kind) ? form_of(node, builder->unit->text) : FORM_OTHER;
     if (node->form == FORM_NAME && is_in_unit(referenced))
         node->declaration =

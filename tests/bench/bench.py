@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """vgcl's speed, as ratios of commands timed in turn. `make bench` runs all of it.
 
-Arguments choose parts: report, native, run, transfers, order, sanitizer, churn, merge, distinct, memory.
+Arguments choose parts: report, native, run, transfers, order, kernels, sanitizer, churn, merge, distinct, memory.
 --only=REGEX runs only the rows whose titles match. Needs xmllint, GNU time and 2 GB in /tmp.
 """
 import argparse
@@ -24,7 +24,7 @@ from support import BUILD, POCL_ICD, PROGRAMS, VGCL, compile_program, execute  #
 Command = list[object]
 MEMCHECK: Command = ["valgrind", "--leak-check=full", "--show-leak-kinds=all", "--keep-debuginfo=yes"]
 RUSTICL_ICD = Path(POCL_ICD).with_name("rusticl.icd")
-OPTIONS = argparse.Namespace(only="")
+OPTIONS = argparse.Namespace(only="", side=512, driver=POCL_ICD)
 
 
 def wanted(title: str) -> bool:
@@ -133,6 +133,18 @@ def order() -> None:
         print(f"{title}: {long / short:.2f} ({long:.1f} MiB against {short:.1f} MiB{verdict(long / short, 1.02)})")
 
 
+def kernels() -> None:
+    """The program times its own launches, so that building them does not count."""
+    for case, size in (("add", OPTIONS.side), ("multiply", OPTIONS.side), ("launch", 20), ("launch", 5000)):
+        if not wanted(title := f"--check=bounds / bare, kernel_speed {case} {size}"):
+            continue
+        bare = [built("kernel_speed"), case, size]
+        pairs = [[float(execute(*prefix, *bare).stdout) for prefix in ([VGCL, "run", "--native", "--check=bounds"], [])]
+                 for _ in range(3)]
+        ours, other = (statistics.median(side) for side in zip(*pairs))
+        print(f"{title}: {ours / other:.2f} ({ours * 1e6:.1f} against {other * 1e6:.1f} microseconds)", flush=True)
+
+
 def sanitizer() -> None:
     ordinary = built("planted")
     checked = compile_program(PROGRAMS / "planted.c", Path("planted-asan").resolve(), "-fsanitize=address")
@@ -210,17 +222,19 @@ def memory() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (report, native, run, transfers, order, sanitizer, churn, merge,
+    parts = {part.__name__: part for part in (report, native, run, transfers, order, kernels, sanitizer, churn, merge,
                                               distinct, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", metavar="REGEX")
+    parser.add_argument("--side", type=int, help="of the kernels' matrices")
+    parser.add_argument("--driver", metavar="ICD", help="instead of POCL")
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.parse_args(namespace=OPTIONS)
     if unknown := set(OPTIONS.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()!r}")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        os.environ.update(OCL_ICD_VENDORS=POCL_ICD, LC_ALL="C", XDG_DATA_HOME=scratch)
+        os.environ.update(OCL_ICD_VENDORS=OPTIONS.driver, LC_ALL="C", XDG_DATA_HOME=scratch)
         for name in OPTIONS.parts or parts:
             parts[name]()
 

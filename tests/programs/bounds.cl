@@ -39,6 +39,7 @@ global const int *advance(global const int *from, int by)
 kernel void expressions(ARGUMENTS)
 {
     int i = get_global_id(0), sum = 0, last = N - 1 + bad;
+    int4 fours;
     global int *end = out + N, *p = end, *q;
     global const int *jump = bad ? in + ((global const int *)out - in) : in;
 
@@ -51,6 +52,8 @@ kernel void expressions(ARGUMENTS)
     sum += *(global const int *)((size_t)in + 4 * last); // fault: expressions
     sum += as_int(as_float(in[last])); // fault: expressions
     sum += ((int4)in[last]).y + ((int2)(in[0], in[1])).y; // fault: expressions
+    sum += vload4(0, in + ((int2)(1)).x).x + max((int2)(in[1]), (int2)(2)).y;
+    (&fours)[0] = (int4)(in[last]); // fault: expressions
     sum += table[3 + bad] + greeting[5]; // fault: expressions
     sum += "abc"[3 + bad]; // fault: expressions
     sum += in[in[last - bad] + bad]; // fault: expressions
@@ -124,8 +127,9 @@ kernel void built_ins(ARGUMENTS)
     barrier(CLK_LOCAL_MEM_FENCE);
     sum += tile[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    event = async_work_group_strided_copy(tile, in, GROUP, 9 + bad, 0); // fault: built_ins
-    wait_group_events(1, &event);
+    event_t *later = &event;
+    *later = async_work_group_strided_copy(tile, in, GROUP, 9 + bad, 0); // fault: built_ins
+    wait_group_events(1, later);
     barrier(CLK_LOCAL_MEM_FENCE);
     sum += tile[i + bad]; // fault: built_ins
     sum += vload4(N / 4 - 1, in + bad).w; // fault: built_ins
