@@ -17,8 +17,8 @@ const char *emit_check(const struct scope *scope, const struct node *node, struc
 
     flow_use(check.origin->flow, check.uses);
     return format("VGCL_CHECK(%s, %s, %s, %s, %#x, %u)", range_of(scope, check.origin),
-                  in_some_space(check.origin, check.pointer), check.size, check.alignment,
-                  forbidding(check.uses), site_at(scope, node, site));
+                  check.pointer, check.size, check.alignment, forbidding(check.uses),
+                  site_at(scope, node, site));
 }
 
 /* A member of a packed structure is less aligned than its type, which its address must not forget.

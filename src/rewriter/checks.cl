@@ -55,24 +55,28 @@ typedef struct {
 
 /* ---- Addresses. Each is of a space. Drivers give global memory the same ones as generic. */
 
-#define VGCL_SPACE(space, number)                                                      \
-    VGCL_INLINE __attribute__((overloadable)) ulong vgcl_address(const volatile space void *p) \
-    {                                                                                  \
-        return (ulong)(size_t)p;                                                       \
-    }                                                                                  \
-    VGCL_INLINE __attribute__((overloadable)) uint vgcl_space(const volatile space void *p) \
-    {                                                                                  \
-        return number;                                                                 \
+#define VGCL_OVERLOADED VGCL_INLINE __attribute__((overloadable))
+#define VGCL_SPACE(parameter, address, space)                   \
+    VGCL_OVERLOADED ulong vgcl_address_of(parameter, ulong raw) \
+    {                                                           \
+        return address;                                         \
+    }                                                           \
+    VGCL_OVERLOADED uint vgcl_space(parameter)                  \
+    {                                                           \
+        return space;                                           \
     }
 
-VGCL_SPACE(__constant, 1)
-VGCL_SPACE(__global, 0)
-VGCL_SPACE(__local, 2)
-VGCL_SPACE(__private, 3)
+VGCL_SPACE(const volatile __global void *p, raw, 0)
+VGCL_SPACE(const volatile __constant void *p, raw, 1)
+VGCL_SPACE(const volatile __local void *p, raw, 2)
+VGCL_SPACE(const volatile __private void *p, raw, 3)
 #if VGCL_HAS_GENERIC
-VGCL_SPACE(, 0)
+VGCL_SPACE(const volatile void *p, (ulong)(size_t)p, 0)
 #endif
+/* Clang gives some private pointers no space, such as a compound literal's. They match only this. */
+VGCL_SPACE(bool p, raw, 3)
 
+#define vgcl_address(pointer) vgcl_address_of(pointer, (ulong)(size_t)(pointer))
 #define VGCL_WHERE(pointer) vgcl_address(pointer), vgcl_space(pointer)
 
 /* Only a program that mixes spaces has this left in it, once it is optimised. */

@@ -36,7 +36,6 @@ struct value {
     struct flow *flow; /* or NULL */
     bool is_null;      /* a constant 0, which is a null pointer only while it stays as it is */
     bool is_proven;    /* a place that cannot be out of range */
-    bool is_temporary; /* it is in a compound literal or a result, which have no address space */
 };
 
 /* ---- emit.c */
@@ -85,9 +84,6 @@ struct value emit_value(struct scope *scope, struct node *node);
 
 /* An lvalue, which is not accessed. `is_accessed` promises that only its own bytes will be. */
 struct value emit_place(struct scope *scope, struct node *node, bool is_accessed);
-
-/* The pointer, which leads to this value, in a form that checks.cl accepts. */
-const char *in_some_space(const struct value *value, const char *pointer);
 
 /* The value's range, even if that has to be looked up. */
 const char *range_of(const struct scope *scope, const struct value *value);

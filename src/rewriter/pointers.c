@@ -31,15 +31,10 @@ const char *range_of(const struct scope *scope, const struct value *value)
     return value->range ? value->range : "VGCL_UNKNOWN";
 }
 
-const char *in_some_space(const struct value *value, const char *pointer)
+static const char *range_of_literal(const struct scope *scope, const char *pointer,
+                                    const char *name)
 {
-    return value->is_temporary ? format("(__private char *)(size_t)(%s)", pointer) : pointer;
-}
-
-static const char *range_of_literal(const struct scope *scope, const struct value *place,
-                                    const char *pointer, const char *name)
-{
-    return format("VGCL_ARRAY(%s, sizeof *%s, %u)", in_some_space(place, pointer), pointer,
+    return format("VGCL_ARRAY(%s, sizeof *%s, %u)", pointer, pointer,
                   program_array(scope->program, name));
 }
 
@@ -115,9 +110,9 @@ static struct value decay(struct scope *scope, struct node *array, bool is_acces
     const char *label = is_literal ? "a literal" : node_name(inner);
     const char *made =
         !place.range && place.is_proven
-            ? range_of_literal(scope, &place, name, label)
+            ? range_of_literal(scope, name, label)
             : format("vgcl_narrow(%s, VGCL_WHERE(%s), sizeof *%s, %u)", range_of(scope, &place),
-                     in_some_space(&place, name), name, program_array(scope->program, label));
+                     name, name, program_array(scope->program, label));
 
     place.text = format(OPEN "%s %s = &(%s); %s = %s; &(*%s)[0]" CLOSE, address_type(scope, array),
                         name, place.text, range, made, name);
@@ -159,17 +154,14 @@ struct value emit_place(struct scope *scope, struct node *node, bool is_accessed
                               .range = range_of_variable(scope, node->declaration),
                               .is_proven = true};
     if (node->form == FORM_LITERAL_OBJECT)
-        return (struct value){.text = emit_children(scope, node),
-                              .is_proven = true,
-                              .is_temporary = node->kind != CXCursor_StringLiteral};
+        return (struct value){.text = emit_children(scope, node), .is_proven = true};
     if (node_is_indirection(node)) {
         place = emit_value(scope, operand);
         place.is_proven = false;
     } else if (node->form == FORM_DOT || node->form == FORM_TRANSPARENT) {
         place = emit_place(scope, operand, is_accessed);
     } else {
-        return (struct value){
-            .text = emit_value(scope, node).text, .is_proven = true, .is_temporary = true};
+        return (struct value){.text = emit_value(scope, node).text, .is_proven = true};
     }
     place.text = with_part(scope, node, operand, place.text);
     return place;
@@ -184,9 +176,9 @@ static struct value emit_address(struct scope *scope, struct node *node)
     if (place.is_proven && !place.range) {
         const char *name = new_name(scope);
         place.range = new_range(scope);
-        place.text = followed_by(
-            scope, node, place.text, name,
-            format("%s = %s", place.range, range_of_literal(scope, &place, name, "a literal")));
+        place.text =
+            followed_by(scope, node, place.text, name,
+                        format("%s = %s", place.range, range_of_literal(scope, name, "a literal")));
     }
     place.is_proven = false;
     return place;
