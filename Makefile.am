@@ -64,7 +64,7 @@ vgcl_workload_CFLAGS = $(WARNINGS)
 vgcl_workload_LDADD = $(OPENCL_LIBS)
 
 dist_man_MANS = man/vgcl.1 man/vgcl-valgrind.1 man/vgcl-formats.5
-dist_doc_DATA = README.md docs/architecture.md docs/measurements.md docs/leaky.c \
+dist_doc_DATA = README.md docs/architecture.md docs/kernels.md docs/measurements.md docs/leaky.c \
 	docs/report.schema.json
 
 check_PROGRAMS = vgcl-unit

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """--check=bounds finds each wrong access of a kernel on its own line, and changes nothing else."""
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import random_kernels
-from support import BUILD, DATA, PROGRAMS, TOP, analyse, execute, marked, vgcl
+from support import BUILD, DATA, POCL_ICD, PROGRAMS, TOP, analyse, execute, marked, vgcl
 
 pytestmark = pytest.mark.usefixtures("rewriter")
 BOUNDS = PROGRAMS / "bounds.cl"
@@ -172,7 +173,8 @@ def test_the_drivers_macros_and_the_options_decide(driver, launcher):
 
 def test_units_that_are_linked(launcher):
     assert_undisturbed(launcher(PROGRAMS / "linked.cl", "linked 1 1 b4 b256 i0", how="linked"))
-    [finding] = checked(launcher(PROGRAMS / "linked.cl", "linked 1 1 b4 b256 i1", how="linked")).findings
+    Path("scratch.h").write_text("// The program removes this before the link.\n")
+    [finding] = checked(launcher(PROGRAMS / "linked.cl", "linked 1 1 b4 b256 i1", "-DHAS_SCRATCH -I.", how="linked")).findings
     assert [finding["kernel_site"][key] for key in ("file", "line")] == ["linked_library.cl", 2]
 
 
@@ -232,6 +234,11 @@ def test_with_a_sanitizer(program):
     command = [program("launcher.c", "-fsanitize=address"), "source", BOUNDS, "", "copy", 8, 8]
     assert analyse("run", "--check=bounds", *command, "b32", "b32", "l32").clean
     assert kernel_lines(analyse("run", "--check=bounds", *command, "b28", "b32", "l32")) == lines_ending(BOUNDS, "to")
+
+
+def test_a_child_with_no_environment(launcher, store):
+    command = ["env", "-i", f"OCL_ICD_VENDORS={POCL_ICD}", f"POCL_CACHE_DIR={store}/kernels", f"PATH={os.environ['PATH']}"]
+    assert kernel_lines(checked([*command, *launcher(BOUNDS, "copy 8 8 b28 b32 l32")])) == lines_ending(BOUNDS, "to")
 
 
 def test_without_the_rewriter(launcher):

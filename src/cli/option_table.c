@@ -15,7 +15,7 @@
 
 const struct option_spec option_table[] = {
     /* clang-format off */
-    {"check", "NAMES", COMMAND_RUN, OPTION_CHECKS_ON, AT(checks), "turn on host, objects, in-flight, guard or all"},
+    {"check", "NAMES", COMMAND_RUN, OPTION_CHECKS_ON, AT(checks), "turn on checks, such as bounds, guard, calls or all"},
     {"no-check", "NAMES", COMMAND_RUN, OPTION_CHECKS_OFF, AT(checks), "turn these checks off"},
     {"native", NULL, COMMAND_RUN, OPTION_FLAG, AT(native), "no Valgrind: track OpenCL objects only, fast"},
     {"no-track", NULL, COMMAND_RUN, OPTION_FLAG, AT(no_track), "do not load the object tracker"},

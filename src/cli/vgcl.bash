@@ -23,7 +23,7 @@ _vgcl()
     --format) choices="text json sarif junit html valgrind-xml valgrind-text" ;;
     --color) choices="auto always never" ;;
     --show | --fail-on) choices="user suspect held vendor system suppressed all none" ;;
-    --check | --no-check) choices="host objects in-flight order guard all calls" ;;
+    --check | --no-check) choices="host objects in-flight order guard bounds all calls" ;;
     --leak-kinds) choices="definite indirect possible reachable all none" ;;
     *)
         if [[ $split != true && $cur == -* ]]; then

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define VERSION_MACRO "__OPENCL_C_VERSION__"
+#define NEWEST_VERSION 300 /* that Clang is sure to know */
 #define GENERIC_MACRO "__opencl_c_generic_address_space"
 
 static GRegex *compile(const char *pattern)
@@ -214,7 +215,7 @@ unsigned macros_version(const struct unit *unit)
 {
     const char *definition = g_hash_table_lookup(unit->macros, VERSION_MACRO);
 
-    return definition ? (unsigned)strtoul(definition, NULL, 10) : 110;
+    return definition ? (unsigned)MIN(strtoul(definition, NULL, 10), NEWEST_VERSION) : 110;
 }
 
 bool macros_have_generic_pointers(const struct unit *unit)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define HEADERS "/headers/"
+#define SCRATCH "/<scratch>" /* stands for that directory, which each process has its own of */
 
 static void add_words(GPtrArray *array, const char *const *words)
 {
@@ -55,11 +56,11 @@ static void write_headers(const struct unit *unit)
 
 static const char *name_of(const struct unit *unit, const char *path)
 {
-    if (!g_str_has_prefix(path, scratch_directory())) {
+    if (!g_str_has_prefix(path, SCRATCH)) {
         g_autofree char *whole = g_canonicalize_filename(path, unit->directory);
         return g_intern_string(*path == '<' ? path : whole);
     }
-    path += strlen(scratch_directory());
+    path += strlen(SCRATCH);
     return g_intern_string(g_str_has_prefix(path, HEADERS) ? path + strlen(HEADERS) : path + 1);
 }
 
@@ -74,8 +75,11 @@ static bool read_marker(struct unit *unit, const char *text, struct line *line)
     g_autofree char *path = g_strcompress(escaped);
     line->file = name_of(unit, path);
     line->number = (unsigned)strtoul(text + 2, NULL, 10);
+    const char *real = g_str_has_prefix(path, SCRATCH)
+                           ? format("%s%s", scratch_directory(), path + strlen(SCRATCH))
+                           : path;
     if (*line->file != '<' && !g_hash_table_contains(unit->files, line->file))
-        g_hash_table_insert(unit->files, (void *)line->file, (void *)read_text(path));
+        g_hash_table_insert(unit->files, (void *)line->file, (void *)read_text(real));
     return true;
 }
 
@@ -97,8 +101,9 @@ static bool take_pragma(const char *text, struct line *line)
     return is_of_loop;
 }
 
-static void read_output(struct unit *unit, char *output)
+static void read_output(struct unit *unit)
 {
+    char *output = (char *)format("%s", unit->preprocessed);
     GString *text = g_string_new(NULL);
     struct line line = {.file = g_intern_string(SOURCE_NAME), .number = 1};
 
@@ -145,7 +150,10 @@ static const char *run_clang(struct unit *unit, const struct device *device)
     if (!g_spawn_sync(NULL, (char **)argv->pdata, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output,
                       &messages, &status, &error))
         refuse("%s; install Clang", error->message);
-    read_output(unit, output);
+    GString *text = g_string_new(output);
+    g_string_replace(text, scratch_directory(), SCRATCH, 0);
+    unit->preprocessed = g_string_free(text, FALSE);
+    read_output(unit);
     return status ? first_error(messages) : NULL;
 }
 
@@ -160,6 +168,11 @@ void unit_preprocess(struct unit *unit, const struct device *device)
     unit->files = g_hash_table_new(NULL, NULL);
     g_hash_table_insert(unit->files, (void *)g_intern_string(SOURCE_NAME), (void *)unit->source);
     write_headers(unit);
+    if (unit->preprocessed) {
+        macros_learn(unit, device);
+        read_output(unit);
+        return;
+    }
     while (macros_learn(unit, device) || !unit->text)
         complaint = run_clang(unit, device);
     if (complaint)

@@ -6,8 +6,9 @@
 
 #include <string.h>
 
-static GPtrArray *read_units(const GString *request)
+static GPtrArray *read_units(const GString *request, const struct device *device)
 {
+    const char *identity = NULL;
     GPtrArray *units = g_ptr_array_new();
     struct unit unit = {
         .directory = "/", .headers = g_ptr_array_new(), .options = options_parse("")};
@@ -15,7 +16,12 @@ static GPtrArray *read_units(const GString *request)
     for (const struct rewrite_field *field = NULL;
          (field = rewrite_next(request->str, request->len, field));) {
         const char *text = rewrite_content(field);
-        if (field->tag == REWRITE_DIRECTORY) {
+        if (field->tag == REWRITE_DEVICE) {
+            identity = text;
+        } else if (field->tag == REWRITE_PREPROCESSED && *text &&
+                   g_strcmp0(identity, device->identity) == 0) {
+            unit.preprocessed = text;
+        } else if (field->tag == REWRITE_DIRECTORY) {
             unit.directory = text;
         } else if (field->tag == REWRITE_OPTIONS) {
             unit.options = options_parse(text);
@@ -25,6 +31,7 @@ static GPtrArray *read_units(const GString *request)
             unit.source = text;
             g_ptr_array_add(units, g_memdup2(&unit, sizeof unit));
             unit.headers = g_ptr_array_new();
+            unit.preprocessed = NULL;
         }
     }
     return units;
@@ -117,11 +124,17 @@ static const GString *answer_for_source(const GString *request)
                                   g_strcmp0(message_find(request, REWRITE_ADDRESS_BITS), "32") ==
                                       0};
     const char *link_options = message_find(request, REWRITE_LINK_OPTIONS);
-    g_autoptr(GPtrArray) units = read_units(request);
+    g_autoptr(GPtrArray) units = read_units(request, &device);
     GChecksum *key = cache_key_new(link_options ? format("linked %s", link_options) : "built");
+    GString *reply = g_string_new(NULL);
 
     FOR_EACH(struct unit, unit, units) {
         unit_preprocess(unit, &device);
+        if (g_strcmp0(message_find(request, REWRITE_PREPROCESSED), "") == 0) {
+            message_add(reply, REWRITE_DEVICE, device.identity);
+            message_add(reply, REWRITE_PREPROCESSED, unit->preprocessed);
+            return reply;
+        }
         unit_find_files(unit, connection_peer());
         add_unit_to_key(key, unit, &device);
     }
@@ -129,7 +142,6 @@ static const GString *answer_for_source(const GString *request)
     const GString *known = cached_reply(name);
     if (known)
         return known;
-    GString *reply = g_string_new(NULL);
     if (link_options)
         message_add(reply, REWRITE_LINK_OPTIONS, link_options);
     rewrite(reply, units, &device);

@@ -35,6 +35,7 @@ struct unit {
     const char *source;
     GPtrArray *headers; /* names and contents, in turn */
     struct options options;
+    const char *preprocessed; /* Clang's output; the request may already have it */
 
     GHashTable *macros; /* a name that the unit tests -> the driver's definition, or NULL */
     GHashTable *files;  /* an interned name -> its content, or NULL */
@@ -55,7 +56,7 @@ const char *macros_prelude(const struct unit *unit);
 unsigned macros_version(const struct unit *unit);
 bool macros_have_generic_pointers(const struct unit *unit);
 
-/* preprocess.c. Sets `text` and `lines`. */
+/* preprocess.c. Sets the rest of the unit. */
 void unit_preprocess(struct unit *unit, const struct device *device);
 
 /* The words that tell Clang the language and the target, in a new array. */

@@ -29,6 +29,12 @@ enum rewrite_tag {
     REWRITE_HEADER,
     REWRITE_SOURCE,
 
+    /*
+     * An empty one asks only for a unit's preprocessing, as its headers may be gone by its link.
+     * The reply is a device and this, and goes before the unit's other fields from then on.
+     */
+    REWRITE_PREPROCESSED,
+
     /* A request for the reply that goes with a binary's hash. With a key, it stores that link. */
     REWRITE_BINARY,
 

@@ -74,6 +74,8 @@ static cl_program link_program(const char *path, const char *options)
     for (int i = 0; i < 2; i++)
         check_build(units[i],
                     clCompileProgram(units[i], 1, &device, options, 1, &header, &name, NULL, NULL));
+    /* Only a compilation needs its headers. */
+    remove("scratch.h");
     cl_program program = clLinkProgram(context, 1, &device, NULL, 2, units, NULL, NULL, NULL);
     REQUIRE(program != NULL);
     clReleaseProgram(units[0]);

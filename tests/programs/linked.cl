@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "made/up.h"
+#ifdef HAS_SCRATCH
+#include "scratch.h"
+#endif
 
 int pick(global const int *values, int index);
 static int twice(int value) { return 2 * value; }

@@ -2,6 +2,7 @@
 #include "tracker/attach/children.h"
 
 #include "tracker/log_format.h"
+#include "tracker/rewrite_format.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -9,10 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DIRECTORY, PRELOAD, ALARM, CHECKS, LAYERS, ASAN, LSAN, UBSAN, VARIABLES };
+enum { DIRECTORY, PRELOAD, ALARM, CHECKS, REWRITER, LAYERS, ASAN, LSAN, UBSAN, VARIABLES };
 
 static char directory[PATH_MAX];
 static char alarm_name[128];
+static char rewriter_name[128];
 static char checks[TRACK_LONGEST_CHECKS];
 static char tracker[PATH_MAX];
 
@@ -30,6 +32,7 @@ static const struct variable {
     [PRELOAD] = {"LD_PRELOAD", tracker, LIST},
     [ALARM] = {TRACK_ALARM_VARIABLE, alarm_name, SINGLE},
     [CHECKS] = {TRACK_CHECKS_VARIABLE, checks, SINGLE},
+    [REWRITER] = {REWRITE_VARIABLE, rewriter_name, SINGLE},
     [LAYERS] = {"OPENCL_LAYERS", tracker, LIST},
     [ASAN] = {"ASAN_OPTIONS", TRACK_SANITIZER_OPTIONS, OPTIONS},
     [LSAN] = {"LSAN_OPTIONS", TRACK_SANITIZER_OPTIONS, OPTIONS},
@@ -51,6 +54,7 @@ __attribute__((constructor)) static void remember_variables(void)
 
     keep(directory, sizeof directory, secure_getenv(TRACK_DIRECTORY_VARIABLE));
     keep(alarm_name, sizeof alarm_name, secure_getenv(TRACK_ALARM_VARIABLE));
+    keep(rewriter_name, sizeof rewriter_name, secure_getenv(REWRITE_VARIABLE));
     keep(checks, sizeof checks, secure_getenv(TRACK_CHECKS_VARIABLE));
     keep(tracker, sizeof tracker, dladdr(tracker, &self) ? self.dli_fname : NULL);
     layer_list = getenv(variables[LAYERS].name);

@@ -104,14 +104,14 @@ static void add_rewriting(struct program *program, const struct target *target,
     store_unlock();
 }
 
-/* For the call's devices or, if it names none, for all of the program's. */
-static void rewrite(struct program *program, uintptr_t handle, const struct call *call,
-                    const struct message *units, const struct call *open_call)
+/* The call's devices or, if it names none, all of the program's. Returns how many. */
+static size_t list_targets(const struct call *call, uintptr_t handle, struct target *targets)
 {
     struct target target = {.loader = &call->binding->loader};
     uintptr_t all[MOST_DEVICES] = {0};
     unsigned list = call_position(call, ROLE_HANDLES);
     size_t named = call_list_length(call, list);
+    size_t count = 0;
 
     driver_ask(target.loader, ASK_PROGRAM, handle, CL_PROGRAM_CONTEXT, sizeof target.context,
                &target.context);
@@ -121,23 +121,47 @@ static void rewrite(struct program *program, uintptr_t handle, const struct call
         for (size_t at = 0; at < named; at++)
             is_wanted |= call_element(call, list, at) == target.device;
         if (is_wanted)
-            add_rewriting(program, &target, request_rewriting(&target, units), open_call);
+            targets[count++] = target;
     }
+    return count;
+}
+
+static void rewrite(struct program *program, uintptr_t handle, const struct call *call,
+                    const struct message *units, const struct call *open_call)
+{
+    struct target targets[MOST_DEVICES];
+
+    for (size_t i = 0, count = list_targets(call, handle, targets); i < count; i++)
+        add_rewriting(program, &targets[i], request_rewriting(&targets[i], units), open_call);
+}
+
+static void keep_for_link(struct program *program, const struct call *call,
+                          const struct message *unit)
+{
+    struct target targets[MOST_DEVICES];
+    bool may_include = memmem(unit->bytes, unit->size, "include", strlen("include"));
+    size_t count = may_include ? list_targets(call, (uintptr_t)call->arguments[0], targets) : 0;
+
+    message_clear(&program->units);
+    for (size_t i = 0; i < count; i++) {
+        struct message reply = request_preprocessing(&targets[i], unit);
+        message_append(&program->units, &reply);
+        message_clear(&reply);
+    }
+    message_append(&program->units, unit);
 }
 
 /* Before the call, since its callback may already launch a kernel. */
 static void begin_build(struct program *program, const struct call *call)
 {
-    struct message units = {0};
+    struct message unit = {0};
 
-    request_add_unit(&units, call);
-    if (call_id(call) == ENTRY_clBuildProgram) {
-        rewrite(program, (uintptr_t)call->arguments[0], call, &units, call);
-        message_clear(&units);
-    } else {
-        message_clear(&program->units);
-        program->units = units;
-    }
+    request_add_unit(&unit, call);
+    if (call_id(call) == ENTRY_clBuildProgram)
+        rewrite(program, (uintptr_t)call->arguments[0], call, &unit, call);
+    else
+        keep_for_link(program, call, &unit);
+    message_clear(&unit);
 }
 
 static bool is_replaced(const struct rewriting *rewriting, const struct call *call)

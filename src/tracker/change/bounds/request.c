@@ -155,6 +155,16 @@ struct message request_rewriting(const struct target *target, const struct messa
     return exchange(&request, target);
 }
 
+struct message request_preprocessing(const struct target *target, const struct message *unit)
+{
+    struct message request = {0};
+
+    add_identity(&request, target);
+    message_add(&request, REWRITE_PREPROCESSED, NULL);
+    message_append(&request, unit);
+    return exchange(&request, target);
+}
+
 static struct message about_binary(struct binary binary)
 {
     struct message request = {0};

@@ -22,6 +22,7 @@ void request_add_unit(struct message *units, const struct call *call);
 
 /* Each returns a reply, which may be a refusal, for message_clear(). */
 struct message request_rewriting(const struct target *target, const struct message *units);
+struct message request_preprocessing(const struct target *target, const struct message *unit);
 struct message request_recall(struct binary binary);
 struct message request_refusal(const char *reason);
 
