@@ -146,7 +146,13 @@ def test_images(launcher):
 def test_a_pointer_in_shared_memory(launcher):
     source = "typedef struct { global int *p; } Link;\nkernel void k(global Link *l, int i) { l->p[i] = 7; }"
     assert_undisturbed(launcher(source, "k 1 1 p64 i15"))
-    assert kernel_lines(checked(launcher(source, "k 1 1 p64 i16"))) == [2]
+    assert summaries(checked(launcher(source, "k 1 1 p64 i16"))) == [
+        "kernel k wrote index 16 of a block of shared memory, whose length is 16"]
+
+
+def test_a_pointer_in_a_structure_names_its_buffer(oclgrind, launcher):
+    source = "typedef struct { global int *p; } View;\nkernel void k(global int *a) { View v = {a}; v.p[2] = 7; }"
+    assert summaries(checked(launcher(source, "k 1 1 b8"))) == ["kernel k wrote index 2 of argument 0 (a), whose length is 2"]
 
 
 def test_the_drivers_macros_and_the_options_decide(driver, launcher):

@@ -81,7 +81,7 @@ struct value emit_read(struct scope *scope, struct node *node)
 {
     struct value place = emit_place(scope, node, true);
 
-    if (place.is_proven || node->is_foreseen || node->shape == SHAPE_VOID)
+    if (place.is_proven || node->foresights || node->shape == SHAPE_VOID)
         return (struct value){.text = place.text};
     struct access access = begin_access(scope, node, &place, REWRITE_READS);
     return (struct value){
@@ -171,7 +171,7 @@ struct value emit_store(struct scope *scope, struct node *node)
     struct value place = emit_place(scope, memory, true);
     const char *right = child(node, 1) ? emit_escaping(scope, child(node, 1)) : NULL;
 
-    if (!place.is_proven && !memory->is_foreseen)
+    if (!place.is_proven && !memory->foresights)
         return (struct value){.text = checked_store(scope, node, memory, &place, right)};
     return (struct value){
         .text = with_operands(scope, node,

@@ -174,44 +174,63 @@ VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range)
 /* The variable of the program's that has this address. It is defined after them all. */
 VGCL_PRIVATE vgcl_range vgcl_find_static(ulong address, uint space);
 
+/* How far the address is from the range; 0 if it is inside. */
+VGCL_INLINE ulong vgcl_gap(vgcl_range range, ulong address)
+{
+    if (!range.size)
+        return ~0UL;
+    return address < range.start ? range.start - address
+                                 : max(address - range.start + 1, range.size) - range.size;
+}
+
+VGCL_INLINE vgcl_range vgcl_nearer(vgcl_range one, vgcl_range other, ulong address)
+{
+    return vgcl_gap(other, address) < vgcl_gap(one, address) ? other : one;
+}
+
+/* The nearest. */
 VGCL_INLINE vgcl_range vgcl_find_block(__global vgcl_report *report, ulong address)
 {
     __global const ulong *blocks = (__global const ulong *)(report + 1);
-    ulong low = 0, high = report->block_count;
+    vgcl_range found = VGCL_UNKNOWN;
 
-    while (low < high) {
+    for (ulong low = 0, high = report->block_count; low < high;) {
         ulong middle = (low + high) / 2;
+        found = vgcl_nearer(found, vgcl_make(blocks[2 * middle], 0, blocks[2 * middle + 1], 0), address);
         if (address < blocks[2 * middle])
             high = middle;
-        else if (address - blocks[2 * middle] >= blocks[2 * middle + 1])
-            low = middle + 1;
         else
-            return vgcl_make(blocks[2 * middle], 0, blocks[2 * middle + 1], 0);
+            low = middle + 1;
     }
-    return VGCL_UNKNOWN;
+    return found;
 }
 
-/* Ranges may overlap, so one that allows the access is preferred. */
+/*
+ * Ranges may overlap, so one that allows the access is preferred. Failing that, the access is taken
+ * for an overrun of one that is close, unless memory that no range has may lie there.
+ */
 VGCL_INLINE vgcl_range vgcl_look_up(__global vgcl_report *report, __private vgcl_table *table,
                                     ulong address, ulong size, uint forbidden, uint space)
 {
     vgcl_range found = VGCL_UNKNOWN;
 
-    for (uint at = 0; table && at < table->count; at++) {
+    if (!table)
+        return found;
+    for (uint at = 0; at < table->count; at++) {
         uint own = table->ranges[at].space;
         if (own != space && (!VGCL_HAS_GENERIC || own == 1 || space == 1))
             continue;
         vgcl_range range = vgcl_seen_from(table->ranges[at], address, space);
-        if (!vgcl_holds(range, address, 1))
-            continue;
-        found = range;
-        if (vgcl_holds(found, address, size) && !(found.region & forbidden))
-            return found;
+        if (vgcl_holds(range, address, size) && !(range.region & forbidden))
+            return range;
+        found = vgcl_nearer(found, range, address);
     }
     vgcl_range other = vgcl_find_static(address, space);
     if (!other.size && space < 2)
         other = vgcl_find_block(report, address);
-    return other.size ? other : found;
+    found = vgcl_nearer(other, found, address);
+    return vgcl_gap(found, address) <= (report->is_open || table->is_open ? 0 : 1024) ? found
+                                                                                      : VGCL_UNKNOWN;
 }
 
 /* ---- Faults */

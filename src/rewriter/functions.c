@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* Gives functions their hidden parameters and variables, and puts a unit together. */
-#include "rewriter/emit.h"
+#include "rewriter/foresight.h"
 
 #include <string.h>
 
 /* Room in a work-item's table, besides that for the kernel's arguments. */
 #define SPARE_RANGES 32
+
+/* A function with fewer accesses that can be checked ahead is not worth a second copy. */
+#define FEWEST_FORESEEN 8
 
 extern const char embedded_checks_cl[];
 
@@ -89,24 +92,86 @@ static void audit(const struct scope *scope, const struct node *node)
             audit(scope, each);
 }
 
-static const char *emit_body(const struct scope *outer, struct function *function,
-                             const struct node *definition)
+/* Sets the scope up to write the function's body. */
+static void begin_body(struct scope *scope, const struct node *definition)
 {
     g_autoptr(GPtrArray) parameters = parameters_of(definition);
-    g_autoptr(GString) ranges = g_string_new(NULL);
-    struct scope scope = {outer->program, outer->unit, function, .ranges = ranges};
-    struct node *body = last_child(definition);
+    const struct function *function = scope->function;
 
+    scope->ranges = g_string_new(NULL);
     if (function->is_kernel)
-        g_string_append_printf(ranges, "VGCL_START(VGCL_LOOKS_UP_%u, %d) ", function->number,
+        g_string_append_printf(scope->ranges, "VGCL_START(VGCL_LOOKS_UP_%u, %d) ", function->number,
                                function->is_called);
     for (guint i = 0; i < parameters->len; i++)
         if (has_range(parameters->pdata[i]))
-            receive_range(&scope, parameters->pdata[i], i);
-    declare_ranges(&scope, body);
-    const char *text = emit_node(&scope, body);
+            receive_range(scope, parameters->pdata[i], i);
+    declare_ranges(scope, last_child(definition));
+}
+
+static bool has_static(const struct node *node)
+{
+    return node->kind == CXCursor_VarDecl && !node->is_automatic;
+}
+
+/* Work-items that reach a barrier must all take the same way there. */
+static bool may_have_copy(const struct function *function, const struct node *definition)
+{
+    CXType result = clang_getCursorResultType(definition->cursor);
+
+    return !function->is_kernel && !function->synchronises &&
+           !node_contains(definition, has_static) &&
+           clang_getCanonicalType(result).kind != CXType_Pointer &&
+           !strchr(from_clang(clang_getTypeSpelling(result)), '(');
+}
+
+/* Defines a copy of the function with all its checks, and returns a statement that ends in it. */
+static const char *add_checked_copy(const struct scope *scope, const struct node *definition,
+                                    const char *body, GString *before)
+{
+    g_autoptr(GPtrArray) parameters = parameters_of(definition);
+    g_autoptr(GString) declared = g_string_new(NULL);
+    g_autoptr(GString) passed = g_string_new(NULL);
+    g_autoptr(GString) ranges = g_string_new("vgcl");
+    CXType result = clang_getCursorResultType(definition->cursor);
+    const char *name = format("vgcl_checked_%u", scope->function->number);
+
+    for (guint i = 0; i < parameters->len; i++) {
+        g_string_append_printf(declared, "%s%s", i ? ", " : "",
+                               text_of(scope, parameters->pdata[i]));
+        g_string_append_printf(passed, "%s, ", node_name(parameters->pdata[i]));
+        if (has_range(parameters->pdata[i]))
+            g_string_append_printf(ranges, ", vgcl_given_%u", i);
+    }
+    g_string_append_printf(before, "VGCL_RARE %s %s(%s%s)\n%s\n",
+                           from_clang(clang_getTypeSpelling(result)), name, declared->str,
+                           hidden_parameters(scope->function, definition), body);
+    const char *call = format("%s(%s%s)", name, passed->str, ranges->str);
+    return clang_getCanonicalType(result).kind == CXType_Void ? format("{ %s; return; }", call)
+                                                              : format("return %s;", call);
+}
+
+/* `before` gets what has to be defined ahead of the function. */
+static const char *emit_body(struct scope scope, const struct node *definition, GString *before)
+{
+    struct node *body = last_child(definition);
+
+    /* Most of a large library is often dead, and would only slow the driver's compiler. */
+    if (!scope.function->is_live)
+        return plain(&scope, body);
+    begin_body(&scope, definition);
+    const char *checked = emit_children(&scope, body);
+    checked = format("{ %s%s", scope.ranges->str, checked + 1);
     audit(&scope, body);
-    return format("{ %s%s", ranges->str, text + 1);
+
+    struct foresight foresight = foresight_new(&scope, body);
+    if (may_have_copy(scope.function, definition))
+        foresight_add(&foresight, body, is_at_fixed_offset);
+    if (foresight.places->len < FEWEST_FORESEEN)
+        return checked;
+    begin_body(&scope, definition);
+    const char *unchecked = foresight_emit(&foresight, body);
+    return format("{ %sif (!(1%s)) %s%s", scope.ranges->str, foresight.checks->str,
+                  add_checked_copy(&scope, definition, checked, before), unchecked + 1);
 }
 
 const char *emit_function(struct scope *scope, struct node *declaration)
@@ -114,11 +179,15 @@ const char *emit_function(struct scope *scope, struct node *declaration)
     struct function *function = program_function(scope->program, declaration);
     struct node place = place_for_parameters(scope, declaration);
     struct splice splice = splice_begin(scope, declaration);
+    g_autoptr(GString) before = g_string_new(NULL);
 
     splice_replace(&splice, &place, hidden_parameters(function, declaration));
     if (clang_isCursorDefinition(declaration->cursor))
-        splice_replace(&splice, last_child(declaration), emit_body(scope, function, declaration));
-    return splice_end(&splice, declaration);
+        splice_replace(&splice, last_child(declaration),
+                       emit_body((struct scope){scope->program, scope->unit, .function = function},
+                                 declaration, before));
+    const char *text = splice_end(&splice, declaration);
+    return format("%s%s", before->str, text);
 }
 
 static bool is_pointer_to_literal(const struct node *node)

@@ -4,39 +4,22 @@
  * the counter, the first and the last address stand for all. If they are fine, a copy of the loop
  * without those checks runs instead.
  */
-#include "rewriter/emit.h"
+#include "rewriter/foresight.h"
 
 #include <string.h>
 
-#define MOST_FORESEEN 64
-
 /* for (start; counter < limit; counter += a positive constant) body */
 struct counting {
-    struct scope *scope;
+    struct foresight foresight; /* the first member */
     struct node *loop;
     struct node *start;
     struct node *condition;
-    struct node *body;
     const struct node *counter;
-    GHashTable *changed; /* the set of variables that the body declares or assigns */
-    GPtrArray *places;   /* those whose checks can be made ahead */
-    GString *checks;
 };
-
-static void find_changes(GHashTable *changed, struct node *node)
-{
-    if (node->kind == CXCursor_VarDecl)
-        g_hash_table_add(changed, node);
-    if (node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE)
-        g_hash_table_add(changed, whole_vector(child(node, 0))->declaration);
-    FOR_EACH(struct node, each, node->children)
-        find_changes(changed, each);
-}
 
 static bool is_steady(const struct counting *counting, const struct node *variable)
 {
-    return variable && variable->is_automatic && !variable->is_address_taken &&
-           variable != counting->counter && !g_hash_table_contains(counting->changed, variable);
+    return variable != counting->counter && foresight_is_steady(&counting->foresight, variable);
 }
 
 static bool is_operator(const struct node *node, const char *operators)
@@ -56,7 +39,8 @@ static bool is_invariant(const struct counting *counting, struct node *node)
     if (node->form == FORM_TRANSPARENT || node->form == FORM_CAST)
         return is_invariant(counting, last_child(node));
     if (node->form == FORM_CALL)
-        return !program_function(counting->scope->program, node) && node->children->len == 2 &&
+        return !program_function(counting->foresight.scope->program, node) &&
+               node->children->len == 2 &&
                g_regex_match_simple("^get_(global_|local_|group_|num_groups)", node_name(node), 0,
                                     0) &&
                is_invariant(counting, child(node, 1));
@@ -91,52 +75,18 @@ static bool is_linear(const struct counting *counting, struct node *node)
     return *node->operator!= '*' || is_invariant(counting, left) || is_invariant(counting, right);
 }
 
-static bool moves_evenly(const struct counting *counting, struct node *place)
+static bool moves_evenly(const struct foresight *foresight, struct node *place)
 {
+    const struct counting *counting = (const void *)foresight;
+
     if (place->form != FORM_SUBSCRIPT || !is_linear(counting, subscript_index(place)))
         return false;
     struct node *base = stripped(subscript_base(place));
     if (!base->declaration)
-        return base->shape == SHAPE_ARRAY && moves_evenly(counting, base);
+        return base->shape == SHAPE_ARRAY && moves_evenly(foresight, base);
     if (base->shape == SHAPE_ARRAY)
-        return !g_hash_table_contains(counting->changed, base->declaration);
+        return !g_hash_table_contains(foresight->changed, base->declaration);
     return is_steady(counting, base->declaration);
-}
-
-/* 0 if it is not accessed as a whole. */
-static unsigned uses_of(const struct node *place)
-{
-    const struct node *parent = place->parent;
-
-    if (place->shape == SHAPE_ARRAY)
-        return 0;
-    for (; parent->form == FORM_TRANSPARENT ||
-           (parent->form == FORM_COMPONENT && child(parent, 0) == place);
-         parent = parent->parent)
-        place = parent;
-    if (parent->form == FORM_ADDRESS || parent->form == FORM_DOT ||
-        parent->kind == CXCursor_AsmStmt)
-        return 0;
-    if (child(parent, 0) != place ||
-        (parent->form != FORM_ASSIGNMENT && parent->form != FORM_UPDATE))
-        return REWRITE_READS;
-    return REWRITE_WRITES | (parent->form == FORM_UPDATE ? REWRITE_READS : 0);
-}
-
-static void find_places(struct counting *counting, struct node *node)
-{
-    if (node->form == FORM_UNEVALUATED)
-        return;
-    FOR_EACH(struct node, each, node->children)
-        find_places(counting, each);
-    if (counting->places->len == MOST_FORESEEN || !moves_evenly(counting, node) || !uses_of(node))
-        return;
-    struct value place = emit_place(counting->scope, node, true);
-    if (place.is_proven || !place.range)
-        return;
-    g_ptr_array_add(counting->places, node);
-    g_string_append_printf(counting->checks, " & VGCL_FORESEE(%s, &(%s), %#x)", place.range,
-                           place.text, forbidding(uses_of(node)));
 }
 
 static bool counts_up(const struct counting *counting, struct node *step)
@@ -170,16 +120,12 @@ static bool is_counting(struct counting *counting)
         return false;
     counting->start = child(loop, 0);
     counting->condition = stripped(child(loop, 1));
-    counting->body = child(loop, 3);
     if (counting->condition->form != FORM_BINARY || !is_operator(counting->condition, " < <= "))
         return false;
     counting->counter = stripped(child(counting->condition, 0))->declaration;
-    find_changes(counting->changed, counting->body);
-    return counting->counter && is_wide(counting->counter) && counting->counter->is_automatic &&
-           !counting->counter->is_address_taken &&
-           !g_hash_table_contains(counting->changed, counting->counter) &&
-           counts_up(counting, child(loop, 2)) && starts_counter(counting) &&
-           is_invariant(counting, child(counting->condition, 1));
+    return foresight_is_steady(&counting->foresight, counting->counter) &&
+           is_wide(counting->counter) && counts_up(counting, child(loop, 2)) &&
+           starts_counter(counting) && is_invariant(counting, child(counting->condition, 1));
 }
 
 static bool cannot_be_copied(const struct node *node)
@@ -206,20 +152,16 @@ static const char *pragma_before(const struct scope *scope, const struct node *l
  */
 static const char *in_two_versions(const struct counting *counting, const char *checked)
 {
-    struct scope *scope = counting->scope;
+    struct scope *scope = counting->foresight.scope;
     const char *pragma = pragma_before(scope, counting->loop);
     const char *fine = new_name(scope);
+    const char *checks = counting->foresight.checks->str;
+    const char *unchecked = foresight_emit(&counting->foresight, counting->loop);
 
-    FOR_EACH(struct node, place, counting->places)
-        place->is_foreseen = true;
-    const char *unchecked = emit_children(scope, counting->loop);
-    FOR_EACH(struct node, place, counting->places)
-        place->is_foreseen = false;
     return format("if (" OPEN "%s; bool %s = 1%s; %s = (%s) - %d; %s%s; })) { %s%s; } else %s%s",
-                  plain(scope, counting->start), fine, counting->checks->str,
-                  node_name(counting->counter), plain(scope, child(counting->condition, 1)),
-                  !counting->condition->operator[1], fine, counting->checks->str, pragma, unchecked,
-                  pragma, checked);
+                  plain(scope, counting->start), fine, checks, node_name(counting->counter),
+                  plain(scope, child(counting->condition, 1)), !counting->condition->operator[1],
+                  fine, checks, pragma, unchecked, pragma, checked);
 }
 
 static bool reads_memory(const struct node *node)
@@ -255,19 +197,15 @@ static bool may_search(const struct counting *counting)
 
 const char *emit_loop(struct scope *scope, struct node *loop)
 {
-    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) places = g_ptr_array_new();
-    g_autoptr(GString) checks = g_string_new(NULL);
-    struct counting counting = {scope, loop, .changed = changed, .places = places,
-                                .checks = checks};
+    struct counting counting = {foresight_new(scope, last_child(loop)), .loop = loop};
     /* Work-items that reach a barrier must all take the same way there. */
     bool may_diverge = !program_synchronises(scope->program, loop);
     bool counts = is_counting(&counting);
 
     if (may_diverge && counts && loop->parent->kind != CXCursor_UnexposedStmt &&
-        !node_contains(counting.body, cannot_be_copied))
-        find_places(&counting, counting.body);
-    if (places->len)
+        !node_contains(last_child(loop), cannot_be_copied))
+        foresight_add(&counting.foresight, last_child(loop), moves_evenly);
+    if (counting.foresight.places->len)
         return in_two_versions(&counting, emit_children(scope, loop));
     return format("%s%s", pragma_before(scope, loop),
                   may_diverge && !counts && may_search(&counting) ? emit_search(scope, loop)

@@ -141,6 +141,21 @@ static void find_synchronisation(const struct program *program)
     }
 }
 
+static bool is_definition(const struct node *node)
+{
+    return node->kind == CXCursor_FunctionDecl && clang_isCursorDefinition(node->cursor);
+}
+
+static void mark_live(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+    struct function *function = key;
+
+    if (function->is_live)
+        return;
+    function->is_live = true;
+    g_hash_table_foreach(function->callees, mark_live, NULL);
+}
+
 struct program *program_new(const GPtrArray *roots)
 {
     struct program *program = g_new(struct program, 1);
@@ -152,13 +167,18 @@ struct program *program_new(const GPtrArray *roots)
                                 .numbers = g_hash_table_new(g_str_hash, g_str_equal)};
     FOR_EACH(const struct node, root, roots)
         FOR_EACH(const struct node, node, root->children) {
-            if (node->kind == CXCursor_FunctionDecl && clang_isCursorDefinition(node->cursor))
+            if (is_definition(node))
                 add_function(program, node);
             /* A unit can look up only the variables that it declares. */
             program->is_open |= node->kind == CXCursor_VarDecl && roots->len > 1;
         }
+    FOR_EACH(const struct node, root, roots)
+        FOR_EACH(const struct node, node, root->children)
+            if (is_definition(node))
+                add_calls(program, program_function(program, node), node);
     FOR_EACH(struct function, function, program->functions)
-        add_calls(program, function, function->definition);
+        if (function->is_kernel)
+            mark_live(function, NULL, NULL);
     find_synchronisation(program);
     return program;
 }

@@ -17,6 +17,7 @@ struct function {
     unsigned number;
     bool is_kernel;
     bool is_called;
+    bool is_live;                  /* some kernel may run it */
     const struct node *definition; /* NULL if the driver provides it */
     GPtrArray *parameters;         /* of struct flow */
     struct flow *result;

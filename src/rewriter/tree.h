@@ -67,8 +67,8 @@ struct node {
     struct flow *flow;
 
     /* Set by the passes. */
-    bool is_covered;  /* it has been wrapped, or needs no check */
-    bool is_foreseen; /* a check ahead of its loop stands for its own */
+    bool is_covered;     /* it has been wrapped, or needs no check */
+    unsigned foresights; /* how many checks ahead of it stand for its own */
 };
 
 /* Refuses a unit that Clang finds an error in. */

@@ -17,6 +17,7 @@ constant char greeting[] = "hello";
 
 global const int *advance(global const int *from, int by);
 int none(void) { return 0; }
+int unused(global const int *values) { return *advance(values, none()); }
 
 int fetch(global const int *values, int index)
 {
@@ -35,6 +36,18 @@ global const int *advance(global const int *from, int by)
         return 0;
     return from + by;
 }
+
+// Its offsets are constant, so they are checked before its body.
+__attribute__((overloadable)) int blend(int *to, global const Body *from, int const more[2], int wide)
+{
+    to[0] = from->cells[0] + from->cells[1] + from[1].cells[2] + (*from).tag;
+    to[1] += more[0] + more[1] + *to;
+    if (wide)
+        to[2] = 1; // fault: helpers
+    return to[1] + from[4].cells[0];
+}
+
+__attribute__((overloadable)) int blend(int value) { return value; }
 
 kernel void expressions(ARGUMENTS)
 {
@@ -106,6 +119,8 @@ kernel void helpers(ARGUMENTS)
     int sum = fetch(in, N - 1 + bad) + fetch(i % 2 ? in : in + 1, 0);
 
     fill(window, 4 + bad);
+    sum += blend(window, (global const Body *)in, other, 1) + blend(1);
+    sum += blend(other, (global const Body *)in, window, bad);
     sum += *advance(in, N - 1 + bad); // fault: helpers
     sum += *advance(in, -bad); // fault: helpers
     sum += view.start[bad ? 1000 * N : N - 2]; // fault: helpers
