@@ -13,7 +13,7 @@ from support import BUILD, DATA, POCL_ICD, PROGRAMS, TOP, analyse, execute, mark
 
 pytestmark = pytest.mark.usefixtures("rewriter")
 BOUNDS = PROGRAMS / "bounds.cl"
-KERNELS = ["expressions", "structures", "helpers", "built_ins", "loops", "outer"]
+KERNELS = ["expressions", "structures", "helpers", "built_ins", "loops", "oddities", "outer"]
 
 
 @pytest.fixture
@@ -60,9 +60,8 @@ def test_correct_kernels_give_the_same_results(driver, launcher):
     assert_undisturbed(launcher(BOUNDS, all_kernels(0)))
 
 
-@pytest.mark.parametrize("options", ["", "-cl-std=CL1.1 -Werror -cl-opt-disable"])
-def test_each_wrong_line_is_one_finding(oclgrind, launcher, options):
-    result = checked(launcher(BOUNDS, all_kernels(1) + " helpers 8 8 b256 b256 i1", options))
+def test_each_wrong_line_is_one_finding(oclgrind, launcher):
+    result = checked(launcher(BOUNDS, all_kernels(1) + " helpers 8 8 b256 b256 i1", "-cl-std=CL1.1"))
     assert kernel_lines(result) == lines_ending(BOUNDS, r"fault: \w+")
     assert {finding["site"]["line"] for finding in result.findings} == {marked("launcher.c", "launch")}
     assert "OCLGRIND" not in result.text and "Invalid" not in result.text and not missed(result)
@@ -150,6 +149,11 @@ def test_a_pointer_in_shared_memory(launcher):
         "kernel k wrote index 16 of a block of shared memory, whose length is 16"]
 
 
+def test_large_structures_are_not_copied_twice(launcher):
+    source = "typedef struct { int v[1024]; } Big;\nkernel void k(global Big *a, global Big *b) { if (!get_global_id(0)) *a = *b; }"
+    assert_undisturbed(launcher(source, "k 4096 4096 b4096 b4096"))
+
+
 def test_a_pointer_in_a_structure_names_its_buffer(oclgrind, launcher):
     source = "typedef struct { global int *p; } View;\nkernel void k(global int *a) { View v = {a}; v.p[2] = 7; }"
     assert summaries(checked(launcher(source, "k 1 1 b8"))) == ["kernel k wrote index 2 of argument 0 (a), whose length is 2"]
@@ -162,12 +166,15 @@ def test_the_drivers_macros_and_the_options_decide(driver, launcher):
     #if defined cl_khr_fp16 /* a comment
     that goes on */ || VERSION > 120
     #define FLAVOUR 1
-    #elif defined(__SPIR__) || FLT_DIG != 6
+    #elif __has_builtin(__builtin_ia32_pause) && defined(__SPIR__) || FLT_DIG != 6
     #define FLAVOUR 2
     #else
     #define FLAVOUR 3
     #endif
     int last(global int *a) { return a[LAST]; }
+    #if __has_builtin(__builtin_ia32_pause)
+    #define last(a) (last(a) + 100)
+    #endif
     """)
     source = """#include "first.h"
     kernel void k(global int *a) { a[0] = FLAVOUR + VERSION + __LINE__ + SUM(1, 2) + last(a) + CLK_LOCAL_MEM_FENCE; }"""

@@ -89,6 +89,46 @@ struct value emit_read(struct scope *scope, struct node *node)
                        or_zero(scope, node, access.condition, format("*%s", access.pointer)))};
 }
 
+static bool is_stored_to(const struct node *node)
+{
+    const struct node *parent = node->parent;
+
+    if (child(parent, 0) != node)
+        return false;
+    if (parent->form == FORM_TRANSPARENT || parent->form == FORM_COMPONENT)
+        return is_stored_to(parent);
+    return parent->form == FORM_ASSIGNMENT || parent->form == FORM_UPDATE;
+}
+
+const char *emit_index(struct scope *scope, struct node *subscript, struct node *whole)
+{
+    struct node *index =
+        whole->shape == SHAPE_VECTOR ? child(subscript, 1) : subscript_index(subscript);
+    long long length = clang_getNumElements(whole->type);
+    const char *text = emit_value(scope, index).text;
+    const char *name = new_name(scope);
+    const char *label = node_name(stripped(whole));
+    int64_t constant = 0;
+
+    if (node_constant(index, &constant) && constant >= 0 && constant < length)
+        return text;
+    struct rewrite_site site = {.element = 1,
+                                .uses = is_stored_to(subscript) ? REWRITE_WRITES : REWRITE_READS};
+    return format(OPEN "long %s = (%s); VGCL_INDEX(%s, %lld, %u, %u) ? (int)%s : 0" CLOSE, name,
+                  text, name, length, program_array(scope->program, *label ? label : "a vector"),
+                  site_at(scope, subscript, site), name);
+}
+
+struct value emit_component(struct scope *scope, struct node *node)
+{
+    struct splice splice = splice_begin(scope, node);
+
+    splice_replace(&splice, child(node, 0), emit_value(scope, child(node, 0)).text);
+    if (child(node, 1))
+        splice_replace(&splice, child(node, 1), emit_index(scope, node, child(node, 0)));
+    return (struct value){.text = splice_end(&splice, node)};
+}
+
 /* The target with this text in place of its memory. The indices of components are written once. */
 static const char *emit_target(struct scope *scope, struct node *target, const struct node *memory,
                                const char *text, GString *declarations)
@@ -102,10 +142,11 @@ static const char *emit_target(struct scope *scope, struct node *target, const s
                    emit_target(scope, child(target, 0), memory, text, declarations));
     if (index && declarations) {
         const char *name = new_name(scope);
-        g_string_append_printf(declarations, "int %s = %s; ", name, emit_value(scope, index).text);
+        g_string_append_printf(declarations, "int %s = %s; ", name,
+                               emit_index(scope, target, child(target, 0)));
         splice_replace(&splice, index, name);
     } else if (index) {
-        splice_replace(&splice, index, emit_value(scope, index).text);
+        splice_replace(&splice, index, emit_index(scope, target, child(target, 0)));
     }
     return splice_end(&splice, target);
 }
@@ -126,23 +167,56 @@ static bool may_write(const struct node *node)
     return node->form == FORM_CALL || node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;
 }
 
-/*
- * Clang evaluates the right side first. But a product has to stay in the same expression as the sum
- * that it is added to, or the two would no longer be fused, and the result would change.
- */
-static bool goes_first(struct node *right)
+static bool is_wrapping(const struct node *node)
 {
-    return node_contains(right, may_write) &&
-           !(right->shape != SHAPE_INTEGER && strcmp(stripped(right)->operator, "*") == 0);
+    return node->form == FORM_TRANSPARENT || node->form == FORM_CAST ||
+           (node->kind == CXCursor_UnaryOperator && node->form == FORM_OTHER);
+}
+
+static bool is_product(const struct node *node)
+{
+    while (is_wrapping(node))
+        node = last_child(node);
+    return node->form == FORM_BINARY && strcmp(node->operator, "*") == 0;
+}
+
+/*
+ * Clang evaluates an update's right side first, so `before` does. But a product has to stay in one
+ * expression with the sum that it is added to, or the two would no longer be fused.
+ */
+static const char *evaluate_first(struct scope *scope, struct node *node, bool is_factor,
+                                  GString *before)
+{
+    struct splice splice = splice_begin(scope, node);
+
+    if (is_factor || !is_product(node)) {
+        const char *name = new_name(scope);
+        g_string_append_printf(before, "%s %s = (%s); ", value_type(scope, node), name,
+                               emit_value(scope, node).text);
+        splice_replace(&splice, node, name);
+    } else if (is_wrapping(node)) {
+        splice_replace(&splice, last_child(node),
+                       evaluate_first(scope, last_child(node), false, before));
+    } else {
+        FOR_EACH(struct node, factor, node->children)
+            splice_replace(&splice, factor, evaluate_first(scope, factor, true, before));
+    }
+    return splice_end(&splice, node);
 }
 
 static const char *checked_store(struct scope *scope, struct node *node, struct node *memory,
-                                 const struct value *place, const char *right)
+                                 const struct value *place)
 {
     bool updates = node->form == FORM_UPDATE;
+    struct node *source = child(node, 1);
+    g_autoptr(GString) before = g_string_new(NULL);
+    const char *right = !source ? NULL
+                        : updates && node_contains(source, may_write)
+                            ? evaluate_first(scope, source, false, before)
+                            : emit_escaping(scope, source);
     struct access access =
         begin_access(scope, memory, place, REWRITE_WRITES | (updates ? REWRITE_READS : 0));
-    g_autoptr(GString) before = g_string_new(access.declaration);
+    g_string_append(before, access.declaration);
     const char *target =
         emit_target(scope, child(node, 0), memory, format("(*%s)", access.pointer), before);
     const char *type = value_type(scope, child(node, 0));
@@ -153,27 +227,47 @@ static const char *checked_store(struct scope *scope, struct node *node, struct 
                       before->str, access.condition, target, stored, stored);
     const char *allowed = new_name(scope);
     const char *result = new_name(scope);
-    if (right && goes_first(child(node, 1))) {
-        const char *name = new_name(scope);
-        g_string_prepend(before,
-                         format("%s %s = (%s); ", value_type(scope, child(node, 1)), name, right));
-        right = name;
-    }
     return format(OPEN "%sbool %s = %s; %s %s = %s; %s %s = (%s); if (%s) %s = %s; %s" CLOSE,
                   before->str, allowed, access.condition, type, stored,
                   or_zero(scope, child(node, 0), allowed, target), type, result,
                   with_operands(scope, node, stored, right), allowed, target, stored, result);
 }
 
+static bool is_whole_statement(const struct node *node)
+{
+    const struct node *parent = node->parent;
+
+    return clang_isStatement(parent->kind) && parent->kind != CXCursor_ReturnStmt &&
+           !(parent->parent->kind == CXCursor_StmtExpr && node == last_child(parent));
+}
+
+/* A structure may be too large for each work-item to have a copy of it. */
+static const char *checked_copy(struct scope *scope, struct node *target, struct node *source)
+{
+    struct value from = emit_place(scope, source, true);
+    struct value to = emit_place(scope, target, true);
+    struct access reading = begin_access(scope, source, &from, REWRITE_READS);
+    struct access writing = begin_access(scope, target, &to, REWRITE_WRITES);
+
+    return format(OPEN "%s%sif (%s & %s) *%s = *%s" CLOSE, reading.declaration, writing.declaration,
+                  from.is_proven || source->foresights ? "1" : reading.condition,
+                  to.is_proven || target->foresights ? "1" : writing.condition, writing.pointer,
+                  reading.pointer);
+}
+
 struct value emit_store(struct scope *scope, struct node *node)
 {
     struct node *memory = whole_vector(child(node, 0));
-    struct value place = emit_place(scope, memory, true);
-    const char *right = child(node, 1) ? emit_escaping(scope, child(node, 1)) : NULL;
+    struct node *source = child(node, 1) ? stripped(child(node, 1)) : NULL;
 
+    if (source && node->shape == SHAPE_RECORD && node_is_place(source) &&
+        source->form != FORM_LITERAL_OBJECT && is_whole_statement(node))
+        return (struct value){.text = checked_copy(scope, memory, source)};
+    struct value place = emit_place(scope, memory, true);
     if (!place.is_proven && !memory->foresights)
-        return (struct value){.text = checked_store(scope, node, memory, &place, right)};
+        return (struct value){.text = checked_store(scope, node, memory, &place)};
     return (struct value){
-        .text = with_operands(scope, node,
-                              emit_target(scope, child(node, 0), memory, place.text, NULL), right)};
+        .text =
+            with_operands(scope, node, emit_target(scope, child(node, 0), memory, place.text, NULL),
+                          source ? emit_escaping(scope, child(node, 1)) : NULL)};
 }

@@ -63,7 +63,7 @@ struct value emit_call(struct scope *scope, struct node *call)
                    hidden->str);
     value.text = splice_end(&splice, call);
     if (value.range)
-        value.text = format("__extension__ (%s = " NULL_RANGE ", %s)", value.range, value.text);
+        value.text = format(" __extension__ (%s = " NULL_RANGE ", %s)", value.range, value.text);
     call->is_covered |= !scope->is_plain;
     return value;
 }

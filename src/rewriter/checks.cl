@@ -30,12 +30,20 @@ typedef struct {
 typedef struct {
     ulong start, size;
     uint region, space;
+    uint skew; /* of a member: how far it lies from the start of the whole */
 } vgcl_range;
 
-/* The ranges of the pointers that a work-item may find in memory, or make from integers. */
+#define VGCL_MOST_STORED 16
+
+/*
+ * The ranges of the pointers that a work-item may find in memory, or make from integers; and the
+ * very pointers that it has stored, unless there were too many or it has changed one in place.
+ */
 typedef struct {
-    uint count, is_open;
+    uint count, is_open, stored_count;
     vgcl_range ranges[VGCL_TABLE_SIZE];
+    ulong stored[VGCL_MOST_STORED];
+    vgcl_range stored_ranges[VGCL_MOST_STORED];
 } vgcl_table;
 
 /* A work-item's. `faults` has a bit for each slot that has counted it, and above those a count. */
@@ -95,7 +103,7 @@ VGCL_INLINE ulong vgcl_as_generic(ulong address, uint space)
 
 VGCL_INLINE vgcl_range vgcl_make(ulong start, uint space, ulong size, uint region)
 {
-    vgcl_range range = {start, size, region, space};
+    vgcl_range range = {start, size, region, space, 0};
 
     return range;
 }
@@ -143,9 +151,11 @@ VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, 
     outer = vgcl_seen_from(outer, address, space);
     bool inside = vgcl_holds(outer, address, size);
     uint region = (outer.region & ~VGCL_REGION_ARRAY) | array << VGCL_REGION_ARRAY_SHIFT;
+    vgcl_range range = vgcl_make(inside ? address : outer.start, space, inside ? size : outer.size,
+                                 inside ? region : outer.region);
 
-    return vgcl_make(inside ? address : outer.start, space, inside ? size : outer.size,
-                     inside ? region : outer.region);
+    range.skew = outer.skew + (uint)(range.start - outer.start);
+    return range;
 }
 
 VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table, ulong start, uint space, ulong size,
@@ -153,22 +163,74 @@ VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table, ulong start, uint 
 {
     uint at = 0;
 
-    while (at < table->count && (table->ranges[at].start != start ||
-                                 table->ranges[at].size != size || table->ranges[at].space != space))
+    while (at < table->count &&
+           !(table->ranges[at].space == space && vgcl_holds(table->ranges[at], start, size) &&
+             !(table->ranges[at].region & ~region & (VGCL_REGION_NO_READ | VGCL_REGION_NO_WRITE))))
         at++;
-    if (at == VGCL_TABLE_SIZE) {
+    if (at == VGCL_TABLE_SIZE)
         table->is_open = 1;
-        return;
-    }
-    table->count += at == table->count;
-    table->ranges[at] = vgcl_make(start, space, size, region);
+    else if (at == table->count)
+        table->ranges[table->count++] = vgcl_make(start, space, size, region);
 }
 
-/* For a pointer that goes where its range cannot follow. */
-VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range)
+/* For memory that a pointer without a range may come to point to. */
+VGCL_INLINE void vgcl_expose(__private vgcl_work *vgcl, vgcl_range range)
 {
     if (vgcl->table && range.size)
         vgcl_add_to_table(vgcl->table, range.start, range.space, range.size, range.region);
+}
+
+VGCL_INLINE ulong vgcl_identify(ulong address, uint space)
+{
+    return VGCL_HAS_GENERIC && space != 1 ? vgcl_as_generic(address, space) : address ^ (ulong)space << 62;
+}
+
+VGCL_RARE uint vgcl_find_stored(__private vgcl_table *table, ulong pointer)
+{
+    uint at = 0;
+
+    while (at < min(table->stored_count, (uint)VGCL_MOST_STORED) && table->stored[at] != pointer)
+        at++;
+    return at;
+}
+
+/* For a pointer that goes to memory. One array's end may be another's start, and is then neither. */
+VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range, ulong address, uint space)
+{
+    __private vgcl_table *table = vgcl->table;
+
+    vgcl_expose(vgcl, range);
+    if (!table || table->stored_count > VGCL_MOST_STORED)
+        return;
+    uint at = vgcl_find_stored(table, vgcl_identify(address, space));
+    bool is_new = at == table->stored_count;
+    table->stored_count += is_new;
+    if (at == VGCL_MOST_STORED)
+        return;
+    table->stored[at] = vgcl_identify(address, space);
+    if (is_new)
+        table->stored_ranges[at] = range;
+    else if (table->stored_ranges[at].start != range.start ||
+             table->stored_ranges[at].size != range.size ||
+             table->stored_ranges[at].region != range.region)
+        table->stored_ranges[at] = VGCL_UNKNOWN;
+}
+
+VGCL_INLINE void vgcl_forget_stored(__private vgcl_work *vgcl)
+{
+    if (vgcl->table)
+        vgcl->table->stored_count = VGCL_MOST_STORED + 1;
+}
+
+/* The range of a pointer that comes from the work-item's private memory. */
+VGCL_INLINE vgcl_range vgcl_recall(__private vgcl_work *vgcl, ulong address, uint space)
+{
+    __private vgcl_table *table = vgcl->table;
+
+    if (!table || table->stored_count > VGCL_MOST_STORED)
+        return VGCL_UNKNOWN;
+    uint at = vgcl_find_stored(table, vgcl_identify(address, space));
+    return at < table->stored_count ? table->stored_ranges[at] : VGCL_UNKNOWN;
 }
 
 /* The variable of the program's that has this address. It is defined after them all. */
@@ -288,8 +350,8 @@ VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, uint i
 
 /* Returns the work-item's new `faults`, with VGCL_ALLOWED if the access is to be made after all. */
 VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *table, ulong faults,
-                           uint item, ulong start, ulong extent, uint region, ulong address,
-                           ulong size, uint rule, uint site)
+                           uint item, ulong start, ulong extent, uint region, uint skew,
+                           ulong address, ulong size, uint rule, uint site)
 {
     vgcl_range range = vgcl_make(start, rule & 3, extent, region);
     uint mask = VGCL_ALIGNMENT_MASK(rule);
@@ -315,7 +377,7 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
         distance += size - range.size;
     } else if (range.region & VGCL_FORBIDDEN(rule)) {
         problem = VGCL_PROBLEM_FORBIDDEN;
-    } else if ((distance & mask) && (address & mask)) {
+    } else if (((distance + skew) & mask) && (address & mask)) {
         problem = VGCL_PROBLEM_MISALIGNED;
         size = mask + 1;
     } else {
@@ -323,7 +385,9 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
     }
     faults = vgcl_record(report, faults, item, site * VGCL_PROBLEMS + problem, range, distance,
                          vgcl_saturate(size));
-    if (problem == VGCL_PROBLEM_UNPROVEN)
+    /* Reading a buffer that was meant only for writing can do no harm. */
+    if (problem == VGCL_PROBLEM_UNPROVEN ||
+        (problem == VGCL_PROBLEM_FORBIDDEN && !(range.region & VGCL_REGION_NO_WRITE)))
         return faults | VGCL_ALLOWED;
     return faults < VGCL_MANY_FAULTS ? faults + VGCL_ONE_FAULT : faults;
 }
@@ -335,7 +399,7 @@ VGCL_INLINE bool vgcl_is_plainly_fine(vgcl_range range, ulong address, ulong siz
 {
     range = vgcl_seen_from(range, address, rule & 3);
     return !(range.region & VGCL_FORBIDDEN(rule)) & vgcl_holds(range, address, size) &
-           !((address - range.start) & VGCL_ALIGNMENT_MASK(rule));
+           !(((uint)(address - range.start) + range.skew) & VGCL_ALIGNMENT_MASK(rule));
 }
 
 /* Returns whether to make the access. */
@@ -346,7 +410,7 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
         return true;
     range = vgcl_seen_from(range, address, rule & 3);
     ulong verdict = vgcl_judge(vgcl->report, vgcl->table, vgcl->faults, vgcl->item, range.start,
-                               range.size, range.region, address, size, rule, site);
+                               range.size, range.region, range.skew, address, size, rule, site);
     vgcl->faults = verdict & ~VGCL_ALLOWED;
     return verdict >> 63;
 }
@@ -360,6 +424,13 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
     vgcl_is_plainly_fine(range, vgcl_address(pointer), sizeof *(pointer), \
                          VGCL_RULE(forbidden, (uint) __alignof__(*(pointer)), vgcl_space(pointer)))
 
+#define VGCL_INDEX(index, length, array, site) \
+    vgcl_check(vgcl, vgcl_make(0, 0, length, (array) << VGCL_REGION_ARRAY_SHIFT), index, 1, 0, site)
+
+/* Moves a loop's counter to its last value. Returns whether it gets there without wrapping. */
+#define VGCL_SKIP_TO(counter, first, last) \
+    ((counter) = (last), ((counter) == (last)) & ((first) <= (counter)) & ((counter) < 0x40000000))
+
 /* ---- Images. A coordinate is checked as an address in a range of pixels. */
 
 #define VGCL_ADDRESSING \
@@ -370,10 +441,16 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
                   ((bits)&CLK_NORMALIZED_COORDS_TRUE ? VGCL_SAMPLER_NORMALISED : 0),        \
               0)
 
+/* A kernel may have a variable named floor. */
+VGCL_INLINE float vgcl_floor(float value)
+{
+    return floor(value);
+}
+
 #define VGCL_PIXEL(image, coordinate, extent, site) \
     vgcl_check(vgcl, vgcl_make(0, 0, extent, (image).region), (ulong)(long)(coordinate), 1, 0, site)
 #define VGCL_SAMPLE(sampler, coordinate, extent) \
-    floor((coordinate) * ((sampler).size & VGCL_SAMPLER_NORMALISED ? (float)(extent) : 1.0f))
+    vgcl_floor((coordinate) * ((sampler).size & VGCL_SAMPLER_NORMALISED ? (float)(extent) : 1.0f))
 
 /* ---- A kernel's start */
 
@@ -390,5 +467,5 @@ VGCL_INLINE uint vgcl_item(void)
     vgcl_table vgcl_own_table;                                                            \
     vgcl_work vgcl_own = {vgcl_output, (looks_up) ? &vgcl_own_table : 0, 0, vgcl_item()}; \
     __private vgcl_work *const vgcl = &vgcl_own;                                          \
-    vgcl_own_table.count = 0;                                                             \
+    vgcl_own_table.count = vgcl_own_table.stored_count = 0;                                       \
     vgcl_own_table.is_open = VGCL_IS_OPEN || (is_called);

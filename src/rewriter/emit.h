@@ -10,7 +10,7 @@
 #include "rewriter/program.h"
 
 /* A wrapper starts with no parenthesis, which after a vector's type would begin a literal. */
-#define OPEN "__extension__ ({ "
+#define OPEN " __extension__ ({ "
 #define CLOSE "; })"
 
 #define NULL_RANGE "VGCL_NULL"
@@ -105,6 +105,11 @@ const char *range_of_variable(const struct scope *scope, const struct node *decl
 
 struct value emit_read(struct scope *scope, struct node *place);
 
+struct value emit_component(struct scope *scope, struct node *node);
+
+/* A subscript's index into a vector, or into an array that has no address. A bad one becomes 0. */
+const char *emit_index(struct scope *scope, struct node *subscript, struct node *whole);
+
 /* An assignment or an update of anything but a variable that has a range variable. */
 struct value emit_store(struct scope *scope, struct node *node);
 
@@ -149,7 +154,7 @@ const char *emit_loop(struct scope *scope, struct node *loop);
 /* ---- functions.c */
 
 /* A declaration of one of the program's functions, with its hidden parameters and any body. */
-const char *emit_function(struct scope *scope, struct node *declaration);
+void splice_function(struct scope *scope, struct splice *splice, struct node *declaration);
 
 /* The whole unit. It needs the prologue before it, which is known once all units are written. */
 const char *emit_unit(struct program *program, const struct unit *unit, struct node *root);

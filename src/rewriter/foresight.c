@@ -5,22 +5,24 @@
 
 #define LONGEST_CHECKS 16384
 
-static void find_changes(GHashTable *changed, struct node *node)
+static void find_changes(struct foresight *foresight, struct node *node)
 {
     if (node->kind == CXCursor_VarDecl)
-        g_hash_table_add(changed, node);
+        g_hash_table_add(foresight->changed, node);
+    else
+        foresight->declares_types |= clang_isDeclaration(node->kind) != 0;
     if (node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE)
-        g_hash_table_add(changed, whole_vector(child(node, 0))->declaration);
+        g_hash_table_add(foresight->changed, whole_vector(child(node, 0))->declaration);
     FOR_EACH(struct node, each, node->children)
-        find_changes(changed, each);
+        find_changes(foresight, each);
 }
 
 struct foresight foresight_new(struct scope *scope, struct node *code)
 {
     struct foresight foresight = {scope, g_hash_table_new(NULL, NULL), g_ptr_array_new(),
-                                  g_string_new(NULL)};
+                                  g_string_new(NULL), false};
 
-    find_changes(foresight.changed, code);
+    find_changes(&foresight, code);
     return foresight;
 }
 
@@ -28,6 +30,19 @@ bool foresight_is_steady(const struct foresight *foresight, const struct node *v
 {
     return variable && variable->is_automatic && !variable->is_address_taken &&
            !g_hash_table_contains(foresight->changed, variable);
+}
+
+static bool mentions_changed(const struct foresight *foresight, const struct node *node)
+{
+    FOR_EACH(const struct node, each, node->children)
+        if (mentions_changed(foresight, each))
+            return true;
+    return node->declaration && g_hash_table_contains(foresight->changed, node->declaration);
+}
+
+bool foresight_constant(const struct foresight *foresight, const struct node *node, int64_t *value)
+{
+    return !mentions_changed(foresight, node) && node_constant(node, value);
 }
 
 /* 0 if it is not accessed as a whole. */
@@ -52,7 +67,7 @@ static unsigned uses_of(const struct node *place)
 
 void foresight_add(struct foresight *foresight, struct node *code, place_test *is_known)
 {
-    if (code->form == FORM_UNEVALUATED)
+    if (code->form == FORM_UNEVALUATED || foresight->declares_types)
         return;
     FOR_EACH(struct node, each, code->children)
         foresight_add(foresight, each, is_known);
@@ -87,7 +102,7 @@ bool is_at_fixed_offset(const struct foresight *foresight, struct node *place)
     int64_t index = 0;
 
     if ((!node_is_indirection(place) && place->form != FORM_DOT) ||
-        (is_subscript && !node_constant(subscript_index(place), &index)))
+        (is_subscript && !foresight_constant(foresight, subscript_index(place), &index)))
         return false;
     struct node *base = stripped(is_subscript ? subscript_base(place) : child(place, 0));
     if (base->shape == SHAPE_POINTER)

@@ -13,6 +13,7 @@ struct foresight {
     GHashTable *changed; /* the set of variables that the code declares or assigns */
     GPtrArray *places;   /* whose checks can be made ahead */
     GString *checks;     /* each starts with " & " */
+    bool declares_types;
 };
 
 /* Has the variables that `code` changes, and no places yet. */
@@ -20,6 +21,9 @@ struct foresight foresight_new(struct scope *scope, struct node *code);
 
 /* Whether the variable has one value throughout the code. It may be NULL. */
 bool foresight_is_steady(const struct foresight *foresight, const struct node *variable);
+
+/* As node_constant(), for an expression that means the same ahead of the code. */
+bool foresight_constant(const struct foresight *foresight, const struct node *node, int64_t *value);
 
 /* Adds the places that the code accesses, and whose addresses the test says are known ahead. */
 typedef bool place_test(const struct foresight *foresight, struct node *place);

@@ -73,22 +73,36 @@ static void receive_range(const struct scope *scope, const struct node *paramete
         g_string_append_printf(scope->ranges, "vgcl_range %s = %s; ", variable, range);
     else
         flow_use(parameter->flow, REWRITE_READS | REWRITE_MAY_WRITE);
-    if (is_pointer && (scope->function->is_kernel || !variable))
-        g_string_append_printf(scope->ranges, "vgcl_escape(vgcl, %s); ", range);
+    if (is_pointer && !variable)
+        g_string_append_printf(scope->ranges, "vgcl_escape(vgcl, %s, VGCL_WHERE(%s)); ", range,
+                               name);
+    else if (is_pointer && scope->function->is_kernel)
+        g_string_append_printf(scope->ranges, "vgcl_expose(vgcl, %s); ", variable);
+}
+
+static bool is_misread(const struct node *node)
+{
+    return (node->kind == CXCursor_UnaryOperator || node->kind == CXCursor_BinaryOperator) &&
+           *node->operator!= '_' && node->operator[strspn(node->operator, "+-*/%&|^~!<>=,")];
+}
+
+static bool is_evaluated(const struct node *parent, const struct node *node)
+{
+    if (parent->kind == CXCursor_VarDecl)
+        return node == parent->initialiser && parent->is_automatic;
+    if (parent->form == FORM_CAST || parent->kind == CXCursor_CaseStmt)
+        return node == last_child(parent);
+    return !clang_isDeclaration(parent->kind) && parent->form != FORM_UNEVALUATED;
 }
 
 /* Whatever the passes have not dealt with is a gap, so that none can be silent. */
 static void audit(const struct scope *scope, const struct node *node)
 {
-    if (node->form == FORM_UNEVALUATED)
-        return;
-    if ((node_is_indirection(node) || node->form == FORM_CALL) && !node->is_covered)
+    if (((node_is_indirection(node) || node->form == FORM_CALL) && !node->is_covered) ||
+        is_misread(node))
         add_gap(scope, node, "an expression");
     FOR_EACH(const struct node, each, node->children)
-        if (node->kind == CXCursor_VarDecl
-                ? each == node->initialiser && node->is_automatic
-                : !clang_isDeclaration(node->kind) &&
-                      (node->form != FORM_CAST || each == last_child(node)))
+        if (is_evaluated(node, each))
             audit(scope, each);
 }
 
@@ -150,6 +164,17 @@ static const char *add_checked_copy(const struct scope *scope, const struct node
                                                               : format("return %s;", call);
 }
 
+/* A pragma on floating-point arithmetic has to stay first in its block. */
+static const char *starting_with(const char *statements, const char *block)
+{
+    const char *rest = block + strlen("{");
+
+    while (g_regex_match_simple("\\s*#pragma (\\w+ FP_CONTRACT|clang fp)", rest,
+                                G_REGEX_RAW | G_REGEX_ANCHORED, 0))
+        rest = strchr(strchr(rest, '#'), '\n') + 1;
+    return format("%.*s %s%s", (int)(rest - block), block, statements, rest);
+}
+
 /* `before` gets what has to be defined ahead of the function. */
 static const char *emit_body(struct scope scope, const struct node *definition, GString *before)
 {
@@ -160,7 +185,7 @@ static const char *emit_body(struct scope scope, const struct node *definition, 
         return plain(&scope, body);
     begin_body(&scope, definition);
     const char *checked = emit_children(&scope, body);
-    checked = format("{ %s%s", scope.ranges->str, checked + 1);
+    checked = starting_with(scope.ranges->str, checked);
     audit(&scope, body);
 
     struct foresight foresight = foresight_new(&scope, body);
@@ -170,24 +195,38 @@ static const char *emit_body(struct scope scope, const struct node *definition, 
         return checked;
     begin_body(&scope, definition);
     const char *unchecked = foresight_emit(&foresight, body);
-    return format("{ %sif (!(1%s)) %s%s", scope.ranges->str, foresight.checks->str,
-                  add_checked_copy(&scope, definition, checked, before), unchecked + 1);
+    const char *detour = add_checked_copy(&scope, definition, checked, before);
+    return starting_with(
+        format("%sif (!(1%s)) %s", scope.ranges->str, foresight.checks->str, detour), unchecked);
 }
 
-const char *emit_function(struct scope *scope, struct node *declaration)
+/* A function now records faults, so it must not promise to have no effects. */
+static void splice_attributes(struct splice *splice, const struct node *declaration, unsigned end)
+{
+    FOR_EACH(const struct node, each, declaration->children)
+        if ((each->kind == CXCursor_PureAttr || each->kind == CXCursor_ConstAttr) &&
+            each->end <= end)
+            splice_replace(splice, each, "unused");
+}
+
+void splice_function(struct scope *scope, struct splice *splice, struct node *declaration)
 {
     struct function *function = program_function(scope->program, declaration);
     struct node place = place_for_parameters(scope, declaration);
-    struct splice splice = splice_begin(scope, declaration);
     g_autoptr(GString) before = g_string_new(NULL);
+    const char *body =
+        clang_isCursorDefinition(declaration->cursor)
+            ? emit_body((struct scope){scope->program, scope->unit, .function = function},
+                        declaration, before)
+            : NULL;
 
-    splice_replace(&splice, &place, hidden_parameters(function, declaration));
-    if (clang_isCursorDefinition(declaration->cursor))
-        splice_replace(&splice, last_child(declaration),
-                       emit_body((struct scope){scope->program, scope->unit, .function = function},
-                                 declaration, before));
-    const char *text = splice_end(&splice, declaration);
-    return format("%s%s", before->str, text);
+    splice_replace(splice, &(struct node){.begin = declaration->begin, .end = declaration->begin},
+                   before->str);
+    splice_attributes(splice, declaration, place.begin);
+    splice_replace(splice, &place, hidden_parameters(function, declaration));
+    splice_attributes(splice, declaration, body ? last_child(declaration)->begin : G_MAXUINT);
+    if (body)
+        splice_replace(splice, last_child(declaration), body);
 }
 
 static bool is_pointer_to_literal(const struct node *node)

@@ -148,6 +148,24 @@ const struct line *unit_line_at(const struct unit *unit, unsigned offset)
     return lines + low;
 }
 
+void unit_replace_all(struct unit *unit, const GArray *offsets, const char *old, const char *new)
+{
+    const unsigned *at = (const void *)offsets->data;
+    GString *text = g_string_new(NULL);
+    size_t copied = 0;
+
+    for (guint i = 0; i < offsets->len; copied = at[i++] + strlen(old))
+        g_string_append(g_string_append_len(text, unit->text + copied, (gssize)(at[i] - copied)),
+                        new);
+    unit->text = g_string_free(g_string_append(text, unit->text + copied), FALSE);
+    for (guint i = 0, before = 0; i < unit->lines->len; i++) {
+        struct line *line = &g_array_index(unit->lines, struct line, i);
+        while (before < offsets->len && at[before] < line->offset)
+            before++;
+        line->offset += before * (unsigned)(strlen(new) - strlen(old));
+    }
+}
+
 /* Where each line of the content starts. */
 static const GPtrArray *starts_of(const char *content)
 {

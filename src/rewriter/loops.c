@@ -47,9 +47,9 @@ static bool is_invariant(const struct counting *counting, struct node *node)
     if (node->form == FORM_BINARY && is_operator(node, " + - * & | ^ << >> "))
         return is_invariant(counting, child(node, 0)) && is_invariant(counting, child(node, 1));
     if (node->form == FORM_BINARY && is_operator(node, " / % "))
-        return is_invariant(counting, child(node, 0)) && node_constant(child(node, 1), &constant) &&
-               constant > 0;
-    return node_constant(node, &constant);
+        return is_invariant(counting, child(node, 0)) &&
+               foresight_constant(&counting->foresight, child(node, 1), &constant) && constant > 0;
+    return foresight_constant(&counting->foresight, node, &constant);
 }
 
 static bool is_wide(const struct node *node)
@@ -154,14 +154,18 @@ static const char *in_two_versions(const struct counting *counting, const char *
 {
     struct scope *scope = counting->foresight.scope;
     const char *pragma = pragma_before(scope, counting->loop);
+    const char *counter = node_name(counting->counter);
+    const char *first = new_name(scope);
     const char *fine = new_name(scope);
     const char *checks = counting->foresight.checks->str;
     const char *unchecked = foresight_emit(&counting->foresight, counting->loop);
 
-    return format("if (" OPEN "%s; bool %s = 1%s; %s = (%s) - %d; %s%s; })) { %s%s; } else %s%s",
-                  plain(scope, counting->start), fine, checks, node_name(counting->counter),
-                  plain(scope, child(counting->condition, 1)), !counting->condition->operator[1],
-                  fine, checks, pragma, unchecked, pragma, checked);
+    return format(" if (" OPEN "%s; __typeof__((0, %s)) %s = %s; bool %s = 1%s; "
+                  "%s &= VGCL_SKIP_TO(%s, %s, (%s) - %d); %s%s; })) { %s%s; } else %s%s",
+                  plain(scope, counting->start), counter, first, counter, fine, checks, fine,
+                  counter, first, plain(scope, child(counting->condition, 1)),
+                  !counting->condition->operator[1], fine, checks, pragma, unchecked, pragma,
+                  checked);
 }
 
 static bool reads_memory(const struct node *node)
@@ -178,7 +182,7 @@ static const char *emit_search(struct scope *scope, struct node *loop)
     FOR_EACH(struct node, each, loop->children) {
         const char *text = emit_node(scope, each);
         if (each == body)
-            text = format("if (!VGCL_GOES_ON) break; else %s", text);
+            text = format(" if (!VGCL_GOES_ON) break; else %s", text);
         splice_replace(&splice, each, text);
     }
     return splice_end(&splice, loop);
@@ -188,9 +192,10 @@ static bool may_search(const struct counting *counting)
 {
     struct node *loop = counting->loop;
 
-    if (loop->kind == CXCursor_ForStmt && loop->children->len == 4)
-        return node_contains(child(loop, 1), reads_memory) ||
-               !is_operator(stripped(child(loop, 1)), " < <= > >= ");
+    if (loop->kind == CXCursor_ForStmt && loop->children->len == 4 &&
+        is_operator(stripped(child(loop, 1)), " < <= > >= ") &&
+        !node_contains(child(loop, 1), reads_memory) && is_operator(child(loop, 2), " ++ -- "))
+        return false;
     return node_contains(loop, reads_memory) &&
            !(loop->kind == CXCursor_DoStmt && node_constant(child(loop, 1), &(int64_t){0}));
 }

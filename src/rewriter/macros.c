@@ -13,6 +13,12 @@
 #define NEWEST_VERSION 300 /* that Clang is sure to know */
 #define GENERIC_MACRO "__opencl_c_generic_address_space"
 
+/* Stands for a test such as __has_builtin(NAME), with that operator and then the name after it. */
+#define ASKED "VGCL"
+
+static const char *const operators[] = {"__has_builtin", "__has_attribute", "__has_extension",
+                                        "__has_feature"};
+
 static GRegex *compile(const char *pattern)
 {
     return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL);
@@ -82,7 +88,8 @@ static void scan_file(const struct scan *scan, const char *content, GString *con
 {
     g_autoptr(GRegex) directive =
         compile("^[^\\w\\n#]*#[ \\t]*(define|(?:el)?if(?:n?def)?)\\b(.*)");
-    g_autoptr(GRegex) reserved = compile("\\b__[A-Z]\\w*");
+    g_autoptr(GRegex) reserved =
+        compile("\\b(__[A-Z]|(S?CHAR|U?(CHAR|SHRT|INT|LONG)|FLT|DBL|HALF|M)_[A-Z0-9])\\w*");
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *text = simplify(content);
 
@@ -95,13 +102,50 @@ static void scan_file(const struct scan *scan, const char *content, GString *con
         else
             g_string_append_printf(conditions, " %s", rest);
     }
-    /* Clang may lack one of these, and could then not parse the code that uses it. */
+    /*
+     * Clang may lack a reserved name, and could then not parse the code that uses it. And a macro
+     * that quotes or pastes its argument needs that expanded already.
+     */
     g_clear_pointer(&match, g_match_info_unref);
     for (g_regex_match(reserved, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 0);
         g_string_append_printf(conditions, " %s", name);
     }
+}
+
+static bool mentions(const struct unit *unit, const char *word)
+{
+    for (GList *each = g_hash_table_get_values(unit->files); each; each = each->next)
+        if (each->data && strstr(each->data, word))
+            return true;
+    return false;
+}
+
+/* A macro may pass any tested name on to such an operator. */
+static void add_operators(const struct scan *scan, const struct unit *unit)
+{
+    const GList *names = g_hash_table_get_keys(scan->tested);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
+        for (const GList *each = mentions(unit, operators[i]) ? names : NULL; each;
+             each = each->next)
+            g_hash_table_add(scan->tested,
+                             (void *)format(ASKED "%s_%s", operators[i], (char *)each->data));
+}
+
+static void write_question(GString *probe, const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
+        const char *prefix = format(ASKED "%s_", operators[i]);
+        const char *operand = g_str_has_prefix(name, prefix) ? name + strlen(prefix) : NULL;
+        if (operand)
+            g_string_append_printf(
+                probe, "#if defined %s && !defined %s\n#if %s(%s)\n#define %s 1\n#endif\n#endif\n",
+                operators[i], operand, operators[i], operand, name);
+    }
+    g_string_append_printf(probe, "#ifdef %s\n\"%s\" VGCL_EXPAND(%s) \"\\n\"\n#endif\n", name, name,
+                           name);
 }
 
 /* In order, so that equal units make equal probes. */
@@ -121,6 +165,7 @@ static GList *names_to_ask(const struct unit *unit)
     for (GList *each = g_hash_table_get_keys(unit->options.quoted); each; each = each->next)
         g_string_append_printf(conditions, " %s", (char *)each->data);
     add_names(&scan, name, conditions->str);
+    add_operators(&scan, unit);
     for (GList *each = g_hash_table_get_keys(scan.tested); each; each = each->next)
         if (!g_hash_table_contains(unit->macros, each->data) &&
             !g_hash_table_contains(unit->options.defined, each->data))
@@ -135,11 +180,8 @@ static const char *write_probe(const GList *names)
                                   "#define VGCL_EXPAND(x) VGCL_QUOTE((x))\n"
                                   "__constant char vgcl_text[] =\n");
 
-    for (; names; names = names->next) {
-        const char *name = names->data;
-        g_string_append_printf(probe, "#ifdef %s\n\"%s\" VGCL_EXPAND(%s) \"\\n\"\n#endif\n", name,
-                               name, name);
-    }
+    for (; names; names = names->next)
+        write_question(probe, names->data);
     g_string_append_printf(probe,
                            "\".\";\n"
                            "__kernel void " REWRITE_PROBE_KERNEL "(__global char *vgcl_out) {\n"
@@ -198,6 +240,9 @@ const char *macros_prelude(const struct unit *unit)
     g_autoptr(GRegex) word = compile("(?<![\\w.])[A-Za-z_]");
     GString *prelude = g_string_new(NULL);
 
+    for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
+        g_string_append_printf(prelude, "#undef %s\n#define %s(x) " ASKED "%s_##x\n", operators[i],
+                               operators[i], operators[i]);
     for (GList *each = g_hash_table_get_keys(unit->macros); each; each = each->next) {
         const char *name = each->data;
         const char *definition = g_hash_table_lookup(unit->macros, name);

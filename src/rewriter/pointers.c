@@ -60,11 +60,28 @@ static const char *escape(struct scope *scope, struct node *node, const struct v
     const char *name = new_name(scope);
     enum shape shape = stripped(node)->shape;
 
-    if ((shape != SHAPE_POINTER && shape != SHAPE_ARRAY) || !value->range || value->is_null)
+    if ((shape != SHAPE_POINTER && shape != SHAPE_ARRAY) || value->is_null)
         return value->text;
     flow_use(value->flow, REWRITE_READS | REWRITE_MAY_WRITE);
     return followed_by(scope, node, value->text, name,
-                       format("vgcl_escape(vgcl, %s)", value->range));
+                       format("vgcl_escape(vgcl, %s, VGCL_WHERE(%s))",
+                              value->range ? value->range : "VGCL_UNKNOWN", name));
+}
+
+/* Only a work-item's own memory has no pointers but those that it has stored. */
+static struct value recall(struct scope *scope, struct node *node, struct value value)
+{
+    unsigned space = clang_getAddressSpace(node->type);
+
+    if (node->shape != SHAPE_POINTER || value.range ||
+        (space >= SPACE_GLOBAL && space <= SPACE_CONSTANT))
+        return value;
+    const char *name = new_name(scope);
+    scope->function->looks_up = true;
+    value.range = new_range(scope);
+    value.text = followed_by(scope, node, value.text, name,
+                             format("%s = vgcl_recall(vgcl, VGCL_WHERE(%s))", value.range, name));
+    return value;
 }
 
 const char *emit_escaping(struct scope *scope, struct node *node)
@@ -82,18 +99,24 @@ static enum CXVisitorResult note_field(CXCursor field, CXClientData last)
     return CXVisit_Continue;
 }
 
-/* The arrays of a union overlap on purpose, and a short last one stands for a flexible one. */
-static bool is_bounded_member(const struct node *member)
+/*
+ * How many bytes a member array may be used for, as an expression of its address; or NULL for all
+ * that its structure has. A union's arrays overlap on purpose, and a short last one is flexible.
+ */
+static const char *room_of_member(const struct node *member, const char *address)
 {
     CXCursor field = clang_getCursorReferenced(member->cursor);
     CXCursor record = clang_getCursorSemanticParent(field);
     CXCursor last = clang_getNullCursor();
 
-    if ((member->form != FORM_DOT && member->form != FORM_ARROW) ||
-        clang_getCursorKind(record) != CXCursor_StructDecl)
-        return false;
+    if (member->form != FORM_DOT && member->form != FORM_ARROW)
+        return NULL;
+    bool is_union = clang_getCursorKind(record) == CXCursor_UnionDecl;
     clang_Type_visitFields(clang_getCursorType(record), note_field, &last);
-    return clang_getArraySize(member->type) > (clang_equalCursors(field, last) ? 1 : 0);
+    if (clang_getArraySize(member->type) <= (is_union || clang_equalCursors(field, last)))
+        return NULL;
+    return is_union ? format("%lld", clang_Type_getSizeOf(clang_getCursorType(record)))
+                    : format("sizeof *%s", address);
 }
 
 /* `is_accessed` promises that only an element which surely exists will be. */
@@ -102,17 +125,18 @@ static struct value decay(struct scope *scope, struct node *array, bool is_acces
     struct value place = emit_place(scope, array, is_accessed);
     struct node *inner = stripped(array);
     bool is_literal = inner->form == FORM_LITERAL_OBJECT;
-
-    if (is_accessed || (!is_literal && !is_bounded_member(inner)))
-        return place;
     const char *name = new_name(scope);
+    const char *room = is_accessed ? NULL : room_of_member(inner, name);
+
+    if (is_accessed || (!is_literal && !room))
+        return place;
     const char *range = new_range(scope);
     const char *label = is_literal ? "a literal" : node_name(inner);
     const char *made =
         !place.range && place.is_proven
             ? range_of_literal(scope, name, label)
-            : format("vgcl_narrow(%s, VGCL_WHERE(%s), sizeof *%s, %u)", range_of(scope, &place),
-                     name, name, program_array(scope->program, label));
+            : format("vgcl_narrow(%s, VGCL_WHERE(%s), %s, %u)", range_of(scope, &place), name, room,
+                     program_array(scope->program, label));
 
     place.text = format(OPEN "%s %s = &(%s); %s = %s; &(*%s)[0]" CLOSE, address_type(scope, array),
                         name, place.text, range, made, name);
@@ -128,10 +152,14 @@ static struct value emit_subscript(struct scope *scope, struct node *node, bool 
     int64_t at = 0;
     bool exists =
         array && node_constant(index, &at) && at >= 0 && at < clang_getArraySize(array->type);
-    struct value place =
-        array ? decay(scope, array, is_accessed && exists) : emit_value(scope, base);
+    /* An array in a result has no address that would outlast its check. */
+    bool is_in_result = array && !node_is_place(array);
+    exists |= is_in_result;
+    struct value place = array ? decay(scope, array, is_in_result || (is_accessed && exists))
+                               : emit_value(scope, base);
     const char *base_text = array ? with_part(scope, base, array, place.text) : place.text;
-    const char *index_text = emit_value(scope, index).text;
+    const char *index_text =
+        is_in_result ? emit_index(scope, node, array) : emit_value(scope, index).text;
     struct splice splice = splice_begin(scope, node);
 
     FOR_EACH(const struct node, each, node->children)
@@ -217,6 +245,21 @@ static struct value emit_conversion(struct scope *scope, struct node *node)
     return value;
 }
 
+/* Whether an operation on integers gives an address if its left operand is one, and not an offset.
+ */
+static bool keeps_address(const struct node *node)
+{
+    struct node *right = stripped(child(node, 1));
+    int64_t number = 0;
+    bool is_constant = node_constant(child(node, 1), &number);
+
+    if (strcmp(node->operator, "&") == 0)
+        return is_constant ? number < 0 : strcmp(right->operator, "~") == 0;
+    if (strcmp(node->operator, "-") == 0)
+        return is_constant || clang_Type_getSizeOf(right->type) < clang_Type_getSizeOf(node->type);
+    return strcmp(node->operator, "+") == 0 || strcmp(node->operator, "|") == 0;
+}
+
 static struct value emit_binary(struct scope *scope, struct node *node)
 {
     struct value left = emit_value(scope, child(node, 0));
@@ -228,7 +271,7 @@ static struct value emit_binary(struct scope *scope, struct node *node)
         value = right;
     else if (node->shape == SHAPE_POINTER)
         value = child(node, 0)->shape == SHAPE_POINTER ? left : right;
-    else if (!node->operator[1] && strchr("+-&|", *node->operator) && !right.range)
+    else if (!right.range && keeps_address(node))
         value = left;
     else if (strcmp(node->operator, "+") == 0 && !left.range)
         value = right;
@@ -253,7 +296,7 @@ static struct value emit_selection(struct scope *scope, struct node *node)
                        keeping_range(scope, child(node, i), &arm, value.range));
     }
     value.text =
-        format("__extension__ (%s = " NULL_RANGE ", %s)", value.range, splice_end(&splice, node));
+        format(" __extension__ (%s = " NULL_RANGE ", %s)", value.range, splice_end(&splice, node));
     return value;
 }
 
@@ -262,6 +305,9 @@ static struct value emit_change(struct scope *scope, struct node *node)
     const struct node *variable = stripped(child(node, 0))->declaration;
     struct value value = {.range = range_variable(variable)};
 
+    if (!value.range && node->form == FORM_UPDATE && node->shape == SHAPE_POINTER)
+        return (struct value){.text = format(" __extension__ (vgcl_forget_stored(vgcl), %s)",
+                                             emit_store(scope, node).text)};
     if (!value.range)
         return emit_store(scope, node);
     value.flow = variable->flow;
@@ -274,7 +320,7 @@ static struct value emit_change(struct scope *scope, struct node *node)
     value.text = with_part(scope, node, child(node, 1),
                            keeping_range(scope, child(node, 1), &right, value.range));
     if (right.is_null)
-        value.text = format("__extension__ (%s = " NULL_RANGE ", %s)", value.range, value.text);
+        value.text = format(" __extension__ (%s = " NULL_RANGE ", %s)", value.range, value.text);
     return value;
 }
 
@@ -287,7 +333,8 @@ struct value emit_value(struct scope *scope, struct node *node)
     }
     switch (node->form) {
     case FORM_NAME:
-        return emit_name(scope, node);
+        return node->declaration ? recall(scope, node, emit_name(scope, node))
+                                 : emit_name(scope, node);
     case FORM_TRANSPARENT:
     case FORM_CAST:
         return emit_conversion(scope, node);
@@ -295,7 +342,9 @@ struct value emit_value(struct scope *scope, struct node *node)
     case FORM_DEREFERENCE:
     case FORM_ARROW:
     case FORM_DOT:
-        return emit_read(scope, node);
+        return recall(scope, node, emit_read(scope, node));
+    case FORM_COMPONENT:
+        return emit_component(scope, node);
     case FORM_ADDRESS:
         return emit_address(scope, node);
     case FORM_ASSIGNMENT:

@@ -92,7 +92,7 @@ static void rewrite(GString *reply, const GPtrArray *units, const struct device 
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
 
-    FOR_EACH(const struct unit, unit, units)
+    FOR_EACH(struct unit, unit, units)
         g_ptr_array_add(roots, tree_parse(unit, device));
     struct program *program = program_new(roots);
     for (guint i = 0; i < units->len; i++)

@@ -31,7 +31,7 @@ static void splice_declaration(struct scope *scope, struct splice *splice, struc
 {
     if (declaration->kind == CXCursor_FunctionDecl) {
         if (program_function(scope->program, declaration) && declaration->end > splice->at)
-            splice_replace(splice, declaration, emit_function(scope, declaration));
+            splice_function(scope, splice, declaration);
         return;
     }
     FOR_EACH(struct node, each, declaration->children) {
@@ -85,7 +85,7 @@ static const char *emit_declarations(struct scope *scope, struct node *statement
     FOR_EACH(const struct node, each, statement->children)
         if (each->kind == CXCursor_VarDecl && !each->is_automatic && each->shape < SHAPE_IMAGE &&
             range_of_variable(scope, each))
-            g_string_append_printf(text, " vgcl_escape(vgcl, %s);", range_of_variable(scope, each));
+            g_string_append_printf(text, " vgcl_expose(vgcl, %s);", range_of_variable(scope, each));
     return format("%s", text->str);
 }
 

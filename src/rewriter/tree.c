@@ -107,8 +107,6 @@ static enum form form_of_unexposed(struct node *node, const char *text)
     if (only->end == node->end)
         return FORM_TRANSPARENT;
     read_operator(node, text, only->end, node->end);
-    if (only->shape == SHAPE_POINTER && *node->operator== '-')
-        return FORM_ARROW;
     return only->shape == SHAPE_VECTOR && *node->operator== '.' ? FORM_COMPONENT : FORM_OTHER;
 }
 
@@ -203,10 +201,29 @@ static void mend_end(struct node *node, const char *text)
         node->end += (unsigned)strcspn(text + node->end, ")") + 1;
 }
 
+/* Clang's extent of a call of to_global() or its like starts at the argument. */
+static void mend_begin(struct node *node, const char *text)
+{
+    struct node *callee = child(node, 0);
+    const char *name =
+        node->kind == CXCursor_CallExpr && child(node, 1) && node->begin == child(node, 1)->begin
+            ? g_strrstr_len(text, node->begin, node_name(node))
+            : NULL;
+
+    if (name) {
+        callee->begin = (unsigned)(name - text);
+        callee->end = callee->begin + (unsigned)strlen(node_name(node));
+        g_ptr_array_set_size(callee->children, 0);
+    }
+    if (callee && callee->end && clang_isExpression(node->kind))
+        node->begin = MIN(node->begin, callee->begin);
+}
+
 static void complete(const struct builder *builder, struct node *node)
 {
     CXCursor referenced = clang_getCursorReferenced(node->cursor);
 
+    mend_begin(node, builder->unit->text);
     mend_end(node, builder->unit->text);
     node->form = clang_isExpression(node->kind) ? form_of(node, builder->unit->text) : FORM_OTHER;
     if (node->form == FORM_NAME && is_in_unit(referenced))
@@ -224,6 +241,17 @@ static void complete(const struct builder *builder, struct node *node)
     FOR_EACH(struct node, operand, node->children)
         if (node->kind == CXCursor_AsmStmt && operand->kind != CXCursor_UnexposedExpr)
             take_address(operand);
+}
+
+/* libclang shows the first operand of `a ?: b` three times, and some initialisers twice. */
+static bool is_repeated(const struct node *node)
+{
+    const struct node *parent = node->parent;
+    const struct node *previous = child(parent, parent->children->len - 2);
+
+    return previous &&
+           (parent->kind == CXCursor_UnexposedExpr || parent->kind == CXCursor_InitListExpr) &&
+           previous->begin == node->begin && previous->end == node->end;
 }
 
 static enum CXChildVisitResult add_node(CXCursor cursor, G_GNUC_UNUSED CXCursor parent, void *data)
@@ -253,6 +281,8 @@ static enum CXChildVisitResult add_node(CXCursor cursor, G_GNUC_UNUSED CXCursor 
     clang_visitChildren(cursor, add_node,
                         &(struct builder){builder->unit, builder->declarations, node});
     complete(builder, node);
+    if (is_repeated(node))
+        g_ptr_array_set_size(builder->parent->children, (int)builder->parent->children->len - 1);
     return CXChildVisit_Continue;
 }
 
@@ -282,7 +312,7 @@ static const char *write_prelude(void)
     return g_string_free(text, FALSE);
 }
 
-struct node *tree_parse(const struct unit *unit, const struct device *device)
+static struct node *parse(const struct unit *unit, const struct device *device)
 {
     static unsigned count;
     g_autoptr(GPtrArray) words = unit_dialect(unit, device);
@@ -309,6 +339,29 @@ struct node *tree_parse(const struct unit *unit, const struct device *device)
                           .children = g_ptr_array_new()};
     clang_visitChildren(root->cursor, add_node, &(struct builder){unit, declarations, root});
     return root;
+}
+
+static void find_vector_arrows(const struct node *node, const char *text, GArray *offsets)
+{
+    FOR_EACH(const struct node, each, node->children)
+        find_vector_arrows(each, text, offsets);
+    if (node->kind == CXCursor_UnexposedExpr && g_str_has_prefix(node->operator, "->")) {
+        unsigned offset = (unsigned)(strstr(text + child(node, 0)->end, "->") - text);
+        g_array_append_val(offsets, offset);
+    }
+}
+
+/* A component has no address, so `p->x` becomes `p[0].x`, whose vector has one. */
+struct node *tree_parse(struct unit *unit, const struct device *device)
+{
+    g_autoptr(GArray) arrows = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    struct node *root = parse(unit, device);
+
+    find_vector_arrows(root, unit->text, arrows);
+    if (!arrows->len)
+        return root;
+    unit_replace_all(unit, arrows, "->", "[0].");
+    return parse(unit, device);
 }
 
 struct node *stripped(struct node *node)

@@ -72,7 +72,7 @@ struct node {
 };
 
 /* Refuses a unit that Clang finds an error in. */
-struct node *tree_parse(const struct unit *unit, const struct device *device);
+struct node *tree_parse(struct unit *unit, const struct device *device);
 
 static inline struct node *child(const struct node *node, unsigned index)
 {

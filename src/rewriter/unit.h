@@ -67,6 +67,9 @@ void unit_find_files(struct unit *unit, pid_t process);
 
 const struct line *unit_line_at(const struct unit *unit, unsigned offset);
 
+/* Replaces the word at each of these offsets of the text, which are in order, by a longer one. */
+void unit_replace_all(struct unit *unit, const GArray *offsets, const char *old, const char *new);
+
 /* The line as its author wrote it, if that is known, or else as it was preprocessed. */
 const char *unit_quote(const struct unit *unit, const struct line *line);
 

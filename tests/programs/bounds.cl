@@ -204,6 +204,58 @@ kernel void loops(ARGUMENTS)
     out[i] = sum + k;
 }
 
+typedef struct { char tag; char bytes[7]; union { int words[2]; char few[3]; }; int after; } Mixed;
+int one(void), first(global const int *values);
+int one(void) { return 1; }
+int first(global const int *values) { return*values; }
+Body made(int cell) { return (Body){{cell, cell + 1, cell + 2}}; }
+__attribute__((pure, noinline)) global const int *second(global const int *values) { return values + 1; }
+float halved(global float *cell) { return *cell *= 0.5f; }
+#define QUOTED(x) #x
+#define SPELT(x) QUOTED(x)
+
+kernel void oddities(ARGUMENTS)
+{
+#pragma OPENCL FP_CONTRACT ON
+    int i = get_global_id(0), sum = one() + first(in) + *second(in) + sizeof SPELT(CHAR_BIT), k = 0;
+    uint length = bad ? 1 : N;
+    global const Mixed *mixed = (global const Mixed *)in;
+    global const int4 *fours = (global const int4 *)in;
+    global float *floats = (global float *)out + GROUP + i;
+    local int ping[GROUP], pong[GROUP];
+    local int *both[2] = {ping, pong};
+    View view = {mixed->words, 0};
+    size_t address = (size_t)in;
+    int4 four = 1;
+    const int step = 0;
+
+    for (int j = 0; j < length - 2; j++) {
+        sum += in[j + 2]; // fault: oddities
+        if (j > N)
+            break;
+    }
+    for (int j = 0; j < 4; j++) {
+        const int step = 21;
+        sum += in[j * step + bad]; // fault: oddities
+    }
+    for (int j = 0; j < 4; j += in[1 + bad * N]) // fault: oddities
+        sum += step;
+    do{ sum += in[k++]; }while (k < 2);
+    sum += *(global const int *)(bad ? mixed->bytes : mixed->bytes + 3); // fault: oddities
+    sum += mixed->few[7 + bad]; // fault: oddities
+    sum += view.start[1 + bad]; // fault: oddities
+    both[i % 2][i + bad] = i; // fault: oddities
+    sum += (fours + N / 4 - 1 + bad)->y; // fault: oddities
+    sum += made(i).cells[2 + bad]; // fault: oddities
+    sum += four[3 + bad]; // fault: oddities
+    sum += in[0] ?: in[N - 1 + bad]; // fault: oddities
+    sum += *(global const int *)(address + ((size_t)(out + 1) & 15));
+    ((global Mixed *)out)[4 + i] = mixed[11 + bad]; // fault: oddities
+    *floats = 0.3f;
+    *floats += (float)(0.7f * halved(floats));
+    out[i] = sum;
+}
+
 // The host makes each of these faults, by what it passes.
 kernel void copy(global int *to, global const int *from, local int *stage)
 {
