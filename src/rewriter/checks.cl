@@ -31,6 +31,7 @@ typedef struct {
     ulong start, size;
     uint region, space;
     uint skew; /* of a member: how far it lies from the start of the whole */
+    uint is_unknown; /* a constant, unlike `region`, so a driver that inlines all can drop the search */
 } vgcl_range;
 
 #define VGCL_MOST_STORED 16
@@ -103,13 +104,20 @@ VGCL_INLINE ulong vgcl_as_generic(ulong address, uint space)
 
 VGCL_INLINE vgcl_range vgcl_make(ulong start, uint space, ulong size, uint region)
 {
-    vgcl_range range = {start, size, region, space, 0};
+    vgcl_range range = {start, size, region, space, 0, false};
+
+    return range;
+}
+
+VGCL_INLINE vgcl_range vgcl_unknown(void)
+{
+    vgcl_range range = {0, 0, VGCL_REGION_UNKNOWN, 0, 0, true};
 
     return range;
 }
 
 #define VGCL_NULL vgcl_make(0, 0, 0, VGCL_REGION_NULL)
-#define VGCL_UNKNOWN vgcl_make(0, 0, 0, VGCL_REGION_UNKNOWN)
+#define VGCL_UNKNOWN vgcl_unknown()
 #define VGCL_ARRAY(start, size, array) \
     vgcl_make(VGCL_WHERE(start), size, (array) << VGCL_REGION_ARRAY_SHIFT)
 #define VGCL_OBJECT(object, array) VGCL_ARRAY(&(object), sizeof(object), array)
@@ -154,6 +162,7 @@ VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, 
     vgcl_range range = vgcl_make(inside ? address : outer.start, space, inside ? size : outer.size,
                                  inside ? region : outer.region);
 
+    range.is_unknown = outer.is_unknown;
     range.skew = outer.skew + (uint)(range.start - outer.start);
     return range;
 }
@@ -163,6 +172,7 @@ VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table, ulong start, uint 
 {
     uint at = 0;
 
+#pragma unroll 1
     while (at < table->count &&
            !(table->ranges[at].space == space && vgcl_holds(table->ranges[at], start, size) &&
              !(table->ranges[at].region & ~region & (VGCL_REGION_NO_READ | VGCL_REGION_NO_WRITE))))
@@ -189,6 +199,7 @@ VGCL_RARE uint vgcl_find_stored(__private vgcl_table *table, ulong pointer)
 {
     uint at = 0;
 
+#pragma unroll 1
     while (at < min(table->stored_count, (uint)VGCL_MOST_STORED) && table->stored[at] != pointer)
         at++;
     return at;
@@ -256,6 +267,7 @@ VGCL_INLINE vgcl_range vgcl_find_block(__global vgcl_report *report, ulong addre
     __global const ulong *blocks = (__global const ulong *)(report + 1);
     vgcl_range found = VGCL_UNKNOWN;
 
+#pragma unroll 1
     for (ulong low = 0, high = report->block_count; low < high;) {
         ulong middle = (low + high) / 2;
         found = vgcl_nearer(found, vgcl_make(blocks[2 * middle], 0, blocks[2 * middle + 1], 0), address);
@@ -278,6 +290,7 @@ VGCL_INLINE vgcl_range vgcl_look_up(__global vgcl_report *report, __private vgcl
 
     if (!table)
         return found;
+#pragma unroll 1
     for (uint at = 0; at < table->count; at++) {
         uint own = table->ranges[at].space;
         if (own != space && (!VGCL_HAS_GENERIC || own == 1 || space == 1))
@@ -302,17 +315,11 @@ VGCL_INLINE uint vgcl_saturate(ulong number)
     return number >> 32 ? ~0U : (uint)number;
 }
 
-VGCL_INLINE void vgcl_raise(volatile __global uint *word, uint value)
-{
-    if (*word < value)
-        atomic_max(word, value);
-}
-
 VGCL_INLINE bool vgcl_claim(volatile __global uint *word, uint value)
 {
-    uint old = *word ? *word : atomic_cmpxchg(word, 0, value);
+    uint old = atomic_cmpxchg(word, 0, value);
 
-    return !old || old == value;
+    return !old | (old == value);
 }
 
 /* Every figure but those of the example is the same whichever work-item comes first. */
@@ -321,12 +328,13 @@ VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, uint i
 {
     uint at = 0;
 
+#pragma unroll 1
     while (at < VGCL_REPORT_SLOTS &&
            !(vgcl_claim(&report->slots[at].key, key) &&
              vgcl_claim(&report->slots[at].flipped_region, ~range.region)))
         at++;
     if (at == VGCL_REPORT_SLOTS) {
-        vgcl_raise(&report->is_full, 1);
+        report->is_full = 1;
         return faults;
     }
     __global vgcl_slot *slot = &report->slots[at];
@@ -335,11 +343,10 @@ VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, uint i
         slot->size = range.size;
         slot->distance = distance;
     }
-    if (!(faults >> at & 1))
-        atomic_inc(&slot->items);
-    vgcl_raise(&slot->flipped_first_item, ~item);
-    vgcl_raise(&slot->flipped_nearest, ~vgcl_saturate(distance));
-    vgcl_raise(&slot->farthest, vgcl_saturate(distance));
+    atomic_add(&slot->items, (uint)(~faults >> at & 1));
+    atomic_max(&slot->flipped_first_item, ~item);
+    atomic_max(&slot->flipped_nearest, ~vgcl_saturate(distance));
+    atomic_max(&slot->farthest, vgcl_saturate(distance));
     return faults | 1UL << at;
 }
 
@@ -351,14 +358,14 @@ VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, uint i
 /* Returns the work-item's new `faults`, with VGCL_ALLOWED if the access is to be made after all. */
 VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *table, ulong faults,
                            uint item, ulong start, ulong extent, uint region, uint skew,
-                           ulong address, ulong size, uint rule, uint site)
+                           uint is_unknown, ulong address, ulong size, uint rule, uint site)
 {
     vgcl_range range = vgcl_make(start, rule & 3, extent, region);
     uint mask = VGCL_ALIGNMENT_MASK(rule);
     uint problem = 0;
 
 #if VGCL_HAS_LOOKUPS
-    if (region & VGCL_REGION_UNKNOWN)
+    if (is_unknown)
         range = vgcl_look_up(report, table, address, size, VGCL_FORBIDDEN(rule), rule & 3);
 #endif
     ulong distance = address - range.start;
@@ -366,7 +373,7 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
         range.region = VGCL_REGION_NULL;
         problem = VGCL_PROBLEM_AFTER;
     } else if (range.region & VGCL_REGION_UNKNOWN) {
-        bool is_open = report->is_open || !table || table->is_open;
+        bool is_open = !is_unknown || report->is_open || !table || table->is_open;
         problem = is_open ? VGCL_PROBLEM_UNPROVEN : VGCL_PROBLEM_STRAY;
         distance = 0;
     } else if ((long)distance < 0) {
@@ -410,7 +417,8 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
         return true;
     range = vgcl_seen_from(range, address, rule & 3);
     ulong verdict = vgcl_judge(vgcl->report, vgcl->table, vgcl->faults, vgcl->item, range.start,
-                               range.size, range.region, range.skew, address, size, rule, site);
+                               range.size, range.region, range.skew, range.is_unknown, address, size,
+                               rule, site);
     vgcl->faults = verdict & ~VGCL_ALLOWED;
     return verdict >> 63;
 }

@@ -9,6 +9,7 @@ import argparse
 import os
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -61,8 +62,8 @@ def compare(title: str, ours: Command, other: Command, rounds: int, target: floa
     return first - second
 
 
-def built(name: str) -> Path:
-    return compile_program(PROGRAMS / f"{name}.c", Path(name).resolve())
+def built(name: str, *flags: str) -> Path:
+    return compile_program(PROGRAMS / f"{name}.c", Path(name).resolve(), *flags)
 
 
 def captured(name: str, *options: str) -> Path:
@@ -135,14 +136,19 @@ def order() -> None:
 
 def kernels() -> None:
     """The program times its own launches, so that building them does not count."""
-    for case, size in (("add", OPTIONS.side), ("multiply", OPTIONS.side), ("launch", 20), ("launch", 5000)):
-        if not wanted(title := f"--check=bounds / bare, kernel_speed {case} {size}"):
+    for case, size in (("add", OPTIONS.side), ("multiply", OPTIONS.side), ("launch", 20), ("launch", 5000),
+                       ("sgemm", OPTIONS.side)):
+        if not wanted(title := f"--check=bounds / bare, {case} {size}"):
             continue
-        bare = [built("kernel_speed"), case, size]
+        bare = [built("gemm", "-lclblast") if case == "sgemm" else built("kernel_speed"), case, size]
         pairs = [[float(execute(*prefix, *bare).stdout) for prefix in ([VGCL, "run", "--native", "--check=bounds"], [])]
                  for _ in range(3)]
         ours, other = (statistics.median(side) for side in zip(*pairs))
         print(f"{title}: {ours / other:.2f} ({ours * 1e6:.1f} against {other * 1e6:.1f} microseconds)", flush=True)
+    if shutil.which("ffmpeg"):
+        bare = ("ffmpeg -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i testsrc=s=640x480:d=2 "
+                "-vf format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p -f null -").split()
+        compare("--check=bounds / bare, ffmpeg's unsharp_opencl", [VGCL, "run", "--native", "--check=bounds", *bare], bare, 3)
 
 
 def sanitizer() -> None:

@@ -6,8 +6,6 @@
  */
 #include "session.h"
 
-#include <time.h>
-
 #define TRIES 7
 
 static const char *source =
@@ -31,14 +29,6 @@ static const char *source =
     "    }\n"
     "    c[row * n + column] = sum;\n"
     "}\n";
-
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void measure(const char *name, size_t side, long launches)
 {

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define COUNT 1024
 #define BYTES (COUNT * sizeof(cl_int))
@@ -32,6 +33,14 @@ static inline void require(int condition, int line)
         fprintf(stderr, "the requirement of line %d failed\n", line);
         exit(70);
     }
+}
+
+static inline double now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static inline cl_program build_program(void)
