@@ -416,6 +416,12 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
     if (__builtin_expect(vgcl_is_plainly_fine(range, address, size, rule), 1))
         return true;
     range = vgcl_seen_from(range, address, rule & 3);
+    /* A private array can stay in registers only if no more than its alignment goes anywhere. */
+    if ((rule & 3) == 3 && !range.is_unknown) {
+        address -= range.start;
+        range.start &= VGCL_ALIGNMENT_MASK(rule);
+        address += range.start;
+    }
     ulong verdict = vgcl_judge(vgcl->report, vgcl->table, vgcl->faults, vgcl->item, range.start,
                                range.size, range.region, range.skew, range.is_unknown, address, size,
                                rule, site);

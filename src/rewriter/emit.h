@@ -101,6 +101,10 @@ const char *range_variable(const struct node *declaration);
 /* That of a variable's own bytes. */
 const char *range_of_variable(const struct scope *scope, const struct node *declaration);
 
+/* ---- intervals.c */
+
+struct interval interval_of(struct node *node);
+
 /* ---- accesses.c */
 
 struct value emit_read(struct scope *scope, struct node *place);

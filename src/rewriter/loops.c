@@ -14,7 +14,7 @@ struct counting {
     struct node *loop;
     struct node *start;
     struct node *condition;
-    const struct node *counter;
+    struct node *counter;
 };
 
 static bool is_steady(const struct counting *counting, const struct node *variable)
@@ -128,10 +128,34 @@ static bool is_counting(struct counting *counting)
            starts_counter(counting) && is_invariant(counting, child(counting->condition, 1));
 }
 
+static bool is_label(const struct node *node)
+{
+    return node->kind == CXCursor_LabelStmt || node->kind == CXCursor_CaseStmt ||
+           node->kind == CXCursor_DefaultStmt;
+}
+
+/* The start, the limit and the step have no accesses, so this matters only in the body. */
+static struct interval values_of_counter(const struct counting *counting)
+{
+    struct node *start = counting->start;
+    struct node *step = child(child(counting->loop, 2), 1);
+    struct interval first = interval_of(
+        start->kind == CXCursor_DeclStmt ? counting->counter->initialiser : child(start, 1));
+    struct interval limit = interval_of(child(counting->condition, 1));
+    struct interval stride = step ? interval_of(step) : (struct interval){true, 1, 1};
+    int64_t last = limit.high - !counting->condition->operator[1];
+
+    if (first.is_known && stride.is_known && first.low == first.high && last > first.low)
+        last -= (last - first.low) % stride.low;
+    return (struct interval){first.is_known && limit.is_known && stride.is_known &&
+                                 first.low <= last && last + stride.high <= INT32_MAX &&
+                                 !node_contains(last_child(counting->loop), is_label),
+                             first.low, last};
+}
+
 static bool cannot_be_copied(const struct node *node)
 {
-    return node_is_loop(node) || node->kind == CXCursor_LabelStmt ||
-           node->kind == CXCursor_CaseStmt || node->kind == CXCursor_DefaultStmt ||
+    return node_is_loop(node) || is_label(node) ||
            (node->kind == CXCursor_VarDecl && !node->is_automatic);
 }
 
@@ -200,19 +224,31 @@ static bool may_search(const struct counting *counting)
            !(loop->kind == CXCursor_DoStmt && node_constant(child(loop, 1), &(int64_t){0}));
 }
 
+/* `may_diverge` is false if all of a group's work-items must take the same way through it. */
+static const char *emit_counting(struct counting *counting, bool may_diverge)
+{
+    struct scope *scope = counting->foresight.scope;
+    struct node *loop = counting->loop;
+
+    counting->counter->values = values_of_counter(counting);
+    if (may_diverge && loop->parent->kind != CXCursor_UnexposedStmt &&
+        !node_contains(last_child(loop), cannot_be_copied))
+        foresight_add(&counting->foresight, last_child(loop), moves_evenly);
+    const char *text = emit_children(scope, loop);
+    text = counting->foresight.places->len ? in_two_versions(counting, text)
+                                           : format("%s%s", pragma_before(scope, loop), text);
+    counting->counter->values.is_known = false;
+    return text;
+}
+
 const char *emit_loop(struct scope *scope, struct node *loop)
 {
     struct counting counting = {foresight_new(scope, last_child(loop)), .loop = loop};
-    /* Work-items that reach a barrier must all take the same way there. */
     bool may_diverge = !program_synchronises(scope->program, loop);
-    bool counts = is_counting(&counting);
 
-    if (may_diverge && counts && loop->parent->kind != CXCursor_UnexposedStmt &&
-        !node_contains(last_child(loop), cannot_be_copied))
-        foresight_add(&counting.foresight, last_child(loop), moves_evenly);
-    if (counting.foresight.places->len)
-        return in_two_versions(&counting, emit_children(scope, loop));
+    if (is_counting(&counting))
+        return emit_counting(&counting, may_diverge);
     return format("%s%s", pragma_before(scope, loop),
-                  may_diverge && !counts && may_search(&counting) ? emit_search(scope, loop)
-                                                                  : emit_children(scope, loop));
+                  may_diverge && may_search(&counting) ? emit_search(scope, loop)
+                                                       : emit_children(scope, loop));
 }

@@ -149,9 +149,8 @@ static struct value emit_subscript(struct scope *scope, struct node *node, bool 
     struct node *base = subscript_base(node);
     struct node *index = subscript_index(node);
     struct node *array = stripped(base)->shape == SHAPE_ARRAY ? stripped(base) : NULL;
-    int64_t at = 0;
-    bool exists =
-        array && node_constant(index, &at) && at >= 0 && at < clang_getArraySize(array->type);
+    struct interval at = array ? interval_of(index) : (struct interval){0};
+    bool exists = at.is_known && at.high < clang_getArraySize(array->type);
     /* An array in a result has no address that would outlast its check. */
     bool is_in_result = array && !node_is_place(array);
     exists |= is_in_result;

@@ -46,6 +46,13 @@ enum shape {
 /* As Clang numbers them. */
 enum space { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT };
 
+/* Both ends are included. None is negative. */
+struct interval {
+    bool is_known;
+    int64_t low;
+    int64_t high;
+};
+
 struct node {
     CXCursor cursor;
     enum CXCursorKind kind;
@@ -65,6 +72,7 @@ struct node {
     bool is_automatic;
     bool is_address_taken;
     struct flow *flow;
+    struct interval values; /* of a counter, while its loop's body is being written */
 
     /* Set by the passes. */
     bool is_covered;     /* it has been wrapped, or needs no check */

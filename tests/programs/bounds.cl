@@ -187,6 +187,16 @@ kernel void loops(ARGUMENTS)
         j += bad * 2 * (j == 3);
         sum += in[j + N - 4]; // fault: loops
     }
+    int cells[12] = {0};
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column <= 4; column += 3) {
+            cells[row * 4 + column] = cells[(row + column) % 12] + cells[k & 7] + cells[column / 2];
+            if (bad)
+                cells[row * 4 + column + 1]++; // fault: loops
+            if (bad)
+                sum += cells[row - column]; // fault: loops
+        }
+    sum += cells[i];
     k = 0;
     while (in[k] != N - 1 + bad) // fault: loops
         k++;
