@@ -4,9 +4,10 @@
 
 static void run_beside(cl_uint argument, int writes)
 {
-    const char *source = "void put(global int *to, int value) { to[get_global_id(0)] = value; }\n"
-                         "kernel void advance(global int *from, global int *to, global int *unused)\n"
-                         "{ global int *own = from + get_global_id(0); put(to, *own); }\n";
+    const char *source =
+        "void put(global int *to, int value) { to[get_global_id(0)] = value; }\n"
+        "kernel void advance(global int *from, global int *to, global int *unused)\n"
+        "{ global int *own = from + get_global_id(0); put(to, *own); }\n";
     static cl_int host[COUNT];
     cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
