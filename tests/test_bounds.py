@@ -88,8 +88,13 @@ def test_what_the_host_passes(launcher, arguments, mark, summary):
     assert summaries(result) == [f"kernel copy {summary}"] and kernel_lines(result) == lines_ending(BOUNDS, mark)
 
 
-def test_a_bad_write_is_not_made(launcher):
-    assert re.search(r"copy:[-\d ]+ untouched", checked(launcher(BOUNDS, "copy 8 8 r32 b32 l32")).text)
+def test_only_a_write_out_of_range_is_skipped(launcher):
+    into_parent, read_only = launcher(BOUNDS, "inner 1 1 u16 i5"), launcher(BOUNDS, "inner 1 1 r16 i3")
+    assert "untouched" in checked(into_parent).text and "untouched" not in execute(*into_parent).stdout
+    assert checked(read_only).text.startswith(execute(*read_only).stdout)
+
+
+def test_each_sort_of_memory_on_a_clone(launcher):
     assert_undisturbed(launcher(BOUNDS, "copy 8 8 w32 r32 l32 , copy 8 8 v48 h32 l32 , copy 8 8 u32 u32 l32", how="clone"))
 
 

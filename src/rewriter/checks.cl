@@ -392,9 +392,8 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
     }
     faults = vgcl_record(report, faults, item, site * VGCL_PROBLEMS + problem, range, distance,
                          vgcl_saturate(size));
-    /* Reading a buffer that was meant only for writing can do no harm. */
-    if (problem == VGCL_PROBLEM_UNPROVEN ||
-        (problem == VGCL_PROBLEM_FORBIDDEN && !(range.region & VGCL_REGION_NO_WRITE)))
+    /* Drivers let a kernel break a buffer's flags, and programs rely on that to go on. */
+    if (problem == VGCL_PROBLEM_UNPROVEN || problem == VGCL_PROBLEM_FORBIDDEN)
         return faults | VGCL_ALLOWED;
     return faults < VGCL_MANY_FAULTS ? faults + VGCL_ONE_FAULT : faults;
 }
