@@ -218,7 +218,7 @@ static struct value emit_name(struct scope *scope, struct node *node)
     const struct node *declaration = node->declaration;
     struct value value = {.text = text_of(scope, node), .range = range_variable(declaration)};
 
-    if (value.range)
+    if (declaration && value.range)
         value.flow = declaration->flow;
     else if (node->shape == SHAPE_SAMPLER && declaration && declaration->initialiser)
         value.range = emit_value(scope, declaration->initialiser).range;
@@ -265,15 +265,14 @@ static struct value emit_binary(struct scope *scope, struct node *node)
     struct value right = emit_value(scope, child(node, 1));
     struct splice splice = splice_begin(scope, node);
     struct value value = {0};
+    bool is_sum = strcmp(node->operator, "+") == 0;
 
-    if (strcmp(node->operator, ",") == 0)
-        value = right;
-    else if (node->shape == SHAPE_POINTER)
+    if (node->shape == SHAPE_POINTER && *node->operator!= ',')
         value = child(node, 0)->shape == SHAPE_POINTER ? left : right;
+    else if (*node->operator== ',' ||(is_sum && !left.range))
+        value = right;
     else if (!right.range && keeps_address(node))
         value = left;
-    else if (strcmp(node->operator, "+") == 0 && !left.range)
-        value = right;
     if (value.is_null)
         value = (struct value){.range = NULL_RANGE};
     splice_replace(&splice, child(node, 0), left.text);

@@ -16,12 +16,14 @@ static struct sockaddr_un address = {.sun_family = AF_UNIX};
 
 static char *extend(struct message *message, size_t size)
 {
-    if (message->is_spoilt |= size > REWRITE_LONGEST_MESSAGE - message->size)
+    message->is_spoilt |= size > REWRITE_LONGEST_MESSAGE - message->size;
+    if (message->is_spoilt)
         return NULL;
     if (message->size + size > message->room || !message->bytes) {
         size_t room = 2 * message->size + size + LEAST_ROOM;
         char *bytes = memory_map(room);
-        if (message->is_spoilt |= !bytes)
+        message->is_spoilt = !bytes;
+        if (!bytes)
             return NULL;
         if (message->bytes) {
             memcpy(bytes, message->bytes, message->size);
