@@ -475,6 +475,13 @@ VGCL_INLINE uint vgcl_item(void)
                 (uint)get_global_size(1) * (uint)(get_global_id(2) - get_global_offset(2)));
 }
 
+/* The vectoriser of Intel's CPU driver crashes on some checked kernels. */
+#ifdef cl_intel_vec_len_hint
+#define VGCL_SCALAR __attribute__((vec_type_hint(float4)))
+#else
+#define VGCL_SCALAR
+#endif
+
 /* A kernel that another calls does not have its caller's table. */
 #define VGCL_START(looks_up, is_called)                                                   \
     vgcl_table vgcl_own_table;                                                            \

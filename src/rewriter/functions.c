@@ -209,6 +209,17 @@ static void splice_attributes(struct splice *splice, const struct node *declarat
             splice_replace(splice, each, "unused");
 }
 
+/* A CPU driver's sub-groups are its vectors, whose size the host has been told. */
+static bool may_be_scalar(const struct program *program, const struct function *kernel)
+{
+    g_autoptr(GPtrArray) reach = program_reach(program, kernel);
+
+    FOR_EACH(const struct function, function, reach)
+        if (function->has_sub_groups)
+            return false;
+    return true;
+}
+
 void splice_function(struct scope *scope, struct splice *splice, struct node *declaration)
 {
     struct function *function = program_function(scope->program, declaration);
@@ -220,6 +231,8 @@ void splice_function(struct scope *scope, struct splice *splice, struct node *de
                         declaration, before)
             : NULL;
 
+    if (body && function->is_kernel && may_be_scalar(scope->program, function))
+        g_string_append(before, " VGCL_SCALAR ");
     splice_replace(splice, &(struct node){.begin = declaration->begin, .end = declaration->begin},
                    before->str);
     splice_attributes(splice, declaration, place.begin);

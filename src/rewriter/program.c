@@ -123,6 +123,8 @@ static void add_calls(struct program *program, struct function *caller, const st
 {
     struct function *callee = node->form == FORM_CALL ? program_function(program, node) : NULL;
 
+    if (node->form == FORM_CALL && strstr(node_name(node), "sub_group"))
+        caller->has_sub_groups = true;
     if (callee) {
         g_hash_table_add(caller->callees, callee);
         callee->is_called = true;

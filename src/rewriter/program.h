@@ -25,7 +25,8 @@ struct function {
     GHashTable *callees; /* a set of struct function */
     GPtrArray *gaps;     /* a text for each access that is not checked */
     bool looks_up;       /* it has a pointer whose origin is not known */
-    bool synchronises;   /* it has a call that all of a group's work-items must reach */
+    bool has_sub_groups;
+    bool synchronises; /* it has a call that all of a group's work-items must reach */
 };
 
 struct program {
