@@ -241,3 +241,14 @@ def test_rules_hold_when_a_stray_pointer_makes_a_block_possibly_lost(seen):
                   leak(frame("clCreateBuffer", pocl), frame("main", line=7), kind="PossiblyLost"))
     totals = analyse("report", "--suppressions=made.supp", later).json["totals"]
     assert (totals["suppressed"]["records"], totals["vendor"]["records"]) == (2, 1)
+
+
+def test_a_drivers_constructors_need_one_rule_for_that_luck():
+    pocl, loader = "/usr/lib/libpocl.so.2", "/usr/lib/ld-linux-x86-64.so.2"
+    callers = [frame("_dl_init", loader), *(frame(f"dl_open_{n}", loader) for n in range(12)),
+               frame("clGetPlatformIDs", "/usr/lib/libOpenCL.so.1"), frame("main", line=3)]
+    stacks = [[frame(f"register_{n}", pocl), *callers] for n in range(9)]
+    vgcl("suppress", "--clean", "-o", "made.supp", write("clean", *(leak(*stack, kind="StillReachable") for stack in stacks)))
+    later = write("later", *(leak(*stack[:11], kind="PossiblyLost") for stack in stacks))
+    assert analyse("report", "--suppressions=made.supp", later).json["totals"]["suppressed"]["records"] == 9
+    assert Path("made.supp").read_text().count("{") <= 3

@@ -193,6 +193,30 @@ static void propose_for_system_work(struct draft *draft)
     }
 }
 
+/* A library's constructors keep memory along many paths, which luck alone may show. */
+static void propose_for_constructors(struct draft *draft)
+{
+    int actor = draft->view.actor;
+    int loader = actor + 1;
+
+    if (!draft->request->supposed || actor < 1 || draft->view.role != ROLE_VENDOR ||
+        !draft->frames[actor]->object)
+        return;
+    while (loader < draft->end &&
+           !(draft->owners[loader].role == ROLE_SYSTEM &&
+             (draft->owners[loader].traits & TRAIT_STARTUP) && is_named(draft, loader)))
+        loader++;
+    if (loader >= draft->end)
+        return;
+    restart(draft);
+    add_line(draft, "...");
+    add_line(draft, object_line(draft, actor));
+    add_line(draft, "...");
+    add_line(draft, function_line(draft, loader));
+    propose(draft, LEAK_POSSIBLE, "start-up", word_for(draft->frames[actor], false),
+            "allocated while the library is loaded, before the program has any object");
+}
+
 static void propose_anchored(struct draft *draft)
 {
     int startup = find_anchor(draft, TRAIT_STARTUP, 0);
@@ -206,6 +230,7 @@ static void propose_anchored(struct draft *draft)
         shape->owner = draft->owners[startup].name;
     }
     propose_compiler(draft);
+    propose_for_constructors(draft);
     propose_for_system_work(draft);
 }
 
