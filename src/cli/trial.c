@@ -116,11 +116,13 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     if (!can_make_checks(options, error))
         return false;
     /* --check=all is all that this installation allows. */
-    if ((options->named_checks & launch.checks.on & CHECK_BIT(CHECK_BOUNDS)) &&
-        !rewriter_is_installed(error))
-        return false;
-    if (!rewriter_is_installed(NULL))
+    bool names_bounds = options->named_checks & CHECK_BIT(CHECK_BOUNDS);
+    if ((launch.checks.on & CHECK_BIT(CHECK_BOUNDS)) &&
+        !rewriter_is_installed(names_bounds ? error : NULL)) {
+        if (names_bounds)
+            return false;
         launch.checks.on &= ~CHECK_BIT(CHECK_BOUNDS);
+    }
     if (runtime == RUNTIME_OTHER && !options->native)
         return fail(error,
                     "%s: Valgrind cannot run a build with ThreadSanitizer or MemorySanitizer; use "

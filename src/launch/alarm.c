@@ -5,26 +5,15 @@
 #include "tracker/log_format.h"
 #include "util/diag.h"
 
-#include <stddef.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 /* The first has already kept the run from passing. */
 #define MOST_WITNESSED 1000
 
 bool alarm_open(struct alarm *alarm, GError **error)
 {
-    g_autofree char *unique = g_uuid_string_random();
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = (size_t)g_snprintf(alarm->name, sizeof alarm->name, "vgcl-%s", unique);
-
-    memcpy(address.sun_path + 1, alarm->name, length);
-    alarm->fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (alarm->fd >= 0 &&
-            bind(alarm->fd, (struct sockaddr *)&address,
-                 (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) == 0) ||
-           fail_errno(error, "the tracker's socket");
+    alarm->fd = socket_open_unique(SOCK_DGRAM | SOCK_NONBLOCK, alarm->name);
+    return alarm->fd >= 0 || fail_errno(error, "the tracker's socket");
 }
 
 void alarm_receive(const struct alarm *alarm, const struct rules *rules, struct run *run)

@@ -3,12 +3,13 @@
 #ifndef VGCL_LAUNCH_ALARM_H
 #define VGCL_LAUNCH_ALARM_H
 
+#include "launch/socket.h"
 #include "model/run.h"
 #include "owners/rules.h"
 
 struct alarm {
     int fd;
-    char name[64]; /* in the abstract namespace, which needs no permission and leaves no file */
+    char name[SOCKET_NAME_SIZE];
 };
 
 /* Returns false with *error set. */

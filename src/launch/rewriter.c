@@ -5,11 +5,8 @@
 #include "util/install.h"
 
 #include <signal.h>
-#include <stddef.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,19 +28,12 @@ static void detach(G_GNUC_UNUSED void *unused)
 bool rewriter_start(struct rewriter *rewriter, GError **error)
 {
     g_autofree char *path = install_find_rewriter(error);
-    g_autofree char *unique = g_uuid_string_random();
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = (size_t)g_snprintf(rewriter->name, sizeof rewriter->name, "vgcl-%s", unique);
 
     if (!path)
         return false;
-    memcpy(address.sun_path + 1, rewriter->name, length);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int listener = socket_open_unique(SOCK_STREAM, rewriter->name);
     bool is_started =
-        listener >= 0 &&
-                bind(listener, (struct sockaddr *)&address,
-                     (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) == 0 &&
-                listen(listener, SOMAXCONN) == 0
+        listener >= 0 && listen(listener, SOMAXCONN) == 0
             ? g_spawn_async_with_fds(NULL, (char *[]){path, NULL}, NULL,
                                      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, detach,
                                      NULL, &rewriter->pid, listener, -1, -1, error)

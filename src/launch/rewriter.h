@@ -3,13 +3,15 @@
 #ifndef VGCL_LAUNCH_REWRITER_H
 #define VGCL_LAUNCH_REWRITER_H
 
+#include "launch/socket.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 /* Zero it to initialise. */
 struct rewriter {
     GPid pid;
-    char name[64]; /* of its abstract socket */
+    char name[SOCKET_NAME_SIZE];
 };
 
 /* If it is not, the error says what to install. */

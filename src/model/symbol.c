@@ -115,11 +115,11 @@ bool symbol_is_constructor(const char *function)
 
 bool symbol_is_copier(const char *function)
 {
-    g_autofree char *name = symbol_plain_name(function);
-    const char *parameters = function ? strrchr(function, '(') : NULL;
-
     if (!function)
         return false;
+    g_autofree char *name = symbol_plain_name(function);
+    const char *parameters = strrchr(function, '(');
+
     if (g_strcmp0(name, "operator") == 0)
         return strstr(function, "operator=(") || g_str_has_suffix(function, "operator=");
     if (g_strcmp0(name, "clone") == 0)

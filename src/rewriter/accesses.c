@@ -151,17 +151,6 @@ static const char *emit_target(struct scope *scope, struct node *target, const s
     return splice_end(&splice, target);
 }
 
-static const char *with_operands(const struct scope *scope, const struct node *node,
-                                 const char *left, const char *right)
-{
-    struct splice splice = splice_begin(scope, node);
-
-    splice_replace(&splice, child(node, 0), left);
-    if (right)
-        splice_replace(&splice, child(node, 1), right);
-    return splice_end(&splice, node);
-}
-
 static bool may_write(const struct node *node)
 {
     return node->form == FORM_CALL || node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;

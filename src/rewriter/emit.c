@@ -46,6 +46,17 @@ const char *with_part(const struct scope *scope, const struct node *node, const 
     return splice_end(&splice, node);
 }
 
+const char *with_operands(const struct scope *scope, const struct node *node, const char *left,
+                          const char *right)
+{
+    struct splice splice = splice_begin(scope, node);
+
+    splice_replace(&splice, child(node, 0), left);
+    if (right)
+        splice_replace(&splice, child(node, 1), right);
+    return splice_end(&splice, node);
+}
+
 const char *plain(struct scope *scope, struct node *node)
 {
     bool was_plain = scope->is_plain;

@@ -57,6 +57,10 @@ const char *splice_end(struct splice *splice, const struct node *node);
 const char *with_part(const struct scope *scope, const struct node *node, const struct node *part,
                       const char *text);
 
+/* The same for both operands of a binary operator. */
+const char *with_operands(const struct scope *scope, const struct node *node, const char *left,
+                          const char *right);
+
 /* The expression without checks, for a place where it is not evaluated. */
 const char *plain(struct scope *scope, struct node *node);
 

@@ -263,7 +263,6 @@ static struct value emit_binary(struct scope *scope, struct node *node)
 {
     struct value left = emit_value(scope, child(node, 0));
     struct value right = emit_value(scope, child(node, 1));
-    struct splice splice = splice_begin(scope, node);
     struct value value = {0};
     bool is_sum = strcmp(node->operator, "+") == 0;
 
@@ -275,9 +274,7 @@ static struct value emit_binary(struct scope *scope, struct node *node)
         value = left;
     if (value.is_null)
         value = (struct value){.range = NULL_RANGE};
-    splice_replace(&splice, child(node, 0), left.text);
-    splice_replace(&splice, child(node, 1), right.text);
-    value.text = splice_end(&splice, node);
+    value.text = with_operands(scope, node, left.text, right.text);
     return value;
 }
 
