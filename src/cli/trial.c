@@ -116,12 +116,12 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     if (!can_make_checks(options, error))
         return false;
     /* --check=all is all that this installation allows. */
-    bool names_bounds = options->named_checks & CHECK_BIT(CHECK_BOUNDS);
-    if ((launch.checks.on & CHECK_BIT(CHECK_BOUNDS)) &&
+    bool names_bounds = options->named_checks & CHECKS_OF_KERNELS;
+    if ((launch.checks.on & CHECKS_OF_KERNELS) &&
         !rewriter_is_installed(names_bounds ? error : NULL)) {
         if (names_bounds)
             return false;
-        launch.checks.on &= ~CHECK_BIT(CHECK_BOUNDS);
+        launch.checks.on &= ~CHECKS_OF_KERNELS;
     }
     if (runtime == RUNTIME_OTHER && !options->native)
         return fail(error,

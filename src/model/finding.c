@@ -120,6 +120,7 @@ const char *relation_name(enum relation relation)
         [RELATION_COMMAND] = "command",
         [RELATION_CREATION] = "creation",
         [RELATION_FREE] = "free",
+        [RELATION_KERNEL_LINE] = "kernel-line",
         [RELATION_MAP] = "map",
         [RELATION_MEMORY] = "memory",
         [RELATION_ORIGIN] = "origin",

@@ -41,6 +41,7 @@ enum relation {
     RELATION_COMMAND, /* that has the memory */
     RELATION_CREATION,
     RELATION_FREE,
+    RELATION_KERNEL_LINE, /* the other access of a race, or the condition before a barrier */
     RELATION_MAP,
     RELATION_MEMORY, /* any other description of the address */
     RELATION_ORIGIN, /* of an uninitialised value */
@@ -173,7 +174,7 @@ struct kernel_line {
 struct waiver {
     bool accepted;           /* by a baseline */
     struct tally before;     /* its size there, if that is known */
-    const char *ignore_rule; /* the line of the rule that covers its objects, or NULL */
+    const char *ignore_rule; /* the line of the rule that covers it, or NULL */
 };
 
 /* What an older or a newer report has of the finding. */

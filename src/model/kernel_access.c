@@ -61,12 +61,44 @@ static const char *describe_overrun(const struct diagnostic *diagnostic)
                          text_count(size / element_of(diagnostic)).text);
 }
 
+static const char *name_element(const struct diagnostic *diagnostic)
+{
+    return intern_printf("index %s of %s",
+                         text_count(diagnostic->access.nearest / element_of(diagnostic)).text,
+                         name_memory(diagnostic));
+}
+
+/* Which two work-items meet first is luck, so the sentence has neither them nor their index. */
+static const char *describe_race(const struct diagnostic *diagnostic)
+{
+    const struct kernel_access *access = &diagnostic->access;
+    const struct frame *other = access->other.site;
+    bool is_on_same_line = frame_place(other) == frame_place(access->site);
+
+    return intern_printf("has a race: one work-item %s an element of %s that another %s%s",
+                         access->verb, name_memory(diagnostic), access->other.verb,
+                         is_on_same_line ? "" : intern_printf(" on line %u", other->line));
+}
+
+static bool is_race(const struct kernel_access *access)
+{
+    return access->verb && access->other.verb && access->other.site;
+}
+
 const char *kernel_access_sentence(const struct diagnostic *diagnostic)
 {
     const struct kernel_access *access = &diagnostic->access;
     const char *verb = access->writes ? "wrote" : "read";
 
+    if (is_race(access))
+        return describe_race(diagnostic);
     switch (diagnostic->diagnosis) {
+    case DIAGNOSIS_UNWRITTEN_READ:
+        return intern_printf("read %s, which nothing had written", name_element(diagnostic));
+    case DIAGNOSIS_DIVERGENCE:
+        return "has a barrier that only some work-items of a group reach";
+    case DIAGNOSIS_UNEQUAL_COPY:
+        return "gave an asynchronous copy different arguments within a group";
     case DIAGNOSIS_NULL_ACCESS:
         return diagnostic->number < 0
                    ? intern_printf("%s through a pointer that is null, or was never set", verb)
@@ -85,19 +117,44 @@ const char *kernel_access_sentence(const struct diagnostic *diagnostic)
     }
 }
 
+static const char *name_item(const struct kernel_access *access, const uint64_t item[3])
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < MIN(access->dimensions, 3); i++)
+        g_string_append_printf(text, "%s%" G_GUINT64_FORMAT, i ? ", " : "", item[i]);
+    return intern_printf("(%s)", text->str);
+}
+
+const char *kernel_access_other(const struct diagnostic *diagnostic)
+{
+    const struct kernel_access *access = &diagnostic->access;
+    g_autofree char *quote = g_strdup(access->other.quote ? access->other.quote : "");
+
+    if (!is_race(access))
+        return intern_printf("the group's work-items part at: %s", g_strstrip(quote));
+    return intern_printf("work-item %s %s the same element at: %s",
+                         name_item(access, access->other.item), access->other.verb,
+                         g_strstrip(quote));
+}
+
 const char *kernel_access_extent(const struct diagnostic *diagnostic)
 {
     const struct kernel_access *access = &diagnostic->access;
+    const char *item = name_item(access, access->first_item);
     g_autoptr(GString) text = g_string_new(NULL);
 
+    if (is_race(access))
+        return intern_printf("work-item %s, at %s", item, name_element(diagnostic));
     if (access->items == 1)
-        g_string_append(text, "work-item (");
+        g_string_printf(text, "work-item %s", item);
     else
-        g_string_printf(text, "%s work-items, of which the first is (",
-                        text_count(access->items).text);
-    for (unsigned i = 0; i < MIN(access->dimensions, 3); i++)
-        g_string_append_printf(text, "%s%" G_GUINT64_FORMAT, i ? ", " : "", access->first_item[i]);
-    g_string_append_c(text, ')');
+        g_string_printf(text, "%s work-items, of which the first is %s",
+                        text_count(access->items).text, item);
+    if (diagnostic->diagnosis == DIAGNOSIS_UNWRITTEN_READ &&
+        access->farthest / element_of(diagnostic) != access->nearest / element_of(diagnostic))
+        g_string_append_printf(text, ", as far as %s",
+                               text_count(access->farthest / element_of(diagnostic)).text);
     if ((diagnostic->diagnosis == DIAGNOSIS_ACCESS_BEFORE ||
          diagnostic->diagnosis == DIAGNOSIS_ACCESS_AFTER) &&
         index_at(diagnostic, access->farthest) != index_at(diagnostic, access->nearest))

@@ -79,7 +79,8 @@ static struct tally *owner_tally(struct report *report, enum verdict verdict, co
 
 static void count_ignored(GArray *counts, const struct finding *finding)
 {
-    struct ignored wanted = {finding->waiver.ignore_rule, finding->object_type,
+    struct ignored wanted = {finding->waiver.ignore_rule,
+                             finding->object_type ? finding->object_type : finding->kind_name,
                              finding->tally.count};
 
     for (guint i = 0; i < counts->len; i++) {

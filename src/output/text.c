@@ -87,7 +87,7 @@ static void write_ignored(const struct report *report, GString *out)
 {
     if (!report->ignored->len || report->is_diff)
         return;
-    g_string_append(out, "Never released, but ignored by a rule:\n");
+    g_string_append(out, "Ignored by a rule:\n");
     for (guint i = 0; i < report->ignored->len; i++) {
         const struct ignored *ignored = &g_array_index(report->ignored, struct ignored, i);
         text_line(out, "  %6s %-17s %s", text_count(ignored->count).text, ignored->object_type,

@@ -49,7 +49,7 @@ static const char *const fact_words[] = {
     [FACT_DRIVER_PATH] = "driver-path",           [FACT_TOOL] = "tool",
     [FACT_KERNEL_CACHE] = "kernel-cache",         [FACT_MEMCHECK_ENV] = "memcheck-env",
     [FACT_RELEASES_LATE] = "releases-late",       [FACT_BOUNDS_ENV] = "bounds-env",
-    [FACT_UNCHECKED_KERNEL] = "unchecked-kernel",
+    [FACT_UNCHECKED_KERNEL] = "unchecked-kernel", [FACT_DELIBERATE_RACE] = "deliberate-race",
 };
 
 static const char *with_version_1_translated(const char *action)
@@ -211,6 +211,9 @@ bool rule_parse(const char *line, const char *origin, struct rule_context *conte
     bool is_variable = parsed.fact == FACT_MEMCHECK_ENV || parsed.fact == FACT_BOUNDS_ENV;
     if (parsed.fact && (!*rest || (is_variable && !strchr(rest + 1, '='))))
         return fail(error, "%s: '%s' needs %s", origin, action, *rest ? "NAME=VALUE" : "a value");
+    if (parsed.fact == FACT_DELIBERATE_RACE &&
+        !g_regex_match_simple("^[^\\s:]+:(\\d+|\\*)$", rest, G_REGEX_RAW, 0))
+        return fail(error, "%s: '%s' needs KERNEL:LINE", origin, action);
     join_family(&parsed.gives, context->family);
     parsed.value = parsed.fact ? intern(rest) : NULL;
     *rule = g_memdup2(&parsed, sizeof parsed);

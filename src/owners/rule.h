@@ -74,6 +74,7 @@ enum fact {
     FACT_RELEASES_LATE, /* how the name of such a library starts */
     FACT_BOUNDS_ENV,    /* NAME=VALUE, which has a library build from source instead of its cache */
     FACT_UNCHECKED_KERNEL, /* a glob for kernels that a run may pass without checking */
+    FACT_DELIBERATE_RACE,  /* a glob for kernels, a colon, and a line or a star */
 };
 
 enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };

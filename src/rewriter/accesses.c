@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Wraps reads and writes, so that one that is out of range is recorded and not made. */
-#include "rewriter/emit.h"
+#include "rewriter/shadows.h"
 
 #include <string.h>
 
@@ -21,9 +21,7 @@ const char *emit_check(const struct scope *scope, const struct node *node, struc
                   site_at(scope, node, site));
 }
 
-/* A member of a packed structure is less aligned than its type, which its address must not forget.
- */
-static bool is_packed(struct node *place, long long alignment)
+static bool is_less_aligned(struct node *place, long long alignment)
 {
     struct node *base = child(place, 0);
 
@@ -32,14 +30,19 @@ static bool is_packed(struct node *place, long long alignment)
     if (!base || place->form == FORM_LITERAL_OBJECT)
         return false;
     if (place->form != FORM_DOT && place->form != FORM_ARROW)
-        return stripped(base)->shape == SHAPE_ARRAY && is_packed(stripped(base), alignment);
+        return stripped(base)->shape == SHAPE_ARRAY && is_less_aligned(stripped(base), alignment);
     CXCursor field = clang_getCursorReferenced(place->cursor);
     if (clang_getCursorKind(field) != CXCursor_FieldDecl)
         return false;
     return clang_Type_getAlignOf(clang_getCursorType(clang_getCursorSemanticParent(field))) <
                alignment ||
            clang_Cursor_getOffsetOfField(field) / 8 % alignment != 0 ||
-           (place->form == FORM_DOT && is_packed(stripped(base), alignment));
+           (place->form == FORM_DOT && is_less_aligned(stripped(base), alignment));
+}
+
+bool is_packed(struct node *place)
+{
+    return is_less_aligned(place, MAX(clang_Type_getAlignOf(place->type), 1));
 }
 
 /* That of which the place is a member, and which an index therefore counts. */
@@ -55,7 +58,14 @@ struct access {
     const char *declaration; /* of `pointer` */
     const char *pointer;
     const char *condition;
+    struct touch touch;
+    bool is_shadowed;
 };
+
+static bool needs_check(const struct node *node, const struct value *place)
+{
+    return !place->is_proven && !node->foresights && node->shape != SHAPE_VOID;
+}
 
 static struct access begin_access(struct scope *scope, struct node *node, const struct value *place,
                                   unsigned uses)
@@ -63,41 +73,52 @@ static struct access begin_access(struct scope *scope, struct node *node, const 
     const char *pointer = new_name(scope);
     const char *type = address_type(scope, node);
     const char *packing = "";
+    struct check check = {
+        place, pointer,         format("sizeof *%s", pointer), format("__alignof__(*%s)", pointer),
+        uses,  element_of(node)};
 
-    if (is_packed(node, MAX(clang_Type_getAlignOf(node->type), 1))) {
+    /* The address must not forget how little it is aligned. */
+    if (is_packed(node)) {
         const char *name = new_name(scope);
         packing = format("typedef __typeof__(%s) %s __attribute__((aligned(1))); ",
                          plain(scope, node), name);
         type = format("%s *", name);
     }
-    return (struct access){
-        format("%s%s %s = &(%s); ", packing, type, pointer, place->text), pointer,
-        emit_check(scope, node,
-                   (struct check){place, pointer, format("sizeof *%s", pointer),
-                                  format("__alignof__(*%s)", pointer), uses, element_of(node)})};
+    return (struct access){format("%s%s %s = &(%s); ", packing, type, pointer, place->text),
+                           pointer,
+                           needs_check(node, place) ? emit_check(scope, node, check) : "1",
+                           {node, place, pointer, node->type, check.element, NULL, uses},
+                           is_shadowed(node)};
+}
+
+/* `text` is what makes the read. */
+static const char *shadowed_read(struct scope *scope, const struct access *access, const char *text)
+{
+    return access->is_shadowed ? format(OPEN "%s%s" CLOSE, shadow_read(scope, access->touch), text)
+                               : text;
+}
+
+static const char *shadowed_store(struct scope *scope, const struct access *access,
+                                  const char *target, const char *value)
+{
+    return format("{ %s%s = %s; }",
+                  access->is_shadowed ? shadow_write(scope, access->touch, format("&%s", value))
+                                      : "",
+                  target, value);
 }
 
 struct value emit_read(struct scope *scope, struct node *node)
 {
     struct value place = emit_place(scope, node, true);
 
-    if (place.is_proven || node->foresights || node->shape == SHAPE_VOID)
-        return (struct value){.text = place.text};
+    if (!needs_check(node, &place) && !is_shadowed(node))
+        return (struct value){.text = with_member_read(scope, node, place.text)};
     struct access access = begin_access(scope, node, &place, REWRITE_READS);
-    return (struct value){
-        .text = format(OPEN "%s%s" CLOSE, access.declaration,
-                       or_zero(scope, node, access.condition, format("*%s", access.pointer)))};
-}
-
-static bool is_stored_to(const struct node *node)
-{
-    const struct node *parent = node->parent;
-
-    if (child(parent, 0) != node)
-        return false;
-    if (parent->form == FORM_TRANSPARENT || parent->form == FORM_COMPONENT)
-        return is_stored_to(parent);
-    return parent->form == FORM_ASSIGNMENT || parent->form == FORM_UPDATE;
+    const char *text = shadowed_read(scope, &access, format("*%s", access.pointer));
+    return (struct value){.text = format(OPEN "%s%s" CLOSE, access.declaration,
+                                         needs_check(node, &place)
+                                             ? or_zero(scope, node, access.condition, text)
+                                             : text)};
 }
 
 const char *emit_index(struct scope *scope, struct node *subscript, struct node *whole)
@@ -113,7 +134,8 @@ const char *emit_index(struct scope *scope, struct node *subscript, struct node 
     if (node_constant(index, &constant) && constant >= 0 && constant < length)
         return text;
     struct rewrite_site site = {.element = 1,
-                                .uses = is_stored_to(subscript) ? REWRITE_WRITES : REWRITE_READS};
+                                .uses = node_uses(subscript) & REWRITE_WRITES ? REWRITE_WRITES
+                                                                              : REWRITE_READS};
     return format(OPEN "long %s = (%s); VGCL_INDEX(%s, %lld, %u, %u) ? (int)%s : 0" CLOSE, name,
                   text, name, length, program_array(scope->program, *label ? label : "a vector"),
                   site_at(scope, subscript, site), name);
@@ -149,11 +171,6 @@ static const char *emit_target(struct scope *scope, struct node *target, const s
         splice_replace(&splice, index, emit_index(scope, target, child(target, 0)));
     }
     return splice_end(&splice, target);
-}
-
-static bool may_write(const struct node *node)
-{
-    return node->form == FORM_CALL || node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;
 }
 
 static bool is_wrapping(const struct node *node)
@@ -200,7 +217,7 @@ static const char *checked_store(struct scope *scope, struct node *node, struct 
     struct node *source = child(node, 1);
     g_autoptr(GString) before = g_string_new(NULL);
     const char *right = !source ? NULL
-                        : updates && node_contains(source, may_write)
+                        : updates && node_contains(source, node_may_write)
                             ? evaluate_first(scope, source, false, before)
                             : emit_escaping(scope, source);
     struct access access =
@@ -210,38 +227,42 @@ static const char *checked_store(struct scope *scope, struct node *node, struct 
         emit_target(scope, child(node, 0), memory, format("(*%s)", access.pointer), before);
     const char *type = value_type(scope, child(node, 0));
     const char *stored = new_name(scope);
+    const char *store = shadowed_store(scope, &access, target, stored);
 
     if (!updates)
-        return format(OPEN "%s %s = (%s); %sif (%s) %s = %s; %s" CLOSE, type, stored, right,
-                      before->str, access.condition, target, stored, stored);
+        return format(OPEN "%s %s = (%s); %sif (%s) %s %s" CLOSE, type, stored, right, before->str,
+                      access.condition, store, stored);
     const char *allowed = new_name(scope);
     const char *result = new_name(scope);
-    return format(OPEN "%sbool %s = %s; %s %s = %s; %s %s = (%s); if (%s) %s = %s; %s" CLOSE,
-                  before->str, allowed, access.condition, type, stored,
-                  or_zero(scope, child(node, 0), allowed, target), type, result,
-                  with_operands(scope, node, stored, right), allowed, target, stored, result);
+    return format(OPEN "%sbool %s = %s; %s %s = %s; %s %s = (%s); if (%s) %s %s" CLOSE, before->str,
+                  allowed, access.condition, type, stored,
+                  or_zero(scope, child(node, 0), allowed, shadowed_read(scope, &access, target)),
+                  type, result, with_operands(scope, node, stored, right), allowed, store, result);
 }
 
-static bool is_whole_statement(const struct node *node)
+static const char *shadow_of_copy(struct scope *scope, const struct access *writing,
+                                  const struct access *reading)
 {
-    const struct node *parent = node->parent;
-
-    return clang_isStatement(parent->kind) && parent->kind != CXCursor_ReturnStmt &&
-           !(parent->parent->kind == CXCursor_StmtExpr && node == last_child(parent));
+    if (writing->is_shadowed && reading->is_shadowed)
+        return shadow_copy(scope, writing->touch, reading->touch);
+    if (writing->is_shadowed)
+        return shadow_write(scope, writing->touch, reading->pointer);
+    return reading->is_shadowed ? shadow_read(scope, reading->touch) : "";
 }
 
 /* A structure may be too large for each work-item to have a copy of it. */
-static const char *checked_copy(struct scope *scope, struct node *target, struct node *source)
+static const char *checked_copy(struct scope *scope, struct node *node, struct node *target,
+                                struct node *source)
 {
     struct value from = emit_place(scope, source, true);
     struct value to = emit_place(scope, target, true);
     struct access reading = begin_access(scope, source, &from, REWRITE_READS);
     struct access writing = begin_access(scope, target, &to, REWRITE_WRITES);
 
-    return format(OPEN "%s%sif (%s & %s) *%s = *%s" CLOSE, reading.declaration, writing.declaration,
-                  from.is_proven || source->foresights ? "1" : reading.condition,
-                  to.is_proven || target->foresights ? "1" : writing.condition, writing.pointer,
-                  reading.pointer);
+    return format(OPEN "%s%sif (%s & %s) { %s*%s = *%s; } %s" CLOSE, reading.declaration,
+                  writing.declaration, reading.condition, writing.condition,
+                  shadow_of_copy(scope, &writing, &reading), writing.pointer, reading.pointer,
+                  set_member(node));
 }
 
 struct value emit_store(struct scope *scope, struct node *node)
@@ -250,13 +271,13 @@ struct value emit_store(struct scope *scope, struct node *node)
     struct node *source = child(node, 1) ? stripped(child(node, 1)) : NULL;
 
     if (source && node->shape == SHAPE_RECORD && node_is_place(source) &&
-        source->form != FORM_LITERAL_OBJECT && is_whole_statement(node))
-        return (struct value){.text = checked_copy(scope, memory, source)};
+        source->form != FORM_LITERAL_OBJECT && node_is_whole_statement(node))
+        return (struct value){.text = checked_copy(scope, node, memory, source)};
     struct value place = emit_place(scope, memory, true);
-    if (!place.is_proven && !memory->foresights)
+    if (needs_check(memory, &place) || is_shadowed(memory))
         return (struct value){.text = checked_store(scope, node, memory, &place)};
-    return (struct value){
-        .text =
-            with_operands(scope, node, emit_target(scope, child(node, 0), memory, place.text, NULL),
-                          source ? emit_escaping(scope, child(node, 1)) : NULL)};
+    const char *text =
+        with_operands(scope, node, emit_target(scope, child(node, 0), memory, place.text, NULL),
+                      source ? emit_escaping(scope, child(node, 1)) : NULL);
+    return (struct value){.text = with_member_store(scope, node, text)};
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls of the functions of OpenCL C that take pointers. One that would be out of range is skipped.
  */
-#include "rewriter/emit.h"
+#include "rewriter/barriers.h"
+#include "rewriter/shadows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,30 @@ struct call {
 
     const char *condition; /* NULL if the call is made in any case */
     const char *instead;   /* its result if it is skipped; NULL for zero */
+
+    /* Statements for the shadows, around a call that is made. The second may name its result. */
+    const char *before;
+    const char *after;
+    const char *result;
 };
+
+/* Of the element at this pointer, which is based on the argument. */
+static struct touch touch_of(const struct call *call, unsigned index, const char *pointer,
+                             unsigned uses)
+{
+    const struct argument *argument = &call->arguments[index];
+    CXType type = node_pointee(argument->node);
+
+    return (struct touch){call->node, &argument->value, pointer, type, type, NULL, uses};
+}
+
+/* `value` is as for shadow_write(). */
+static void shadow_plainly(struct call *call, unsigned index, struct touch touch, const char *value)
+{
+    if (points_to_shadowed(call->arguments[index].node))
+        call->before = touch.uses & REWRITE_WRITES ? shadow_write(call->scope, touch, value)
+                                                   : shadow_read(call->scope, touch);
+}
 
 /* Of `count` elements, starting `skipped` elements after the argument. */
 static const char *check_elements(const struct call *call, unsigned index, const char *skipped,
@@ -47,17 +71,45 @@ static void check_vector(struct call *call, unsigned uses)
     unsigned count = digits ? (unsigned)strtoul(digits, NULL, 10) : 1;
     bool is_aligned = strstr(call->name, "a_half");
     unsigned stride = count + (is_aligned && count == 3);
-    const char *offset = call->arguments[call->count - 2].text;
+    unsigned last = call->count - 1;
+    const char *skipped = format("(size_t)%s * %u", call->arguments[last - 1].text, stride);
+    struct touch touch =
+        touch_of(call, last, format("%s + %s", call->arguments[last].text, skipped), uses);
 
     call->condition =
-        check_elements(call, call->count - 1, format("(size_t)%s * %u", offset, stride),
-                       format("%u", count), is_aligned ? stride : 0, uses);
+        check_elements(call, last, skipped, format("%u", count), is_aligned ? stride : 0, uses);
+    touch.size = format("%lld", count * clang_Type_getSizeOf(touch.type));
+    shadow_plainly(call, last, touch,
+                   strstr(call->name, "_half") ? NULL : format("&%s", call->arguments[0].text));
+}
+
+/* As races.cl has them. An exchange that fails only reads, and so does adding 0. */
+static const char *role_of_atomic(const struct call *call, unsigned uses)
+{
+    int64_t operand = 1;
+
+    if (strstr(call->name, "cmpxchg"))
+        return format("%s == %s ? VGCL_ATOMIC_STORE : VGCL_ATOMIC_LOAD", call->result,
+                      call->arguments[1].text);
+    if (strstr(call->name, "compare_exchange"))
+        return format("%s ? VGCL_ATOMIC_STORE : VGCL_ATOMIC_LOAD", call->result);
+    if (uses == REWRITE_WRITES || g_regex_match_simple("xchg|exchange|flag", call->name, 0, 0))
+        return "VGCL_ATOMIC_STORE";
+    if (call->count > 1 && g_regex_match_simple("_(add|sub|x?or)", call->name, 0, 0))
+        node_constant(call->arguments[1].node, &operand);
+    return uses == REWRITE_READS || !operand ? "VGCL_ATOMIC_LOAD" : "VGCL_ATOMIC_UPDATE";
 }
 
 /* A loop around an exchange that is skipped has to end, so the exchange seems to succeed. */
 static void check_atomic(struct call *call, unsigned uses)
 {
+    bool only_stores = node_is_whole_statement(call->node) &&
+                       g_regex_match_simple("^atom(ic)?_(xchg|exchange)", call->name, 0, 0);
+    struct touch touch = touch_of(call, 0, call->arguments[0].text,
+                                  (only_stores ? REWRITE_WRITES : uses) | REWRITE_ATOMIC);
+
     call->condition = check_one(call, 0, uses);
+    call->after = shadow_atomic(call->scope, touch, role_of_atomic(call, uses));
     if (strstr(call->name, "cmpxchg")) {
         call->instead = call->arguments[1].text;
     } else if (strstr(call->name, "compare_exchange")) {
@@ -68,33 +120,49 @@ static void check_atomic(struct call *call, unsigned uses)
 
 static void check_last(struct call *call, unsigned uses)
 {
-    call->condition = check_one(call, call->count - 1, uses);
+    unsigned last = call->count - 1;
+
+    call->condition = check_one(call, last, uses);
+    shadow_plainly(call, last, touch_of(call, last, call->arguments[last].text, uses), NULL);
 }
 
 /* The whole group has to make the call, and needs its event, so a bad one copies nothing. */
 static void check_copy(struct call *call, G_GNUC_UNUSED unsigned uses)
 {
     const char *count = call->arguments[2].text;
+    const char *index = new_name(call->scope);
+    const char *allowed = new_name(call->scope);
     const char *sides[2];
+    struct touch touches[2];
 
     for (unsigned i = 0; i < 2; i++) {
+        unsigned use = i ? REWRITE_READS : REWRITE_WRITES;
         bool is_strided =
             strstr(call->name, "strided") &&
             clang_getAddressSpace(node_pointee(call->arguments[i].node)) == SPACE_GLOBAL;
-        sides[i] = check_elements(
-            call, i, "0",
-            is_strided ? format("(((ulong)%s - 1) * %s + 1)", count, call->arguments[3].text)
-                       : count,
-            0, i ? REWRITE_READS : REWRITE_WRITES);
+        const char *stride = is_strided ? call->arguments[3].text : "1";
+        sides[i] = check_elements(call, i, "0", format("(((ulong)%s - 1) * %s + 1)", count, stride),
+                                  0, use);
+        touches[i] =
+            touch_of(call, i, format("%s + %s * %s", call->arguments[i].text, index, stride),
+                     use | REWRITE_ASYNCHRONOUS);
     }
-    call->arguments[2].text = format("%s && (%s & %s) ? %s : 0", count, sides[0], sides[1], count);
+    call->before = format(
+        "VGCL_COMPARE_COPIES(%s, %s, %s, %u) size_t %s = %s && (%s & %s) ? %s : 0; "
+        "VGCL_FOR_SHARE(%s, %s) { %s} VGCL_END_SHARE ",
+        call->arguments[0].text, call->arguments[1].text, count,
+        site_at(call->scope, call->node, (struct rewrite_site){0}), allowed, count, sides[0],
+        sides[1], count, index, allowed, shadow_async_copy(call->scope, touches[0], touches[1]));
+    call->arguments[2].text = allowed;
 }
 
+/* The whole group passes the wait, even where a bad list of events is skipped. */
 static void check_events(struct call *call, unsigned uses)
 {
     const char *count = call->arguments[0].text;
 
-    call->condition = format("!%s || %s", count, check_elements(call, 1, "0", count, 0, uses));
+    call->condition = format("(({ VGCL_PASS_WAIT }), !%s || %s)", count,
+                             check_elements(call, 1, "0", count, 0, uses));
 }
 
 static const struct family {
@@ -157,6 +225,11 @@ static const char *checked_call(const struct call *call, const char *declaration
     for (unsigned i = 0; i < call->count; i++)
         splice_replace(&splice, call->arguments[i].node, call->arguments[i].text);
     const char *text = splice_end(&splice, call->node);
+    if (*call->after && call->node->shape != SHAPE_VOID)
+        text = format(OPEN "%s %s = %s; %s%s" CLOSE, value_type(call->scope, call->node),
+                      call->result, text, call->after, call->result);
+    else if (*call->before || *call->after)
+        text = format(OPEN "%s%s%s" CLOSE, call->before, call->after, text);
     if (call->condition && call->node->shape == SHAPE_VOID)
         text = format("if (%s) %s", call->condition, text);
     else if (call->condition && call->instead)
@@ -198,12 +271,17 @@ static struct value emit_unknown(struct scope *scope, struct node *node)
 
 struct value emit_built_in(struct scope *scope, struct node *node)
 {
-    struct call call = {scope, node, node_name(node), .count = node->children->len - 1};
+    struct call call = {
+        scope,        node,        node_name(node),          .count = node->children->len - 1,
+        .before = "", .after = "", .result = new_name(scope)};
+    const char *barrier = emit_barrier(scope, node);
     bool has_image = takes(node, SHAPE_IMAGE);
     const struct family *family =
         takes(node, SHAPE_POINTER) ? family_of(call.name, call.count) : NULL;
 
     node->is_covered = true;
+    if (barrier)
+        return (struct value){.text = barrier};
     if (family ? !family->check
                : (!has_image && !takes(node, SHAPE_POINTER)) ||
                      g_str_has_prefix(call.name, "get_image_"))

@@ -9,13 +9,14 @@ static const char *pass_to_kernel(struct scope *scope, struct node *argument,
     const char *range = range_of(scope, value);
 
     if (argument->shape != SHAPE_POINTER || value->is_null) {
-        g_string_append_printf(hidden, ", vgcl_pack(0, 0, %s)", range);
+        g_string_append_printf(hidden, ", vgcl_pack(0, 0, %s) VGCL_SHADOW_ARGUMENTS(%s)", range,
+                               range);
         return value->text;
     }
     const char *name = new_name(scope);
     const char *extent = new_name(scope);
     g_string_append_printf(scope->ranges, "ulong2 %s; ", extent);
-    g_string_append_printf(hidden, ", %s", extent);
+    g_string_append_printf(hidden, ", %s VGCL_SHADOW_ARGUMENTS(%s)", extent, range);
     return format(OPEN "%s %s = (%s); %s = vgcl_pack(VGCL_WHERE(%s), %s); %s" CLOSE,
                   value_type(scope, argument), name, value->text, extent, name, range, name);
 }
@@ -29,7 +30,9 @@ static const char *emit_argument(struct scope *scope, const struct function *cal
     if (!parameter || !has_range(parameter))
         return emit_node(scope, argument);
     if (scope->is_plain) {
-        g_string_append(hidden, callee->is_kernel ? ", (ulong2)0" : ", " NULL_RANGE);
+        g_string_append(hidden, callee->is_kernel ? ", (ulong2)0 VGCL_SHADOW_ARGUMENTS(" NULL_RANGE
+                                                    ")"
+                                                  : ", " NULL_RANGE);
         return emit_node(scope, argument);
     }
     struct value value = emit_value(scope, argument);
@@ -51,7 +54,11 @@ struct value emit_call(struct scope *scope, struct node *call)
     struct splice splice = splice_begin(scope, call);
     struct value value = {.flow = callee->result};
 
-    g_string_append(hidden, scope->is_plain ? "0" : callee->is_kernel ? "vgcl->report" : "vgcl");
+    if (callee->is_kernel)
+        g_string_append(hidden, scope->is_plain ? "0 VGCL_LAUNCH_ARGUMENTS(0)"
+                                                : "vgcl->report VGCL_LAUNCH_ARGUMENTS(vgcl)");
+    else
+        g_string_append(hidden, scope->is_plain ? "0" : "vgcl");
     for (unsigned i = 1; i < call->children->len; i++)
         splice_replace(&splice, child(call, i),
                        emit_argument(scope, callee, i - 1, child(call, i), hidden));

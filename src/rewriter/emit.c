@@ -2,6 +2,8 @@
 /* The pieces of text that all passes need. */
 #include "rewriter/emit.h"
 
+#include "rewriter/barriers.h"
+
 const char *text_of(const struct scope *scope, const struct node *node)
 {
     return format("%.*s", (int)(node->end - node->begin), scope->unit->text + node->begin);
@@ -110,6 +112,7 @@ const char *new_range(struct scope *scope)
 
 unsigned site_at(const struct scope *scope, const struct node *node, struct rewrite_site site)
 {
+    site.phase = phase_at(scope->function, node);
     return program_site(scope->program, scope->unit, unit_line_at(scope->unit, node->begin),
                         scope->function->name, site);
 }

@@ -15,6 +15,9 @@
 
 #define NULL_RANGE "VGCL_NULL"
 
+/* What may be done through a pointer that is no longer followed. */
+#define ANY_USES (REWRITE_READS | REWRITE_MAY_WRITE | REWRITE_BY_BYTE)
+
 struct scope {
     struct program *program;
     const struct unit *unit;
@@ -22,6 +25,7 @@ struct scope {
     GString *ranges;           /* declares the function's hidden variables */
     unsigned names;            /* how many have been made up */
     bool is_plain;             /* nothing that is being written will be evaluated */
+    bool has_slot;             /* the function is a kernel that has to give one back */
 };
 
 /* An expression, written again. */
@@ -111,6 +115,9 @@ struct interval interval_of(struct node *node);
 
 /* ---- accesses.c */
 
+/* Whether it is a member of a packed structure, and so less aligned than its type. */
+bool is_packed(struct node *place);
+
 struct value emit_read(struct scope *scope, struct node *place);
 
 struct value emit_component(struct scope *scope, struct node *node);
@@ -166,9 +173,19 @@ void splice_function(struct scope *scope, struct splice *splice, struct node *de
 
 /* The whole unit. It needs the prologue before it, which is known once all units are written. */
 const char *emit_unit(struct program *program, const struct unit *unit, struct node *root);
-const char *emit_prologue(const struct program *program, const struct unit *unit);
 
-/* Whether the kernel, or a function that it calls, looks pointers up. */
-bool kernel_looks_up(const struct program *program, const struct function *kernel);
+/* ---- kernels.c */
+
+bool is_local_parameter(const struct node *node);
+bool kernel_takes_slot(const struct program *program, const struct function *kernel);
+
+/* The statements that a kernel's body starts with, and the attribute that goes before it. */
+const char *emit_kernel_start(const struct scope *scope, const struct node *definition);
+const char *kernel_attribute(const struct program *program, const struct function *kernel);
+
+/* Both need all units to have been written. */
+void kernel_describe(const struct program *program, const struct function *kernel,
+                     struct rewrite_kernel *description);
+const char *emit_prologue(const struct program *program, const struct unit *unit);
 
 #endif

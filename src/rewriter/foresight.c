@@ -45,26 +45,6 @@ bool foresight_constant(const struct foresight *foresight, const struct node *no
     return !mentions_changed(foresight, node) && node_constant(node, value);
 }
 
-/* 0 if it is not accessed as a whole. */
-static unsigned uses_of(const struct node *place)
-{
-    const struct node *parent = place->parent;
-
-    if (place->shape == SHAPE_ARRAY || place->shape == SHAPE_VOID)
-        return 0;
-    for (; parent->form == FORM_TRANSPARENT ||
-           (parent->form == FORM_COMPONENT && child(parent, 0) == place);
-         parent = parent->parent)
-        place = parent;
-    if (parent->form == FORM_ADDRESS || parent->form == FORM_DOT ||
-        parent->kind == CXCursor_AsmStmt)
-        return 0;
-    if (child(parent, 0) != place ||
-        (parent->form != FORM_ASSIGNMENT && parent->form != FORM_UPDATE))
-        return REWRITE_READS;
-    return REWRITE_WRITES | (parent->form == FORM_UPDATE ? REWRITE_READS : 0);
-}
-
 void foresight_add(struct foresight *foresight, struct node *code, place_test *is_known)
 {
     if (code->form == FORM_UNEVALUATED || foresight->declares_types)
@@ -72,13 +52,13 @@ void foresight_add(struct foresight *foresight, struct node *code, place_test *i
     FOR_EACH(struct node, each, code->children)
         foresight_add(foresight, each, is_known);
     if ((!node_is_indirection(code) && code->form != FORM_DOT) || code->foresights ||
-        !uses_of(code) || !is_known(foresight, code))
+        !node_uses(code) || !is_known(foresight, code))
         return;
     struct value place = emit_place(foresight->scope, code, true);
     if (place.is_proven || !place.range)
         return;
     const char *check = format(" & VGCL_FORESEE(%s, &(%s), %#x)", place.range, place.text,
-                               forbidding(uses_of(code)));
+                               forbidding(node_uses(code)));
     bool is_new = !strstr(foresight->checks->str, check);
     if (is_new && foresight->checks->len > LONGEST_CHECKS)
         return;

@@ -1,28 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /* Gives functions their hidden parameters and variables, and puts a unit together. */
 #include "rewriter/foresight.h"
+#include "rewriter/shadows.h"
 
 #include <string.h>
 
-/* Room in a work-item's table, besides that for the kernel's arguments. */
-#define SPARE_RANGES 32
-
 /* A function with fewer accesses that can be checked ahead is not worth a second copy. */
 #define FEWEST_FORESEEN 8
-
-extern const char embedded_checks_cl[];
 
 static const char *hidden_parameters(const struct function *function,
                                      const struct node *declaration)
 {
     g_autoptr(GPtrArray) parameters = parameters_of(declaration);
-    g_autoptr(GString) text = g_string_new(function->is_kernel ? "__global vgcl_report *vgcl_output"
-                                                               : "__private vgcl_work *vgcl");
+    g_autoptr(GString) text = g_string_new(
+        function->is_kernel ? "__global vgcl_report *vgcl_output VGCL_LAUNCH_PARAMETERS"
+                            : "__private vgcl_work *vgcl");
 
     for (guint i = 0; i < parameters->len; i++)
-        if (has_range(parameters->pdata[i]))
-            g_string_append_printf(text, ", %s vgcl_given_%u",
-                                   function->is_kernel ? "ulong2" : "vgcl_range", i);
+        if (has_range(parameters->pdata[i]) && function->is_kernel)
+            g_string_append_printf(text, ", ulong2 vgcl_given_%u VGCL_SHADOW_PARAMETERS(%u)", i, i);
+        else if (has_range(parameters->pdata[i]))
+            g_string_append_printf(text, ", vgcl_range vgcl_given_%u", i);
     if (clang_getCanonicalType(clang_getCursorResultType(declaration->cursor)).kind ==
         CXType_Pointer)
         g_string_append(text, ", __private vgcl_range *vgcl_result");
@@ -67,12 +65,12 @@ static void receive_range(const struct scope *scope, const struct node *paramete
     if (!*name)
         return;
     if (scope->function->is_kernel)
-        range = format("vgcl_unpack(%s, %s)", is_pointer ? format("VGCL_WHERE(%s)", name) : "0, 0",
-                       range);
+        range = format("VGCL_GIVEN(vgcl_unpack(%s, %s), %u)",
+                       is_pointer ? format("VGCL_WHERE(%s)", name) : "0, 0", range, index);
     if (variable)
         g_string_append_printf(scope->ranges, "vgcl_range %s = %s; ", variable, range);
     else
-        flow_use(parameter->flow, REWRITE_READS | REWRITE_MAY_WRITE);
+        flow_use(parameter->flow, ANY_USES);
     if (is_pointer && !variable)
         g_string_append_printf(scope->ranges, "vgcl_escape(vgcl, %s, VGCL_WHERE(%s)); ", range,
                                name);
@@ -114,12 +112,13 @@ static void begin_body(struct scope *scope, const struct node *definition)
 
     scope->ranges = g_string_new(NULL);
     if (function->is_kernel)
-        g_string_append_printf(scope->ranges, "VGCL_START(VGCL_LOOKS_UP_%u, %d) ", function->number,
-                               function->is_called);
+        g_string_append(scope->ranges, emit_kernel_start(scope, definition));
+    scope->has_slot = function->is_kernel && kernel_takes_slot(scope->program, function);
     for (guint i = 0; i < parameters->len; i++)
         if (has_range(parameters->pdata[i]))
             receive_range(scope, parameters->pdata[i], i);
     declare_ranges(scope, last_child(definition));
+    declare_origins(scope, last_child(definition));
 }
 
 static bool has_static(const struct node *node)
@@ -184,7 +183,7 @@ static const char *emit_body(struct scope scope, const struct node *definition, 
     if (!scope.function->is_live)
         return plain(&scope, body);
     begin_body(&scope, definition);
-    const char *checked = emit_children(&scope, body);
+    const char *checked = emit_node(&scope, body);
     checked = starting_with(scope.ranges->str, checked);
     audit(&scope, body);
 
@@ -209,17 +208,6 @@ static void splice_attributes(struct splice *splice, const struct node *declarat
             splice_replace(splice, each, "unused");
 }
 
-/* A CPU driver's sub-groups are its vectors, whose size the host has been told. */
-static bool may_be_scalar(const struct program *program, const struct function *kernel)
-{
-    g_autoptr(GPtrArray) reach = program_reach(program, kernel);
-
-    FOR_EACH(const struct function, function, reach)
-        if (function->has_sub_groups)
-            return false;
-    return true;
-}
-
 void splice_function(struct scope *scope, struct splice *splice, struct node *declaration)
 {
     struct function *function = program_function(scope->program, declaration);
@@ -231,8 +219,8 @@ void splice_function(struct scope *scope, struct splice *splice, struct node *de
                         declaration, before)
             : NULL;
 
-    if (body && function->is_kernel && may_be_scalar(scope->program, function))
-        g_string_append(before, " VGCL_SCALAR ");
+    if (body && function->is_kernel)
+        g_string_append(before, kernel_attribute(scope->program, function));
     splice_replace(splice, &(struct node){.begin = declaration->begin, .end = declaration->begin},
                    before->str);
     splice_attributes(splice, declaration, place.begin);
@@ -281,44 +269,4 @@ const char *emit_unit(struct program *program, const struct unit *unit, struct n
     program->is_open |= node_contains(root, has_static_literal);
     const char *text = emit_children(&scope, root);
     return format("%s%s", text, emit_static_finder(&scope, root));
-}
-
-bool kernel_looks_up(const struct program *program, const struct function *kernel)
-{
-    g_autoptr(GPtrArray) reach = program_reach(program, kernel);
-
-    FOR_EACH(const struct function, function, reach)
-        if (function->looks_up)
-            return true;
-    return false;
-}
-
-static void define(GString *text, const char *name, unsigned value)
-{
-    g_string_append_printf(text, "#define VGCL_%s %u\n", name, value);
-}
-
-const char *emit_prologue(const struct program *program, const struct unit *unit)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    guint most_parameters = 0;
-    bool has_lookups = false;
-
-#define DEFINE(name, value) define(text, #name, value);
-    REWRITE_CONSTANTS(DEFINE)
-    FOR_EACH(const struct function, function, program->functions) {
-        if (!function->is_kernel)
-            continue;
-        bool looks_up = kernel_looks_up(program, function);
-        define(text, format("LOOKS_UP_%u", function->number), looks_up);
-        if (looks_up)
-            most_parameters = MAX(most_parameters, function->parameters->len);
-        has_lookups |= looks_up;
-    }
-    define(text, "HAS_LOOKUPS", has_lookups);
-    define(text, "TABLE_SIZE", has_lookups ? most_parameters + SPARE_RANGES : 1);
-    define(text, "IS_OPEN", program->is_open);
-    define(text, "HAS_GENERIC", macros_have_generic_pointers(unit));
-    define(text, "IS_OPTIMISED", !strstr(unit->options.of_build, "-cl-opt-disable"));
-    return format("%s%s", text->str, embedded_checks_cl);
 }

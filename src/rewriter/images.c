@@ -50,7 +50,7 @@ const char *check_image_call(struct scope *scope, const struct node *call,
     if ((!writes && !g_str_has_prefix(node_name(call), "read_image")) || !axis_count ||
         count != (sampler || writes ? 3 : 2) || !image->value.range ||
         (sampler && !sampler->value.range)) {
-        flow_use(image->value.flow, REWRITE_READS | REWRITE_MAY_WRITE);
+        flow_use(image->value.flow, ANY_USES);
         add_gap(scope, call, node_name(call));
         return NULL;
     }

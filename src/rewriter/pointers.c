@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Follows each pointer from the memory that it came from, through expressions and variables. */
-#include "rewriter/emit.h"
+#include "rewriter/barriers.h"
+#include "rewriter/shadows.h"
 
 #include <string.h>
 
@@ -20,7 +21,12 @@ const char *range_of_variable(const struct scope *scope, const struct node *decl
     if (clang_Type_getSizeOf(declaration->type) == CXTypeLayoutError_Incomplete &&
         declaration->kind != CXCursor_ParmDecl)
         return NULL;
-    return format("VGCL_OBJECT(%s, %u)", name, program_array(scope->program, name));
+    const char *range = format("VGCL_OBJECT(%s, %u)", name, program_array(scope->program, name));
+    unsigned space =
+        declaration->is_automatic ? SPACE_PRIVATE : clang_getAddressSpace(declaration->type);
+    if (space == SPACE_LOCAL)
+        return format("VGCL_LOCAL(%s, %u)", range, declaration->local_offset);
+    return space == SPACE_GLOBAL ? format("VGCL_STATIC(%s)", range) : range;
 }
 
 const char *range_of(const struct scope *scope, const struct value *value)
@@ -62,7 +68,7 @@ static const char *escape(struct scope *scope, struct node *node, const struct v
 
     if ((shape != SHAPE_POINTER && shape != SHAPE_ARRAY) || value->is_null)
         return value->text;
-    flow_use(value->flow, REWRITE_READS | REWRITE_MAY_WRITE);
+    flow_use(value->flow, ANY_USES);
     return followed_by(scope, node, value->text, name,
                        format("vgcl_escape(vgcl, %s, VGCL_WHERE(%s))",
                               value->range ? value->range : "VGCL_UNKNOWN", name));
@@ -80,7 +86,7 @@ static struct value recall(struct scope *scope, struct node *node, struct value 
     scope->function->looks_up = true;
     value.range = new_range(scope);
     value.text = followed_by(scope, node, value.text, name,
-                             format("%s = vgcl_recall(vgcl, VGCL_WHERE(%s))", value.range, name));
+                             format("vgcl_recall(vgcl, &%s, VGCL_WHERE(%s))", value.range, name));
     return value;
 }
 
@@ -319,7 +325,7 @@ static struct value emit_change(struct scope *scope, struct node *node)
     return value;
 }
 
-struct value emit_value(struct scope *scope, struct node *node)
+static struct value emit_expression(struct scope *scope, struct node *node)
 {
     if (node->shape == SHAPE_ARRAY && node->kind != CXCursor_InitListExpr) {
         struct value value = decay(scope, node, false);
@@ -328,6 +334,8 @@ struct value emit_value(struct scope *scope, struct node *node)
     }
     switch (node->form) {
     case FORM_NAME:
+        if (node->declaration && !node->declaration->is_automatic && is_shadowed(node))
+            return emit_read(scope, node);
         return node->declaration ? recall(scope, node, emit_name(scope, node))
                                  : emit_name(scope, node);
     case FORM_TRANSPARENT:
@@ -356,4 +364,12 @@ struct value emit_value(struct scope *scope, struct node *node)
             return emit_selection(scope, node);
         return (struct value){.text = emit_children(scope, node)};
     }
+}
+
+struct value emit_value(struct scope *scope, struct node *node)
+{
+    struct value value = emit_expression(scope, node);
+
+    value.text = with_branch(scope, node, value.text);
+    return value;
 }

@@ -74,7 +74,8 @@ static bool is_kernel(const struct node *definition)
     return g_regex_match_simple("\\b(__)?kernel\\b", text, G_REGEX_RAW, 0);
 }
 
-static void add_function(struct program *program, const struct node *definition)
+static void add_function(struct program *program, const struct unit *unit,
+                         const struct node *definition)
 {
     g_autoptr(GPtrArray) parameters = parameters_of(definition);
     struct function *function = program_function(program, definition);
@@ -86,6 +87,9 @@ static void add_function(struct program *program, const struct node *definition)
                                       .number = program->functions->len,
                                       .is_kernel = is_kernel(definition),
                                       .definition = definition,
+                                      .unit = unit,
+                                      .barriers = g_ptr_array_new(),
+                                      .exchanged = g_ptr_array_new(),
                                       .parameters = g_ptr_array_new(),
                                       .result = flow_new(program),
                                       .callees = g_hash_table_new(NULL, NULL),
@@ -158,7 +162,7 @@ static void mark_live(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *
     g_hash_table_foreach(function->callees, mark_live, NULL);
 }
 
-struct program *program_new(const GPtrArray *roots)
+struct program *program_new(const GPtrArray *units, const GPtrArray *roots)
 {
     struct program *program = g_new(struct program, 1);
 
@@ -167,10 +171,10 @@ struct program *program_new(const GPtrArray *roots)
                                 .flows = g_ptr_array_new(),
                                 .numbered = g_string_new(NULL),
                                 .numbers = g_hash_table_new(g_str_hash, g_str_equal)};
-    FOR_EACH(const struct node, root, roots)
-        FOR_EACH(const struct node, node, root->children) {
+    for (guint i = 0; i < roots->len; i++)
+        FOR_EACH(const struct node, node, ((struct node *)roots->pdata[i])->children) {
             if (is_definition(node))
-                add_function(program, node);
+                add_function(program, units->pdata[i], node);
             /* A unit can look up only the variables that it declares. */
             program->is_open |= node->kind == CXCursor_VarDecl && roots->len > 1;
         }
@@ -209,6 +213,28 @@ GPtrArray *program_reach(const struct program *program, const struct function *f
     return ordered;
 }
 
+static void add_after_callees(const struct program *program, struct function *function,
+                              GHashTable *seen, GPtrArray *order)
+{
+    if (!g_hash_table_add(seen, function))
+        return;
+    FOR_EACH(struct function, each, program->functions)
+        if (g_hash_table_contains(function->callees, each))
+            add_after_callees(program, each, seen, order);
+    g_ptr_array_add(order, function);
+}
+
+GPtrArray *program_callees_first(const struct program *program)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *order = g_ptr_array_new();
+
+    FOR_EACH(struct function, function, program->functions)
+        if (function->is_kernel)
+            add_after_callees(program, function, seen, order);
+    return order;
+}
+
 /* Returns whether the key is new, and has been given the next number. */
 static bool find_number(struct program *program, const char *key, unsigned *count, unsigned *number)
 {
@@ -224,8 +250,8 @@ static bool find_number(struct program *program, const char *key, unsigned *coun
 unsigned program_site(struct program *program, const struct unit *unit, const struct line *line,
                       const char *function, struct rewrite_site site)
 {
-    const char *key = format("%s %u %s %u %u %u %p", line->file, line->number, function,
-                             site.element, site.axis, site.uses, (void *)unit);
+    const char *key = format("%s %u %s %u %u %u %u %p", line->file, line->number, function,
+                             site.element, site.axis, site.uses, site.phase.barriers, (void *)unit);
     unsigned number = 0;
 
     if (find_number(program, key, &program->site_count, &number)) {

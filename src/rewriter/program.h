@@ -19,6 +19,7 @@ struct function {
     bool is_called;
     bool is_live;                  /* some kernel may run it */
     const struct node *definition; /* NULL if the driver provides it */
+    const struct unit *unit;       /* which has that */
     GPtrArray *parameters;         /* of struct flow */
     struct flow *result;
 
@@ -27,6 +28,18 @@ struct function {
     bool looks_up;       /* it has a pointer whose origin is not known */
     bool has_sub_groups;
     bool synchronises; /* it has a call that all of a group's work-items must reach */
+
+    /* For the unwritten and race checks. */
+    GPtrArray *barriers;  /* its calls that a whole work-group must reach, in order */
+    GPtrArray *exchanged; /* the variables through which it compares and exchanges */
+    bool has_sure_barrier;
+    bool may_lack_some; /* only some of a group's work-items may call it */
+    bool has_votes;     /* or anything else that needs a slot's header */
+    bool has_sub_group_barriers;
+    bool has_fence;
+    bool has_signal;     /* it acts on an atomic's result or a volatile value */
+    unsigned local_size; /* of a kernel's variables */
+    unsigned local_uses;
 };
 
 struct program {
@@ -38,16 +51,24 @@ struct program {
     unsigned site_count;
     unsigned array_count;
     bool is_open; /* a pointer from memory may lead to something that no table has */
+
+    unsigned bypass_count;
+    bool has_atomics;
+    bool has_copies; /* asynchronous ones */
+    bool has_sub_group_barriers;
 };
 
-/* Lists the functions of these trees, and who calls whom. */
-struct program *program_new(const GPtrArray *roots);
+/* Lists the functions of these units' trees, and who calls whom. */
+struct program *program_new(const GPtrArray *units, const GPtrArray *roots);
 
 /* The function that is declared or called there, if the program defines it; otherwise NULL. */
 struct function *program_function(const struct program *program, const struct node *node);
 
 /* The function and all that it may call, in the order of the program. */
 GPtrArray *program_reach(const struct program *program, const struct function *function);
+
+/* The live functions, each after all that it calls, in a new array. */
+GPtrArray *program_callees_first(const struct program *program);
 
 /* Whether the statement has a call that all of a group's work-items must reach. */
 bool program_synchronises(const struct program *program, const struct node *node);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rewriter/request.h"
 
+#include "rewriter/barriers.h"
 #include "rewriter/cache.h"
-#include "rewriter/emit.h"
 
 #include <string.h>
 
@@ -62,10 +62,7 @@ static void add_parameter(GString *reply, const struct node *node)
     const char *name = node_name(node);
 
     if (node->shape == SHAPE_POINTER)
-        parameter.kind = clang_getAddressSpace(node_pointee(node)) == SPACE_LOCAL ||
-                                 clang_getAddressSpace(node->type) == SPACE_LOCAL
-                             ? REWRITE_LOCAL
-                             : REWRITE_BUFFER;
+        parameter.kind = is_local_parameter(node) ? REWRITE_LOCAL : REWRITE_BUFFER;
     else if (has_range(node))
         parameter.kind = node->shape == SHAPE_IMAGE ? REWRITE_IMAGE : REWRITE_SAMPLER;
     message_add_structure(reply, REWRITE_PARAMETER, &parameter, sizeof parameter, name,
@@ -76,8 +73,9 @@ static void add_kernel(GString *reply, const struct program *program, const stru
 {
     g_autoptr(GPtrArray) parameters = parameters_of(kernel->definition);
     g_autoptr(GPtrArray) reach = program_reach(program, kernel);
-    struct rewrite_kernel head = {kernel_looks_up(program, kernel)};
+    struct rewrite_kernel head;
 
+    kernel_describe(program, kernel, &head);
     message_add_structure(reply, REWRITE_KERNEL, &head, sizeof head, kernel->name,
                           strlen(kernel->name));
     FOR_EACH(const struct node, parameter, parameters)
@@ -94,7 +92,8 @@ static void rewrite(GString *reply, const GPtrArray *units, const struct device 
 
     FOR_EACH(struct unit, unit, units)
         g_ptr_array_add(roots, tree_parse(unit, device));
-    struct program *program = program_new(roots);
+    struct program *program = program_new(units, roots);
+    find_divergence(program);
     for (guint i = 0; i < units->len; i++)
         g_ptr_array_add(texts, (void *)emit_unit(program, units->pdata[i], roots->pdata[i]));
     program_settle_flows(program);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Statements and declarations, most of which are written as they were. */
-#include "rewriter/emit.h"
+#include "rewriter/barriers.h"
 
 #include <string.h>
 
@@ -115,7 +115,7 @@ static const char *emit_assembly(struct scope *scope, struct node *statement)
         bool is_lvalue = node_is_place(operand) || operand->form == FORM_COMPONENT;
         struct value place =
             is_lvalue ? emit_place(scope, whole_vector(operand), true) : (struct value){0};
-        flow_use(place.flow, REWRITE_READS | REWRITE_MAY_WRITE);
+        flow_use(place.flow, ANY_USES);
         is_gap |= is_lvalue ? !place.is_proven : touches_memory(operand);
         splice_replace(&splice, operand,
                        is_lvalue ? plain(scope, operand) : emit_escaping(scope, operand));
@@ -125,12 +125,8 @@ static const char *emit_assembly(struct scope *scope, struct node *statement)
     return splice_end(&splice, statement);
 }
 
-const char *emit_node(struct scope *scope, struct node *node)
+static const char *emit_statement(struct scope *scope, struct node *node)
 {
-    if (scope->is_plain)
-        return node->form == FORM_CALL ? emit_call(scope, node).text : emit_children(scope, node);
-    if (clang_isExpression(node->kind))
-        return emit_value(scope, node).text;
     if (node_is_loop(node))
         return emit_loop(scope, node);
     if (node->kind == CXCursor_DeclStmt)
@@ -140,5 +136,21 @@ const char *emit_node(struct scope *scope, struct node *node)
     if (node->kind == CXCursor_ReturnStmt && child(node, 0) &&
         child(node, 0)->shape == SHAPE_POINTER)
         return emit_return(scope, node);
+    if (node->kind == CXCursor_ReturnStmt && scope->function->barriers->len + scope->has_slot &&
+        (!child(node, 0) || child(node, 0)->shape == SHAPE_VOID))
+        return format("do { %s; %s } while (0)",
+                      child(node, 0) ? emit_value(scope, child(node, 0)).text : "",
+                      emit_exit(scope, node));
+    if (node->kind == CXCursor_CompoundStmt)
+        return with_meeting(scope, node, emit_children(scope, node));
     return emit_children(scope, node);
+}
+
+const char *emit_node(struct scope *scope, struct node *node)
+{
+    if (scope->is_plain)
+        return node->form == FORM_CALL ? emit_call(scope, node).text : emit_children(scope, node);
+    if (clang_isExpression(node->kind))
+        return emit_value(scope, node).text;
+    return with_branch(scope, node, emit_statement(scope, node));
 }

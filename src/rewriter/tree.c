@@ -417,10 +417,61 @@ bool node_is_loop(const struct node *node)
            node->kind == CXCursor_DoStmt;
 }
 
+bool node_may_write(const struct node *node)
+{
+    return node->form == FORM_CALL || node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;
+}
+
+bool node_is_whole_statement(const struct node *node)
+{
+    const struct node *parent = node->parent;
+
+    if (parent->kind == CXCursor_CompoundStmt)
+        return parent->parent->kind != CXCursor_StmtExpr || node != last_child(parent);
+    if (parent->kind == CXCursor_IfStmt)
+        return node != child(parent, 0);
+    return clang_isStatement(parent->kind) && parent->kind != CXCursor_ReturnStmt &&
+           node == (parent->kind == CXCursor_DoStmt ? child(parent, 0) : last_child(parent));
+}
+
+bool node_is_within(const struct node *node, const struct node *whole)
+{
+    while (node && node != whole)
+        node = node->parent;
+    return node != NULL;
+}
+
+unsigned node_uses(const struct node *place)
+{
+    const struct node *parent = place->parent;
+
+    if (place->shape == SHAPE_ARRAY || place->shape == SHAPE_VOID)
+        return 0;
+    for (; parent->form == FORM_TRANSPARENT ||
+           (parent->form == FORM_COMPONENT && child(parent, 0) == place);
+         parent = parent->parent)
+        place = parent;
+    if (parent->form == FORM_ADDRESS || parent->form == FORM_DOT ||
+        parent->kind == CXCursor_AsmStmt)
+        return 0;
+    if (child(parent, 0) != place ||
+        (parent->form != FORM_ASSIGNMENT && parent->form != FORM_UPDATE))
+        return REWRITE_READS;
+    return REWRITE_WRITES | (parent->form == FORM_UPDATE ? REWRITE_READS : 0);
+}
+
+struct node *root_variable(struct node *node)
+{
+    while (node && node->form != FORM_NAME && node->form != FORM_CALL)
+        node = node->form == FORM_SUBSCRIPT ? subscript_base(node)
+               : node->form == FORM_CAST    ? last_child(node)
+                                            : child(node, 0);
+    return node ? node->declaration : NULL;
+}
+
 static bool has_effect(const struct node *node)
 {
-    return node->form == FORM_CALL || node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE ||
-           node_is_indirection(node);
+    return node_may_write(node) || node_is_indirection(node);
 }
 
 bool node_constant(const struct node *node, int64_t *value)

@@ -44,7 +44,7 @@ enum shape {
 };
 
 /* As Clang numbers them. */
-enum space { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT };
+enum space { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT, SPACE_PRIVATE, SPACE_GENERIC };
 
 /* Both ends are included. None is negative. */
 struct interval {
@@ -73,10 +73,15 @@ struct node {
     bool is_address_taken;
     struct flow *flow;
     struct interval values; /* of a counter, while its loop's body is being written */
+    bool is_varying;        /* its value may differ within a work-group */
+    bool has_origin;        /* it is a structure that is read from memory with a shadow */
+    unsigned local_offset;  /* in the local memory that a slot covers */
 
     /* Set by the passes. */
-    bool is_covered;     /* it has been wrapped, or needs no check */
-    unsigned foresights; /* how many checks ahead of it stand for its own */
+    bool is_covered;           /* it has been wrapped, or needs no check */
+    unsigned foresights;       /* how many checks ahead of it stand for its own */
+    struct branch *branch;     /* of a condition or a jump, or NULL */
+    const char *bypass_checks; /* of a barrier, or NULL */
 };
 
 /* Refuses a unit that Clang finds an error in. */
@@ -109,6 +114,21 @@ bool node_contains(const struct node *node, bool (*test)(const struct node *));
 bool node_is_indirection(const struct node *node);
 bool node_is_place(const struct node *node);
 bool node_is_loop(const struct node *node);
+
+/* Whether it is a call, an assignment or an update. */
+bool node_may_write(const struct node *node);
+
+/* Whether nothing uses the expression's value. */
+bool node_is_whole_statement(const struct node *node);
+
+/* Whether it is the other node, or a descendant. */
+bool node_is_within(const struct node *node, const struct node *whole);
+
+/* What is done to a place: bits of enum rewrite_use, or 0 if it is not accessed as a whole. */
+unsigned node_uses(const struct node *place);
+
+/* The variable that a place or a pointer is reached from, or NULL. */
+struct node *root_variable(struct node *node);
 
 /* Whether it is an integer constant, and if so its value. */
 bool node_constant(const struct node *node, int64_t *value);

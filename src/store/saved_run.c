@@ -14,7 +14,7 @@
 
 #include <string.h>
 
-#define SAVED_RUN_VERSION 4
+#define SAVED_RUN_VERSION 5
 
 static const char *const settings_files[] = {SAVED_RULES, SAVED_SUPPRESSIONS, SAVED_REFERENCE};
 

@@ -132,20 +132,41 @@ static void write_pair(struct frame_table *table, const struct diagnostic *diagn
     json_object_set_new(item, "size", json_count(diagnostic->size));
 }
 
-static json_t *write_kernel_access(const struct kernel_access *access)
+static json_t *write_item(const struct kernel_access *access, const uint64_t item[3])
 {
-    g_autofree char *path = frame_path(access->site);
-    json_t *first_item = json_array();
+    json_t *array = json_array();
 
     for (unsigned i = 0; i < MIN(access->dimensions, 3); i++)
-        json_array_append_new(first_item, json_count(access->first_item[i]));
-    return json_pack("{sososisososbss#sosososososo}", "file", json_text(path), "function",
-                     json_text(access->site->name), "line", (int)access->site->line, "quote",
-                     json_text(access->quote), "array", json_text(access->array), "writes",
-                     access->writes, "axis", &access->axis, access->axis != 0, "element",
-                     json_count(access->element), "nearest", json_count(access->nearest),
-                     "farthest", json_count(access->farthest), "width", json_count(access->width),
-                     "items", json_count(access->items), "first_item", first_item);
+        json_array_append_new(array, json_count(item[i]));
+    return array;
+}
+
+static json_t *write_kernel_line(const struct frame *site, const char *quote, const char *verb)
+{
+    g_autofree char *path = frame_path(site);
+
+    return json_pack("{sososisoso}", "file", json_text(path), "function", json_text(site->name),
+                     "line", (int)site->line, "quote", json_text(quote), "verb", json_text(verb));
+}
+
+static json_t *write_kernel_access(const struct kernel_access *access)
+{
+    json_t *object = write_kernel_line(access->site, access->quote, access->verb);
+
+    json_object_update_new(
+        object,
+        json_pack("{sosbss#sosososososo}", "array", json_text(access->array), "writes",
+                  access->writes, "axis", &access->axis, access->axis != 0, "element",
+                  json_count(access->element), "nearest", json_count(access->nearest), "farthest",
+                  json_count(access->farthest), "width", json_count(access->width), "items",
+                  json_count(access->items), "first_item", write_item(access, access->first_item)));
+    if (access->other.site) {
+        json_t *other =
+            write_kernel_line(access->other.site, access->other.quote, access->other.verb);
+        json_object_set_new(other, "item", write_item(access, access->other.item));
+        json_object_set_new(object, "other", other);
+    }
+    return object;
 }
 
 static json_t *write_diagnostics(struct frame_table *table, const GArray *diagnostics)
@@ -329,13 +350,24 @@ static void read_pair(const GPtrArray *table, const json_t *item, struct diagnos
     diagnostic->size = json_get_count(item, "size");
 }
 
+static const struct frame *read_kernel_site(const json_t *item)
+{
+    return kernel_site_intern(json_get_text(item, "file"), json_get_text(item, "function"),
+                              (unsigned)json_get_count(item, "line") & G_MAXINT);
+}
+
 static struct kernel_access read_kernel_access(const json_t *item)
 {
     const json_t *first_item = json_object_get(item, "first_item");
+    const json_t *other = json_object_get(item, "other");
     const char *axis = json_get_text(item, "axis");
     struct kernel_access access = {
-        .site = kernel_site_intern(json_get_text(item, "file"), json_get_text(item, "function"),
-                                   (unsigned)json_get_count(item, "line") & G_MAXINT),
+        .site = read_kernel_site(item),
+        .verb = intern(json_get_text(item, "verb")),
+        .other = {other ? read_kernel_site(other) : NULL,
+                  intern(json_get_text(other, "quote")),
+                  intern(json_get_text(other, "verb")),
+                  {0}},
         .quote = intern(json_get_text(item, "quote")),
         .array = intern(json_get_text(item, "array")),
         .writes = json_get_flag(item, "writes"),
@@ -348,8 +380,11 @@ static struct kernel_access read_kernel_access(const json_t *item)
         .dimensions = (unsigned)MIN(json_array_size(first_item), 3),
     };
 
-    for (unsigned i = 0; i < access.dimensions; i++)
+    for (unsigned i = 0; i < access.dimensions; i++) {
         access.first_item[i] = (uint64_t)json_integer_value(json_array_get(first_item, i));
+        access.other.item[i] =
+            (uint64_t)json_integer_value(json_array_get(json_object_get(other, "item"), i));
+    }
     return access;
 }
 

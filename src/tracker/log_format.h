@@ -74,7 +74,7 @@
 #define TRACK_BLOCK_MARKER "vgcl: that address is inside a "
 #define TRACK_SUFFIX ".live"
 #define TRACK_MAGIC "vgcltrk"
-#define TRACK_VERSION 7
+#define TRACK_VERSION 8
 #define TRACK_CHUNK_SIZE (256U << 10)
 #define TRACK_MAX_CHUNKS 4096
 #define TRACK_MAX_DEPTH 128
@@ -96,6 +96,10 @@ enum check {
 /* What --check=all turns on. A call that fails may be no fault, so `calls` has to be named. */
 #define CHECKS_OF_ALL ((CHECK_BIT(CHECK_COUNT) - 1) & ~CHECK_BIT(CHECK_CALLS))
 
+/* The checks that rewrite kernels. The first is part of each of the others. */
+#define CHECKS_WITH_SHADOWS (CHECK_BIT(CHECK_UNWRITTEN) | CHECK_BIT(CHECK_RACES))
+#define CHECKS_OF_KERNELS (CHECK_BIT(CHECK_BOUNDS) | CHECKS_WITH_SHADOWS)
+
 /* The checks that the user turned on and off, as bits. The others keep their defaults. */
 struct check_choices {
     unsigned on;
@@ -114,6 +118,10 @@ static inline unsigned track_checks_in_force(struct check_choices choices, bool 
     checks |= is_default[by_default] ? CHECK_BIT(CHECK_##id) : 0;
 #include "tracker/checks.def"
     checks &= ~choices.off & ~CHECK_BIT(CHECK_HOST);
+    if (choices.off & CHECK_BIT(CHECK_BOUNDS))
+        checks &= ~CHECKS_OF_KERNELS;
+    if (checks & CHECKS_OF_KERNELS)
+        checks |= CHECK_BIT(CHECK_BOUNDS);
     return has_shadow ? checks | CHECK_BIT(CHECK_HOST) : checks;
 }
 
@@ -263,17 +271,21 @@ struct track_example {
     struct {
         uint64_t farthest;
         uint64_t first[3];
+        uint64_t other[3]; /* of a race, whose `first` is then the one that it raced with */
         uint32_t count;
         uint32_t dimensions;
     } items;
 };
 
-/* What a line of a kernel did to one array. The first four are texts; see struct rewrite_site. */
+/* What a line of a kernel did to one array. The first five are texts; see struct rewrite_site. */
 struct track_kernel_access {
     log_id file;
     log_id function;
     log_id quote;
     log_id array;
+    log_id verb;
+    log_id
+        other; /* the access that it races with, or the condition that keeps some from a barrier */
     uint32_t line;
     uint32_t element;
     uint32_t axis;

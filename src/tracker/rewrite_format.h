@@ -86,15 +86,43 @@ static inline const struct rewrite_field *rewrite_next(const char *message, size
 
 struct rewrite_kernel {
     uint32_t looks_up; /* it follows pointers whose origin is not known, so it needs the blocks */
+
+    /* For the sizes of its shadows; see struct rewrite_plan. */
+    uint32_t header_words; /* of a slot; 0 if the kernel takes none */
+    uint32_t cell_words;
+    uint32_t local_size; /* of its own variables */
+    uint32_t local_uses;
     char name[];
 };
 
-/* What a parameter's memory may be used for. Bits. */
-enum rewrite_use { REWRITE_READS = 1, REWRITE_WRITES = 2, REWRITE_MAY_WRITE = 4 };
+/* What memory may be used for. Bits. */
+enum rewrite_use {
+    REWRITE_READS = 1,
+    REWRITE_WRITES = 2,
+    REWRITE_MAY_WRITE = 4,
+
+    /* Of a parameter: an access need not cover whole words of four bytes, or of two. */
+    REWRITE_BY_HALF = 8,
+    REWRITE_BY_BYTE = 16,
+
+    /* Of a site. */
+    REWRITE_ATOMIC = 32,
+    REWRITE_ASYNCHRONOUS = 64,
+};
+
+/* The logarithm of how many bytes can share a cell. */
+static inline uint32_t rewrite_cell_shift(uint32_t uses)
+{
+    return uses & REWRITE_BY_BYTE ? 0 : uses & REWRITE_BY_HALF ? 1 : 2;
+}
 
 /*
  * After its own parameters, a rewritten kernel takes its report, and then a struct rewrite_extent
  * for each of them that is not a value.
+ *
+ * The tracker turns the unwritten and race checks on by defining VGCL_UNWRITTEN and VGCL_RACES
+ * ahead of the source. With either, the report is followed by the arena, a struct rewrite_plan and
+ * a ulong of 0; and each extent by a buffer or NULL, and a struct rewrite_shadow.
  */
 struct rewrite_parameter {
     enum { REWRITE_VALUE, REWRITE_BUFFER, REWRITE_LOCAL, REWRITE_IMAGE, REWRITE_SAMPLER } kind;
@@ -108,6 +136,14 @@ struct rewrite_site {
     uint32_t element; /* the size of what its index counts; 0 if that is not known */
     uint32_t axis;    /* of an image: 'x', 'y' or 'z'; otherwise 0 */
     uint32_t uses;
+
+    /* Where it lies in its function, which shows where a barrier is missing. */
+    struct rewrite_phase {
+        uint32_t barriers; /* how many come before it */
+        uint32_t local_fences;
+        uint32_t global_fences;
+        uint32_t loop; /* tells apart the outermost loops that have a barrier; 0 for none */
+    } phase;
 };
 
 /*
@@ -130,8 +166,24 @@ struct rewrite_site {
     X(PROBLEM_FORBIDDEN, 4)                                                          \
     X(PROBLEM_STRAY, 5)    /* the address is in nothing that the kernel may reach */ \
     X(PROBLEM_UNPROVEN, 6) /* likewise, but not all of that is known */              \
-    X(PROBLEMS, 8)                                                                   \
-    X(REPORT_SLOTS, 48)
+    X(PROBLEM_UNWRITTEN, 7)                                                          \
+    X(PROBLEM_LOCAL_RACE, 8)                                                         \
+    X(PROBLEM_GLOBAL_RACE, 9)                                                        \
+    X(PROBLEM_GROUPS_RACE, 10)                                                       \
+    X(PROBLEM_VOLATILE_RACE, 11)                                                     \
+    X(PROBLEM_FENCED_RACE, 12) /* atomics and fences may order the two */            \
+    X(PROBLEM_DIVERGENCE, 13)                                                        \
+    X(PROBLEM_UNEQUAL_COPY, 14)                                                      \
+    X(PROBLEM_NO_CELLS, 15) /* these four keep a check from following an access */   \
+    X(PROBLEM_NO_NUMBER, 16)                                                         \
+    X(PROBLEM_NO_EPOCH, 17)                                                          \
+    X(PROBLEM_NO_SLOT, 18)                                                           \
+    X(PROBLEMS, 32)                                                                  \
+    X(MOST_SLOTS, 8192)                                                              \
+    X(LOCAL_ID_BITS, 14)                                                             \
+    X(NUMBER_BITS, 27)                                                               \
+    X(SHADOW_IS_LOCAL, 4)                                                            \
+    X(REPORT_ENTRIES, 48)
 
 #define REWRITE_ENUMERATOR(name, value) name = (value),
 enum { REWRITE_CONSTANTS(REWRITE_ENUMERATOR) };
@@ -142,10 +194,37 @@ struct rewrite_extent {
     uint64_t size;
 };
 
-/* What the kernel's work-items found. checks.cl has the same two structures. */
-struct rewrite_slot {
-    uint32_t key; /* PROBLEMS times a site, plus a problem; 0 if the slot is free */
+/*
+ * A uint8. The *arena* is a buffer of ulong words. It starts with a lock for each slot, the slot
+ * that each work-group has taken, and the slots. A *slot* has a header, a byte for each of local
+ * memory that says whether that was written, and its cells. A *cell* holds the accesses to a few
+ * bytes. Those of global memory come last, and name work-items by numbers that go on from launch to
+ * launch, so that older ones need no clearing.
+ */
+struct rewrite_plan {
+    uint32_t first_number;
+    uint32_t number_count;
+    uint32_t group_count; /* at least; a multiple of 2 */
+    uint32_t slot_count;
+    uint32_t slot_words;
+    uint32_t local_size; /* a multiple of 16 */
+    uint32_t local_shift;
+    uint32_t lock; /* what a slot's lock holds while this launch has the slot */
+};
+
+/* A uint4. */
+struct rewrite_shadow {
+    uint32_t offset; /* in the buffer of written bytes; or in the local memory that a slot covers */
+    uint32_t cells;  /* the first word, or 0 if the memory cannot have a race */
+    uint32_t followed; /* how many bytes have cells */
+    uint32_t shift;    /* as rewrite_cell_shift() gives it, or SHADOW_IS_LOCAL */
+};
+
+/* What the kernel's work-items found. ranges.cl has the same two structures. */
+struct rewrite_entry {
+    uint32_t key; /* PROBLEMS times a site, plus a problem; 0 if the entry is free */
     uint32_t flipped_region;
+    uint32_t flipped_other; /* a second site, or the first again */
     uint32_t accesses;
     uint32_t items;
     uint32_t flipped_first_item; /* the lowest linear id */
@@ -156,6 +235,9 @@ struct rewrite_slot {
 
     /* Of one access. `width` is its size, or the alignment that it lacks. */
     uint32_t width;
+    uint32_t item;
+    uint32_t other_item;
+    uint32_t unused;
     uint64_t size;
     uint64_t distance;
 };
@@ -165,7 +247,7 @@ struct rewrite_report {
     uint32_t is_full;
     uint32_t is_open; /* the kernel may reach host memory that is no block */
     uint64_t block_count;
-    struct rewrite_slot slots[REPORT_SLOTS];
+    struct rewrite_entry entries[REPORT_ENTRIES];
 };
 
 #endif

@@ -56,7 +56,7 @@ static bool ran_in(const struct process *process, enum check check)
 static bool breaks_promise(const struct triage *triage, const struct process *process,
                            enum check check, const struct diagnostic *miss)
 {
-    if (check != CHECK_BOUNDS)
+    if (!(CHECK_BIT(check) & CHECKS_OF_KERNELS))
         return process->run->named_checks & CHECK_BIT(check);
     g_autoptr(GPtrArray) waivers = rules_facts(
         classifier_rules(policy_for(triage, process->run)->classifier), FACT_UNCHECKED_KERNEL);
@@ -75,11 +75,14 @@ static void add_diagnosed_misses(const struct triage *triage, const struct proce
     for (guint i = 0; i < diagnostics->len; i++) {
         const struct diagnostic *diagnostic = &g_array_index(diagnostics, struct diagnostic, i);
         const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
-        if (row->nature != DIAGNOSIS_IS_MISS || row->check != check)
+        /* The other checks of kernels see no more than the bounds check, which says so once. */
+        bool is_inherited = row->check == CHECK_BOUNDS && (CHECK_BIT(check) & CHECKS_WITH_SHADOWS);
+        if (row->nature != DIAGNOSIS_IS_MISS || (row->check != check && !is_inherited))
             continue;
         add_miss(account, (struct miss){classifier_view_call(classifier, diagnostic->stack).site,
                                         diagnostic_sentence(diagnostic), diagnostic->count});
-        account->broke_promise |= breaks_promise(triage, process, check, diagnostic);
+        account->broke_promise |=
+            !is_inherited && breaks_promise(triage, process, check, diagnostic);
     }
 }
 
@@ -114,7 +117,7 @@ static int by_place(gconstpointer left, gconstpointer right)
 }
 
 /* The gaps of whole processes have their own notes and warnings. */
-static void note_misses(struct report *report, enum check check)
+static void note_misses(struct report *report, enum check check, GHashTable *noted)
 {
     const GArray *missed = report->checks[check].missed;
     unsigned lines = 0;
@@ -122,7 +125,8 @@ static void note_misses(struct report *report, enum check check)
     for (guint i = 0; i < missed->len; i++) {
         const struct miss *miss = &g_array_index(missed, struct miss, i);
         g_autofree char *location = frame_location(miss->site);
-        if (miss->site && lines++ < MOST_NOTED_MISSES)
+        if (miss->site && keyed_put(noted, hash_text(frame_place(miss->site), miss->cause), NULL) &&
+            lines++ < MOST_NOTED_MISSES)
             report_note(report, "%s: %s", location, miss->cause);
     }
     if (lines > MOST_NOTED_MISSES)
@@ -130,7 +134,7 @@ static void note_misses(struct report *report, enum check check)
                     check_words(check)->name, lines - MOST_NOTED_MISSES);
 }
 
-static void summarise_check(const struct triage *triage, enum check check)
+static void summarise_check(const struct triage *triage, enum check check, GHashTable *noted)
 {
     struct report *report = triage->report;
     struct check_result *result = &report->checks[check];
@@ -151,15 +155,16 @@ static void summarise_check(const struct triage *triage, enum check check)
     }
     result->state = result->missed->len ? CHECK_STATE_PARTIAL : CHECK_STATE_COMPLETE;
     g_array_sort(result->missed, by_place);
-    note_misses(report, check);
+    note_misses(report, check, noted);
     if (account.broke_promise) {
         g_ptr_array_add(
             report->warnings,
-            (void *)intern_printf(
-                "--check=%s was asked for, but missed what the notes "
-                "above name%s",
-                check_words(check)->name,
-                check == CHECK_BOUNDS ? "; the rule 'unchecked-kernel NAME' waives a kernel" : ""));
+            (void *)intern_printf("--check=%s was asked for, but missed what the notes "
+                                  "above name%s",
+                                  check_words(check)->name,
+                                  CHECK_BIT(check) & CHECKS_OF_KERNELS
+                                      ? "; the rule 'unchecked-kernel NAME' waives a kernel"
+                                      : ""));
         report->complete = false;
     }
 }
@@ -176,9 +181,10 @@ static bool lists_losses(const struct triage *triage, const struct process *proc
 void summarise_checks(const struct triage *triage)
 {
     struct report *report = triage->report;
+    g_autoptr(GHashTable) noted = keyed_new(NULL);
 
     for (enum check check = 0; check < CHECK_COUNT; check++)
-        summarise_check(triage, check);
+        summarise_check(triage, check, noted);
     report->all_released &= report->checks[CHECK_OBJECTS].state != CHECK_STATE_OFF;
     report->lists_losses = report->guard = report->in_flight = true;
     FOR_EACH(const struct process, process, triage->log->processes) {

@@ -85,8 +85,6 @@ uint64_t key_of_diagnostic(const struct judgement *judgement)
                                    ? view_of_call(judgement, diagnostic->created).site
                                    : judgement->site;
 
-    if (row->identity == IDENTITY_LINE)
-        return key_of_kernel_line(diagnostic);
     /* Memcheck's records of memory in flight join the hub that has no variant. */
     return key_of_command(line, row->identity == IDENTITY_KERNEL ? diagnostic->text
                                 : row->check == CHECK_IN_FLIGHT  ? NULL
@@ -101,15 +99,13 @@ static void judge(const struct triage *triage, const struct tracking *tracking,
                       diagnostic->stack);
 
     g_hash_table_insert(triage->diagnosed, (void *)diagnostic, judgement);
-    /* order_faults.c knows which pairs of calls are one fault. */
-    if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_PAIR)
+    /* order_faults.c and kernel_lines.c know which of these are one fault. */
+    if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_PAIR || diagnostic->access.site)
         return;
-    propose_edge(judgement,
-                 (struct edge){EDGE_SAME_LINE,
-                               hub_at(triage, key_of_diagnostic(judgement), VERDICT_USER),
-                               diagnostic->access.site           ? WORDING_KERNEL_LINE
-                               : says_memory_is_gone(diagnostic) ? WORDING_MEMORY_GONE
-                                                                 : WORDING_DIAGNOSTIC});
+    propose_edge(
+        judgement,
+        (struct edge){EDGE_SAME_LINE, hub_at(triage, key_of_diagnostic(judgement), VERDICT_USER),
+                      says_memory_is_gone(diagnostic) ? WORDING_MEMORY_GONE : WORDING_DIAGNOSTIC});
     if (diagnostic->diagnosis == DIAGNOSIS_CALL_FAILED)
         FOR_EACH(struct judgement, misuse, triage->misuses)
             if (misuse->tracking == tracking && misuse->objects->stack == diagnostic->stack)

@@ -62,7 +62,7 @@ struct judgement {
     const struct frame *site;
     bool unjudged;           /* for want of an origin, or of a longer stack */
     struct blame blame;      /* of objects */
-    const char *ignore_rule; /* likewise: the line of the rule that covers them, or NULL */
+    const char *ignore_rule; /* the line of the rule that covers its objects or its race, or NULL */
     GPtrArray *launches;     /* of a kernel's access: the likeliest, as diagnostics; or NULL */
 
     struct edge {
@@ -109,7 +109,6 @@ uint64_t key_of_command(const struct frame *site, const char *variant);
 
 /* That of the hub which a diagnostic's judgement joins, for want of a stronger edge. */
 uint64_t key_of_diagnostic(const struct judgement *judgement);
-uint64_t key_of_kernel_line(const struct diagnostic *diagnostic);
 
 /* Each keeps the stronger edge. The first does nothing for a NULL target. */
 void propose(struct judgement *from, enum edge_reason reason, struct judgement *to);
@@ -166,6 +165,9 @@ const char *kernel_name(const struct judgement *judgement);
 
 /* For an access with `launches`: the first of those, if the access is beside its buffer. */
 const struct diagnostic *launch_overrun_by(const struct judgement *access, bool *is_before);
+
+/* Those of the judgements that are on a kernel's line, the most telling first, in a new array. */
+GPtrArray *list_kernel_lines(const GPtrArray *judgements);
 
 /* Whether it is of host memory that was freed, or went out of scope, too soon. */
 bool says_memory_is_gone(const struct diagnostic *diagnostic);
@@ -226,6 +228,7 @@ void judge_native_crashes(const struct triage *triage);
 void relate_retains(const struct triage *triage);
 void relate_host_memory(const struct triage *triage);
 void relate_kernel_faults(const struct triage *triage);
+void relate_kernel_lines(const struct triage *triage);
 void relate_overruns(const struct triage *triage); /* for the previous one to call */
 void relate_errors(const struct triage *triage);
 void relate_holders(const struct triage *triage);
@@ -236,8 +239,7 @@ void relate_order_faults(const struct triage *triage);
 
 void resolve_findings(const struct triage *triage);
 void find_common_causes(const struct triage *triage);
-void find_short_buffers(const struct triage *triage);
-void find_causes_in_kernels(const struct triage *triage);
+void find_causes_of_overruns(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);

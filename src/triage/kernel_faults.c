@@ -169,7 +169,7 @@ void relate_kernel_faults(const struct triage *triage)
     g_autoptr(GHashTable) blamed = keyed_new(NULL);
 
     FOR_EACH(const struct judgement, judgement, triage->all)
-        if (judgement->diagnostic)
+        if (judgement->diagnostic && !judgement->diagnostic->access.site)
             keyed_put(blamed, key_of_diagnostic(judgement), judgement);
     /* An overrun goes on into other blocks, so those that name their buffer come first. */
     FOR_EACH(struct judgement, judgement, triage->judgements)

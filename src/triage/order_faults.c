@@ -7,18 +7,12 @@
 #include "util/hash.h"
 #include "util/keyed.h"
 
-/* An element of a disjoint set. Two pairs are one fault if they share a key. */
-struct element {
-    struct element *parent;
-    uint64_t key;
-};
-
 struct faults {
     const struct triage *triage;
-    GPtrArray *pairs;     /* of struct judgement */
-    GHashTable *elements; /* by key */
-    GHashTable *by_id;    /* key_of_id() -> its pair */
-    GHashTable *by_clue;  /* key_of_clue() -> the first pair that has it */
+    GPtrArray *pairs;    /* of struct judgement */
+    GHashTable *sets;    /* two pairs are one fault if they share a key */
+    GHashTable *by_id;   /* key_of_id() -> its pair */
+    GHashTable *by_clue; /* key_of_clue() -> the first pair that has it */
 };
 
 /* How other evidence from the same process may point to a pair. */
@@ -33,26 +27,6 @@ static uint64_t key_of_clue(const struct tracking *tracking, enum clue clue,
 static uint64_t key_of_id(const struct tracking *tracking, uint64_t id)
 {
     return hash_number((uintptr_t)tracking, id);
-}
-
-static struct element *root_of(const struct faults *faults, uint64_t key)
-{
-    struct element *element = keyed_get(faults->elements, key);
-
-    if (!element) {
-        keyed_put(faults->elements, key, element = g_new(struct element, 1));
-        *element = (struct element){element, key};
-    }
-    while (element->parent != element)
-        element = element->parent = element->parent->parent;
-    return element;
-}
-
-static void unite(const struct faults *faults, uint64_t a, uint64_t b)
-{
-    struct element *root = root_of(faults, a);
-
-    root->parent = root_of(faults, b);
 }
 
 static bool is_of_open_map(const struct diagnostic *diagnostic)
@@ -99,7 +73,7 @@ static void add_pair(const struct faults *faults, struct judgement *pair)
 
     g_ptr_array_add(faults->pairs, pair);
     keyed_put(faults->by_id, key_of_id(pair->tracking, diagnostic->id), pair);
-    unite(faults, key_of_lines(pair), key_of_lacking_call(diagnostic));
+    keyed_unite(faults->sets, key_of_lines(pair), key_of_lacking_call(diagnostic));
     if (diagnostic->diagnosis == DIAGNOSIS_FREED_IN_USE) {
         add_clue(faults, pair, FREE_LINE, diagnostic->stack);
         add_clue(faults, pair, ANY_FREE, NULL);
@@ -116,7 +90,7 @@ static void add_pair(const struct faults *faults, struct judgement *pair)
 static struct judgement *hub_of(const struct faults *faults, const struct judgement *pair,
                                 enum verdict verdict)
 {
-    return hub_at(faults->triage, root_of(faults, key_of_lines(pair))->key, verdict);
+    return hub_at(faults->triage, keyed_root(faults->sets, key_of_lines(pair)), verdict);
 }
 
 /* The pair may be NULL. Evidence that is sure makes a fault of a suspect. */
@@ -212,10 +186,10 @@ static void join_others(const struct faults *faults)
 void relate_order_faults(const struct triage *triage)
 {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
-    g_autoptr(GHashTable) elements = keyed_new(g_free);
+    g_autoptr(GHashTable) sets = keyed_sets_new();
     g_autoptr(GHashTable) by_id = keyed_new(NULL);
     g_autoptr(GHashTable) by_clue = keyed_new(NULL);
-    const struct faults faults = {triage, pairs, elements, by_id, by_clue};
+    const struct faults faults = {triage, pairs, sets, by_id, by_clue};
 
     FOR_EACH(struct judgement, each, triage->all)
         if (each->diagnostic && each->diagnostic->other_stack)
@@ -226,7 +200,7 @@ void relate_order_faults(const struct triage *triage)
         uint64_t id = pair->diagnostic->cause;
         const struct judgement *cause = id ? keyed_get(by_id, key_of_id(pair->tracking, id)) : NULL;
         if (cause)
-            unite(&faults, key_of_lines(pair), key_of_lines(cause));
+            keyed_unite(sets, key_of_lines(pair), key_of_lines(cause));
     }
     FOR_EACH(struct judgement, pair, pairs) {
         bool is_guess = diagnosis_row(pair->diagnostic->diagnosis)->is_guess;

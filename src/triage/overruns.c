@@ -95,25 +95,57 @@ void describe_overruns(const struct triage *triage, const struct judgement *lead
     }
 }
 
+static void join_cause(GHashTable *firsts, uint64_t key, struct finding *finding,
+                       const char *reason)
+{
+    struct finding *first = keyed_get(firsts, key);
+
+    if (!first)
+        keyed_put(firsts, key, finding);
+    else if (first != finding && !finding->cause.key)
+        finding->cause = first->cause =
+            (struct cause){.key = first->cause.key ? first->cause.key : first,
+                           .reason = first->cause.key ? first->cause.reason : reason};
+}
+
 /* Kernels that pass the end of one buffer by the same distance agree on how long it should be. */
-void find_short_buffers(const struct triage *triage)
+static void join_by_buffer(GHashTable *firsts, const struct judgement *judgement,
+                           const struct diagnostic *overrun, uint64_t distance)
+{
+    join_cause(firsts, hash_number((uintptr_t)overrun->created, distance), judgement->finding,
+               "they overrun one buffer, which is probably too short");
+}
+
+static void join_by_items(GHashTable *firsts, const struct judgement *judgement)
+{
+    const struct diagnostic *overrun = judgement->diagnostic;
+    const uint64_t *item = overrun->access.first_item;
+    uint64_t key =
+        hash_number(hash_text((uintptr_t)overrun->stack, overrun->text), overrun->access.items);
+
+    if (item[0] || item[1] || item[2])
+        join_cause(firsts, hash_number(hash_number(hash_number(key, item[0]), item[1]), item[2]),
+                   judgement->finding,
+                   "the same work-items make them, which probably lack one test of their index");
+}
+
+void find_causes_of_overruns(const struct triage *triage)
 {
     g_autoptr(GHashTable) firsts = keyed_new(NULL);
+    g_autoptr(GPtrArray) lines = list_kernel_lines(triage->all);
     bool is_before = false;
 
     FOR_EACH(const struct judgement, judgement, triage->all) {
         const struct diagnostic *overrun = overrun_of(judgement, &is_before);
-        struct finding *finding = judgement->finding;
-        if (!overrun || is_before || !overrun->created->depth || finding->cause.key)
+        if (overrun && !is_before && overrun->created->depth && !judgement->finding->cause.key)
+            join_by_buffer(firsts, judgement, overrun, judgement->diagnostic ? overrun->amount : 0);
+    }
+    FOR_EACH(const struct judgement, judgement, lines) {
+        const struct diagnostic *overrun = judgement->diagnostic;
+        if (overrun->diagnosis != DIAGNOSIS_ACCESS_AFTER || !overrun->created->depth ||
+            overrun->access.array)
             continue;
-        uint64_t key =
-            hash_number((uintptr_t)overrun->created, judgement->diagnostic ? overrun->amount : 0);
-        struct finding *first = keyed_get(firsts, key);
-        if (!first)
-            keyed_put(firsts, key, finding);
-        else if (first != finding)
-            finding->cause = first->cause =
-                (struct cause){.key = first->cause.key ? first->cause.key : first,
-                               .reason = "they overrun one buffer, which is probably too short"};
+        join_by_buffer(firsts, judgement, overrun, overrun->access.farthest);
+        join_by_items(firsts, judgement);
     }
 }

@@ -98,6 +98,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_host_memory(&triage);
     relate_kept_memory(&triage);
     relate_kernel_faults(&triage);
+    relate_kernel_lines(&triage);
     relate_lost_roots(&triage);
     relate_retains(&triage);
     relate_unwritten(&triage);
@@ -106,8 +107,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
 
     resolve_findings(&triage);
     find_common_causes(&triage);
-    find_short_buffers(&triage);
-    find_causes_in_kernels(&triage);
+    find_causes_of_overruns(&triage);
     trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);

@@ -37,3 +37,38 @@ const GPtrArray *keyed_list(GHashTable *lists, uint64_t key)
 
     return list ? list : &none;
 }
+
+struct element {
+    struct element *parent;
+    uint64_t key;
+};
+
+GHashTable *keyed_sets_new(void)
+{
+    return keyed_new(g_free);
+}
+
+static struct element *root_of(GHashTable *sets, uint64_t key)
+{
+    struct element *element = keyed_get(sets, key);
+
+    if (!element) {
+        keyed_put(sets, key, element = g_new(struct element, 1));
+        *element = (struct element){element, key};
+    }
+    while (element->parent != element)
+        element = element->parent = element->parent->parent;
+    return element;
+}
+
+void keyed_unite(GHashTable *sets, uint64_t a, uint64_t b)
+{
+    struct element *root = root_of(sets, a);
+
+    root->parent = root_of(sets, b);
+}
+
+uint64_t keyed_root(GHashTable *sets, uint64_t key)
+{
+    return root_of(sets, key)->key;
+}

@@ -20,4 +20,11 @@ void keyed_append(GHashTable *lists, uint64_t key, const void *element);
 /* An empty array where the key has none. */
 const GPtrArray *keyed_list(GHashTable *lists, uint64_t key);
 
+/* Disjoint sets of keys. A key that is new is in a set of its own. */
+GHashTable *keyed_sets_new(void);
+void keyed_unite(GHashTable *sets, uint64_t a, uint64_t b);
+
+/* The key that stands for all of this one's set. */
+uint64_t keyed_root(GHashTable *sets, uint64_t key);
+
 #endif

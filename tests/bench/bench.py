@@ -6,6 +6,7 @@ Arguments choose parts: report, native, run, transfers, order, kernels, sanitize
 --only=REGEX runs only the rows whose titles match. Needs xmllint, GNU time and 2 GB in /tmp.
 """
 import argparse
+import itertools
 import os
 import random
 import re
@@ -136,12 +137,12 @@ def order() -> None:
 
 def kernels() -> None:
     """The program times its own launches, so that building them does not count."""
-    for case, size in (("add", OPTIONS.side), ("multiply", OPTIONS.side), ("launch", 20), ("launch", 5000),
-                       ("sgemm", OPTIONS.side)):
-        if not wanted(title := f"--check=bounds / bare, {case} {size}"):
+    cases = (("add", OPTIONS.side), ("multiply", OPTIONS.side), ("launch", 20), ("launch", 5000), ("sgemm", OPTIONS.side))
+    for check, (case, size) in itertools.product(("bounds", "unwritten", "races"), cases):
+        if not wanted(title := f"--check={check} / bare, {case} {size}"):
             continue
         bare = [built("gemm", "-lclblast") if case == "sgemm" else built("kernel_speed"), case, size]
-        pairs = [[float(execute(*prefix, *bare).stdout) for prefix in ([VGCL, "run", "--native", "--check=bounds"], [])]
+        pairs = [[float(execute(*prefix, *bare).stdout) for prefix in ([VGCL, "run", "--native", f"--check={check}"], [])]
                  for _ in range(3)]
         ours, other = (statistics.median(side) for side in zip(*pairs))
         print(f"{title}: {ours / other:.2f} ({ours * 1e6:.1f} against {other * 1e6:.1f} microseconds)", flush=True)

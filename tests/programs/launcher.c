@@ -172,6 +172,12 @@ static void make_argument(struct argument *argument, cl_kernel kernel, cl_uint i
         argument->memory =
             make_image(argument->letter == 'R' ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY, size);
         break;
+    case 'f': /* a fresh buffer, and one that is filled with zeros */
+    case 'z':
+        argument->memory = make_buffer(0, size, NULL);
+        if (argument->letter == 'z')
+            CHECK(clEnqueueFillBuffer(queue, argument->memory, "", 1, 0, size, 0, NULL, NULL));
+        break;
     case 'n': /* null */
         break;
     default: /* a buffer: r to read, w to write, b for both */

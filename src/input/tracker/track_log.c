@@ -232,6 +232,13 @@ static struct participant read_party(const struct reader *reader, log_id stack,
     };
 }
 
+static const struct frame *read_kernel_site(const struct reader *reader,
+                                            const struct track_kernel_access *access)
+{
+    return kernel_site_intern(text_at(reader, access->file), text_at(reader, access->function),
+                              access->line & G_MAXINT);
+}
+
 static struct kernel_access read_kernel_access(const struct reader *reader, log_id id,
                                                const struct track_example *example)
 {
@@ -241,9 +248,11 @@ static struct kernel_access read_kernel_access(const struct reader *reader, log_
 
     if (!access)
         access = &none;
-    return (struct kernel_access){
-        .site = kernel_site_intern(text_at(reader, access->file), text_at(reader, access->function),
-                                   access->line & G_MAXINT),
+    const struct track_kernel_access *other =
+        track_file_entry(reader->file, access->other, TRACK_KERNEL_ACCESS);
+    struct kernel_access read = {
+        .site = read_kernel_site(reader, access),
+        .verb = text_at(reader, access->verb),
         .quote = text_at(reader, access->quote),
         .array = text_at(reader, access->array),
         .writes = access->writes,
@@ -256,6 +265,13 @@ static struct kernel_access read_kernel_access(const struct reader *reader, log_
         .first_item = {example->items.first[0], example->items.first[1], example->items.first[2]},
         .dimensions = example->items.dimensions,
     };
+    if (other) {
+        read.other.site = read_kernel_site(reader, other);
+        read.other.quote = text_at(reader, other->quote);
+        read.other.verb = text_at(reader, other->verb);
+        memcpy(read.other.item, example->items.other, sizeof read.other.item);
+    }
+    return read;
 }
 
 static void read_example(const struct reader *reader, const struct track_counter *counter,

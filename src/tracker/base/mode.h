@@ -14,14 +14,21 @@ extern INTERNAL struct mode {
     bool has_model;  /* some check needs the state of commands and memory */
     bool is_lean;    /* no check that is on looks at every call, or changes any */
     bool is_guarded; /* buffers have margins, if only for kernels that cannot be rewritten */
-    unsigned checks; /* the bits of those that are on */
-    unsigned chosen; /* of those, the ones that the user turned on */
-    unsigned forks;  /* between the executable's start and this process */
+    bool has_read_unwritten; /* a kernel has, as change/twins/ has found and reported */
+    unsigned checks;         /* the bits of those that are on */
+    unsigned chosen;         /* of those, the ones that the user turned on */
+    unsigned forks;          /* between the executable's start and this process */
 } mode;
 
 static inline bool mode_has(enum check check)
 {
     return mode.checks & CHECK_BIT(check);
+}
+
+/* Whether rewritten kernels have shadows. */
+static inline bool mode_has_kernel_shadows(void)
+{
+    return mode.checks & CHECKS_WITH_SHADOWS;
 }
 
 /*

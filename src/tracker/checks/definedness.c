@@ -8,6 +8,7 @@
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
 #include "tracker/log/log.h"
+#include "tracker/shadow/contents.h"
 #include "tracker/shadow/marks.h"
 #include "tracker/state/store.h"
 
@@ -16,6 +17,7 @@ struct arrival {
     struct follower follower; /* the first member */
     struct access source;     /* it has no view if they come from the host, or from a pattern */
     struct extent host;
+    struct snapshot written; /* where the unwritten check knows better than the state's ranges */
     log_id stack;
     bool is_hidden;
     bool is_map;
@@ -46,6 +48,19 @@ static bool has_true_bits(const struct arrival *arrival)
            (arrival->is_map || !arrival->is_hidden);
 }
 
+static struct range first_unwritten(const struct arrival *arrival, struct range range)
+{
+    return arrival->written.bytes
+               ? snapshot_first_run(&arrival->written, range, false)
+               : allocation_first_unwritten(arrival->source.view->allocation, range);
+}
+
+/* What a kernel has made of unwritten bytes is no news on the host. */
+static bool overrides_memcheck(const struct arrival *arrival)
+{
+    return arrival->is_hidden || mode.has_read_unwritten;
+}
+
 /* Returns whether the source has bytes that nothing wrote. */
 static bool carry_row(const struct arrival *arrival, uint64_t index)
 {
@@ -55,10 +70,10 @@ static bool carry_row(const struct arrival *arrival, uint64_t index)
     bool has_unwritten = false;
 
     while (!range_is_empty(row)) {
-        struct range gap = allocation_first_unwritten(arrival->source.view->allocation, row);
+        struct range gap = first_unwritten(arrival, row);
         if (range_is_empty(gap))
             gap = (struct range){row.end, row.end};
-        if (arrival->is_hidden)
+        if (overrides_memcheck(arrival))
             set_defined(&arrival->host, (struct range){row.start + shift, gap.start + shift}, true);
         if (!has_true_bits(arrival))
             set_defined(&arrival->host, (struct range){gap.start + shift, gap.end + shift}, false);
@@ -81,8 +96,9 @@ static void arrive(const struct arrival *arrival)
     struct allocation *allocation = source->view ? source->view->allocation : NULL;
     bool has_unwritten = false;
 
-    if (!allocation || allocation->is_written || allocation->host_access == HOST_SHARED_FINE) {
-        if (arrival->is_hidden)
+    if (!allocation || (allocation->is_written && !arrival->written.bytes) ||
+        allocation->host_access == HOST_SHARED_FINE) {
+        if (allocation ? overrides_memcheck(arrival) : arrival->is_hidden)
             define_all(&arrival->host);
         return;
     }
@@ -101,15 +117,18 @@ static void on_progress(struct follower *follower)
 
     if (follower->command->progress < COMMAND_FINISHED)
         return;
-    if (!follower->command->is_cancelled)
+    if (!follower->command->is_cancelled) {
+        snapshot_arrive(&arrival->written);
         arrive(arrival);
+        snapshot_clear(&arrival->written);
+    }
     view_drop(arrival->source.view);
     command_unfollow(follower);
     store_free(arrival, sizeof *arrival);
 }
 
 /* A command that is enqueued later may run first, so the source is judged only on arrival. */
-static void expect(const struct operation *operation, const struct access *target)
+static void expect(struct operation *operation, const struct access *target)
 {
     const struct access *source = target > operation->accesses ? &target[-1] : NULL;
     struct arrival *arrival = store_new(sizeof *arrival);
@@ -117,9 +136,11 @@ static void expect(const struct operation *operation, const struct access *targe
     if (!arrival)
         return;
     *arrival = (struct arrival){.host = target->host,
+                                .written = operation->written_bytes,
                                 .stack = operation->stack,
                                 .is_hidden = operation->is_hidden,
                                 .is_map = operation->kind == OPERATION_MAP};
+    operation->written_bytes = (struct snapshot){0};
     if (source)
         arrival->source = *source;
     view_hold(arrival->source.view);
@@ -153,18 +174,39 @@ static void note_loan(struct range lent)
     allocation_add_written(block->allocation, &part);
 }
 
+/* For the unwritten check, a buffer that starts as a copy has only what was initialised. */
+static void note_content(struct allocation *allocation, const struct extent *content)
+{
+    struct snapshot snapshot = contents_initialised(content);
+
+    if (!snapshot.bytes)
+        return;
+    allocation_set_written(allocation, false);
+    for (struct range run = {0}; !range_is_empty(
+             run = snapshot_first_run(&snapshot, (struct range){run.end, RANGE_LIMIT}, true));) {
+        struct extent extent = extent_of_range(run);
+        allocation_add_written(allocation, &extent);
+        store_keep_alive();
+    }
+    snapshot_clear(&snapshot);
+}
+
 /* A driver's fresh pages would pass for initialised. The host may read a fine block at any time. */
 static void note_allocation(const struct operation *operation)
 {
     struct allocation *allocation = operation->view->allocation;
-    enum host_access access = allocation->host_access;
+    enum host_access sort = allocation->host_access;
 
-    if (access == HOST_SHARED_COARSE || access == HOST_SHARED_FINE)
+    if (sort == HOST_SHARED_COARSE || sort == HOST_SHARED_FINE)
         marks_set_defined(extent_span(&allocation->host), false);
-    if (access == HOST_SHARED_FINE)
+    if (sort == HOST_SHARED_FINE)
         count_unwritten(operation->stack, allocation->created);
-    if (access == HOST_LENT)
+    if (sort == HOST_LENT)
         note_loan(extent_span(&allocation->host));
+    FOR_EACH_ACCESS(access, operation)
+        if (access->kind == ACCESS_COPIED && mode_has(CHECK_UNWRITTEN) &&
+            !operation->view->image.pixel)
+            note_content(allocation, &access->host);
 }
 
 static void after(struct operation *operation)

@@ -2,11 +2,11 @@
 #include "tracker/core/life.h"
 
 #include "tracker/base/lock.h"
-#include "tracker/change/bounds/programs.h"
-#include "tracker/change/bounds/twins.h"
 #include "tracker/change/callbacks.h"
 #include "tracker/change/owed.h"
 #include "tracker/change/schedule.h"
+#include "tracker/change/twins/programs.h"
+#include "tracker/change/twins/twins.h"
 #include "tracker/core/extensions.h"
 #include "tracker/core/operations.h"
 #include "tracker/core/process.h"

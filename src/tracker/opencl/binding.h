@@ -52,6 +52,9 @@ enum question {
     ASK_RELEASE_PROGRAM,
     ASK_SAMPLER,
     ASK_SET_ARGUMENT,
+    ASK_COPY,
+    ASK_COPY_BOX,
+    ASK_FILL,
     QUESTIONS
 };
 

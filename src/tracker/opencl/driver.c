@@ -48,6 +48,9 @@ const enum entry_id question_entries[QUESTIONS] = {
     [ASK_RELEASE_PROGRAM] = ENTRY_clReleaseProgram,
     [ASK_SAMPLER] = ENTRY_clGetSamplerInfo,
     [ASK_SET_ARGUMENT] = ENTRY_clSetKernelArg,
+    [ASK_COPY] = ENTRY_clEnqueueCopyBuffer,
+    [ASK_COPY_BOX] = ENTRY_clEnqueueCopyBufferRect,
+    [ASK_FILL] = ENTRY_clEnqueueFillBuffer,
 };
 
 #define AS_INDEXED(word, n) (PICK_C_TYPE word) end[-(n)] /* NOLINT(bugprone-macro-parentheses) */
@@ -114,4 +117,17 @@ cl_int driver_status(const struct loader *loader, uintptr_t event)
 
     driver_ask(loader, ASK_EVENT, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status);
     return status;
+}
+
+struct device_limits driver_limits(const struct loader *loader, uintptr_t device)
+{
+    struct device_limits limits = {0};
+
+    driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof limits.memory,
+               &limits.memory);
+    driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof limits.allocation,
+               &limits.allocation);
+    driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof limits.units,
+               &limits.units);
+    return limits;
 }

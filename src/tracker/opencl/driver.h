@@ -36,4 +36,13 @@ bool driver_ask(const struct loader *loader, enum question question, uintptr_t h
 /* An event's execution status, which is negative too if the driver will not tell. */
 cl_int driver_status(const struct loader *loader, uintptr_t event);
 
+/* Zeros for what the driver will not tell. */
+struct device_limits {
+    cl_ulong memory;
+    cl_ulong allocation; /* the largest */
+    cl_uint units;
+};
+
+struct device_limits driver_limits(const struct loader *loader, uintptr_t device);
+
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/shadow/contents.h"
 
+#include "tracker/base/memory.h"
 #include "tracker/base/mode.h"
 #include "tracker/state/store.h"
 
@@ -73,6 +74,27 @@ bool contents_sum(struct range range, uint64_t *sum, bool *is_defined)
     /* The sum of a few words may be one of the program's pointers. */
     *sum = key_of(*sum);
     return true;
+}
+
+struct snapshot contents_initialised(const struct extent *extent)
+{
+    uint64_t rows = extent_row_count(extent);
+    uint64_t row = 0;
+
+    while (row < rows &&
+           !VALGRIND_CHECK_MEM_IS_DEFINED(extent_row(extent, row).start, extent->width))
+        row++;
+    if (row == rows)
+        return (struct snapshot){0};
+    struct snapshot snapshot = {memory_map(rows * extent->width),
+                                range_at(0, rows * extent->width)};
+    for (row = 0; snapshot.bytes && row < rows; row++)
+        if (VALGRIND_GET_VBITS(extent_row(extent, row).start, snapshot.bytes + row * extent->width,
+                               extent->width) != 1)
+            snapshot_clear(&snapshot);
+    for (uint64_t at = 0; at < snapshot.range.end && snapshot.bytes; at++)
+        snapshot.bytes[at] = snapshot.bytes[at] != UINT8_MAX;
+    return snapshot;
 }
 
 static struct range first_piece(struct range range)

@@ -3,13 +3,20 @@
 #ifndef VGCL_TRACKER_SHADOW_CONTENTS_H
 #define VGCL_TRACKER_SHADOW_CONTENTS_H
 
-#include "tracker/state/ranges.h"
+#include "tracker/state/extent.h"
+#include "tracker/state/snapshot.h"
 
 /*
  * Fails if the range cannot be read. Under Valgrind it has to be addressable, and *is_defined is
  * set to whether all of it is initialised.
  */
 bool contents_sum(struct range range, uint64_t *sum, bool *is_defined);
+
+/*
+ * Under Valgrind: which of the extent's bytes have an initialised bit, counted from 0 without the
+ * gaps. It says nothing if all are initialised, or if that cannot be told. This needs no lock.
+ */
+struct snapshot contents_initialised(const struct extent *extent);
 
 /* Under Valgrind: keeps which bits of the range are initialised. What is not kept is. */
 void contents_save_bits(struct range range);

@@ -295,11 +295,14 @@ void view_learn_idle(struct view *view)
 
 /* ---- What may have been written */
 
-static void set_written(struct allocation *allocation)
+void allocation_set_written(struct allocation *allocation, bool is_written)
 {
-    allocation->is_written = true;
+    allocation->is_written = is_written;
+    allocation->write_count++;
     list_remove(&allocation->in_unwritten);
     range_set_clear(&allocation->written);
+    if (!is_written)
+        list_append(&unwritten[allocation_is_block(allocation)], &allocation->in_unwritten);
 }
 
 void allocation_add_written(struct allocation *allocation, const struct extent *extent)
@@ -309,13 +312,14 @@ void allocation_add_written(struct allocation *allocation, const struct extent *
 
     if (allocation->is_written)
         return;
+    allocation->write_count++;
     if (rows > MOST_ROWS)
         has_room = range_set_add(&allocation->written, extent_span(extent));
     for (uint64_t i = 0; rows <= MOST_ROWS && has_room && i < rows; i++)
         has_room = range_set_add(&allocation->written, extent_row(extent, i));
     if (!has_room ||
         range_is_empty(allocation_first_unwritten(allocation, range_at(0, allocation->size))))
-        set_written(allocation);
+        allocation_set_written(allocation, true);
 }
 
 struct allocation *memory_any_unwritten(bool only_blocks)

@@ -26,6 +26,8 @@ struct allocation {
     bool has_atomics; /* through which a running kernel and the host can signal to each other */
     bool is_written;  /* all of it may have been; otherwise `written` has the parts */
     struct range_tree written;
+    uint64_t write_count; /* rises with each addition to those */
+    void *written_bytes;  /* the unwritten check's record, which overrides them; or NULL */
     struct list maps;
     struct range_tree mapped; /* those of the maps whose place in it is known */
     struct history *history;
@@ -151,6 +153,9 @@ void view_learn_idle(struct view *view);
 /* ---- What may have been written. */
 
 void allocation_add_written(struct allocation *allocation, const struct extent *extent);
+
+/* Of all its bytes. */
+void allocation_set_written(struct allocation *allocation, bool is_written);
 
 /* Some allocation, or some block, with parts that nothing can have written; or NULL. */
 struct allocation *memory_any_unwritten(bool only_blocks);

@@ -6,6 +6,7 @@
 
 #include "tracker/state/kernels.h"
 #include "tracker/state/memory.h"
+#include "tracker/state/snapshot.h"
 
 enum operation_kind {
     OPERATION_OTHER,
@@ -100,10 +101,11 @@ struct operation {
     struct complaints complaints;
     bool wants_finish; /* have the command finish as soon as it can, before the program goes on */
 
-    bool has_conflicts; /* with commands that nothing orders it with */
-    uint64_t moment;    /* of the history, as the call began */
-    void *guard;        /* the guard's record for the allocation that is being made */
-    size_t access_room; /* for operation.c */
+    bool has_conflicts;            /* with commands that nothing orders it with */
+    uint64_t moment;               /* of the history, as the call began */
+    void *guard;                   /* the guard's record for the allocation that is being made */
+    struct snapshot written_bytes; /* of a source; it is filled by the time that the command runs */
+    size_t access_room;            /* for operation.c */
 };
 
 /* A zeroed access, which holds the view. NULL if memory is out. Earlier accesses may move. */

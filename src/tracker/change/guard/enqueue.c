@@ -3,12 +3,14 @@
 
 #include "tracker/base/memory.h"
 #include "tracker/base/mode.h"
-#include "tracker/change/bounds/launch.h"
 #include "tracker/change/guard/collect.h"
 #include "tracker/change/guard/host_writes.h"
 #include "tracker/change/guard/latch.h"
 #include "tracker/change/guard/shape.h"
 #include "tracker/change/guard/waits.h"
+#include "tracker/change/twins/launch.h"
+#include "tracker/change/twins/mirror.h"
+#include "tracker/change/twins/shadows.h"
 #include "tracker/log/log.h"
 #include "tracker/state/order.h"
 #include "tracker/state/store.h"
@@ -137,12 +139,16 @@ static uint64_t launch_and_inspect(struct request *request, struct inspection *i
     if (programs)
         DRIVER(request->loader, ASK_RETAIN_EVENT, event = *programs);
     inspection_start(inspection, event);
+    if (inspection->report)
+        shadows_launched(inspection->report, ~inspection->flipped_queue, ~inspection->flipped_end);
     collect_expect(inspection);
     return status;
 }
 
 static uint64_t launch_guarded(struct waits *waits, struct inspection *inspection)
 {
+    if (inspection->report && !shadows_prepare(inspection->report, waits))
+        return (uint64_t)CL_OUT_OF_RESOURCES;
     prepare(inspection, waits);
     uintptr_t latch = latch_close(waits, inspection);
     uint64_t status = launch_and_inspect(waits->request, inspection);
@@ -172,7 +178,9 @@ static uint64_t launch(struct request *request, struct report *report, bool need
         return driver_forward(request);
 
     inspection->signature = operation->signature;
-    waits_open(&waits, request, 2 * operation->access_count + 1);
+    waits_open(&waits, request, (2 + MIRROR_EVENTS) * operation->access_count + 3);
+    if (!report || report->has_gaps)
+        mirror_command(&waits);
     FOR_EACH_ACCESS(access, operation)
         add_argument(inspection, &waits, access, needs_margins);
     uint64_t status = report || (inspection->subjects && !could_stall(inspection, &waits))
@@ -194,7 +202,8 @@ static uint64_t launch_as_it_is(struct request *request)
 static uint64_t launch_twin(struct request request, struct checked_launch *checked)
 {
     request.arguments[call_position(request.call, ROLE_LAUNCHED)] = checked->twin.kernel;
-    uint64_t status = launch(&request, checked->report, checked->has_gaps && !order_may_stall());
+    uint64_t status =
+        launch(&request, checked->report, checked->report->has_gaps && !order_may_stall());
 
     checked_launch_end(checked, request.call, (cl_int)status);
     return status;
@@ -207,7 +216,7 @@ uint64_t enqueue_launch(struct request *request)
 
     if (!mode_has(CHECK_BOUNDS) || call->operation.kind != OPERATION_LAUNCH)
         return launch_as_it_is(request);
-    if (checked_launch_begin(&checked, call) && launch_twin(*request, &checked) == CL_SUCCESS)
+    if (checked_launch_begin(&checked, request) && launch_twin(*request, &checked) == CL_SUCCESS)
         return CL_SUCCESS;
     uint64_t status = launch_as_it_is(request);
     if (status == CL_SUCCESS)
@@ -252,8 +261,8 @@ static void make_it_move(struct waits *waits, uintptr_t stand_in, uint64_t *flag
 
     if (!waits->room || (*flags & ~(uint64_t)MIGRATION_FLAGS) ||
         DRIVER(waits->request->loader, ASK_WRITE, waits->request->arguments[0], stand_in, CL_FALSE,
-               0, sizeof content, (uintptr_t)&content, waits->count,
-               waits->count ? (uintptr_t)waits->events : 0, (uintptr_t)&event) != CL_SUCCESS)
+               0, sizeof content, (uintptr_t)&content, waits->count, waits_list(waits),
+               (uintptr_t)&event) != CL_SUCCESS)
         return;
     waits_add(waits, event);
     *flags = CL_MIGRATE_MEM_OBJECT_HOST;
@@ -319,7 +328,8 @@ uint64_t enqueue_command(struct request *request)
     size_t migrated = call_has_trait(call, TRAIT_MIGRATES) ? call_list_length(call, list) : 0;
     struct waits waits;
 
-    waits_open(&waits, request, call->operation.access_count + 2);
+    waits_open(&waits, request, (1 + MIRROR_EVENTS) * call->operation.access_count + 2);
+    mirror_command(&waits);
     FOR_EACH_ACCESS(access, &call->operation)
         if (buffer_of(access->view))
             use(&waits, buffer_of(access->view));

@@ -8,6 +8,8 @@
 #include "tracker/change/guard/disguise.h"
 #include "tracker/change/guard/enqueue.h"
 #include "tracker/change/guard/inspection.h"
+#include "tracker/change/twins/arena.h"
+#include "tracker/change/twins/written.h"
 
 #include <string.h>
 
@@ -61,6 +63,8 @@ uint64_t guard_call(struct call *call)
     collect_before(call);
     uint64_t result = call->is_decoded ? dispatch(&request) : driver_forward(&request);
     collect_after(call);
+    if (call->is_decoded && mode_has(CHECK_UNWRITTEN))
+        written_after(call);
     mode_set_quiet(false);
     return result;
 }
@@ -81,4 +85,6 @@ void guard_reset(void)
     buffers_reset();
     inspections_reset();
     pinned_reset();
+    arenas_reset();
+    written_reset();
 }

@@ -10,9 +10,9 @@
 #ifndef VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
 #define VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
 
-#include "tracker/change/bounds/report.h"
 #include "tracker/change/guard/buffer.h"
 #include "tracker/change/guard/pinned.h"
+#include "tracker/change/twins/report.h"
 
 struct events {
     const uintptr_t *handles;

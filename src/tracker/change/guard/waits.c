@@ -29,6 +29,37 @@ void waits_add(struct waits *waits, uintptr_t event)
     request->arguments[position] = (uintptr_t)waits->events;
 }
 
+bool waits_fill(struct waits *waits, uintptr_t buffer, unsigned char value, struct range range)
+{
+    const struct request *request = waits->request;
+    const uint64_t pattern = value * UINT64_C(0x0101010101010101);
+    uintptr_t event = 0;
+
+    DRIVER(request->loader, ASK_FILL, request->arguments[0], buffer, (uintptr_t)&pattern,
+           (range.start | range.end) % sizeof pattern ? 1 : sizeof pattern, range.start,
+           range_size(range), waits->count, waits_list(waits), (uintptr_t)&event);
+    if (event)
+        waits_add(waits, event);
+    return event != 0;
+}
+
+struct snapshot waits_read(struct waits *waits, uintptr_t buffer, struct range range)
+{
+    const struct request *request = waits->request;
+    struct snapshot snapshot = {memory_map(range_size(range)), range};
+    uintptr_t event = 0;
+
+    if (snapshot.bytes && waits->count < waits->room)
+        DRIVER(request->loader, ASK_READ, request->arguments[0], buffer, CL_FALSE, range.start,
+               range_size(range), (uintptr_t)snapshot.bytes, waits->count, waits_list(waits),
+               (uintptr_t)&event);
+    if (event)
+        waits_add(waits, event);
+    else
+        snapshot_clear(&snapshot);
+    return snapshot;
+}
+
 /* `implied` says that the program has the call wait for the launch. Returns whether it waits. */
 static bool follow(struct waits *waits, struct inspection *inspection, bool implied)
 {
@@ -52,6 +83,21 @@ static bool follow(struct waits *waits, struct inspection *inspection, bool impl
     DRIVER(inspection->loader, ASK_RETAIN_EVENT, ~inspection->flipped_end);
     waits_add(waits, ~inspection->flipped_end);
     return true;
+}
+
+static void follow_event(struct waits *waits, uintptr_t event, bool implied)
+{
+    struct inspection *inspection = inspection_find(event);
+
+    if (inspection) {
+        follow(waits, inspection, implied);
+        inspection_drop(inspection);
+    }
+}
+
+void waits_follow_inspection(struct waits *waits, uintptr_t event)
+{
+    follow_event(waits, event, false);
 }
 
 bool waits_follow(struct waits *waits, const struct buffer *buffer)
@@ -81,13 +127,8 @@ void waits_open(struct waits *waits, struct request *request, size_t extra)
     waits->count = waits->programs = count;
     if (list)
         memcpy(waits->events, list, count * sizeof(uintptr_t));
-    for (size_t i = 0; i < count; i++) {
-        struct inspection *inspection = inspection_find(waits->events[i]);
-        if (inspection) {
-            follow(waits, inspection, true);
-            inspection_drop(inspection);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        follow_event(waits, waits->events[i], true);
 }
 
 void waits_close(struct waits *waits)

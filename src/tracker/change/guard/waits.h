@@ -24,6 +24,22 @@ void waits_close(struct waits *waits);
 /* Takes over a reference to the event. */
 void waits_add(struct waits *waits, uintptr_t event);
 
+/* The events so far, as a command of the tracker's own takes them. */
+static inline uintptr_t waits_list(const struct waits *waits)
+{
+    return waits->count ? (uintptr_t)waits->events : 0;
+}
+
+/*
+ * Each enqueues a command on one of the tracker's buffers, after the events so far, and adds its
+ * event. They fail with false, and with a snapshot that says nothing.
+ */
+bool waits_fill(struct waits *waits, uintptr_t buffer, unsigned char value, struct range range);
+struct snapshot waits_read(struct waits *waits, uintptr_t buffer, struct range range);
+
+/* Has the call wait for the inspection that has this event, if that is pending. */
+void waits_follow_inspection(struct waits *waits, uintptr_t event);
+
 /*
  * Has the call wait for the buffer's latest inspection too, unless that could be a deadlock.
  * Returns whether the margins are sure to have been painted by the time that the command runs.

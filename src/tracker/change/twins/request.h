@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* What the tracker asks of the rewriter. Each waits for the answer, and needs no lock. */
-#ifndef VGCL_TRACKER_CHANGE_BOUNDS_REQUEST_H
-#define VGCL_TRACKER_CHANGE_BOUNDS_REQUEST_H
+#ifndef VGCL_TRACKER_CHANGE_TWINS_REQUEST_H
+#define VGCL_TRACKER_CHANGE_TWINS_REQUEST_H
 
-#include "tracker/change/bounds/message.h"
+#include "tracker/change/twins/message.h"
 #include "tracker/opencl/driver.h"
 
 struct target {
@@ -30,6 +30,7 @@ struct message request_refusal(const char *reason);
 void request_remember(struct binary binary, const struct message *reply);
 
 /* Creates a program from one text. 0 if that fails. */
-uintptr_t target_create_program(const struct target *target, const char *source);
+uintptr_t target_create_program(const struct target *target, const char *const *texts,
+                                size_t count);
 
 #endif

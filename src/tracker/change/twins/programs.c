@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/programs.h"
+#include "tracker/change/twins/programs.h"
 
 #include "tracker/base/mode.h"
 #include "tracker/state/objects.h"

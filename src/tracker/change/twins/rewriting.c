@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/rewriting.h"
+#include "tracker/change/twins/rewriting.h"
 
 #include "tracker/base/memory.h"
+#include "tracker/base/mode.h"
+#include "tracker/change/twins/arena.h"
 #include "tracker/log/log.h"
 #include "tracker/state/store.h"
 
@@ -85,6 +87,7 @@ void rewriting_close(struct rewriting *rewriting)
         DRIVER(rewriting->loader, ASK_RELEASE_PROGRAM, ~flipped_twin);
     for (uintptr_t buffer; (buffer = rewriting_take_buffer(rewriting));)
         DRIVER(rewriting->loader, ASK_RELEASE_MEM, buffer);
+    arenas_close(rewriting);
     rewriting_drop(rewriting);
 }
 
@@ -124,7 +127,11 @@ static uintptr_t accept_build(const struct target *target, uintptr_t program, ui
 static uintptr_t build_unit(const struct target *target, const struct message *reply,
                             uint32_t index, enum question question, log_id *failure)
 {
-    uintptr_t program = target_create_program(target, message_at(reply, REWRITE_SOURCE, index));
+    const char *texts[] = {
+        mode_has(CHECK_UNWRITTEN) ? "#define VGCL_UNWRITTEN 1\n" : "#define VGCL_UNWRITTEN 0\n",
+        mode_has(CHECK_RACES) ? "#define VGCL_RACES 1\n" : "#define VGCL_RACES 0\n",
+        message_at(reply, REWRITE_SOURCE, index)};
+    uintptr_t program = target_create_program(target, texts, LENGTH(texts));
     uint64_t status = CL_SUCCESS;
 
     /* The longer list of arguments is that of a compilation. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/request.h"
+#include "tracker/change/twins/request.h"
 
 #include "tracker/base/mode.h"
 
@@ -48,10 +48,10 @@ void request_add_unit(struct message *units, const struct call *call)
                CL_PROGRAM_SOURCE);
 }
 
-uintptr_t target_create_program(const struct target *target, const char *source)
+uintptr_t target_create_program(const struct target *target, const char *const *texts, size_t count)
 {
-    return (uintptr_t)DRIVER(target->loader, ASK_NEW_PROGRAM, target->context, 1,
-                             (uintptr_t)&source, 0, 0);
+    return (uintptr_t)DRIVER(target->loader, ASK_NEW_PROGRAM, target->context, count,
+                             (uintptr_t)texts, 0, 0);
 }
 
 static void run_probe(const struct target *target, uintptr_t kernel, char *answer)
@@ -81,7 +81,8 @@ static bool answer_probe(int socket, const struct target *target, const struct m
     const struct loader *loader = target->loader;
     struct message reply = {0};
     char *answer = message_reserve(&reply, REWRITE_ANSWER, REWRITE_PROBE_ROOM);
-    uintptr_t program = target_create_program(target, message_at(probe, REWRITE_PROBE, 0));
+    const char *source = message_at(probe, REWRITE_PROBE, 0);
+    uintptr_t program = target_create_program(target, &source, 1);
     uintptr_t kernel = 0;
 
     if (program && !DRIVER(loader, ASK_BUILD, program, 1, (uintptr_t)&target->device,

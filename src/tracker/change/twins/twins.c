@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/twins.h"
+#include "tracker/change/twins/twins.h"
 
 #include "tracker/base/memory.h"
 #include "tracker/base/mode.h"
-#include "tracker/change/bounds/programs.h"
+#include "tracker/change/twins/programs.h"
 #include "tracker/state/objects.h"
 #include "tracker/state/store.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The lists of fields of tracker/rewrite_format.h, and their way to the rewriter and back. */
-#ifndef VGCL_TRACKER_CHANGE_BOUNDS_MESSAGE_H
-#define VGCL_TRACKER_CHANGE_BOUNDS_MESSAGE_H
+#ifndef VGCL_TRACKER_CHANGE_TWINS_MESSAGE_H
+#define VGCL_TRACKER_CHANGE_TWINS_MESSAGE_H
 
 #include "tracker/base/base.h"
 #include "tracker/rewrite_format.h"

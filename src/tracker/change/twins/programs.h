@@ -3,10 +3,10 @@
  * Each program's rewritings. A program is rewritten as it is built, while its headers and its
  * working directory are still what the driver sees. These take the store's lock themselves.
  */
-#ifndef VGCL_TRACKER_CHANGE_BOUNDS_PROGRAMS_H
-#define VGCL_TRACKER_CHANGE_BOUNDS_PROGRAMS_H
+#ifndef VGCL_TRACKER_CHANGE_TWINS_PROGRAMS_H
+#define VGCL_TRACKER_CHANGE_TWINS_PROGRAMS_H
 
-#include "tracker/change/bounds/rewriting.h"
+#include "tracker/change/twins/rewriting.h"
 #include "tracker/opencl/stage.h"
 
 struct program;

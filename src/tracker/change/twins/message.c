@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/message.h"
+#include "tracker/change/twins/message.h"
 
 #include "tracker/base/memory.h"
 

@@ -4,11 +4,11 @@
  * built from it. The program keeps its own objects, so every query answers as it would have.
  * These functions take the store's lock themselves.
  */
-#ifndef VGCL_TRACKER_CHANGE_BOUNDS_REWRITING_H
-#define VGCL_TRACKER_CHANGE_BOUNDS_REWRITING_H
+#ifndef VGCL_TRACKER_CHANGE_TWINS_REWRITING_H
+#define VGCL_TRACKER_CHANGE_TWINS_REWRITING_H
 
 #include "tracker/base/list.h"
-#include "tracker/change/bounds/request.h"
+#include "tracker/change/twins/request.h"
 
 struct rewriting {
     const struct loader *loader;

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "tracker/change/bounds/launch.h"
+#include "tracker/change/twins/launch.h"
 
+#include "tracker/base/mode.h"
+#include "tracker/change/twins/arena.h"
+#include "tracker/change/twins/shadows.h"
+#include "tracker/change/twins/written.h"
 #include "tracker/log/log.h"
 #include "tracker/state/objects.h"
 
@@ -15,7 +19,7 @@ struct reach {
     uint64_t before;
     uint64_t size;
     uint32_t flags;
-    log_id created;
+    struct view *view;
 };
 
 static const struct rewrite_field *next_parameter(const struct twin *twin,
@@ -84,7 +88,7 @@ static struct reach reach_of(const struct twin *twin, const struct operation *op
             return (struct reach){access->pointed_at, access->view->size,
                                   (access->view->is_read_only ? REGION_NO_WRITE : 0U) |
                                       (access->view->is_write_only ? REGION_NO_READ : 0U),
-                                  access->view->created};
+                                  access->view};
     return (struct reach){.flags = REGION_UNKNOWN};
 }
 
@@ -94,23 +98,55 @@ static bool set(const struct twin *twin, uint32_t index, const void *value, size
                   (uintptr_t)value) == CL_SUCCESS;
 }
 
-static bool set_hidden_arguments(const struct twin *twin, const struct operation *operation,
-                                 struct report *report)
+static void describe_arguments(const struct twin *twin, const struct operation *operation,
+                               struct report *report)
 {
-    uint32_t hidden = report->argument_count;
-    bool works = set(twin, hidden++, &(uintptr_t){~report->flipped_buffer}, sizeof(uintptr_t));
     uint32_t index = 0;
 
-    for (const struct rewrite_field *field = NULL; works && (field = next_parameter(twin, field));
-         index++) {
-        if (parameter_in(field)->kind == REWRITE_VALUE)
-            continue;
-        struct reach reach = reach_of(twin, operation, parameter_in(field)->kind, index);
+    for (const struct rewrite_field *field = NULL; (field = next_parameter(twin, field)); index++) {
+        const struct rewrite_parameter *parameter = parameter_in(field);
+        struct reach reach = parameter->kind == REWRITE_VALUE
+                                 ? (struct reach){0}
+                                 : reach_of(twin, operation, parameter->kind, index);
         uint64_t region = reach.flags | (index < REGION_ARGUMENT ? index + 1 : 0);
-        struct rewrite_extent extent = {reach.before | region << EXTENT_BITS,
-                                        reach.size | region >> HALF_REGION << EXTENT_BITS};
-        report->created[index] = reach.created;
-        works = set(twin, hidden++, &extent, sizeof extent);
+        report->arguments[index] = (struct report_argument){
+            .kind = parameter->kind,
+            .uses = parameter->uses,
+            .view = reach.view,
+            .range = reach.view ? view_range(reach.view) : range_at(0, reach.size),
+            .created = reach.view ? reach.view->created : 0,
+            .extent = {reach.before | region << EXTENT_BITS,
+                       reach.size | region >> HALF_REGION << EXTENT_BITS}};
+    }
+}
+
+/* `flipped` may be NULL, for no buffer. */
+static bool set_buffer(const struct twin *twin, uint32_t index, const uintptr_t *flipped)
+{
+    return set(twin, index, &(uintptr_t){flipped ? ~*flipped : 0}, sizeof(uintptr_t));
+}
+
+static bool set_hidden_arguments(const struct twin *twin, const struct report *report)
+{
+    uint32_t next = report->argument_count;
+    bool has_shadows = mode_has_kernel_shadows();
+    bool works = set_buffer(twin, next++, &report->flipped_buffer);
+
+    if (has_shadows)
+        works = works &&
+                set_buffer(twin, next++, report->arena ? &report->arena->flipped_buffer : NULL) &&
+                set(twin, next++, &report->plan, sizeof report->plan) &&
+                set(twin, next++, &(cl_ulong){0}, sizeof(cl_ulong));
+    for (uint32_t i = 0; works && i < report->argument_count; i++) {
+        const struct report_argument *argument = &report->arguments[i];
+        if (argument->kind == REWRITE_VALUE)
+            continue;
+        works = set(twin, next++, &argument->extent, sizeof argument->extent);
+        if (has_shadows)
+            works = works &&
+                    set_buffer(twin, next++,
+                               argument->written ? &argument->written->flipped_buffer : NULL) &&
+                    set(twin, next++, &argument->shadow, sizeof argument->shadow);
     }
     return works;
 }
@@ -129,8 +165,9 @@ static bool is_open(const struct twin *twin, const struct operation *operation)
     return capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
 }
 
-static const char *prepare(struct checked_launch *launch, const struct call *call)
+static const char *prepare(struct checked_launch *launch, const struct request *request)
 {
+    const struct call *call = request->call;
     const struct twin *twin = &launch->twin;
     uint32_t count = 0;
     const char *obstacle = check_arguments(twin, &count);
@@ -139,18 +176,22 @@ static const char *prepare(struct checked_launch *launch, const struct call *cal
         return obstacle;
     if (!(launch->report = report_new(twin, call, count, is_open(twin, &call->operation))))
         return "there was no memory for its record of faults";
-    if (!twin_copy_settings(twin) || !set_hidden_arguments(twin, &call->operation, launch->report))
+    describe_arguments(twin, &call->operation, launch->report);
+    if (mode_has_kernel_shadows() &&
+        !shadows_plan(launch->report, request, (const void *)rewrite_content(twin->description)))
+        return "the device had no memory for its shadows";
+    if (!twin_copy_settings(twin) || !set_hidden_arguments(twin, launch->report))
         return "the driver refused an argument of the rewritten kernel";
-    launch->has_gaps = rewriting_next_part(twin->rewriting, twin->description, REWRITE_GAP);
+    launch->report->has_gaps = rewriting_next_part(twin->rewriting, twin->description, REWRITE_GAP);
     return NULL;
 }
 
-bool checked_launch_begin(struct checked_launch *launch, const struct call *call)
+bool checked_launch_begin(struct checked_launch *launch, const struct request *request)
 {
     *launch = (struct checked_launch){0};
-    if (!twin_take(&launch->twin, call, &launch->obstacle))
+    if (!twin_take(&launch->twin, request->call, &launch->obstacle))
         return false;
-    const char *obstacle = prepare(launch, call);
+    const char *obstacle = prepare(launch, request);
     if (!obstacle)
         return true;
     report_free(launch->report);
@@ -167,8 +208,9 @@ void checked_launch_end(struct checked_launch *launch, const struct call *call, 
     for (const struct rewrite_field *gap = twin->description;
          status == CL_SUCCESS && (gap = rewriting_next_part(twin->rewriting, gap, REWRITE_GAP));) {
         snprintf(reason, sizeof reason, "vgcl cannot follow %s", rewrite_content(gap));
-        log_count(report_partly_checked(call->stack, call->operation.kernel, log_text(reason)), 1,
-                  0);
+        log_count(report_miss(TRACK_KERNEL_PARTLY_CHECKED, call->stack, call->operation.kernel,
+                              log_text(reason)),
+                  1, 0);
     }
     if (status != CL_SUCCESS) {
         snprintf(reason, sizeof reason,
@@ -181,5 +223,5 @@ void checked_launch_end(struct checked_launch *launch, const struct call *call, 
 
 void checked_launch_count_miss(const struct call *call, log_id kernel, log_id obstacle)
 {
-    log_count(report_unchecked(call->stack, kernel, obstacle), 1, 0);
+    log_count(report_miss(TRACK_KERNEL_UNCHECKED, call->stack, kernel, obstacle), 1, 0);
 }

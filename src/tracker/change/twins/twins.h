@@ -3,10 +3,10 @@
  * The rewritten kernel that runs in the place of each of the program's. It is given the same
  * arguments at each launch. These take the store's lock themselves.
  */
-#ifndef VGCL_TRACKER_CHANGE_BOUNDS_TWINS_H
-#define VGCL_TRACKER_CHANGE_BOUNDS_TWINS_H
+#ifndef VGCL_TRACKER_CHANGE_TWINS_TWINS_H
+#define VGCL_TRACKER_CHANGE_TWINS_TWINS_H
 
-#include "tracker/change/bounds/rewriting.h"
+#include "tracker/change/twins/rewriting.h"
 #include "tracker/opencl/stage.h"
 
 /* One thread's, from twin_take() to twin_give_back(). */

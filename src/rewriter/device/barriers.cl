@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: MIT */
+/* Counts a work-item's barriers, and finds those that only some of its group would reach. */
+
+/* Shadows lie in global memory, so a barrier has to order that too. */
+#define VGCL_FENCES (VGCL_IS_SHADOWED ? CLK_GLOBAL_MEM_FENCE : 0)
+
+/*
+ * After a barrier that some paths lack, POCL has all work-items branch as the first does, unless
+ * their paths meet again before they join the others. This is a meeting place that it cannot remove.
+ */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define VGCL_SINGLE VGCL_RARE __attribute__((noduplicate))
+VGCL_SINGLE void vgcl_meet(uint place)
+{
+    volatile uint seen = place;
+}
+#define VGCL_MEET(place) vgcl_meet(place);
+#else
+#define VGCL_SINGLE VGCL_INLINE
+#define VGCL_MEET(place)
+#endif
+
+#if VGCL_RACES
+
+VGCL_INLINE void vgcl_pass_barrier(__private vgcl_work *vgcl, uint flags)
+{
+    if (flags & CLK_LOCAL_MEM_FENCE) {
+        vgcl->local_epoch++;
+        vgcl->local_sub_epoch = 0;
+    }
+    if (flags & CLK_GLOBAL_MEM_FENCE) {
+        vgcl->global_epoch++;
+        vgcl->global_sub_epoch = 0;
+    }
+}
+
+VGCL_INLINE void vgcl_pass_sub_group_barrier(__private vgcl_work *vgcl, uint flags)
+{
+    vgcl->local_sub_epoch += (flags & CLK_LOCAL_MEM_FENCE) != 0;
+    vgcl->global_sub_epoch += (flags & CLK_GLOBAL_MEM_FENCE) != 0;
+}
+
+/* The greatest and the least of the group's values. Three pairs of words take turns. */
+VGCL_INLINE uint2 vgcl_poll(__private vgcl_work *vgcl, uint value)
+{
+    volatile __global uint *words = VGCL_HEADER(vgcl) + VGCL_HEADER_VOTES;
+    uint now = 2 * vgcl->votes, next = 2 * (vgcl->votes = (vgcl->votes + 1) % 3);
+
+    if (vgcl->slot.start) {
+        atomic_max(words + now, value);
+        atomic_max(words + now + 1, ~value);
+        if (!vgcl->local_id)
+            words[next] = words[next + 1] = 0;
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    return vgcl->slot.start ? (uint2)(words[now], ~words[now + 1]) : (uint2)value;
+}
+
+/* A loop that a diverged group is kept in may never end by itself. */
+#define VGCL_MOST_LOST_VOTES 4096
+
+/*
+ * For a condition that decides whether a barrier is reached, which `reaches` leads to. If the group
+ * disagrees, all of it goes that way, since a device might otherwise hang.
+ */
+VGCL_INLINE uint vgcl_vote(__private vgcl_work *vgcl, uint value, bool reaches, uint barrier_site,
+                           uint site)
+{
+    uint2 values = vgcl_poll(vgcl, value);
+    uint agreed = reaches ? values.x : values.y;
+
+    if (value != agreed)
+        vgcl_note(vgcl, barrier_site, site, VGCL_PROBLEM_DIVERGENCE, 0, 0, 0);
+    if (values.x != values.y)
+        vgcl->faults |= VGCL_LOST;
+    vgcl->lost_votes += (vgcl->faults & VGCL_LOST) != 0;
+    return vgcl->lost_votes > VGCL_MOST_LOST_VOTES ? !reaches : agreed;
+}
+
+/*
+ * For a condition on which the work-item may go round a barrier, where the group cannot vote. POCL
+ * drops the branch that follows, and must not conclude from that what the value was.
+ */
+VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasses, uint index)
+{
+    volatile uint opaque = value;
+
+    if (value == bypasses && vgcl->slot.start)
+        atomic_max(VGCL_HEADER(vgcl) + VGCL_HEADER_BYPASSES + index, ++vgcl->bypasses[index]);
+    return opaque;
+}
+
+/* At that barrier: whether another work-item has gone round more often than this one. */
+VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint barrier_site,
+                                   uint site)
+{
+    if (!vgcl->slot.start || VGCL_HEADER(vgcl)[VGCL_HEADER_BYPASSES + index] <= vgcl->bypasses[index])
+        return;
+    vgcl_note(vgcl, barrier_site, site, VGCL_PROBLEM_DIVERGENCE, 0, 0, 1);
+    vgcl->faults |= VGCL_LOST;
+}
+
+VGCL_INLINE void vgcl_compare_copies(__private vgcl_work *vgcl, ulong to, ulong from, ulong count,
+                                     uint site)
+{
+    uint digest = ((uint)to * 0x9e3779b1U + (uint)from) * 0x85ebca6bU + (uint)count;
+    uint2 values = vgcl_poll(vgcl, digest);
+
+    if (values.x == values.y)
+        return;
+    vgcl_note(vgcl, site, site, VGCL_PROBLEM_UNEQUAL_COPY, 0, 0, 0);
+    vgcl->faults |= VGCL_LOST;
+}
+
+#define VGCL_PASS_BARRIER(flags) vgcl_pass_barrier(vgcl, flags);
+#define VGCL_PASS_SUB_GROUP_BARRIER(flags) vgcl_pass_sub_group_barrier(vgcl, flags);
+#define VGCL_GATHER barrier(CLK_GLOBAL_MEM_FENCE);
+#define VGCL_PASS_WAIT VGCL_GATHER vgcl->waits++;
+#define VGCL_CHECK_BYPASS(index, barrier_site, site) vgcl_check_bypass(vgcl, index, barrier_site, site);
+#define VGCL_COMPARE_COPIES(to, from, count, site) \
+    vgcl_compare_copies(vgcl, (size_t)(to), (size_t)(from), count, site);
+
+#else
+
+VGCL_INLINE uint vgcl_vote(__private vgcl_work *vgcl, uint value, bool reaches, uint barrier_site,
+                           uint site)
+{
+    return value;
+}
+
+VGCL_INLINE bool vgcl_bypass(__private vgcl_work *vgcl, bool value, bool bypasses, uint index)
+{
+    return value;
+}
+
+#define VGCL_PASS_BARRIER(flags)
+#define VGCL_PASS_SUB_GROUP_BARRIER(flags)
+#define VGCL_GATHER
+#define VGCL_PASS_WAIT
+#define VGCL_CHECK_BYPASS(index, barrier_site, site)
+#define VGCL_COMPARE_COPIES(to, from, count, site)
+#endif
+
+/* The group shares out the elements of an asynchronous copy, between barriers that order nothing. */
+#if VGCL_IS_SHADOWED
+#define VGCL_FOR_SHARE(index, count) \
+    barrier(CLK_GLOBAL_MEM_FENCE);   \
+    for (size_t index = vgcl->local_id; index < (count); index += vgcl->local_count)
+#define VGCL_END_SHARE barrier(CLK_GLOBAL_MEM_FENCE);
+#else
+#define VGCL_FOR_SHARE(index, count)
+#define VGCL_END_SHARE
+#endif

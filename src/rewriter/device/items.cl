@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Linear ids of the work-item and its group. */
+
+VGCL_INLINE uint vgcl_item(void)
+{
+    return (uint)(get_global_id(0) - get_global_offset(0)) +
+           (uint)get_global_size(0) *
+               ((uint)(get_global_id(1) - get_global_offset(1)) +
+                (uint)get_global_size(1) * (uint)(get_global_id(2) - get_global_offset(2)));
+}
+
+#if VGCL_IS_SHADOWED
+/* The last groups may be smaller than this. */
+#if __OPENCL_C_VERSION__ >= 200
+#define VGCL_GROUP_SIZE(axis) (uint) get_enqueued_local_size(axis)
+#else
+#define VGCL_GROUP_SIZE(axis) (uint) get_local_size(axis)
+#endif
+
+VGCL_INLINE uint vgcl_group(void)
+{
+    return (uint)(get_group_id(0) +
+                  get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2)));
+}
+
+VGCL_INLINE uint vgcl_local_id(void)
+{
+    return (uint)(get_local_id(0) +
+                  get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)));
+}
+#endif

@@ -1,0 +1,368 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that each pointer may reach. Every rewritten program starts with this file, and then
+ * the others of this folder. They have to compile as OpenCL C 1.1, with any vendor's version of
+ * Clang. tracker/rewrite_format.h explains the constants and the report.
+ *
+ * Oclgrind cannot run an inlined function that both follows a pointer and returns a structure.
+ * rusticl takes very long over a structure that has padding, or is initialised only in part.
+ */
+#define VGCL_IS_SHADOWED (VGCL_UNWRITTEN | VGCL_RACES)
+
+#if __OPENCL_C_VERSION__ >= 120
+#define VGCL_PRIVATE static
+#else
+#define VGCL_PRIVATE
+#endif
+#if VGCL_IS_OPTIMISED
+#define VGCL_INLINE VGCL_PRIVATE __attribute__((always_inline))
+#else
+#define VGCL_INLINE VGCL_PRIVATE
+#endif
+#define VGCL_RARE VGCL_PRIVATE __attribute__((noinline))
+
+typedef struct {
+    uint key, flipped_region, flipped_other, accesses, items, flipped_first_item, flipped_nearest;
+    uint farthest, width, item, other_item, unused;
+    ulong size, distance;
+} vgcl_entry;
+
+typedef struct {
+    uint is_full, is_open;
+    ulong block_count;
+    vgcl_entry entries[VGCL_REPORT_ENTRIES];
+} vgcl_report;
+
+/* What the unwritten and race checks keep of some memory. See struct rewrite_shadow. */
+typedef struct {
+    __global uchar *written; /* null if all of the memory has been */
+    uint cells, followed, shift, is_local;
+} vgcl_shadow;
+
+typedef struct {
+    ulong start, size;
+    ulong skew; /* of a member: how far it lies from the start of the whole */
+    uint region, space;
+    uint is_unknown; /* a constant, unlike `region`, so a driver that inlines all can drop the search */
+    uint unused;
+#if VGCL_IS_SHADOWED
+    vgcl_shadow shadow;
+#endif
+} vgcl_range;
+
+#define VGCL_MOST_STORED 16
+
+/*
+ * The ranges of the pointers that a work-item may find in memory, or make from integers; and the
+ * very pointers that it has stored, unless there were too many or it has changed one in place.
+ */
+typedef struct {
+    uint count, is_open, stored_count;
+    vgcl_range ranges[VGCL_TABLE_SIZE + 1];
+    ulong stored[VGCL_MOST_STORED];
+    vgcl_range stored_ranges[VGCL_MOST_STORED];
+} vgcl_table;
+
+/* A work-group's part of the arena. */
+typedef struct {
+    __global ulong *arena;
+    uint start; /* its first word, or 0 if it has none */
+    uint lock, local_size, local_shift;
+} vgcl_slot;
+
+/* A work-item's. `faults` has a bit for each entry that has counted it, and above those a count. */
+typedef struct {
+    __global vgcl_report *report;
+    __private vgcl_table *table;
+    ulong faults;
+    uint item;
+#if VGCL_IS_SHADOWED
+    vgcl_slot slot;
+    uint local_id, local_count;
+
+    /* For the race check. `number` is 0 if the launch has too many work-items. */
+    uint number, first_number, id_bits, sub_group_bits, is_fenced;
+    uint local_epoch, global_epoch, local_sub_epoch, global_sub_epoch, waits;
+    uint group;
+    uint4 group_size, global_size;
+    uint votes, lost_votes, bypasses[VGCL_BYPASSES + 1];
+#endif
+} vgcl_work;
+
+#define VGCL_ONE_FAULT (1UL << VGCL_REPORT_ENTRIES)
+#define VGCL_MANY_FAULTS (VGCL_ONE_FAULT << 13)
+#define VGCL_LOST (1UL << 62) /* its group has diverged, so all that follows is a consequence */
+#define VGCL_ALLOWED (1UL << 63)
+
+/* A skipped read gives 0, on which a search could go on for ever. */
+#define VGCL_GOES_ON !(vgcl->faults & VGCL_MANY_FAULTS)
+
+/* ---- Addresses. Each is of a space. Drivers give global memory the same ones as generic. */
+
+#define VGCL_OVERLOADED VGCL_INLINE __attribute__((overloadable))
+#define VGCL_SPACE(parameter, address, space)                   \
+    VGCL_OVERLOADED ulong vgcl_address_of(parameter, ulong raw) \
+    {                                                           \
+        return address;                                         \
+    }                                                           \
+    VGCL_OVERLOADED uint vgcl_space(parameter)                  \
+    {                                                           \
+        return space;                                           \
+    }
+
+VGCL_SPACE(const volatile __global void *p, raw, 0)
+VGCL_SPACE(const volatile __constant void *p, raw, 1)
+VGCL_SPACE(const volatile __local void *p, raw, 2)
+VGCL_SPACE(const volatile __private void *p, raw, 3)
+#if VGCL_HAS_GENERIC
+VGCL_SPACE(const volatile void *p, (ulong)(size_t)p, 0)
+#endif
+/* Clang gives some private pointers no space, such as a compound literal's. They match only this. */
+VGCL_SPACE(bool p, raw, 3)
+
+#define vgcl_address(pointer) vgcl_address_of(pointer, (ulong)(size_t)(pointer))
+#define VGCL_WHERE(pointer) vgcl_address(pointer), vgcl_space(pointer)
+
+/* Only a program that mixes spaces has this left in it, once it is optimised. */
+VGCL_INLINE ulong vgcl_as_generic(ulong address, uint space)
+{
+#if VGCL_HAS_GENERIC
+    if (space == 2)
+        return vgcl_address((void *)(__local void *)(size_t)address);
+    if (space == 3)
+        return vgcl_address((void *)(__private void *)(size_t)address);
+#endif
+    return address;
+}
+
+/* ---- Ranges */
+
+VGCL_INLINE vgcl_range vgcl_make(ulong start, uint space, ulong size, uint region)
+{
+    vgcl_range range;
+
+    range.start = start;
+    range.size = size;
+    range.skew = range.is_unknown = range.unused = 0;
+    range.region = region;
+    range.space = space;
+#if VGCL_IS_SHADOWED
+    range.shadow.written = 0;
+    range.shadow.cells = range.shadow.followed = range.shadow.shift = range.shadow.is_local = 0;
+#endif
+    return range;
+}
+
+VGCL_INLINE vgcl_range vgcl_unknown(void)
+{
+    vgcl_range range = vgcl_make(0, 0, 0, VGCL_REGION_UNKNOWN);
+
+    range.is_unknown = true;
+    return range;
+}
+
+#define VGCL_NULL vgcl_make(0, 0, 0, VGCL_REGION_NULL)
+#define VGCL_UNKNOWN vgcl_unknown()
+#define VGCL_ARRAY(start, size, array) \
+    vgcl_make(VGCL_WHERE(start), size, (array) << VGCL_REGION_ARRAY_SHIFT)
+#define VGCL_OBJECT(object, array) VGCL_ARRAY(&(object), sizeof(object), array)
+
+/* The same memory, with its start in the space of this address. */
+VGCL_INLINE vgcl_range vgcl_seen_from(vgcl_range range, ulong address, uint space)
+{
+    if (VGCL_HAS_GENERIC && range.size && range.space != space)
+        range.start = address - (vgcl_as_generic(address, space) -
+                                 vgcl_as_generic(range.start, range.space));
+    range.space = space;
+    return range;
+}
+
+VGCL_INLINE vgcl_range vgcl_unpack(ulong address, uint space, ulong2 extent)
+{
+    return vgcl_make(address - (ulong)((long)(extent.x << 16) >> 16), space, extent.y << 16 >> 16,
+                     (uint)(extent.x >> 48) | (uint)(extent.y >> 48) << 16);
+}
+
+/* For a kernel that calls another. */
+VGCL_INLINE ulong2 vgcl_pack(ulong address, uint space, vgcl_range range)
+{
+    ulong before = address - vgcl_seen_from(range, address, space).start;
+
+    return (ulong2)(before << 16 >> 16 | (ulong)range.region << 48,
+                    range.size | (ulong)(range.region >> 16) << 48);
+}
+
+VGCL_INLINE bool vgcl_holds(vgcl_range range, ulong address, ulong size)
+{
+    return (range.size >= size) & (address - range.start <= range.size - size);
+}
+
+/* The range of an array in a structure. If the structure is out of range, that is the fault. */
+VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, ulong size,
+                                   uint array)
+{
+    outer = vgcl_seen_from(outer, address, space);
+    bool inside = vgcl_holds(outer, address, size);
+    uint region = (outer.region & ~VGCL_REGION_ARRAY) | array << VGCL_REGION_ARRAY_SHIFT;
+    vgcl_range range = outer;
+
+    range.start = inside ? address : outer.start;
+    range.size = inside ? size : outer.size;
+    range.region = inside ? region : outer.region;
+    range.skew += range.start - outer.start;
+    return range;
+}
+
+/* Counts the range that follows the table's last, unless an earlier one covers it. */
+VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table)
+{
+    vgcl_range added = table->ranges[table->count];
+    uint at = 0;
+
+#pragma unroll 1
+    while (at < table->count &&
+           !(table->ranges[at].space == added.space &&
+             vgcl_holds(table->ranges[at], added.start, added.size) &&
+             !(table->ranges[at].region & ~added.region &
+               (VGCL_REGION_NO_READ | VGCL_REGION_NO_WRITE))))
+        at++;
+    if (at == VGCL_TABLE_SIZE)
+        table->is_open = 1;
+    else if (at == table->count)
+        table->count++;
+}
+
+/* For memory that a pointer without a range may come to point to. */
+VGCL_INLINE void vgcl_expose(__private vgcl_work *vgcl, vgcl_range range)
+{
+    if (!vgcl->table || !range.size)
+        return;
+    vgcl->table->ranges[vgcl->table->count] = range;
+    vgcl_add_to_table(vgcl->table);
+}
+
+VGCL_INLINE ulong vgcl_identify(ulong address, uint space)
+{
+    return VGCL_HAS_GENERIC && space != 1 ? vgcl_as_generic(address, space) : address ^ (ulong)space << 62;
+}
+
+VGCL_RARE uint vgcl_find_stored(__private vgcl_table *table, ulong pointer)
+{
+    uint at = 0;
+
+#pragma unroll 1
+    while (at < min(table->stored_count, (uint)VGCL_MOST_STORED) && table->stored[at] != pointer)
+        at++;
+    return at;
+}
+
+/* For a pointer that goes to memory. One array's end may be another's start, and is then neither. */
+VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range, ulong address, uint space)
+{
+    __private vgcl_table *table = vgcl->table;
+
+    vgcl_expose(vgcl, range);
+    if (!table || table->stored_count > VGCL_MOST_STORED)
+        return;
+    uint at = vgcl_find_stored(table, vgcl_identify(address, space));
+    bool is_new = at == table->stored_count;
+    table->stored_count += is_new;
+    if (at == VGCL_MOST_STORED)
+        return;
+    table->stored[at] = vgcl_identify(address, space);
+    if (is_new)
+        table->stored_ranges[at] = range;
+    else if (table->stored_ranges[at].start != range.start ||
+             table->stored_ranges[at].size != range.size ||
+             table->stored_ranges[at].region != range.region)
+        table->stored_ranges[at] = VGCL_UNKNOWN;
+}
+
+VGCL_INLINE void vgcl_forget_stored(__private vgcl_work *vgcl)
+{
+    if (vgcl->table)
+        vgcl->table->stored_count = VGCL_MOST_STORED + 1;
+}
+
+/* Sets the range of a pointer that comes from the work-item's private memory. */
+VGCL_INLINE void vgcl_recall(__private vgcl_work *vgcl, __private vgcl_range *range, ulong address,
+                             uint space)
+{
+    __private vgcl_table *table = vgcl->table;
+    vgcl_range unknown = VGCL_UNKNOWN;
+
+    *range = unknown;
+    if (!table || table->stored_count > VGCL_MOST_STORED)
+        return;
+    uint at = vgcl_find_stored(table, vgcl_identify(address, space));
+    if (at < table->stored_count)
+        *range = table->stored_ranges[at];
+}
+
+/* The variable of the program's that has this address. It is defined after them all. */
+VGCL_PRIVATE vgcl_range vgcl_find_static(ulong address, uint space);
+
+/* How far the address is from the range; 0 if it is inside. */
+VGCL_INLINE ulong vgcl_gap(vgcl_range range, ulong address)
+{
+    if (!range.size)
+        return ~0UL;
+    return address < range.start ? range.start - address
+                                 : max(address - range.start + 1, range.size) - range.size;
+}
+
+VGCL_INLINE void vgcl_take_nearer(__private vgcl_range *found, vgcl_range other, ulong address)
+{
+    if (vgcl_gap(other, address) < vgcl_gap(*found, address))
+        *found = other;
+}
+
+/* The nearest block takes the place of *found, if it is nearer. */
+VGCL_INLINE void vgcl_find_block(__global vgcl_report *report, __private vgcl_range *found,
+                                 ulong address)
+{
+    __global const ulong *blocks = (__global const ulong *)(report + 1);
+
+#pragma unroll 1
+    for (ulong low = 0, high = report->block_count; low < high;) {
+        ulong middle = (low + high) / 2;
+        vgcl_take_nearer(found, vgcl_make(blocks[2 * middle], 0, blocks[2 * middle + 1], 0), address);
+        if (address < blocks[2 * middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+}
+
+/*
+ * Replaces *found, which is unknown. Ranges may overlap, so one that allows the access is preferred.
+ * Failing that, the access is taken for an overrun of one that is close, unless memory that no range
+ * has may lie there.
+ */
+VGCL_INLINE void vgcl_look_up(__global vgcl_report *report, __private vgcl_table *table,
+                              __private vgcl_range *found, ulong address, ulong size, uint forbidden,
+                              uint space)
+{
+    vgcl_range nearest = VGCL_UNKNOWN;
+
+    if (!table)
+        return;
+#pragma unroll 1
+    for (uint at = 0; at < table->count; at++) {
+        uint own = table->ranges[at].space;
+        if (own != space && (!VGCL_HAS_GENERIC || own == 1 || space == 1))
+            continue;
+        vgcl_range range = vgcl_seen_from(table->ranges[at], address, space);
+        if (vgcl_holds(range, address, size) && !(range.region & forbidden)) {
+            *found = range;
+            return;
+        }
+        vgcl_take_nearer(&nearest, range, address);
+    }
+    vgcl_range other = vgcl_find_static(address, space);
+    if (!other.size && space < 2)
+        vgcl_find_block(report, &other, address);
+    vgcl_take_nearer(&other, nearest, address);
+    if (other.size && vgcl_gap(other, address) <= (report->is_open || table->is_open ? 0 : 1024))
+        *found = other;
+}

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: MIT */
+#include "tracker/change/twins/written.h"
+
+#include "tracker/base/memory.h"
+#include "tracker/change/twins/report.h"
+#include "tracker/log/log.h"
+#include "tracker/state/store.h"
+
+#include <string.h>
+
+/* Of a device's memory, for all of them together. */
+#define SHARE 4
+
+/* A look at so many bytes costs about as much as a launch. */
+#define BYTES_PER_LAUNCH (256U << 10)
+
+static struct list all; /* those that allocations have; the list holds each */
+static uint64_t total_size;
+
+static struct written *hold(struct written *written)
+{
+    if (written)
+        written->holders++;
+    return written;
+}
+
+struct written *written_find(const struct view *view)
+{
+    if (!store_lock())
+        return NULL;
+    struct written *written = hold(view->allocation->written_bytes);
+    store_unlock();
+    return written;
+}
+
+void written_drop(struct written *written)
+{
+    if (!written || !store_lock())
+        return;
+    struct written was = *written;
+    if (--written->holders == 0) {
+        total_size -= written->size;
+        store_free(written, sizeof *written);
+    }
+    store_unlock();
+    if (was.holders == 1)
+        DRIVER(was.loader, ASK_RELEASE_MEM, ~was.flipped_buffer);
+}
+
+void written_retire(struct written *written)
+{
+    if (!written->root)
+        return;
+    allocation_set_written(written->root->allocation, true);
+    written->root->allocation->written_bytes = NULL;
+    view_drop(written->root);
+    written->root = NULL;
+    list_remove(&written->link);
+    written->holders--;
+}
+
+bool written_give_up(struct view *view)
+{
+    if (!store_lock())
+        return false;
+    struct written *written = hold(view->allocation->written_bytes);
+    bool is_news = written || !view->allocation->is_written;
+    if (written)
+        written_retire(written);
+    allocation_set_written(view->allocation, true);
+    store_unlock();
+    written_drop(written);
+    return is_news;
+}
+
+void written_count_miss(const struct call *call, const char *reason)
+{
+    log_id name = call->operation.kernel ? call->operation.kernel : log_text(call->entry->name);
+
+    log_count(report_miss(TRACK_UNWRITTEN_UNKNOWN, call->stack, name, log_text(reason)), 1, 0);
+}
+
+/* With the store's lock. */
+static struct snapshot draw_ranges(const struct allocation *allocation)
+{
+    struct snapshot content = {memory_map(allocation->size), range_at(0, allocation->size)};
+
+    for (struct range rest = content.range; content.bytes && !range_is_empty(rest);) {
+        struct range gap = allocation_first_unwritten(allocation, rest);
+        if (range_is_empty(gap))
+            gap = (struct range){rest.end, rest.end};
+        memset(content.bytes + rest.start, 1, gap.start - rest.start);
+        rest.start = gap.end;
+        store_keep_alive();
+    }
+    return content;
+}
+
+/* With the store's lock. Takes the buffer over, unless it fails. */
+static struct written *install(const struct request *request, struct view *view, uintptr_t buffer)
+{
+    struct written *written = store_new(sizeof *written);
+    uint64_t size = view->allocation->size;
+
+    if (!written)
+        return NULL;
+    *written = (struct written){.flipped_buffer = ~buffer,
+                                .size = size,
+                                .next_look = 2 + size / BYTES_PER_LAUNCH,
+                                .loader = request->loader,
+                                .root = view_hold(view_root(view)),
+                                .holders = 2};
+    total_size += size;
+    list_append(&all, &written->link);
+    return view->allocation->written_bytes = written;
+}
+
+/* Returns false if another thread has written to the allocation meanwhile, or has made one. */
+static bool try_to_create(const struct request *request, struct view *view, uintptr_t context,
+                          struct written **made, struct snapshot *content)
+{
+    const struct allocation *allocation = view->allocation;
+
+    if (!store_lock())
+        return true;
+    uint64_t writes = allocation->write_count;
+    *content = draw_ranges(allocation);
+    store_unlock();
+    uintptr_t buffer = !content->bytes
+                           ? 0
+                           : (uintptr_t)DRIVER(request->loader, ASK_BUFFER, context,
+                                               CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                               allocation->size, (uintptr_t)content->bytes, 0);
+    bool is_current = true;
+    if (buffer && store_lock()) {
+        is_current = writes == allocation->write_count && !allocation->written_bytes;
+        *made = is_current ? install(request, view, buffer) : NULL;
+        store_unlock();
+    }
+    if (buffer && !*made)
+        DRIVER(request->loader, ASK_RELEASE_MEM, buffer);
+    if (!*made)
+        snapshot_clear(content);
+    return is_current;
+}
+
+struct written *written_get(const struct request *request, struct view *view,
+                            struct snapshot *content)
+{
+    uintptr_t queue = (uintptr_t)request->arguments[0];
+    struct written *written = written_find(view);
+    struct snapshot drawn = {0};
+    uintptr_t context = 0;
+    uintptr_t device = 0;
+
+    if (written)
+        return written;
+    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_CONTEXT, sizeof context, &context);
+    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_DEVICE, sizeof device, &device);
+    uint64_t size = view->allocation->size;
+    bool has_room = size <= UINT32_MAX && __atomic_load_n(&total_size, __ATOMIC_RELAXED) + size <=
+                                              driver_limits(request->loader, device).memory / SHARE;
+    while (has_room && !try_to_create(request, view, context, &written, &drawn) &&
+           !(written = written_find(view)))
+        continue;
+    if (content)
+        *content = drawn;
+    else
+        snapshot_clear(&drawn);
+    if (!written) {
+        written_give_up(view);
+        written_count_miss(request->call, "the device has no room to follow one of its buffers");
+    }
+    return written;
+}
+
+/* The root of the first allocation that passes the test, held; or NULL. */
+static struct view *find_root(bool (*test)(const struct view *root))
+{
+    if (!store_lock())
+        return NULL;
+    struct link *link = all.first;
+    while (link && !test(((struct written *)link)->root))
+        link = link->next;
+    struct view *root = link ? view_hold(((struct written *)link)->root) : NULL;
+    store_unlock();
+    return root;
+}
+
+static void give_up_and_drop(struct view *view)
+{
+    written_give_up(view);
+    if (store_lock()) {
+        view_drop(view);
+        store_unlock();
+    }
+}
+
+/* Returns whether there were any. */
+static bool give_up_where(bool (*test)(const struct view *root))
+{
+    bool has_any = false;
+
+    for (struct view *root; (root = find_root(test)); has_any = true)
+        give_up_and_drop(root);
+    return has_any;
+}
+
+static bool is_alive(const struct view *root)
+{
+    return root->references;
+}
+
+static bool has_ended(const struct view *root)
+{
+    return !root->references;
+}
+
+static bool is_block(const struct view *root)
+{
+    return allocation_is_block(root->allocation);
+}
+
+void written_give_up_all(const struct call *call, bool only_blocks, const char *reason)
+{
+    bool is_news = give_up_where(only_blocks ? is_block : is_alive);
+
+    if (!store_lock())
+        return;
+    for (struct allocation *each; (each = memory_any_unwritten(only_blocks));) {
+        is_news |= each->host_access != HOST_SHARED_FINE;
+        allocation_set_written(each, true);
+    }
+    store_unlock();
+    if (is_news)
+        written_count_miss(call, reason);
+}
+
+static void note_loan(const struct call *call)
+{
+    if (!(call_argument(call, ROLE_MEMORY_FLAGS) & CL_MEM_USE_HOST_PTR) || !store_lock())
+        return;
+    struct view *block = view_hold(memory_find_block(call_argument(call, ROLE_SOURCE_POINTER)));
+    store_unlock();
+    if (block)
+        give_up_and_drop(block);
+}
+
+void written_after(const struct call *call)
+{
+    const struct operation *operation = &call->operation;
+    struct view *root = view_root(operation->view);
+
+    /* The commands that write a buffer in a block do not name the block. */
+    if (operation->kind == OPERATION_ALLOCATE)
+        note_loan(call);
+    else if (operation->kind == OPERATION_RELEASE && root && has_ended(root))
+        written_give_up(root);
+    else if (operation->kind == OPERATION_RELEASE && !root)
+        give_up_where(has_ended);
+    FOR_EACH_ACCESS(access, operation)
+        if (operation->kind == OPERATION_FREE)
+            written_give_up(access->view);
+}
+
+void written_reset(void)
+{
+    all = (struct list){0};
+    total_size = 0;
+}
