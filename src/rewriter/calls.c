@@ -9,14 +9,14 @@ static const char *pass_to_kernel(struct scope *scope, struct node *argument,
     const char *range = range_of(scope, value);
 
     if (argument->shape != SHAPE_POINTER || value->is_null) {
-        g_string_append_printf(hidden, ", vgcl_pack(0, 0, %s) VGCL_SHADOW_ARGUMENTS(%s)", range,
+        g_string_append_printf(hidden, ", vgcl_pack(0, 0, %s) VGCL_MORE_ARGUMENTS(%s)", range,
                                range);
         return value->text;
     }
     const char *name = new_name(scope);
     const char *extent = new_name(scope);
     g_string_append_printf(scope->ranges, "ulong2 %s; ", extent);
-    g_string_append_printf(hidden, ", %s VGCL_SHADOW_ARGUMENTS(%s)", extent, range);
+    g_string_append_printf(hidden, ", %s VGCL_MORE_ARGUMENTS(%s)", extent, range);
     return format(OPEN "%s %s = (%s); %s = vgcl_pack(VGCL_WHERE(%s), %s); %s" CLOSE,
                   value_type(scope, argument), name, value->text, extent, name, range, name);
 }
@@ -30,7 +30,7 @@ static const char *emit_argument(struct scope *scope, const struct function *cal
     if (!parameter || !has_range(parameter))
         return emit_node(scope, argument);
     if (scope->is_plain) {
-        g_string_append(hidden, callee->is_kernel ? ", (ulong2)0 VGCL_SHADOW_ARGUMENTS(" NULL_RANGE
+        g_string_append(hidden, callee->is_kernel ? ", (ulong2)0 VGCL_MORE_ARGUMENTS(" NULL_RANGE
                                                     ")"
                                                   : ", " NULL_RANGE);
         return emit_node(scope, argument);

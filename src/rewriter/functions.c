@@ -18,7 +18,7 @@ static const char *hidden_parameters(const struct function *function,
 
     for (guint i = 0; i < parameters->len; i++)
         if (has_range(parameters->pdata[i]) && function->is_kernel)
-            g_string_append_printf(text, ", ulong2 vgcl_given_%u VGCL_SHADOW_PARAMETERS(%u)", i, i);
+            g_string_append_printf(text, ", ulong2 vgcl_given_%u VGCL_MORE_PARAMETERS(%u)", i, i);
         else if (has_range(parameters->pdata[i]))
             g_string_append_printf(text, ", vgcl_range vgcl_given_%u", i);
     if (clang_getCanonicalType(clang_getCursorResultType(declaration->cursor)).kind ==
@@ -65,8 +65,8 @@ static void receive_range(const struct scope *scope, const struct node *paramete
     if (!*name)
         return;
     if (scope->function->is_kernel)
-        range = format("VGCL_GIVEN(vgcl_unpack(%s, %s), %u)",
-                       is_pointer ? format("VGCL_WHERE(%s)", name) : "0, 0", range, index);
+        range = format("VGCL_GIVEN(vgcl_unpack(%s, %s, vgcl_region_%u), %u)",
+                       is_pointer ? format("VGCL_WHERE(%s)", name) : "0, 0", range, index, index);
     if (variable)
         g_string_append_printf(scope->ranges, "vgcl_range %s = %s; ", variable, range);
     else

@@ -118,11 +118,11 @@ static inline uint32_t rewrite_cell_shift(uint32_t uses)
 
 /*
  * After its own parameters, a rewritten kernel takes its report, and then a struct rewrite_extent
- * for each of them that is not a value.
+ * and a region for each of them that is not a value.
  *
  * The tracker turns the unwritten and race checks on by defining VGCL_UNWRITTEN and VGCL_RACES
  * ahead of the source. With either, the report is followed by the arena, a struct rewrite_plan and
- * a ulong of 0; and each extent by a buffer or NULL, and a struct rewrite_shadow.
+ * a ulong of 0; and each region by a buffer or NULL, and a struct rewrite_shadow.
  */
 struct rewrite_parameter {
     enum { REWRITE_VALUE, REWRITE_BUFFER, REWRITE_LOCAL, REWRITE_IMAGE, REWRITE_SAMPLER } kind;
@@ -188,7 +188,7 @@ struct rewrite_site {
 #define REWRITE_ENUMERATOR(name, value) name = (value),
 enum { REWRITE_CONSTANTS(REWRITE_ENUMERATOR) };
 
-/* A ulong2. Each has half of the region in its top 16 bits, the lower half first. */
+/* A ulong2. */
 struct rewrite_extent {
     uint64_t before; /* how far into its memory the argument points */
     uint64_t size;

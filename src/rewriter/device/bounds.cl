@@ -41,8 +41,8 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
     } else {
         return faults | VGCL_ALLOWED;
     }
-    faults = vgcl_record(report, faults, vgcl_fault_at(site, problem, item), range.region,
-                         range.size, distance, vgcl_saturate(size));
+    faults = vgcl_record(report, faults, vgcl_fault_at(site, problem, VGCL_KEEPS_ITEM ? item : vgcl_item()),
+                         range.region, range.size, distance, vgcl_saturate(size));
     /* Drivers let a kernel break a buffer's flags, and programs rely on that to go on. */
     if (problem == VGCL_PROBLEM_UNPROVEN || problem == VGCL_PROBLEM_FORBIDDEN)
         return faults | VGCL_ALLOWED;
@@ -70,7 +70,8 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
         range.start &= VGCL_ALIGNMENT_MASK(rule);
         address += range.start;
     }
-    ulong verdict = vgcl_judge(vgcl->report, vgcl->table, vgcl->faults, vgcl->item, range.start,
+    ulong verdict = vgcl_judge(vgcl->report, VGCL_HAS_LOOKUPS ? vgcl->table : 0, vgcl->faults,
+                               VGCL_KEEPS_ITEM ? vgcl->item : 0, range.start,
                                range.size, range.region, (uint)range.skew, range.is_unknown, address,
                                size, rule, site);
     vgcl->faults = verdict & ~VGCL_ALLOWED;

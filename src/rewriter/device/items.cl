@@ -9,7 +9,19 @@ VGCL_INLINE uint vgcl_item(void)
                 (uint)get_global_size(1) * (uint)(get_global_id(2) - get_global_offset(2)));
 }
 
+/*
+ * Only a fault needs the id, and keeping that costs a GPU a register. But POCL would inline every
+ * function that asks for it.
+ */
+#if VGCL_IS_SHADOWED || defined POCL_DEVICE_ADDRESS_BITS
+#define VGCL_KEEPS_ITEM 1
+#else
+#define VGCL_KEEPS_ITEM 0
+#endif
+
 #if VGCL_IS_SHADOWED
+#define VGCL_WIDEST_WARP_BITS 6
+
 /* The last groups may be smaller than this. */
 #if __OPENCL_C_VERSION__ >= 200
 #define VGCL_GROUP_SIZE(axis) (uint) get_enqueued_local_size(axis)

@@ -14,7 +14,7 @@
     vgcl_own.report = vgcl_output;                          \
     vgcl_own.table = (looks_up) ? &vgcl_own_table : 0;      \
     vgcl_own.faults = 0;                                    \
-    vgcl_own.item = vgcl_item();                            \
+    vgcl_own.item = VGCL_KEEPS_ITEM ? vgcl_item() : 0;      \
     vgcl_own_table.count = vgcl_own_table.stored_count = 0; \
     vgcl_own_table.is_open = VGCL_IS_OPEN || (is_called);
 
@@ -23,8 +23,6 @@
 #if VGCL_HAS_SUB_GROUP_BARRIERS && defined cl_khr_subgroups
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 #endif
-
-#define VGCL_WIDEST_WARP_BITS 6
 
 VGCL_INLINE uint vgcl_bits_for(uint count)
 {

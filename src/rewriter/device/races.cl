@@ -128,7 +128,10 @@ VGCL_INLINE ulong vgcl_second(vgcl_viewer viewer, ulong first, ulong second, ulo
                              vgcl_pick_witness(is_better, mine, second));
 }
 
-/* An exchange fails only where another work-item has got in, so this ends after a few turns. */
+/*
+ * An exchange fails only where another work-item has got in, so this ends after a few turns. An
+ * access that changes nothing is stood for by witnesses that other accesses will see.
+ */
 VGCL_INLINE void vgcl_enter(vgcl_viewer viewer, volatile __global ulong *pair, ulong first,
                             ulong second, ulong mine)
 {
@@ -142,6 +145,7 @@ VGCL_INLINE void vgcl_enter(vgcl_viewer viewer, volatile __global ulong *pair, u
         if (wanted == seen)
             return;
         ulong found = VGCL_EXCHANGE(pair + is_second, seen, wanted);
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
         if (found == seen)
             return;
         first = vgcl_pick_witness(is_second, first, found);
@@ -263,7 +267,6 @@ VGCL_INLINE void vgcl_visit(__private vgcl_verdict *verdict, vgcl_viewer viewer,
         vgcl_consider(verdict, viewer, mine, second, 1);
     }
     vgcl_enter(viewer, cell + 2 * pair, first, second, mine);
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
     if (pair != 0)
         vgcl_consider_pair(verdict, viewer, mine, cell, 0);
     vgcl_consider_pair(verdict, viewer, mine, cell, 1);
@@ -305,6 +308,25 @@ VGCL_INLINE ulong vgcl_hash(uint value)
 /* What an access does, in one word: its role, the shadow's shift, and these. */
 #define VGCL_IN_LOCAL 0x100
 #define VGCL_HAS_VALUE 0x200
+
+/*
+ * Most accesses of many kernels read a word of local memory that was written before the last barrier,
+ * and that others have read since. Whether this is such a one, which would leave its cell as it is.
+ */
+VGCL_INLINE bool vgcl_is_known_read(__private vgcl_work *vgcl, volatile __global ulong *cell)
+{
+    ulong first = cell[0], second = cell[1], write = cell[2], other_write = cell[3];
+    ulong now = (ulong)vgcl->local_epoch << 1 | 1, time = VGCL_BITS(VGCL_SORT_SHIFT - VGCL_LOCAL_ID_BITS);
+    uint id = vgcl->number & (uint)VGCL_BITS(vgcl->id_bits);
+    uint apart = (uint)(first ^ second) & (uint)VGCL_BITS(VGCL_LOCAL_ID_BITS);
+
+    return ((first >> VGCL_LOCAL_ID_BITS & (4 * time + 3)) == now) &
+           ((second >> VGCL_LOCAL_ID_BITS & (4 * time + 3)) == now) &
+           ((write >> VGCL_LOCAL_ID_BITS & time) != now) &
+           ((other_write >> VGCL_LOCAL_ID_BITS & time) != now) &
+           ((apart >> VGCL_WIDEST_WARP_BITS != 0) |
+            !((((uint)first & (uint)VGCL_BITS(VGCL_LOCAL_ID_BITS)) ^ id) >> VGCL_WIDEST_WARP_BITS));
+}
 
 /* One cell's worth of an access. `offset` is in the shadow, and `distance` in the range. */
 VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint followed, uint how,
@@ -366,6 +388,10 @@ VGCL_RARE void vgcl_touch_cells(__private vgcl_work *vgcl, uint cells, uint foll
                                 uint site, uint value, ulong offset, uint region, ulong size,
                                 ulong distance, uint count)
 {
+    if (VGCL_CELL_WORDS == 4 && !VGCL_HAS_COPIES && !VGCL_HAS_SUB_GROUP_BARRIERS &&
+        how == (VGCL_READ | 2 << 4 | VGCL_IN_LOCAL) &&
+        vgcl_is_known_read(vgcl, vgcl->slot.arena + cells + ((uint)offset >> 2) * VGCL_CELL_WORDS))
+        return;
 #pragma unroll 1
     for (uint at = 0; at < count; at += 1 << (how >> 4 & 3))
         vgcl_touch_cell(vgcl, cells, followed, how, site, value >> 8 * at, offset + at, region, size,

@@ -75,7 +75,7 @@ typedef struct {
     __global vgcl_report *report;
     __private vgcl_table *table;
     ulong faults;
-    uint item;
+    uint item; /* see VGCL_KEEPS_ITEM */
 #if VGCL_IS_SHADOWED
     vgcl_slot slot;
     uint local_id, local_count;
@@ -177,19 +177,16 @@ VGCL_INLINE vgcl_range vgcl_seen_from(vgcl_range range, ulong address, uint spac
     return range;
 }
 
-VGCL_INLINE vgcl_range vgcl_unpack(ulong address, uint space, ulong2 extent)
+/* `extent` is a struct rewrite_extent. */
+VGCL_INLINE vgcl_range vgcl_unpack(ulong address, uint space, ulong2 extent, uint region)
 {
-    return vgcl_make(address - (ulong)((long)(extent.x << 16) >> 16), space, extent.y << 16 >> 16,
-                     (uint)(extent.x >> 48) | (uint)(extent.y >> 48) << 16);
+    return vgcl_make(address - extent.x, space, extent.y, region);
 }
 
 /* For a kernel that calls another. */
 VGCL_INLINE ulong2 vgcl_pack(ulong address, uint space, vgcl_range range)
 {
-    ulong before = address - vgcl_seen_from(range, address, space).start;
-
-    return (ulong2)(before << 16 >> 16 | (ulong)range.region << 48,
-                    range.size | (ulong)(range.region >> 16) << 48);
+    return (ulong2)(address - vgcl_seen_from(range, address, space).start, range.size);
 }
 
 VGCL_INLINE bool vgcl_holds(vgcl_range range, ulong address, ulong size)

@@ -49,8 +49,8 @@ VGCL_INLINE uint4 vgcl_pack_shadow(vgcl_range range)
                    shadow.followed - skew, shadow.shift | shadow.is_local << 3);
 }
 
-#define VGCL_SHADOW_PARAMETERS(n) , __global uchar *vgcl_written_##n, uint4 vgcl_shadow_##n
-#define VGCL_SHADOW_ARGUMENTS(range) , (range).shadow.written, vgcl_pack_shadow(range)
+#define VGCL_MORE_PARAMETERS(n) , uint vgcl_region_##n, __global uchar *vgcl_written_##n, uint4 vgcl_shadow_##n
+#define VGCL_MORE_ARGUMENTS(range) , (range).region, (range).shadow.written, vgcl_pack_shadow(range)
 #define VGCL_GIVEN(range, n) vgcl_with_shadow(vgcl->slot, range, vgcl_written_##n, vgcl_shadow_##n)
 #define VGCL_LOCAL(range, offset) (vgcl_is_launched ? vgcl_in_slot(vgcl->slot, range, offset) : range)
 #define VGCL_STATIC(range) vgcl_without_cells(range)
@@ -99,8 +99,8 @@ VGCL_INLINE void vgcl_note_at(__private vgcl_work *vgcl, vgcl_place place, ulong
     vgcl_locate(vgcl, &name, range, VGCL_WHERE(pointer));
 
 #else
-#define VGCL_SHADOW_PARAMETERS(n)
-#define VGCL_SHADOW_ARGUMENTS(range)
+#define VGCL_MORE_PARAMETERS(n) , uint vgcl_region_##n
+#define VGCL_MORE_ARGUMENTS(range) , (range).region
 #define VGCL_GIVEN(range, n) range
 #define VGCL_LOCAL(range, offset) range
 #define VGCL_STATIC(range) range

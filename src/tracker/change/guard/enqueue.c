@@ -17,6 +17,7 @@
 
 #include <sys/mman.h>
 
+#define DEAR_TO_COPY (256U << 10)
 #define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
 
 /* A margin would have to follow its buffer from device to device, which no driver promises. */
@@ -37,6 +38,16 @@ static bool changes_device(const struct request *request, struct buffer *buffer)
     return true;
 }
 
+/*
+ * When a sub-buffer is released, NVIDIA's driver copies all of it to the host, unless some command
+ * has brought its parent to the device. Painting the margins does that.
+ */
+static bool must_be_resident(const struct buffer *buffer)
+{
+    return buffer->flipped_whole && buffer->size >= DEAR_TO_COPY &&
+           !__atomic_load_n(&buffer->painted, __ATOMIC_RELAXED) && !order_may_stall();
+}
+
 static void add_argument(struct inspection *inspection, struct waits *waits,
                          const struct access *access, bool needs_margins)
 {
@@ -44,7 +55,7 @@ static void add_argument(struct inspection *inspection, struct waits *waits,
 
     if (buffer && changes_device(waits->request, buffer))
         waits_follow(waits, buffer);
-    if (buffer && needs_margins && !access->view->image.pixel)
+    if (buffer && (needs_margins || must_be_resident(buffer)) && !access->view->image.pixel)
         inspection_add(inspection, access->view, access->argument);
 }
 

@@ -10,8 +10,6 @@
 
 #include <stdio.h>
 
-#define HALF_REGION 16
-#define EXTENT_BITS 48
 #define LONGEST_REASON 200
 
 /* The memory that one argument gives the kernel. */
@@ -108,15 +106,14 @@ static void describe_arguments(const struct twin *twin, const struct operation *
         struct reach reach = parameter->kind == REWRITE_VALUE
                                  ? (struct reach){0}
                                  : reach_of(twin, operation, parameter->kind, index);
-        uint64_t region = reach.flags | (index < REGION_ARGUMENT ? index + 1 : 0);
         report->arguments[index] = (struct report_argument){
             .kind = parameter->kind,
             .uses = parameter->uses,
             .view = reach.view,
             .range = reach.view ? view_range(reach.view) : range_at(0, reach.size),
             .created = reach.view ? reach.view->created : 0,
-            .extent = {reach.before | region << EXTENT_BITS,
-                       reach.size | region >> HALF_REGION << EXTENT_BITS}};
+            .extent = {reach.before, reach.size},
+            .region = reach.flags | (index < REGION_ARGUMENT ? index + 1 : 0)};
     }
 }
 
@@ -141,7 +138,8 @@ static bool set_hidden_arguments(const struct twin *twin, const struct report *r
         const struct report_argument *argument = &report->arguments[i];
         if (argument->kind == REWRITE_VALUE)
             continue;
-        works = set(twin, next++, &argument->extent, sizeof argument->extent);
+        works = set(twin, next++, &argument->extent, sizeof argument->extent) &&
+                set(twin, next++, &argument->region, sizeof argument->region);
         if (has_shadows)
             works = works &&
                     set_buffer(twin, next++,

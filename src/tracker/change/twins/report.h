@@ -15,6 +15,7 @@ struct report_argument {
     struct range range; /* of the view in its allocation, or of a local argument from 0 on */
     log_id created;
     struct rewrite_extent extent;
+    uint32_t region;
 
     /* For shadows.c. */
     struct rewrite_shadow shadow;
