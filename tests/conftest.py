@@ -4,6 +4,7 @@ import fcntl
 import gzip
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from support import BUILD, DATA, OCLGRIND, POCL_ICD, PROGRAMS, SHARED, analyse, compile_program, execute
@@ -49,6 +50,16 @@ def program(once):
         name = source.replace(".", "-") + "".join(flags)
         return once(name, lambda path: compile_program(PROGRAMS / source, path, *flags))
     return build
+
+
+@pytest.fixture
+def launcher(program):
+    def command(source, launches, options="", how="source"):
+        if isinstance(source, str):
+            Path("kernel.cl").write_text(source)
+            source = "kernel.cl"
+        return [program("launcher.c"), how, source, options, *launches.split()]
+    return command
 
 
 @pytest.fixture

@@ -16,16 +16,6 @@ BOUNDS = PROGRAMS / "bounds.cl"
 KERNELS = ["expressions", "structures", "helpers", "built_ins", "loops", "oddities", "outer"]
 
 
-@pytest.fixture
-def launcher(program):
-    def command(source, launches, options="", how="source"):
-        if isinstance(source, str):
-            Path("kernel.cl").write_text(source)
-            source = "kernel.cl"
-        return [program("launcher.c"), how, source, options, *launches.split()]
-    return command
-
-
 def checked(command, *options):
     return analyse("run", "--native", "--check=bounds", *options, "--", *command)
 

@@ -196,6 +196,8 @@ static void print_content(const struct argument *argument)
     size_t size = argument->size;
     unsigned long sum = 0;
 
+    if (size > MOST_BYTES)
+        return;
     if (argument->letter == 'W') {
         CHECK(clEnqueueReadImage(queue, argument->memory, CL_TRUE, (size_t[3]){0},
                                  (size_t[]){size, size, 1}, 0, 0, content, 0, NULL, NULL));

@@ -208,3 +208,34 @@ kernel void breaks(global int *out, global const int *in, int bad)
             break;
     }
 }
+
+// test_races.py works out whether each seed has a race.
+kernel void random(global int *cells, global int *sums, int seed)
+{
+    local int shared[2];
+    int i = get_global_id(0), sum = 0;
+    if (get_local_id(0) < 2)
+        shared[get_local_id(0)] = 0;
+    for (int step = 0; step < 6; step++) {
+        uint dice = (seed * 96 + i * 6 + step + 1) * 2654435761u;
+        dice = (dice ^ dice >> 15) * 2246822519u >> 12;
+        int at = dice & 1, value = dice >> 1 & (seed & 1), action = (dice >> 2) % 128;
+        if (step % 2 == 0)
+            barrier(LOCAL | GLOBAL);
+        if (seed & 2) {
+            if (action < 12)
+                sum += shared[at];
+            else if (action < 17)
+                shared[at] = value;
+            else if (action < 20)
+                atomic_inc(shared + at);
+        } else if (action < 2) {
+            sum += cells[at];
+        } else if (action < 4) {
+            cells[at] = value;
+        } else if (action < 5) {
+            atomic_inc(cells + at);
+        }
+    }
+    sums[i] = sum;
+}

@@ -117,40 +117,29 @@ VGCL_INLINE ulong vgcl_successor(ulong witness, uint relation, ulong mine)
                              vgcl_pick_witness(relation == VGCL_BEFORE, later, mine));
 }
 
-/* What the second witness is to become. */
-VGCL_INLINE ulong vgcl_second(vgcl_viewer viewer, ulong first, ulong second, ulong mine)
-{
-    uint relation = vgcl_relation(viewer, second);
-    bool is_better = (vgcl_distance(viewer, first, mine) > vgcl_distance(viewer, first, second)) |
-                     (VGCL_SORT(mine) < VGCL_SORT(second));
-
-    return vgcl_pick_witness(relation < VGCL_NEAR, vgcl_successor(second, relation, mine),
-                             vgcl_pick_witness(is_better, mine, second));
-}
-
 /*
- * An exchange fails only where another work-item has got in, so this ends after a few turns. An
- * access that changes nothing is stood for by witnesses that other accesses will see.
+ * An exchange fails only where another work-item has got in, so this ends after a few turns. Odd
+ * work-items try the second witness first, which halves the exchanges of a warp that reads one word.
+ * An access that changes nothing is stood for by witnesses that other accesses will see.
  */
 VGCL_INLINE void vgcl_enter(vgcl_viewer viewer, volatile __global ulong *pair, ulong first,
                             ulong second, ulong mine)
 {
 #pragma unroll 1
-    for (;;) {
-        uint relation = vgcl_relation(viewer, first);
-        bool is_second = relation >= VGCL_NEAR;
+    for (;; first = pair[0], second = pair[1]) {
+        uint to_first = vgcl_relation(viewer, first), to_second = vgcl_relation(viewer, second);
+        bool is_second = (to_first >= VGCL_NEAR) |
+                         ((to_first != VGCL_OWN) & (to_second < VGCL_NEAR) & viewer.number);
+        uint relation = vgcl_pick(is_second, to_second, to_first);
         ulong seen = vgcl_pick_witness(is_second, second, first);
-        ulong wanted = is_second ? vgcl_second(viewer, first, second, mine)
-                                 : vgcl_successor(first, relation, mine);
-        if (wanted == seen)
-            return;
-        ulong found = VGCL_EXCHANGE(pair + is_second, seen, wanted);
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
-        if (found == seen)
-            return;
-        first = vgcl_pick_witness(is_second, first, found);
-        second = vgcl_pick_witness(is_second, found, second);
+        bool is_better = (vgcl_distance(viewer, first, mine) > vgcl_distance(viewer, first, second)) |
+                         (VGCL_SORT(mine) < VGCL_SORT(second));
+        ulong wanted = vgcl_pick_witness(relation < VGCL_NEAR, vgcl_successor(seen, relation, mine),
+                                         vgcl_pick_witness(is_better, mine, seen));
+        if (wanted == seen || VGCL_EXCHANGE(pair + is_second, seen, wanted) == seen)
+            break;
     }
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
 }
 
 #define VGCL_ROLE(name) (1 << VGCL_##name)

@@ -18,12 +18,12 @@ static bool has(const struct waits *waits, uintptr_t event)
 void waits_add(struct waits *waits, uintptr_t event)
 {
     struct request *request = waits->request;
-    unsigned position = call_position(request->call, ROLE_WAIT_LIST);
 
     if (waits->count == waits->room) {
         DRIVER(request->loader, ASK_RELEASE_EVENT, event);
         return;
     }
+    unsigned position = call_position(request->call, ROLE_WAIT_LIST);
     waits->events[waits->count++] = event;
     request->arguments[position - 1] = waits->count;
     request->arguments[position] = (uintptr_t)waits->events;

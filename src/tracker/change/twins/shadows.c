@@ -48,7 +48,8 @@ static void plan_written(struct report_argument *argument, const struct request 
     else if (is_image && is_blank)
         written_count_miss(request->call, "it may read an image that nothing has written");
     else if (!is_image)
-        argument->written = written_get(request, view, &argument->before);
+        argument->written =
+            written_get(request, view, order_may_stall() ? NULL : &argument->before);
     argument->shadow.offset = (uint32_t)view->offset;
 }
 

@@ -2,8 +2,9 @@
 #include "tracker/change/twins/written.h"
 
 #include "tracker/base/memory.h"
-#include "tracker/change/twins/report.h"
+#include "tracker/change/guard/waits.h"
 #include "tracker/log/log.h"
+#include "tracker/state/order.h"
 #include "tracker/state/store.h"
 
 #include <string.h>
@@ -13,6 +14,9 @@
 
 /* A look at so many bytes costs about as much as a launch. */
 #define BYTES_PER_LAUNCH (256U << 10)
+
+#define DEAR_TO_UPLOAD (1U << 20)
+#define MOST_FILLS 32
 
 static struct list all; /* those that allocations have; the list holds each */
 static uint64_t total_size;
@@ -80,20 +84,64 @@ void written_count_miss(const struct call *call, const char *reason)
     log_count(report_miss(TRACK_UNWRITTEN_UNKNOWN, call->stack, name, log_text(reason)), 1, 0);
 }
 
-/* With the store's lock. */
-static struct snapshot draw_ranges(const struct allocation *allocation)
-{
-    struct snapshot content = {memory_map(allocation->size), range_at(0, allocation->size)};
+/* What an allocation's ranges say, in two forms. */
+struct drawing {
+    struct snapshot content;
+    struct range runs[MOST_FILLS];
+    size_t count; /* which may be more than there is room for */
+};
 
-    for (struct range rest = content.range; content.bytes && !range_is_empty(rest);) {
+/* With the store's lock. */
+static void draw_ranges(const struct allocation *allocation, struct drawing *drawing)
+{
+    struct range rest = range_at(0, allocation->size);
+
+    *drawing = (struct drawing){.content = {memory_map(allocation->size), rest}};
+    while (drawing->content.bytes && !range_is_empty(rest)) {
         struct range gap = allocation_first_unwritten(allocation, rest);
         if (range_is_empty(gap))
             gap = (struct range){rest.end, rest.end};
-        memset(content.bytes + rest.start, 1, gap.start - rest.start);
+        memset(drawing->content.bytes + rest.start, 1, gap.start - rest.start);
+        if (gap.start > rest.start && drawing->count++ < MOST_FILLS)
+            drawing->runs[drawing->count - 1] = (struct range){rest.start, gap.start};
         rest.start = gap.end;
         store_keep_alive();
     }
-    return content;
+}
+
+/* In a queue of its own, so that no later command has to wait for the fills. 0 on failure. */
+static uintptr_t create_by_fills(const struct target *target, const struct range *runs,
+                                 size_t count, size_t size)
+{
+    const struct loader *loader = target->loader;
+    uintptr_t queue =
+        (uintptr_t)DRIVER(loader, ASK_NEW_QUEUE, target->context, target->device, 0, 0);
+    uintptr_t buffer = (uintptr_t)DRIVER(loader, ASK_BUFFER, target->context, 0, size, 0, 0);
+    struct request request = {.loader = loader, .arguments = {queue}};
+    struct waits none = {.request = &request};
+    bool works = queue && buffer && waits_fill(&none, buffer, 0, range_at(0, size));
+
+    for (size_t i = 0; works && i < count; i++)
+        works = waits_fill(&none, buffer, 1, runs[i]);
+    if (queue) {
+        works &= DRIVER(loader, ASK_FINISH, queue) == CL_SUCCESS;
+        DRIVER(loader, ASK_RELEASE_QUEUE, queue);
+    }
+    if (buffer && !works)
+        DRIVER(loader, ASK_RELEASE_MEM, buffer);
+    return works ? buffer : 0;
+}
+
+static uintptr_t create_buffer(const struct target *target, const struct drawing *drawing)
+{
+    size_t size = range_size(drawing->content.range);
+
+    if (!drawing->content.bytes)
+        return 0;
+    if (size >= DEAR_TO_UPLOAD && drawing->count <= MOST_FILLS && !order_may_stall())
+        return create_by_fills(target, drawing->runs, drawing->count, size);
+    return (uintptr_t)DRIVER(target->loader, ASK_BUFFER, target->context, CL_MEM_COPY_HOST_PTR,
+                             size, (uintptr_t)drawing->content.bytes, 0);
 }
 
 /* With the store's lock. Takes the buffer over, unless it fails. */
@@ -106,7 +154,7 @@ static struct written *install(const struct request *request, struct view *view,
         return NULL;
     *written = (struct written){.flipped_buffer = ~buffer,
                                 .size = size,
-                                .next_look = 2 + size / BYTES_PER_LAUNCH,
+                                .next_look = 1 + size / BYTES_PER_LAUNCH,
                                 .loader = request->loader,
                                 .root = view_hold(view_root(view)),
                                 .holders = 2};
@@ -116,21 +164,20 @@ static struct written *install(const struct request *request, struct view *view,
 }
 
 /* Returns false if another thread has written to the allocation meanwhile, or has made one. */
-static bool try_to_create(const struct request *request, struct view *view, uintptr_t context,
-                          struct written **made, struct snapshot *content)
+static bool try_to_create(const struct request *request, struct view *view,
+                          const struct target *target, struct written **made,
+                          struct snapshot *content)
 {
     const struct allocation *allocation = view->allocation;
 
     if (!store_lock())
         return true;
     uint64_t writes = allocation->write_count;
-    *content = draw_ranges(allocation);
+    struct drawing drawing;
+    draw_ranges(allocation, &drawing);
     store_unlock();
-    uintptr_t buffer = !content->bytes
-                           ? 0
-                           : (uintptr_t)DRIVER(request->loader, ASK_BUFFER, context,
-                                               CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                                               allocation->size, (uintptr_t)content->bytes, 0);
+    uintptr_t buffer = create_buffer(target, &drawing);
+    *content = drawing.content;
     bool is_current = true;
     if (buffer && store_lock()) {
         is_current = writes == allocation->write_count && !allocation->written_bytes;
@@ -150,17 +197,19 @@ struct written *written_get(const struct request *request, struct view *view,
     uintptr_t queue = (uintptr_t)request->arguments[0];
     struct written *written = written_find(view);
     struct snapshot drawn = {0};
-    uintptr_t context = 0;
-    uintptr_t device = 0;
+    struct target target = {.loader = request->loader};
 
     if (written)
         return written;
-    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_CONTEXT, sizeof context, &context);
-    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_DEVICE, sizeof device, &device);
+    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_CONTEXT, sizeof target.context,
+               &target.context);
+    driver_ask(request->loader, ASK_QUEUE, queue, CL_QUEUE_DEVICE, sizeof target.device,
+               &target.device);
     uint64_t size = view->allocation->size;
-    bool has_room = size <= UINT32_MAX && __atomic_load_n(&total_size, __ATOMIC_RELAXED) + size <=
-                                              driver_limits(request->loader, device).memory / SHARE;
-    while (has_room && !try_to_create(request, view, context, &written, &drawn) &&
+    bool has_room =
+        size <= UINT32_MAX && __atomic_load_n(&total_size, __ATOMIC_RELAXED) + size <=
+                                  driver_limits(request->loader, target.device).memory / SHARE;
+    while (has_room && !try_to_create(request, view, &target, &written, &drawn) &&
            !(written = written_find(view)))
         continue;
     if (content)
