@@ -127,6 +127,26 @@ static const char *find_waiver(const struct judgement *race)
     return NULL;
 }
 
+/* A read that wins a race which is meant may find nothing written yet. */
+static void waive(const GPtrArray *lines)
+{
+    g_autoptr(GHashTable) waivers = keyed_new(NULL);
+
+    FOR_EACH(struct judgement, line, lines) {
+        const struct diagnostic *own = line->diagnostic;
+        uint64_t memory = key_of_memory(own);
+        if (!is_race(own) || !(line->ignore_rule = find_waiver(line)))
+            continue;
+        keyed_put(waivers, hash_number(memory, key_of_own_line(own)), line->ignore_rule);
+        keyed_put(waivers, hash_number(memory, key_of_line(own->access.other.site, own->access.other.quote)),
+                  line->ignore_rule);
+    }
+    FOR_EACH(struct judgement, line, lines)
+        if (line->diagnostic->diagnosis == DIAGNOSIS_UNWRITTEN_READ)
+            line->ignore_rule = keyed_get(
+                waivers, hash_number(key_of_memory(line->diagnostic), key_of_own_line(line->diagnostic)));
+}
+
 static unsigned first_line(const struct diagnostic *race)
 {
     return MIN(race->access.site->line, race->access.other.site->line);
@@ -201,8 +221,7 @@ void relate_kernel_lines(const struct triage *triage)
     g_autoptr(GPtrArray) lines = list_kernel_lines(triage->all);
     g_autoptr(GHashTable) sets = keyed_sets_new();
 
-    FOR_EACH(struct judgement, line, lines)
-        line->ignore_rule = is_race(line->diagnostic) ? find_waiver(line) : NULL;
+    waive(lines);
     unite_lines(sets, lines);
     FOR_EACH(struct judgement, line, lines) {
         uint64_t key = key_of_own_line(line->diagnostic);
