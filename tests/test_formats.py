@@ -103,6 +103,12 @@ def test_page_with_many_findings():
     assert in_browser(log, steps) == [100, 200, 1, 0]
 
 
+def test_page_counts_faults_and_plots_memory(program):
+    vgcl("run", "--native", "--save=run", program("paths.c"), "early")
+    probe = "[document.title, byId('count').textContent, byId('findings').childElementCount, document.querySelectorAll('article').length, byId('device').hidden]"
+    assert in_browser("run", probe) == ["1 fault of yours", "1 fault of yours", 1, len(analyse("report", "run").findings), False]
+
+
 def test_stored_run_and_baseline_of_version_1():
     stored = json.loads((STORED / "baseline.json").read_text())
     result = analyse("report", STORED / "run")

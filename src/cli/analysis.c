@@ -57,6 +57,7 @@ static bool make_policy(const struct analysis *analysis, const struct options *o
 
     scope->rules = (scope->kept ? scope->kept : analysis->criteria)->rules;
     policy->leak_kinds = options->leak_kinds;
+    policy->device_budget = options->device_budget;
     policy->reference = reference_new();
     criteria_add_drivers(analysis->criteria, scope->rules, policy->reference);
     if (scope->kept)

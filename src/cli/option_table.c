@@ -50,6 +50,8 @@ const struct option_spec option_table[] = {
     {"show", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(show), "findings to list, or all (user,suspect)"},
     {"fail-on", "VERDICTS", REPORTING, OPTION_VERDICTS, AT(fail_on), "findings that fail, or none (user,suspect)"},
     {"fail-on-growth", NULL, REPORTING, OPTION_FLAG, AT(fail_on_growth), "also fail on objects that piled up but were released"},
+    {"device-memory", NULL, FORMATTING, OPTION_FLAG, AT(device_memory), "list what held device memory at its peak, by line"},
+    {"max-device-memory", "SIZE", REPORTING, OPTION_SIZE, AT(device_budget), "fail if a device's peak is above SIZE, such as 512M"},
     {"leak-kinds", "KINDS", FORMATTING | COMMAND_LINT, OPTION_LEAK_KINDS, AT(leak_kinds), "your leaks to report, all or none (all but reachable)"},
     {"suppressions", "FILE", REPORTING, OPTION_PATHS, AT(suppressions), "apply a .supp file as Valgrind would"},
     {"baseline", "JSON", REPORTING, OPTION_PATHS, AT(baselines), "accept the findings of an earlier JSON report"},
@@ -75,8 +77,9 @@ const struct option_spec *option_find(const char *name)
 
 bool option_is_kept(const struct option_spec *option)
 {
-    static const char *const kept[] = {"leak-kinds", "no-calibration", "rules", "suppressions",
-                                       "baseline",   "reference",      NULL};
+    static const char *const kept[] = {
+        "leak-kinds", "no-calibration",    "rules", "suppressions", "baseline",
+        "reference",  "max-device-memory", NULL};
 
     return g_strv_contains(kept, option->name);
 }

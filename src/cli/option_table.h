@@ -35,6 +35,7 @@ enum option_type {
     OPTION_LEAK_KINDS,
     OPTION_CALLERS,
     OPTION_SECONDS,
+    OPTION_SIZE,
     OPTION_ITERATIONS,
 };
 

@@ -39,6 +39,23 @@ static bool parse_iterations(const char *text, uint64_t *counts)
            g_ascii_string_to_unsigned(words[1], 10, counts[0] + 1, G_MAXINT64, &counts[1], NULL);
 }
 
+/* Units are powers of 1,024, however they are spelt. */
+static bool parse_size(const char *text, uint64_t *size)
+{
+    static const char units[] = "KMGT";
+    char *unit = NULL;
+    double value = g_ascii_strtod(text, &unit);
+    const char *power = *unit ? strchr(units, g_ascii_toupper(*unit)) : NULL;
+
+    if (power)
+        value *= (double)(UINT64_C(1) << 10 * (power - units + 1));
+    if (!g_regex_match_simple("^[0-9]+(\\.[0-9]+)?([KMGT]i?)?B?$", text, G_REGEX_CASELESS, 0) ||
+        value < 1 || value >= (double)INT64_MAX)
+        return false;
+    *size = (uint64_t)value;
+    return true;
+}
+
 const char *options_expand_path(const char *path, uint64_t pid)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -167,6 +184,8 @@ static const char *store(struct options *options, const struct setting *setting)
         return g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT32, member, NULL)
                    ? NULL
                    : "a whole number of seconds";
+    case OPTION_SIZE:
+        return parse_size(value, member) ? NULL : "a size, like 65536, 512M or 1.5G";
     case OPTION_ITERATIONS:
         return parse_iterations(value, member) ? NULL : "two numbers, the smaller first, like 3,30";
     case OPTION_FORMAT:

@@ -23,7 +23,8 @@ struct options {
     const char *source_root, *category; /* NULL for the format's default */
     const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
     unsigned show, fail_on, leak_kinds;
-    bool fail_on_growth;
+    bool fail_on_growth, device_memory;
+    uint64_t device_budget;
 
     GArray *rules; /* --user, --vendor and --rules, in order */
     GArray *suppressions, *references, *baselines, *against;

@@ -68,6 +68,7 @@ struct output_options publish_style(const struct options *options)
         .shown = options->show,
         .failing = options->fail_on,
         .growth_fails = options->fail_on_growth,
+        .device_memory = options->device_memory,
         .category = options->category,
     };
 }

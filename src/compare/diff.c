@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "compare/diff.h"
 
+#include "compare/peaks.h"
 #include "compare/recognise.h"
 #include "util/array.h"
 #include "util/hash.h"
@@ -250,6 +251,7 @@ void diff_reports(struct report *older, struct report *newer, const uint64_t ite
     if (!newer->tracked)
         link_followers(newer);
     move_fixed(older, newer);
+    compare_peaks(older, newer);
 
     newer->is_diff = true;
     newer->iterations[0] = iterations[0];

@@ -48,6 +48,13 @@ struct participant {
 /* "kernel NAME", or the function that was called. */
 const char *participant_name(const struct participant *participant);
 
+/* Which of the calls from one stack was the first at fault. */
+struct occurrence {
+    uint64_t first; /* from 1; or 0 if that is not known */
+    uint64_t calls;
+    bool shares_line; /* other callers reach the same line, and their calls are not counted */
+};
+
 /* One diagnosis of the calls from one stack. Stacks may be empty, but not NULL. */
 struct diagnostic {
     enum diagnosis diagnosis;
@@ -59,6 +66,7 @@ struct diagnostic {
     const char *text;
     int number;
     uint64_t count;
+    struct occurrence occurrence;
     uint64_t amount;
     uint64_t limit; /* the greatest amount that the check could have measured */
 

@@ -214,8 +214,10 @@ struct finding {
     struct kernel_line in_kernel;
     const struct frame *site; /* the line to fix */
     struct tally tally;
-    uint64_t released;      /* how many other objects from the site were */
-    struct finding *holder; /* of a held finding */
+    struct occurrence occurrence;
+    const struct frame *first_at; /* the line of those calls */
+    uint64_t released;            /* how many other objects from the site were */
+    struct finding *holder;       /* of a held finding */
 
     struct identity identity;
     struct evidence evidence;

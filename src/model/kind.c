@@ -43,6 +43,10 @@ static const struct {
     [KIND_KERNEL_OVERRUN] = {"KernelOverrun",
                              "A kernel went outside a buffer. Check its indices against the "
                              "buffer's size, and the global work size."},
+    [KIND_DEVICE_MEMORY_BUDGET] =
+        {"DeviceMemoryBudget",
+         "The program held more device memory at once than --max-device-memory allows. Release "
+         "memory sooner, or allocate less."},
 };
 
 enum kind kind_parse(const char *name)

@@ -22,6 +22,7 @@ enum kind {
     KIND_HOST_MEMORY_IN_USE,
     KIND_USE_AFTER_UNMAP,
     KIND_KERNEL_OVERRUN,
+    KIND_DEVICE_MEMORY_BUDGET,
 };
 
 /* For readers. Several names, such as those of leaks, may have one kind. */

@@ -58,3 +58,55 @@ void drivers_from_json(const json_t *array, GArray *drivers)
             drivers_add(drivers, json_get_text(item, "object"), json_get_text(item, "platform"),
                         json_get_text(item, "version"));
 }
+
+json_t *amount_to_json(struct track_amount amount)
+{
+    return json_pack("{soso}", "bytes", json_count(amount.bytes), "count",
+                     json_count(amount.count));
+}
+
+struct track_amount amount_from_json(const json_t *object)
+{
+    return (struct track_amount){json_get_count(object, "bytes"), json_get_count(object, "count")};
+}
+
+json_t *timeline_to_json(const struct pool *pool, const struct holding *holding)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < pool->periods; i++)
+        json_array_append_new(array, json_count(holding->timeline[i]));
+    return array;
+}
+
+json_t *pool_limits_to_json(const struct pool *pool)
+{
+    return json_pack("{sosososo}", "name", json_text(pool->name), "index", json_count(pool->twin),
+                     "capacity", json_count(pool->capacity), "largest_allocation",
+                     json_count(pool->largest));
+}
+
+struct pool *pool_limits_from_json(const json_t *object, GPtrArray *pools)
+{
+    const char *name = json_get_text(object, "name");
+
+    return pools_add(pools,
+                     &(struct pool){.name = intern(name ? name : "a device"),
+                                    .twin = (unsigned)json_get_count(object, "index"),
+                                    .capacity = json_get_count(object, "capacity"),
+                                    .largest = json_get_count(object, "largest_allocation")});
+}
+
+json_t *occurrence_to_json(struct occurrence occurrence)
+{
+    if (!occurrence.first)
+        return json_null();
+    return json_pack("{sososb}", "call", json_count(occurrence.first), "calls",
+                     json_count(occurrence.calls), "same_callers", occurrence.shares_line);
+}
+
+struct occurrence occurrence_from_json(const json_t *object)
+{
+    return (struct occurrence){json_get_count(object, "call"), json_get_count(object, "calls"),
+                               json_get_flag(object, "same_callers")};
+}

@@ -17,4 +17,19 @@ void samples_from_json(const json_t *pairs, GArray *samples);
 json_t *drivers_to_json(const GArray *drivers);
 void drivers_from_json(const json_t *array, GArray *drivers);
 
+/* {"bytes": ..., "count": ...}, which reads as zeros from anything else. */
+json_t *amount_to_json(struct track_amount amount);
+struct track_amount amount_from_json(const json_t *object);
+
+/* The holding's bytes in each of the pool's periods. */
+json_t *timeline_to_json(const struct pool *pool, const struct holding *holding);
+
+/* A pool's name and limits. The second adds a pool with those to the array, which owns it. */
+json_t *pool_limits_to_json(const struct pool *pool);
+struct pool *pool_limits_from_json(const json_t *object, GPtrArray *pools);
+
+/* Null if it is not known. */
+json_t *occurrence_to_json(struct occurrence occurrence);
+struct occurrence occurrence_from_json(const json_t *object);
+
 #endif

@@ -18,6 +18,7 @@ struct report *report_new(void)
     report->failed_calls = g_array_new(FALSE, FALSE, sizeof(struct failed_call));
     report->processes = g_ptr_array_new();
     report->by_tracking = keyed_lists_new();
+    report->pools = pools_new();
     report->resident = g_array_new(FALSE, FALSE, sizeof(struct sample));
     for (enum check check = 0; check < CHECK_COUNT; check++)
         report->checks[check].missed = g_array_new(FALSE, FALSE, sizeof(struct miss));
@@ -39,6 +40,7 @@ void report_free(struct report *report)
     g_array_unref(report->failed_calls);
     g_ptr_array_unref(report->processes);
     g_hash_table_unref(report->by_tracking);
+    g_ptr_array_unref(report->pools);
     g_array_unref(report->resident);
     for (enum check check = 0; check < CHECK_COUNT; check++)
         g_array_unref(report->checks[check].missed);
@@ -155,6 +157,8 @@ bool report_looked_for(const struct report *report, const struct report *earlier
     case KIND_USE_AFTER_UNMAP:
         return report->tracked && report->in_flight &&
                (host || (report->guard && !earlier->memcheck && !earlier->sanitizer));
+    case KIND_DEVICE_MEMORY_BUDGET:
+        return report->has_device_budget;
     case KIND_CLIENT_CHECK:
         return host && (report->tracked || !finding->api);
     default:

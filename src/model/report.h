@@ -68,6 +68,9 @@ struct report {
     GPtrArray *warnings; /* why it is not complete */
     GPtrArray *notes;    /* what could not be judged, and how to cure that */
 
+    GPtrArray *pools; /* of struct pool, by line; the highest peak first */
+    bool has_device_budget;
+
     GArray *resident; /* of struct sample */
     double resident_bytes_per_minute;
     bool objects_flat;

@@ -22,6 +22,7 @@ struct tracking *tracking_new(void)
     tracking->diagnostics = g_array_new(FALSE, FALSE, sizeof(struct diagnostic));
     tracking->open_calls = g_array_new(FALSE, FALSE, sizeof(struct open_call));
     tracking->drivers = g_array_new(FALSE, FALSE, sizeof(struct driver));
+    tracking->pools = pools_new();
     tracking->libraries = g_ptr_array_new();
     return tracking;
 }
@@ -35,6 +36,7 @@ void tracking_free(struct tracking *tracking)
     g_array_unref(tracking->open_calls);
     g_array_unref(tracking->drivers);
     g_ptr_array_unref(tracking->libraries);
+    g_ptr_array_unref(tracking->pools);
     g_free(tracking);
 }
 

@@ -4,6 +4,7 @@
 #define VGCL_MODEL_TRACKING_H
 
 #include "model/coverage.h"
+#include "model/device_memory.h"
 #include "model/diagnosis.h"
 
 enum object_state {
@@ -40,7 +41,9 @@ struct object_record {
     const struct stack *stack;
     uint64_t count;
     uint64_t bytes;
-    GArray *samples; /* of struct sample: how many were alive */
+    struct occurrence occurrence; /* of the misuse, or of the oldest creation that is alive */
+    GArray *samples;              /* of struct sample: how many were alive */
+    uint64_t most_bytes;          /* that were alive at once, if it has samples; or 0 */
 
     /* Of struct reference_count, summed over the objects that are still alive. */
     GArray *retains;
@@ -82,12 +85,14 @@ struct tracking {
     bool under_valgrind;
     struct sanitizing sanitizer;
     bool saw_calls;
+    bool counts_memory;       /* as saved runs do from version 5 */
     bool exited;              /* it reached its end, so what is alive has leaked */
     struct coverage coverage; /* what the tracker knows that it missed */
 
     GPtrArray *objects;   /* of struct object_record */
     GArray *diagnostics;  /* of struct diagnostic */
     GArray *open_calls;   /* of struct open_call */
+    GPtrArray *pools;     /* of struct pool */
     GArray *drivers;      /* of struct driver */
     GPtrArray *libraries; /* if it saw no call: what was loaded, which tells if a driver ran */
 };

@@ -94,6 +94,26 @@ GPtrArray *format_retains(const struct finding *finding, const char **label)
     return shown;
 }
 
+static const char *ordinal_ending(uint64_t number)
+{
+    static const char *const endings[] = {"th", "st", "nd", "rd"};
+
+    return endings[number % 10 < G_N_ELEMENTS(endings) && number / 10 % 10 != 1 ? number % 10 : 0];
+}
+
+char *format_occurrence(const struct finding *finding)
+{
+    const struct occurrence *occurrence = &finding->occurrence;
+    bool is_here = frame_place(finding->first_at) == frame_place(finding_lead(finding));
+
+    if (!occurrence->first || occurrence->calls < 2)
+        return NULL;
+    g_autofree char *line = is_here ? g_strdup("this line") : frame_location(finding->first_at);
+    return g_strdup_printf("on the %s%s of %s calls from %s%s", text_count(occurrence->first).text,
+                           ordinal_ending(occurrence->first), text_count(occurrence->calls).text,
+                           line, occurrence->shares_line ? " by these callers" : "");
+}
+
 char *format_headline(const struct report *report, const struct finding *finding)
 {
     const struct tally *before = &finding->diff.before;

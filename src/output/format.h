@@ -9,6 +9,7 @@ struct output_options {
     unsigned shown;          /* verdict bits */
     unsigned failing;        /* likewise */
     bool growth_fails;       /* even if the objects were released in the end */
+    bool device_memory;      /* the text has its tables even if nothing ran out */
     bool colour;             /* for text */
     const char *source_root; /* absolute; paths under it are written relative to it */
     const char *category;    /* for SARIF, or NULL */
@@ -49,13 +50,19 @@ struct id_text format_id(uint64_t id);
 void write_text_finding(const struct report *report, const struct finding *finding,
                         const struct output_options *options, GString *out);
 
-/* The same in brief, for one that follows another with which it leaks. */
+/* The line of the text format that starts at this struct owned_frame. Returns how many it has. */
+guint write_text_frames(const GArray *stack, guint at, GString *out);
+
+/* A finding in brief, for one that follows another with which it leaks. */
 void write_text_companion(const struct report *report, const struct finding *finding,
                           const struct output_options *options, GString *out);
 
 /* The retains worth showing beside the line that it leads with, in a new array, and what to call
  * each. */
 GPtrArray *format_retains(const struct finding *finding, const char **label);
+
+/* Such as "on the 51st of 100 calls from this line", for g_free(); NULL if there was but one. */
+char *format_occurrence(const struct finding *finding);
 
 /* The finding's first line, after its place and label. For g_free(). */
 char *format_headline(const struct report *report, const struct finding *finding);

@@ -20,27 +20,55 @@ static void append_data(GString *out, const json_t *value)
             g_string_append_c(out, *p);
 }
 
-static void append_findings(GString *out, const struct report *report, const GPtrArray *findings)
+/* The lines of the text format, as [text, how many frames it stands for]. */
+static json_t *fold(const GArray *stack)
+{
+    json_t *lines = json_array();
+
+    for (guint at = 0, count; at < stack->len; at += count) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        count = write_text_frames(stack, at, text);
+        json_array_append_new(
+            lines, json_pack("[oo]", json_text(g_strchomp(text->str)), json_count(count)));
+    }
+    return lines;
+}
+
+static json_t *describe(const struct report *report, const struct finding *finding,
+                        const struct output_options *options)
+{
+    json_t *object = json_report_finding(report, finding);
+    const GArray *contexts = finding->evidence.contexts;
+    g_autofree char *source = finding_quote(finding);
+    const char *label = NULL;
+    g_autoptr(GPtrArray) retains = format_retains(finding, &label);
+    g_autofree char *headline = format_headline(report, finding);
+    g_autofree char *occurrence = format_occurrence(finding);
+
+    json_object_set_new(object, "lead", json_report_frame(finding_lead(finding)));
+    json_object_set_new(object, "retains", json_report_frames(retains));
+    json_object_set_new(object, "retain_label", json_text(label));
+    json_object_set_new(object, "source", json_text(source));
+    json_object_set_new(object, "summary", json_text(headline));
+    json_object_set_new(object, "first", json_text(occurrence));
+    json_object_set_new(object, "harmless", json_boolean(format_is_harmless(finding, options)));
+    json_object_set_new(object, "lines", fold(finding->evidence.stack));
+    for (guint i = 0; i < contexts->len; i++)
+        json_object_set_new(json_array_get(json_object_get(object, "related"), i), "lines",
+                            fold(g_array_index(contexts, struct context, i).stack));
+    if (finding->cause.lead && !report->is_diff)
+        json_object_set_new(object, "cause", json_text(finding->cause.reason));
+    return object;
+}
+
+static void append_findings(GString *out, const struct report *report, const GPtrArray *findings,
+                            const struct output_options *options)
 {
     const char *separator = "";
 
     g_string_append_c(out, '[');
     FOR_EACH(const struct finding, finding, findings) {
-        g_autoptr(json_t) object = json_report_finding(report, finding);
-        g_autofree char *source = finding_quote(finding);
-        const char *label = NULL;
-        g_autoptr(GPtrArray) retains = format_retains(finding, &label);
-        g_autofree char *headline = format_headline(report, finding);
-        json_object_set_new(object, "lead", json_report_frame(finding_lead(finding)));
-        json_object_set_new(object, "retains", json_report_frames(retains));
-        json_object_set_new(object, "retain_label", json_text(label));
-        json_object_set_new(object, "source", json_text(source));
-        json_object_set_new(object, "summary", json_text(headline));
-        if (finding->cause.lead && finding->verdict == VERDICT_USER)
-            json_object_set_new(object, "company",
-                                json_pack("{soso}", "lead",
-                                          json_report_frame(finding_lead(finding->cause.lead)),
-                                          "reason", json_text(finding->cause.reason)));
+        g_autoptr(json_t) object = describe(report, finding, options);
         g_string_append(out, separator);
         append_data(out, object);
         separator = ",";
@@ -57,9 +85,9 @@ static void append_report(GString *out, const struct report *report,
     g_string_append(out, "{\"summary\":");
     append_data(out, summary);
     g_string_append(out, ",\"findings\":");
-    append_findings(out, report, listed);
+    append_findings(out, report, listed, options);
     g_string_append(out, ",\"live\":");
-    append_findings(out, report, report->live);
+    append_findings(out, report, report->live, options);
     g_string_append_c(out, '}');
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/log_json.h"
 #include "output/commands.h"
+#include "output/device_memory.h"
 #include "util/array.h"
 
 static void set(json_t *object, const char *key, json_t *value)
@@ -205,6 +206,8 @@ json_t *json_report_finding(const struct report *report, const struct finding *f
         set(object, "argument",
             json_pack("{siso}", "index", finding->argument.index, "name",
                       json_text(finding->argument.name)));
+    if (finding->occurrence.first)
+        set(object, "first", occurrence_to_json(finding->occurrence));
     set(object, "reason", json_text(finding->reason));
     set(object, "advice", json_text(finding->advice));
     set(object, "stack", write_stack(finding->evidence.stack));
@@ -369,6 +372,7 @@ json_t *json_report_summary(const struct report *report)
     set(root, "drivers", drivers_to_json(report->drivers));
     set(root, "processes", write_processes(report));
     set(root, "failed_calls", write_failed_calls(report));
+    set(root, "device_memory", json_report_device_memory(report));
     set(root, "warnings", json_texts(report->warnings));
     set(root, "notes", json_texts(report->notes));
     set(root, "records", json_count(report->records));

@@ -10,6 +10,8 @@
 
 const PAGE_SIZE = 100;
 const MOST_PLOTS = 12;
+const MOST_ROWS = 12;
+const NOUNS = { user: "fault", suspect: "suspect", note: "note", live: "live group" };
 const { summary, findings, live } = JSON.parse(byId("report").textContent);
 
 /** @param {string} id @returns {HTMLElement} */
@@ -58,20 +60,14 @@ function frameLine(frame) {
   return make("div", "", `${frame.function ?? "???"} (${place(frame)})`);
 }
 
-/** Folds each run of frames that are not the user's. @param {Frame[]} frames @returns {HTMLElement} */
-function stackView(frames) {
-  const view = make("div", "stack");
-  for (let start = 0, end; start < frames.length; start = end) {
-    for (end = start + 1; frames[start].owner !== "user" && frames[end] && frames[end].owner !== "user"; ) end++;
-    const run = frames.slice(start, end);
-    if (run.length === 1) {
-      view.append(frameLine(run[0]));
-      continue;
-    }
-    const owner = run.find((frame) => frame.vendor)?.vendor ?? "the system";
-    view.append(make("details", "", make("summary", "", `${run.length} frames of ${owner}`), ...run.map(frameLine)));
-  }
-  return view;
+/** @param {{stack: Frame[], lines: [string, number][]}} owner @returns {HTMLElement} */
+function stackView({ stack, lines }) {
+  let at = 0;
+  return make("div", "stack", ...lines.map(([text, count]) => {
+    const frames = stack.slice(at, (at += count));
+    return count > 1 || text.startsWith("[")
+      ? make("details", "", make("summary", "", text), ...frames.map(frameLine)) : make("div", "", text);
+  }));
 }
 
 /** @param {Finding} finding @returns {HTMLElement} */
@@ -83,42 +79,125 @@ function findingView(finding) {
 
   if (finding.source) view.append(make("pre", "", `${finding.lead.line} | ${finding.source}`));
   for (const retain of finding.retains) say(`${finding.retain_label}: ${retain.function ?? "???"} (${place(retain)})`);
-  if (finding.api) view.append(make("p", "", "In ", make("code", "", finding.api)));
-  view.append(stackView(finding.stack));
+  if (finding.work_items) say(`By ${finding.work_items}`);
+  if (finding.api) view.append(make("p", "", "In ", make("code", "", finding.api), finding.first ? `, first ${finding.first}` : ""));
+  view.append(stackView(finding));
   for (const related of finding.related) {
     say(related.text);
-    view.append(stackView(related.stack));
+    view.append(stackView(related));
   }
   if (finding.callers.length > 1)
     for (const caller of finding.callers) say(`${caller.count} from ${caller.function ?? "???"} (${place(caller)})`);
   if (finding.commands) say(`Occurred in: ${finding.commands.join("; ")}`);
-  if (finding.company) say(`Leaks together with the finding at ${place(finding.company.lead)}: ${finding.company.reason}.`);
   if (finding.held.records) say(`Keeps ${size(finding.held.bytes)} of driver memory alive.`);
   if (finding.grows_with) say("Probably grows only because another site does.");
   view.append(make("p", "quiet", finding.reason, finding.advice ? ` To fix it, ${finding.advice}.` : ""));
+  if (finding.followers.length)
+    view.append(make("details", "followers",
+      make("summary", "", `${counted(finding.followers.length, "other line")} with the same cause: ${finding.followers[0].cause}`),
+      ...finding.followers.map(findingView)));
   return view;
 }
 
-function showHeader() {
-  const total = (verdict) => findings.filter((f) => f.verdict === verdict && f.change !== "fixed" && !f.company).length;
-  const faults = total("user") ? `${counted(total("user"), "fault")} of yours` : "No certain fault listed";
-  const suspects = total("suspect") ? `, ${counted(total("suspect"), "suspect")}` : "";
-  const changes = findings.some((finding) => finding.change) || summary.iterations;
-  byId("title").textContent = document.title =
-    (changes ? counted(findings.length, "change") : faults + suspects) + (summary.complete ? "" : " (incomplete)");
+/** The findings that have one cause count as one fault. @param {Finding[]} all @returns {Finding[]} */
+function gather(all) {
+  const leads = [];
+  for (const finding of all) {
+    finding.followers = [];
+    ("cause" in finding && leads.length ? leads.at(-1).followers : leads).push(finding);
+  }
+  return leads;
+}
+
+/** Both the heading and the counter say this. @param {Finding[]} leads @returns {string} */
+function tally(leads) {
+  const counts = new Map();
+  for (const { change, label } of leads) {
+    const noun = change ? "change" : NOUNS[label] ?? `${label} finding`;
+    counts.set(noun, (counts.get(noun) ?? 0) + 1);
+  }
+  return [...counts].map(([noun, count]) => counted(count, noun) + (noun === "fault" ? " of yours" : "")).join(", ");
+}
+
+/** @param {Finding[]} leads */
+function showHeader(leads) {
+  const nothing = summary.iterations ? "No change" : summary.baseline.accepted ? "No new fault" : "No fault listed";
+  byId("title").textContent = document.title = (tally(leads) || nothing) + (summary.complete ? "" : " (incomplete)");
 
   const drivers = summary.drivers.map((d) => (d.platform ? `${d.platform} ${d.version}` : place(d)));
   byId("run").textContent = [summary.command, ...drivers, summary.valgrind && `Valgrind ${summary.valgrind}`,
     (summary.memcheck || summary.sanitizer) && counted(summary.records, "record")].filter(Boolean).join(" · ");
-  byId("notes").append(...summary.warnings.map((text) => make("li", "warning", text)),
-    ...summary.notes.map((text) => make("li", "quiet", text)),
-    ...summary.ignored.map((entry) =>
-      make("li", "quiet", `${counted(entry.count, entry.object_type)} ignored by: ${entry.rule}`)),
-    ...summary.baseline.grown.map((entry) =>
-      make("li", "quiet", `${place(entry.site)}: accepted by the baseline, but grown much: ${entry.summary}`)),
-    ...summary.failed_calls.map((call) =>
-      make("li", "quiet", `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}` +
-        (call.explanation ? `: ${call.explanation}` : ""))));
+  const shortage = summary.device_memory?.at_failure;
+  byId("warnings").append(...[...summary.warnings, ...(shortage?.refused ? ["Device memory ran out."] : [])]
+    .map((text) => make("li", "warning", text)));
+}
+
+function showNotes() {
+  const notes = [...summary.notes,
+    ...summary.ignored.map((entry) => `${counted(entry.count, entry.object_type)} ignored by: ${entry.rule}`),
+    ...summary.baseline.grown.map((entry) => `${place(entry.site)}: accepted by the baseline, but grown much: ${entry.summary}`),
+    ...summary.failed_calls.map((call) => `${place(call.site)}: ${call.api} gave ${call.status}, ${counted(call.count, "time")}` +
+      (call.explanation ? `: ${call.explanation}` : ""))];
+  byId("remarks").hidden = !notes.length;
+  byId("notes").append(...notes.map((text) => make("li", "quiet", text)));
+}
+
+/** @param {number} seconds @returns {string} */
+function time(seconds) {
+  return seconds < 1 ? `${Math.round(1000 * seconds)} ms` : seconds < 600 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
+}
+
+/** @param {?Frame} site @returns {string} */
+function lineName(site) {
+  return !site ? "other lines" : site.function ? `${place(site)} in ${site.function}` : place(site);
+}
+
+/** @param {string} caption @param {{sites: Object[]}} figure @returns {HTMLElement[]} */
+function memoryTable(caption, { sites }) {
+  const row = (...cells) => make("tr", "", ...cells.map((text) => make("td", "", text)));
+  return !sites.length ? [] : [make("table", "", make("caption", "", caption),
+    ...sites.slice(0, MOST_ROWS).map((line) => row(size(line.bytes), counted(line.count, "object"), lineName(line.site))),
+    ...(sites.length > MOST_ROWS ? [row("", "", `and ${sites.length - MOST_ROWS} more, which the JSON report lists`)] : []))];
+}
+
+/** Each period's mean bytes, stacked by line. @param {Object} device @returns {HTMLElement[]} */
+function memoryPlot({ timeline: { period_seconds, sites }, peak }) {
+  if (!sites.length) return [];
+  const count = sites[0].bytes.length;
+  const steps = (levels) => levels.flatMap((level, i) =>
+    [i, i + 1].map((edge) => `${80 + (700 * edge) / count},${200 - (185 * level) / peak.bytes}`));
+  const label = (x, y, anchor, text) => draw("text", { x, y, "text-anchor": anchor }, text);
+  let levels = Array(count).fill(0);
+  const bands = sites.map((line, i) => {
+    const floor = steps(levels).reverse();
+    levels = levels.map((level, at) => level + line.bytes[at]);
+    return draw("polygon", { class: `band band${i}`, points: [...steps(levels), ...floor].join(" ") },
+      draw("title", {}, lineName(line.site)));
+  });
+  return [make("figure", "",
+    draw("svg", { viewBox: "0 0 790 220", role: "img", "aria-label": "Device memory over time, by line" }, ...bands,
+      draw("polyline", { class: "axes", points: "80,15 80,200 780,200" }),
+      draw("polyline", { class: "peak", points: "80,15 780,15" }),
+      label(74, 19, "end", size(peak.bytes)), label(780, 11, "end", "peak"), label(74, 202, "end", "0"),
+      label(80, 215, "start", "first allocation"), label(780, 215, "end", time(count * period_seconds))),
+    make("figcaption", "", ...sites.map((line, i) => make("span", `key band${i}`, lineName(line.site))),
+      make("span", "quiet", `Each step is the mean over ${time(period_seconds)}.`)))];
+}
+
+function showDeviceMemory() {
+  for (const device of summary.device_memory?.devices ?? []) {
+    const shortage = device.at_failure;
+    byId("device").hidden = false;
+    byId("device").append(
+      make("h3", "", `Peak of ${size(device.peak.bytes)}${device.capacity ? ` of ${size(device.capacity)}` : ""} on ${device.name}`),
+      ...(shortage ? [make("p", "warning", `${place(shortage.site)}: ${shortage.summary}`)] : []),
+      ...memoryPlot(device),
+      make("div", "tables", ...(shortage ? memoryTable("Alive at that call", shortage) : []),
+        ...memoryTable("Alive at the peak", device.peak),
+        ...(device.before ? memoryTable("Alive at the older run's peak", device.before) : []),
+        ...memoryTable("Held across the peak, but used by no command after it", device.idle),
+        ...memoryTable("Used by no command at all", device.never_used)));
+  }
 }
 
 function showOwners() {
@@ -154,7 +233,6 @@ function plot(caption, tone, points, xText, yText) {
 
 /** @param {Finding[]} all */
 function showGrowth(all) {
-  const time = (seconds) => (seconds < 600 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`);
   if (summary.resident) {
     const rate = summary.resident.bytes_per_minute;
     plot(`Resident memory${rate ? `: climbs by ${size(rate)} a minute` : ""}`, "vendor",
@@ -188,8 +266,9 @@ function showFindings(all) {
       ...finding.stack.map((frame) => `${frame.function ?? ""} ${place(frame)}`)].join(" ").toLowerCase());
   const update = () => {
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    matching = all.filter((f) => !hidden.has(f.label) && words.every((word) => haystack(f).includes(word)));
-    byId("count").textContent = `${matching.length.toLocaleString("en")} of ${all.length.toLocaleString("en")}`;
+    matching = all.filter((f) => !hidden.has(f.label) &&
+      [f, ...f.followers].some((each) => words.every((word) => haystack(each).includes(word))));
+    byId("count").textContent = tally(matching) || "nothing matches";
     byId("findings").replaceChildren();
     showMore();
   };
@@ -203,14 +282,18 @@ function showFindings(all) {
     });
     byId("filters").append(make("label", "", box, ` ${label}`));
   }
+  byId("listing").hidden = !all.length;
   byId("search").addEventListener("input", update);
   byId("more").addEventListener("click", showMore);
   update();
 }
 
-for (const finding of findings) finding.label = finding.verdict;
+for (const finding of findings) finding.label = finding.harmless ? "note" : finding.verdict;
 for (const finding of live) finding.label = "live";
-showHeader();
-showOwners();
+const leads = gather([...findings, ...live]);
+showHeader(leads);
+showFindings(leads);
+showDeviceMemory();
 showGrowth([...findings, ...live]);
-showFindings([...findings, ...live]);
+showOwners();
+showNotes();

@@ -2,6 +2,8 @@
 /* The text report: the findings, then what was set aside, then one line of summary. */
 #include "output/format.h"
 
+#include "model/status.h"
+#include "output/device_memory.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -26,15 +28,26 @@ static void write_live(const struct report *report, GString *out)
     g_string_append_c(out, '\n');
 }
 
+static bool is_shortage(const struct report *report, const struct failed_call *call)
+{
+    FOR_EACH(const struct pool, pool, report->pools)
+        if (pool->shortage.api == call->api && call->status == status_name(pool->shortage.status))
+            return true;
+    return false;
+}
+
 static void write_failed_calls(const struct report *report, GString *out)
 {
-    const GArray *calls = report->failed_calls;
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
 
-    if (!calls->len || report->is_diff)
+    for (guint i = 0; !report->is_diff && i < report->failed_calls->len; i++)
+        if (!is_shortage(report, &g_array_index(report->failed_calls, struct failed_call, i)))
+            g_ptr_array_add(calls, &g_array_index(report->failed_calls, struct failed_call, i));
+    if (!calls->len)
         return;
     g_string_append(out, "OpenCL calls that failed, which may be on purpose:\n");
     for (guint i = 0; i < MIN(calls->len, MOST_LINES); i++) {
-        const struct failed_call *call = &g_array_index(calls, struct failed_call, i);
+        const struct failed_call *call = calls->pdata[i];
         g_autofree char *location = frame_location(call->site);
         text_printf(out, "  %s: %s gave %s", location, call->api, call->status);
         if (call->count > 1)
@@ -197,6 +210,7 @@ static void write_diff_summary(const struct report *report, const GPtrArray *lis
 static void write_summary(const struct report *report, const struct output_options *options,
                           GString *out)
 {
+    const struct pool *short_pool = pools_find_short(report->pools);
     unsigned counts[VERDICT_COUNT] = {0};
 
     FOR_EACH(const struct finding, finding, report->findings)
@@ -225,6 +239,8 @@ static void write_summary(const struct report *report, const struct output_optio
                     text_count(report->accepted).text, text_plural(report->accepted));
     if (report->all_released)
         g_string_append(out, "; every OpenCL object was released");
+    if (short_pool && short_pool->shortage.is_refused)
+        g_string_append(out, "; device memory ran out");
 }
 
 void write_text(const struct report *report, const struct output_options *options, GString *out)
@@ -244,12 +260,14 @@ void write_text(const struct report *report, const struct output_options *option
             text_line(out, "      these %s together: %s",
                       finding_is_of_memory(finding) ? "leak" : "go", finding->cause.reason);
     }
+    write_text_pools(report, options, out);
     write_failed_calls(report, out);
     write_live(report, out);
     write_gone(report, out);
     write_outgrown(report, out);
     write_ignored(report, out);
     write_set_aside(report, options, out);
+    write_text_peaks(report, out);
     write_notes(report, out);
     write_unchecked(report, out);
     if (report->is_diff)

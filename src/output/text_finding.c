@@ -58,20 +58,25 @@ static guint write_folded(GString *out, const struct owned_frame *frames, guint 
     return length;
 }
 
+guint write_text_frames(const GArray *stack, guint at, GString *out)
+{
+    const struct owned_frame *frame = &g_array_index(stack, struct owned_frame, at);
+
+    if (is_foldable(frame))
+        return write_folded(out, frame, stack->len - at);
+    write_frame(out, frame->frame);
+    return 1;
+}
+
 static void write_stack(GString *out, const GArray *stack)
 {
-    const struct owned_frame *frames = (const void *)stack->data;
-
     for (guint at = 0, lines = 0; at < stack->len; lines++) {
         g_string_append(out, at ? INDENT "  by " : INDENT "  at ");
         if (lines == MOST_STACK_LINES && stack->len - at > 1) {
             text_line(out, "[%u more frames]", stack->len - at);
             return;
         }
-        if (is_foldable(&frames[at]))
-            at += write_folded(out, frames + at, stack->len - at);
-        else
-            write_frame(out, frames[at++].frame);
+        at += write_text_frames(stack, at, out);
     }
 }
 
@@ -220,6 +225,7 @@ static void write_callers(const struct finding *finding, GString *out)
 static void write_stacks(const struct finding *finding, GString *out)
 {
     bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
+    g_autofree char *occurrence = format_occurrence(finding);
 
     write_retains(finding, out);
     if (finding->in_kernel.site)
@@ -230,6 +236,8 @@ static void write_stacks(const struct finding *finding, GString *out)
     write_stack(out, finding->evidence.stack);
     if (finding->identity.is_cut)
         text_line(out, INDENT "  by [callers that the stack does not show, perhaps several]");
+    if (occurrence)
+        text_line(out, INDENT "first %s", occurrence);
     for (guint i = 0; i < finding->evidence.contexts->len; i++) {
         const struct context *context =
             &g_array_index(finding->evidence.contexts, struct context, i);

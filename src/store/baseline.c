@@ -26,6 +26,23 @@ static struct tally tally_of(const json_t *object)
                           json_get_count(object, "bytes"), 0};
 }
 
+static const struct frame *site_of(const json_t *item)
+{
+    const json_t *place = json_object_get(item, "site");
+
+    if (!json_is_object(place))
+        return NULL;
+    return frame_intern(&(struct frame){
+        .object = json_get_text(place, "object"),
+        .name = json_get_text(place, "function"),
+        .dir = json_get_text(place, "dir"),
+        .file = json_get_text(place, "file"),
+        .build_id = json_get_text(place, "build_id"),
+        .offset = hash_of(place, "offset"),
+        .line = (unsigned)json_get_count(place, "line") & G_MAXINT,
+    });
+}
+
 static void add_route(struct finding *entry, const struct stack *stack, const json_t *item)
 {
     struct route route = {.stack = stack,
@@ -137,7 +154,6 @@ static const char *kernel_of(const struct finding *entry)
 static struct finding *read_entry(const json_t *item)
 {
     struct finding *finding = finding_new();
-    const json_t *place = json_object_get(item, "site");
     const char *kind = text_of(item, "kind");
 
     finding->identity.id = hash_of(item, "id");
@@ -158,16 +174,7 @@ static struct finding *read_entry(const json_t *item)
     finding->kernel = kernel_of(finding);
     finding->tally = tally_of(item);
     read_identity(item, finding);
-    if (json_is_object(place))
-        finding->site = frame_intern(&(struct frame){
-            .object = json_get_text(place, "object"),
-            .name = json_get_text(place, "function"),
-            .dir = json_get_text(place, "dir"),
-            .file = json_get_text(place, "file"),
-            .build_id = json_get_text(place, "build_id"),
-            .offset = hash_of(place, "offset"),
-            .line = (unsigned)json_get_count(place, "line") & G_MAXINT,
-        });
+    finding->site = site_of(item);
     return finding;
 }
 
@@ -234,8 +241,31 @@ static void read_checks(const json_t *checks, struct report *report)
     }
 }
 
+static void read_peak(const json_t *device, GPtrArray *pools)
+{
+    const json_t *peak = json_object_get(device, "peak");
+    struct pool *pool = pool_limits_from_json(device, pools);
+    const json_t *item;
+    size_t i;
+
+    pool->peak = json_get_count(peak, "bytes");
+    json_array_foreach(json_object_get(peak, "sites"), i, item) {
+        struct holding *line = pool_add_holding(pool);
+        line->site = site_of(item);
+        line->source_hash = hash_of(item, "source");
+        line->api = text_of(item, "api");
+        line->figures[FIGURE_PEAK] = amount_from_json(item);
+    }
+}
+
 static void read_summary(const char *path, const json_t *root, struct report *report)
 {
+    const json_t *memory = json_object_get(root, "device_memory");
+    const json_t *devices = json_object_get(memory, "devices");
+
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        read_peak(json_array_get(devices, i), report->pools);
+    report->has_device_budget = json_get_flag(memory, "budgeted");
     drivers_from_json(json_object_get(root, "drivers"), report->drivers);
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         report->totals[verdict] =

@@ -2,6 +2,7 @@
 #include "store/tracking_json.h"
 
 #include "model/log_json.h"
+#include "store/pools_json.h"
 #include "util/array.h"
 #include "util/diag.h"
 
@@ -28,46 +29,7 @@ struct coverage coverage_from_json(const json_t *value)
                              intern(json_get_text(value, "detail"))};
 }
 
-/* ---- Writing. Each frame is written once, and a stack is a list of their positions. */
-
-struct frame_table {
-    GHashTable *positions; /* struct frame -> its position, plus 1 */
-    json_t *frames;
-};
-
-static json_t *write_frame(const struct frame *frame)
-{
-    json_t *object =
-        json_pack("{sosososososi}", "ip", json_count(frame->ip), "object", json_text(frame->object),
-                  "name", json_text(frame->name), "dir", json_text(frame->dir), "file",
-                  json_text(frame->file), "line", (int)frame->line);
-
-    if (frame->offset)
-        json_object_set_new(object, "offset", json_count(frame->offset));
-    if (frame->build_id)
-        json_object_set_new(object, "build_id", json_text(frame->build_id));
-    if (frame->script)
-        json_object_set_new(object, "script", json_true());
-    return object;
-}
-
-static json_t *write_stack(struct frame_table *table, const struct stack *stack)
-{
-    json_t *positions = stack ? json_array() : json_null();
-
-    for (unsigned i = 0; stack && i < stack->depth; i++) {
-        const struct frame *frame = stack->frames[i];
-        gsize position = GPOINTER_TO_SIZE(g_hash_table_lookup(table->positions, frame));
-        if (!position) {
-            json_array_append_new(table->frames, write_frame(frame));
-            position = json_array_size(table->frames);
-            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            g_hash_table_insert(table->positions, (void *)frame, GSIZE_TO_POINTER(position));
-        }
-        json_array_append_new(positions, json_count(position - 1));
-    }
-    return positions;
-}
+/* ---- Writing */
 
 static json_t *write_reference_counts(struct frame_table *table, const GArray *counts)
 {
@@ -76,7 +38,7 @@ static json_t *write_reference_counts(struct frame_table *table, const GArray *c
     for (guint i = 0; i < counts->len; i++) {
         const struct reference_count *count = &g_array_index(counts, struct reference_count, i);
         json_array_append_new(array, json_pack("{soso}", "calls", json_count(count->calls), "stack",
-                                               write_stack(table, count->stack)));
+                                               stack_to_json(table, count->stack)));
     }
     return array;
 }
@@ -87,10 +49,10 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
                              json_text(record->type), "api", json_text(record->api), "count",
                              json_count(record->count), "bytes", json_count(record->bytes));
 
-    json_object_set_new(item, "stack", write_stack(table, record->stack));
+    json_object_set_new(item, "stack", stack_to_json(table, record->stack));
     if (record->released) {
-        json_object_set_new(item, "created", write_stack(table, record->created));
-        json_object_set_new(item, "released", write_stack(table, record->released));
+        json_object_set_new(item, "created", stack_to_json(table, record->created));
+        json_object_set_new(item, "released", stack_to_json(table, record->released));
         json_object_set_new(item, "uncertain", json_boolean(record->uncertain));
     }
     if (record->kernel) {
@@ -104,10 +66,14 @@ static json_t *write_objects(struct frame_table *table, const struct object_reco
     if (record->ended) {
         json_t *stacks = json_array();
         FOR_EACH(const struct stack, stack, record->last_releases)
-            json_array_append_new(stacks, write_stack(table, stack));
+            json_array_append_new(stacks, stack_to_json(table, stack));
         json_object_set_new(item, "ended", json_count(record->ended));
         json_object_set_new(item, "last_releases", stacks);
     }
+    if (record->occurrence.first)
+        json_object_set_new(item, "first", occurrence_to_json(record->occurrence));
+    if (record->most_bytes)
+        json_object_set_new(item, "most_bytes", json_count(record->most_bytes));
     if (record->samples->len)
         json_object_set_new(item, "samples", samples_to_json(record->samples));
     return item;
@@ -119,13 +85,13 @@ static json_t *write_participant(struct frame_table *table, const struct partici
                      json_text(participant->use), "kernel", json_text(participant->kernel),
                      "argument", participant->argument, "argument_name",
                      json_text(participant->argument_name), "queue",
-                     write_stack(table, participant->queue), "queue_number",
+                     stack_to_json(table, participant->queue), "queue_number",
                      json_count(participant->queue_number));
 }
 
 static void write_pair(struct frame_table *table, const struct diagnostic *diagnostic, json_t *item)
 {
-    json_object_set_new(item, "other_stack", write_stack(table, diagnostic->other_stack));
+    json_object_set_new(item, "other_stack", stack_to_json(table, diagnostic->other_stack));
     json_object_set_new(item, "own", write_participant(table, &diagnostic->own));
     json_object_set_new(item, "other", write_participant(table, &diagnostic->other));
     json_object_set_new(item, "offset", json_count(diagnostic->offset));
@@ -181,13 +147,15 @@ static json_t *write_diagnostics(struct frame_table *table, const GArray *diagno
                       json_text(diagnostic->text), "number", diagnostic->number, "count",
                       json_count(diagnostic->count), "amount", json_count(diagnostic->amount));
         json_object_set_new(item, "limit", json_count(diagnostic->limit));
-        json_object_set_new(item, "stack", write_stack(table, diagnostic->stack));
-        json_object_set_new(item, "created", write_stack(table, diagnostic->created));
-        json_object_set_new(item, "first_use", write_stack(table, diagnostic->first_use));
+        json_object_set_new(item, "stack", stack_to_json(table, diagnostic->stack));
+        json_object_set_new(item, "created", stack_to_json(table, diagnostic->created));
+        json_object_set_new(item, "first_use", stack_to_json(table, diagnostic->first_use));
         if (diagnostic->other_stack)
             write_pair(table, diagnostic, item);
         if (diagnostic->access.site)
             json_object_set_new(item, "access", write_kernel_access(&diagnostic->access));
+        if (diagnostic->occurrence.first)
+            json_object_set_new(item, "first", occurrence_to_json(diagnostic->occurrence));
         if (diagnostic->cause)
             json_object_set_new(item, "cause", json_count(diagnostic->cause));
         if (diagnostic->explanation)
@@ -215,7 +183,7 @@ static json_t *write_tracking(struct frame_table *table, const struct tracking *
     for (guint i = 0; i < tracking->open_calls->len; i++) {
         const struct open_call *call = &g_array_index(tracking->open_calls, struct open_call, i);
         json_array_append_new(open_calls, json_pack("{soso}", "api", json_text(call->api), "stack",
-                                                    write_stack(table, call->stack)));
+                                                    stack_to_json(table, call->stack)));
     }
     json_object_set_new(item, "under_valgrind", json_boolean(tracking->under_valgrind));
     if (tracking->sanitizer.accesses || tracking->sanitizer.leaks || tracking->run->sanitizer)
@@ -230,6 +198,8 @@ static json_t *write_tracking(struct frame_table *table, const struct tracking *
     json_object_set_new(item, "drivers", drivers_to_json(tracking->drivers));
     json_object_set_new(item, "libraries", json_texts(tracking->libraries));
     json_object_set_new(item, "objects", objects);
+    if (tracking->counts_memory)
+        json_object_set_new(item, "pools", pools_to_json(table, tracking->pools));
     json_object_set_new(item, "open_calls", open_calls);
     json_object_set_new(item, "diagnostics", write_diagnostics(table, tracking->diagnostics));
     return item;
@@ -249,36 +219,6 @@ void trackings_to_json(const GPtrArray *trackings, json_t *root)
 
 /* ---- Reading */
 
-static const struct frame *read_frame(const json_t *item)
-{
-    return frame_intern(&(struct frame){
-        .ip = json_get_count(item, "ip"),
-        .object = json_get_text(item, "object"),
-        .name = json_get_text(item, "name"),
-        .dir = json_get_text(item, "dir"),
-        .file = json_get_text(item, "file"),
-        .build_id = json_get_text(item, "build_id"),
-        .offset = json_get_count(item, "offset"),
-        .line = (unsigned)json_get_count(item, "line") & G_MAXINT,
-        .script = json_get_flag(item, "script"),
-    });
-}
-
-/* `table` has the frames by position. Version 1 has none, and spells each frame out. */
-static const struct stack *read_stack(const GPtrArray *table, const json_t *array)
-{
-    g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    const json_t *item;
-    size_t i;
-
-    json_array_foreach(array, i, item) {
-        uint64_t position = (uint64_t)json_integer_value(item);
-        g_ptr_array_add(frames, table && position < table->len ? table->pdata[position]
-                                                               : (void *)read_frame(item));
-    }
-    return stack_intern((void *)frames->pdata, frames->len);
-}
-
 static void read_reference_counts(const GPtrArray *table, const json_t *array, GArray *counts)
 {
     const json_t *item;
@@ -286,7 +226,7 @@ static void read_reference_counts(const GPtrArray *table, const json_t *array, G
 
     json_array_foreach(array, i, item) {
         struct reference_count count = {
-            read_stack(table, table ? json_object_get(item, "stack") : item),
+            stack_from_json(table, table ? json_object_get(item, "stack") : item),
             json_get_count(item, "calls")};
         g_array_append_val(counts, count);
     }
@@ -312,19 +252,21 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     record->uncertain = json_get_flag(item, "uncertain");
     record->kernel = intern(json_get_text(item, "kernel"));
     record->argument = (int)json_integer_value(json_object_get(item, "argument"));
-    record->stack = read_stack(table, json_object_get(item, "stack"));
+    record->stack = stack_from_json(table, json_object_get(item, "stack"));
     if (state >= OBJECT_OVER_RELEASED) {
-        record->created = read_stack(table, json_object_get(item, "created"));
-        record->released = read_stack(table, json_object_get(item, "released"));
+        record->created = stack_from_json(table, json_object_get(item, "created"));
+        record->released = stack_from_json(table, json_object_get(item, "released"));
     }
     read_reference_counts(table, json_object_get(item, "retains"), record->retains);
     read_reference_counts(table, json_object_get(item, "releases"), record->releases);
     samples_from_json(json_object_get(item, "samples"), record->samples);
+    record->occurrence = occurrence_from_json(json_object_get(item, "first"));
+    record->most_bytes = json_get_count(item, "most_bytes");
     record->ended = json_get_count(item, "ended");
     const json_t *releases = json_object_get(item, "last_releases");
     for (size_t i = 0; i < json_array_size(releases); i++)
         g_ptr_array_add(record->last_releases,
-                        (void *)read_stack(table, json_array_get(releases, i)));
+                        (void *)stack_from_json(table, json_array_get(releases, i)));
     return true;
 }
 
@@ -336,14 +278,14 @@ static struct participant read_participant(const GPtrArray *table, const json_t 
         .kernel = intern(json_get_text(item, "kernel")),
         .argument = (int)json_integer_value(json_object_get(item, "argument")),
         .argument_name = intern(json_get_text(item, "argument_name")),
-        .queue = read_stack(table, json_object_get(item, "queue")),
+        .queue = stack_from_json(table, json_object_get(item, "queue")),
         .queue_number = (unsigned)json_get_count(item, "queue_number"),
     };
 }
 
 static void read_pair(const GPtrArray *table, const json_t *item, struct diagnostic *diagnostic)
 {
-    diagnostic->other_stack = read_stack(table, json_object_get(item, "other_stack"));
+    diagnostic->other_stack = stack_from_json(table, json_object_get(item, "other_stack"));
     diagnostic->own = read_participant(table, json_object_get(item, "own"));
     diagnostic->other = read_participant(table, json_object_get(item, "other"));
     diagnostic->offset = json_get_count(item, "offset");
@@ -394,12 +336,13 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
         .diagnosis = diagnosis_named(json_get_text(item, "diagnosis")),
         .id = json_get_count(item, "id"),
         .api = intern(json_get_text(item, "api")),
-        .stack = read_stack(table, json_object_get(item, "stack")),
-        .created = read_stack(table, json_object_get(item, "created")),
-        .first_use = read_stack(table, json_object_get(item, "first_use")),
+        .stack = stack_from_json(table, json_object_get(item, "stack")),
+        .created = stack_from_json(table, json_object_get(item, "created")),
+        .first_use = stack_from_json(table, json_object_get(item, "first_use")),
         .text = intern(json_get_text(item, "text")),
         .number = (int)json_integer_value(json_object_get(item, "number")),
         .count = json_get_count(item, "count"),
+        .occurrence = occurrence_from_json(json_object_get(item, "first")),
         .amount = json_get_count(item, "amount"),
         .buffer_size = json_get_count(item, "buffer_size"),
         .argument_name = intern(json_get_text(item, "argument_name")),
@@ -437,12 +380,14 @@ static bool read_tracking(const GPtrArray *table, const json_t *object, struct t
         json_get_flag(sanitizer, "reached_exit"), json_get_flag(sanitizer, "died")};
     tracking->saw_calls = json_get_flag(object, "saw_calls");
     tracking->exited = json_get_flag(object, "exited");
+    tracking->counts_memory = json_is_array(json_object_get(object, "pools"));
+    pools_from_json(table, json_object_get(object, "pools"), tracking->pools);
     tracking->coverage = coverage_from_json(json_object_get(object, "missed"));
     drivers_from_json(json_object_get(object, "drivers"), tracking->drivers);
     texts_from_json(json_object_get(object, "libraries"), tracking->libraries);
     json_array_foreach(json_object_get(object, "open_calls"), i, item) {
         struct open_call call = {intern(json_get_text(item, "api")),
-                                 read_stack(table, json_object_get(item, "stack"))};
+                                 stack_from_json(table, json_object_get(item, "stack"))};
         if (call.api)
             g_array_append_val(tracking->open_calls, call);
     }
@@ -475,7 +420,7 @@ bool trackings_from_json(const json_t *root, const char *path, struct run *run, 
     if (!json_is_array(tracked))
         return fail(error, "%s: the list \"tracked\" is missing", path);
     json_array_foreach(json_object_get(root, "frames"), i, item)
-        g_ptr_array_add(table, (void *)read_frame(item));
+        g_ptr_array_add(table, (void *)frame_from_json(item));
     json_array_foreach(tracked, i, item)
         if (!read_tracking(table, item, trackings->pdata[i]))
             return fail(error, "%s: entry %zu of \"tracked\" has no valid objects or diagnostics",

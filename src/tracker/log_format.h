@@ -165,6 +165,8 @@ enum track_entry_type {
     TRACK_EXAMPLE,
     TRACK_SIGNATURE, /* only the tracker reads it */
     TRACK_KERNEL_ACCESS,
+    TRACK_POOL, /* this and the next are in ledger_format.h */
+    TRACK_HOLDING,
     TRACK_ENTRY_TYPES,
 };
 
@@ -199,6 +201,7 @@ struct track_script_frame {
 struct track_stack {
     log_id api;
     uint32_t depth;
+    uint64_t calls;
 };
 
 enum track_measure {
@@ -242,6 +245,7 @@ struct track_counter {
     log_id last_release; /* saves looking up the same TRACK_LAST_RELEASE again */
 
     log_id example;
+    uint64_t first_call; /* which of the stack's calls was first at fault, from 1; or 0 */
 };
 
 /*

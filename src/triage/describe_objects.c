@@ -88,7 +88,7 @@ static void add_member(struct sum *sum, const struct judgement *member)
 
     g_ptr_array_add(finding->evidence.objects, (void *)record);
     sum->count += has_piled_up ? trend.peak : record->count;
-    sum->bytes += has_piled_up ? 0 : record->bytes;
+    sum->bytes += has_piled_up ? record->most_bytes : record->bytes;
     if (trend.per_minute > growth->per_minute) {
         g_array_set_size(growth->samples, 0);
         g_array_append_vals(growth->samples, record->samples->data, record->samples->len);

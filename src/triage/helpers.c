@@ -37,26 +37,28 @@ struct passage {
 };
 
 struct helpers {
-    GHashTable *passages; /* each is its own key */
+    GHashTable *passages;  /* each is its own key */
+    GHashTable *functions; /* a function at one level of chains -> its passages */
 };
 
 struct helpers *helpers_new(void)
 {
-    return g_memdup2(&(struct helpers){keyed_new(NULL)}, sizeof(struct helpers));
+    return g_memdup2(&(struct helpers){keyed_new(NULL), keyed_lists_new()}, sizeof(struct helpers));
 }
 
 void helpers_free(struct helpers *helpers)
 {
     g_hash_table_unref(helpers->passages);
+    g_hash_table_unref(helpers->functions);
     g_free(helpers);
 }
 
-static struct chain chain_of(struct classifier *classifier, const struct object_record *record)
+static struct chain chain_of(struct classifier *classifier, const struct stack *stack,
+                             const char *type)
 {
-    const struct stack *stack = record->stack;
     int site = classifier_view_call(classifier, stack).site_index;
     const struct ownership *owners = classifier_resolve(classifier, stack);
-    uint64_t key = hash_text(0, record->type);
+    uint64_t key = hash_text(0, type);
     struct chain chain = {0};
 
     for (int i = site; i >= 0 && i < (int)stack->depth && chain.length < LONGEST_CHAIN; i++) {
@@ -115,33 +117,56 @@ static bool is_in_callback(struct classifier *classifier, const struct stack *re
     return false;
 }
 
+static uint64_t key_of_function(const struct frame *frame, unsigned level)
+{
+    return hash_text(hash_text(hash_text(level, frame->object), frame->file), frame->function);
+}
+
+/* `releases` may be NULL. */
+static void learn(struct helpers *helpers, struct classifier *classifier, const struct chain *chain,
+                  const struct stack *created, const GPtrArray *releases, uint64_t ended)
+{
+    unsigned whereabouts[LONGEST_CHAIN] = {0};
+    struct passage *inner = NULL;
+
+    for (guint i = 0; releases && i < releases->len; i++)
+        if (!is_in_callback(classifier, releases->pdata[i]))
+            add_whereabouts(chain, created, releases->pdata[i], whereabouts);
+    for (unsigned level = 0; level < chain->length; level++) {
+        struct passage *passage = keyed_get(helpers->passages, chain->keys[level]);
+        if (!passage) {
+            uint64_t function = key_of_function(created->frames[chain->indices[level]], level);
+            passage = g_new0(struct passage, 1);
+            passage->key = chain->keys[level];
+            g_hash_table_add(helpers->passages, passage);
+            keyed_append(helpers->functions, function, passage);
+            passage->release = ended ? releases->pdata[0] : NULL;
+            if (inner)
+                inner->callers++;
+        }
+        passage->released += ended;
+        passage->own |= whereabouts[level];
+        passage->callees |= level ? whereabouts[level - 1] : 0;
+        inner = passage;
+    }
+}
+
 void helpers_learn(struct helpers *helpers, struct classifier *classifier,
                    const struct object_record *record)
 {
     if (!record->ended || !record->last_releases->len)
         return;
-    struct chain chain = chain_of(classifier, record);
-    unsigned whereabouts[LONGEST_CHAIN] = {0};
-    struct passage *inner = NULL;
+    struct chain chain = chain_of(classifier, record->stack, record->type);
 
-    FOR_EACH(const struct stack, release, record->last_releases)
-        if (!is_in_callback(classifier, release))
-            add_whereabouts(&chain, record->stack, release, whereabouts);
-    for (unsigned level = 0; level < chain.length; level++) {
-        struct passage *passage = keyed_get(helpers->passages, chain.keys[level]);
-        if (!passage) {
-            passage = g_new0(struct passage, 1);
-            passage->key = chain.keys[level];
-            g_hash_table_add(helpers->passages, passage);
-            passage->release = record->last_releases->pdata[0];
-            if (inner)
-                inner->callers++;
-        }
-        passage->released += record->ended;
-        passage->own |= whereabouts[level];
-        passage->callees |= level ? whereabouts[level - 1] : 0;
-        inner = passage;
-    }
+    learn(helpers, classifier, &chain, record->stack, record->last_releases, record->ended);
+}
+
+void helpers_learn_allocation(struct helpers *helpers, struct classifier *classifier,
+                              const struct stack *stack, const GPtrArray *releases)
+{
+    struct chain chain = chain_of(classifier, stack, NULL);
+
+    learn(helpers, classifier, &chain, stack, releases, 0);
 }
 
 /* `call` is the passage of the line that called it for the leaked objects, or NULL. */
@@ -156,9 +181,8 @@ static bool is_helper(const struct passage *line, const struct passage *call)
 
 /* The first level outside bindings and installed libraries' scripts or, failing that, bindings. */
 static unsigned first_own_level(const struct helpers *helpers, const struct judgement *judgement,
-                                const struct chain *chain)
+                                const struct stack *stack, const struct chain *chain)
 {
-    const struct stack *stack = judgement->objects->stack;
     int site = view_of_call(judgement, stack).site_index;
     unsigned first = 0;
 
@@ -180,8 +204,9 @@ static unsigned first_own_level(const struct helpers *helpers, const struct judg
 
 struct blame helpers_blame(const struct helpers *helpers, const struct judgement *judgement)
 {
-    struct chain chain = chain_of(judgement->policy->classifier, judgement->objects);
-    unsigned first = first_own_level(helpers, judgement, &chain);
+    struct chain chain = chain_of(judgement->policy->classifier, judgement->objects->stack,
+                                  judgement->objects->type);
+    unsigned first = first_own_level(helpers, judgement, judgement->objects->stack, &chain);
     unsigned level = first;
     const struct passage *line =
         chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;
@@ -202,4 +227,29 @@ struct blame helpers_blame(const struct helpers *helpers, const struct judgement
         .released = line ? line->released : 0,
         .release = line ? line->release : NULL,
     };
+}
+
+/*
+ * A function that keeps its memory to itself is the one to change, and so is one that allocates on
+ * several lines. Any other only passes a request on, if it does so for several callers.
+ */
+const struct frame *helpers_find_requester(const struct helpers *helpers,
+                                           const struct judgement *caller,
+                                           const struct stack *stack)
+{
+    struct chain chain = chain_of(caller->policy->classifier, stack, NULL);
+    unsigned requester = first_own_level(helpers, caller, stack, &chain);
+
+    if (!chain.length)
+        return view_of_call(caller, stack).site;
+    for (unsigned level = requester; level + 1 < chain.length; level++) {
+        const struct passage *line = keyed_get(helpers->passages, chain.keys[level]);
+        uint64_t function = key_of_function(stack->frames[chain.indices[level]], level);
+        if ((line->own && !(line->own & (OUTSIDE | ELSEWHERE))) ||
+            keyed_list(helpers->functions, function)->len > 1)
+            break;
+        if (line->callers > 1)
+            requester = level + 1;
+    }
+    return stack->frames[chain.indices[requester]];
 }

@@ -20,4 +20,15 @@ void helpers_learn(struct helpers *helpers, struct classifier *classifier,
 /* For objects that are alive, once all records have been learnt. */
 struct blame helpers_blame(const struct helpers *helpers, const struct judgement *judgement);
 
+/* ---- For device memory, which needs a struct helpers of its own */
+
+/* `releases` has some of the stacks that released this one's memory, and may be NULL. */
+void helpers_learn_allocation(struct helpers *helpers, struct classifier *classifier,
+                              const struct stack *stack, const GPtrArray *releases);
+
+/* The line that asks for the memory of a stack that has been learnt, or NULL. */
+const struct frame *helpers_find_requester(const struct helpers *helpers,
+                                           const struct judgement *caller,
+                                           const struct stack *stack);
+
 #endif

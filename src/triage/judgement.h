@@ -243,6 +243,8 @@ void find_causes_of_overruns(const struct triage *triage);
 void trace_routes(const struct triage *triage);
 void settle_coverage(const struct triage *triage);
 void summarise_input(const struct triage *triage);
+void summarise_device_memory(const struct triage *triage);
+void check_budget_coverage(const struct triage *triage);
 void summarise_checks(const struct triage *triage);
 void note_what_logs_lack(const struct triage *triage);
 

@@ -213,6 +213,19 @@ static void add_record(const struct judgement *member, enum wording wording)
     }
 }
 
+static void date(const struct judgement *member)
+{
+    struct finding *finding = member->finding;
+    struct occurrence occurrence = member->objects      ? member->objects->occurrence
+                                   : member->diagnostic ? member->diagnostic->occurrence
+                                                        : (struct occurrence){0};
+
+    if (!finding->occurrence.first) {
+        finding->occurrence = occurrence;
+        finding->first_at = member->site;
+    }
+}
+
 static void describe(const struct triage *triage, struct finding *finding)
 {
     const GPtrArray *members = members_of(triage, finding);
@@ -224,7 +237,9 @@ static void describe(const struct triage *triage, struct finding *finding)
     describer *describe_lead = describers[wording_of(lead)];
     g_assert(describe_lead);
     describe_lead(triage, lead);
+    date(lead);
     FOR_EACH(const struct judgement, member, members) {
+        date(member);
         if (member->record)
             add_record(member, wording_of(lead));
         else if (member->crashed && member->edge.reason == EDGE_STALE_HANDLE)

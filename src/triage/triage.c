@@ -111,6 +111,8 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     trace_routes(&triage);
     settle_coverage(&triage);
     summarise_input(&triage);
+    summarise_device_memory(&triage);
+    check_budget_coverage(&triage);
     summarise_checks(&triage);
     note_what_logs_lack(&triage);
 

@@ -9,7 +9,8 @@
 struct policy {
     struct classifier *classifier;
     struct reference *reference;
-    unsigned leak_kinds; /* of the user's own leaks, those that are findings */
+    unsigned leak_kinds;    /* of the user's own leaks, those that are findings */
+    uint64_t device_budget; /* in bytes; 0 for none */
 };
 
 /*

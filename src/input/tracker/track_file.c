@@ -58,6 +58,8 @@ static bool is_valid(const struct track_entry *entry)
         [TRACK_LOADER] = sizeof(struct track_loader),
         [TRACK_EXAMPLE] = sizeof(struct track_example),
         [TRACK_KERNEL_ACCESS] = sizeof(struct track_kernel_access),
+        [TRACK_POOL] = sizeof(struct track_pool),
+        [TRACK_HOLDING] = sizeof(struct track_holding),
     };
     size_t size = entry->size - sizeof *entry;
     const void *content = entry + 1;

@@ -6,7 +6,7 @@
 #ifndef VGCL_INPUT_TRACKER_TRACK_FILE_H
 #define VGCL_INPUT_TRACKER_TRACK_FILE_H
 
-#include "tracker/log_format.h"
+#include "tracker/ledger_format.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/tracker/track_log.h"
 
-#include "input/tracker/track_stacks.h"
+#include "input/tracker/track_memory.h"
 #include "util/array.h"
 #include "util/directory.h"
 #include "util/keyed.h"
@@ -34,6 +34,7 @@ static void read_header(const struct track_header *header, struct tracking *trac
         (struct sanitizing){header->flags & TRACK_UNDER_ASAN, header->flags & TRACK_UNDER_LSAN,
                             header->flags & TRACK_EXITED, header->flags & TRACK_DIED};
     tracking->saw_calls = header->flags & TRACK_ATTACHED;
+    tracking->counts_memory = true;
     tracking->exited = header->flags & TRACK_EXITED;
     if (header->flags & TRACK_OVERFLOWED)
         coverage_note(&tracking->coverage, GAP_TRACKER_OVERFLOWED, NULL);
@@ -126,6 +127,7 @@ static struct object_record *add_record(const struct reader *reader,
     record->api = track_stacks_api(reader->stacks, counter->subject.stack);
     record->stack = track_stacks_get(reader->stacks, counter->subject.stack);
     record->count = track_alive(counter);
+    record->occurrence = track_stacks_occurrence(reader->stacks, counter);
     record->bytes = record->count * counter->usual_bytes + counter->bytes;
     return record;
 }
@@ -313,12 +315,26 @@ static void add_diagnostic(const struct reader *reader, uint64_t at,
         .text = intern(track_file_text(reader->file, subject->detail)),
         .number = subject->number,
         .count = counter->count,
+        .occurrence = track_stacks_occurrence(reader->stacks, counter),
         .amount = counter->bytes,
         .limit = subject->limit,
     };
 
     read_example(reader, counter, &diagnostic);
     g_array_append_val(reader->tracking->diagnostics, diagnostic);
+}
+
+static void add_most_bytes(const struct reader *reader, GHashTable *creations)
+{
+    const struct track_holding *holding;
+
+    for (uint64_t at = 0; (holding = track_file_next(reader->file, &at, TRACK_HOLDING));)
+        for (enum object_type type = 0; type < TYPE_COUNT; type++) {
+            struct object_record *record =
+                g_hash_table_lookup(creations, creation_key(holding->stack, type));
+            if (record && record->samples->len)
+                record->most_bytes += holding->most_bytes;
+        }
 }
 
 static void read_counters(const struct reader *reader)
@@ -346,6 +362,7 @@ static void read_counters(const struct reader *reader)
         else if (measure >= TRACK_FIRST_DIAGNOSIS)
             add_diagnostic(reader, at, counter);
     }
+    add_most_bytes(reader, creations);
 }
 
 static void read_file(struct reader *reader, struct symbolizer *symbolizer)
@@ -360,6 +377,7 @@ static void read_file(struct reader *reader, struct symbolizer *symbolizer)
     read_drivers(reader);
     read_counters(reader);
     read_open_calls(reader);
+    track_memory_read(reader->file, reader->stacks, reader->tracking->pools);
     track_stacks_free(reader->stacks);
 }
 

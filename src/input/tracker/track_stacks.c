@@ -10,21 +10,24 @@
 struct track_stacks {
     const struct track_file *file;
     struct symbolizer *symbolizer;
-    GHashTable *frames; /* id -> struct stack: the frame and those inlined into it */
+    GHashTable *frames;  /* id -> struct stack: the frame and those inlined into it */
+    GHashTable *sharers; /* the id of a frame -> how many stacks start there; NULL until needed */
 };
 
 struct track_stacks *track_stacks_new(const struct track_file *file, struct symbolizer *symbolizer)
 {
     struct track_stacks *stacks = g_new(struct track_stacks, 1);
 
-    *stacks = (struct track_stacks){file, symbolizer, g_hash_table_new(NULL, NULL)};
+    *stacks = (struct track_stacks){file, symbolizer, g_hash_table_new(NULL, NULL), NULL};
     return stacks;
 }
 
 void track_stacks_free(struct track_stacks *stacks)
 {
-    if (stacks)
-        g_hash_table_unref(stacks->frames);
+    if (!stacks)
+        return;
+    g_hash_table_unref(stacks->frames);
+    g_clear_pointer(&stacks->sharers, g_hash_table_unref);
     g_free(stacks);
 }
 
@@ -130,4 +133,33 @@ const char *track_stacks_api(const struct track_stacks *stacks, log_id id)
     const char *api = stack ? track_file_text(stacks->file, stack->api) : NULL;
 
     return intern(api ? api : "an OpenCL call");
+}
+
+static void *first_frame(const struct track_stack *stack)
+{
+    return GUINT_TO_POINTER(stack->depth ? *(const log_id *)(stack + 1) : 0);
+}
+
+static unsigned count_sharers(const struct track_stacks *stacks, const struct track_stack *stack)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(stacks->sharers, first_frame(stack)));
+}
+
+struct occurrence track_stacks_occurrence(struct track_stacks *stacks,
+                                          const struct track_counter *counter)
+{
+    const struct track_stack *own =
+        track_file_entry(stacks->file, counter->subject.stack, TRACK_STACK);
+    const struct track_stack *stack;
+
+    if (!own || !counter->first_call)
+        return (struct occurrence){0};
+    if (!stacks->sharers) {
+        stacks->sharers = g_hash_table_new(NULL, NULL);
+        for (uint64_t at = 0; (stack = track_file_next(stacks->file, &at, TRACK_STACK));)
+            g_hash_table_insert(stacks->sharers, first_frame(stack),
+                                GUINT_TO_POINTER(count_sharers(stacks, stack) + 1));
+    }
+    return (struct occurrence){counter->first_call, MAX(own->calls, counter->first_call),
+                               count_sharers(stacks, own) > 1};
 }

@@ -5,6 +5,7 @@
 
 #include "input/tracker/symbolize.h"
 #include "input/tracker/track_file.h"
+#include "model/diagnosis.h"
 
 struct track_stacks;
 
@@ -20,5 +21,8 @@ const char *track_stacks_api(const struct track_stacks *stacks, log_id id);
 
 /* The stack's first frame, or NULL, without the cost of the others. */
 const struct frame *track_stacks_innermost(struct track_stacks *stacks, log_id id);
+
+struct occurrence track_stacks_occurrence(struct track_stacks *stacks,
+                                          const struct track_counter *counter);
 
 #endif

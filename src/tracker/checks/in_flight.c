@@ -6,6 +6,7 @@
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
 #include "tracker/checks/watch.h"
+#include "tracker/log/log.h"
 #include "tracker/shadow/report.h"
 
 static void add(struct operation *operation, const struct extent *extent, struct watched watched)
@@ -25,7 +26,7 @@ static bool has_backing(const struct operation *operation, const struct allocati
     report_gone((struct track_subject){.measure = TRACK_BACKING_GONE,
                                        .stack = operation->stack,
                                        .created = allocation->created},
-                start);
+                log_calls(operation->stack), start);
     return false;
 }
 

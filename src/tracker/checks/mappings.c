@@ -8,7 +8,8 @@
 struct mapping {
     uint64_t key;
     uint64_t bytes;
-    log_id live; /* its counter */
+    uint64_t call; /* its number among those of its stack */
+    log_id live;   /* its counter */
 };
 
 static struct table mappings;
@@ -27,6 +28,7 @@ static void count_map(const struct operation *operation)
         return;
     }
     mapping->bytes = operation->mapped_bytes;
+    mapping->call = log_calls(operation->stack);
     mapping->live = log_live_counter(TYPE_MAPPING, operation->stack, mapping->bytes);
     log_count(mapping->live, 1, mapping->bytes);
 }
@@ -71,9 +73,16 @@ static void after(struct operation *operation)
         count_unmap(operation->map, operation->stack);
 }
 
+static void date_leaks(void)
+{
+    for (const struct mapping *mapping = NULL; (mapping = table_next(&mappings, mapping));)
+        log_date(mapping->live, mapping->call);
+}
+
 static void reset(void)
 {
     mappings = (struct table){.slot_size = sizeof(struct mapping)};
 }
 
-const struct observer mappings_observer = {.before = before, .after = after, .reset = reset};
+const struct observer mappings_observer = {
+    .before = before, .after = after, .at_exit = date_leaks, .reset = reset};

@@ -80,9 +80,9 @@ static void report(struct mark_label label, enum track_measure measure, uint64_t
         return;
     last_reported = label.serial;
     if (measure == TRACK_HOST_MEMORY_GONE)
-        report_gone(subject, address);
+        report_gone(subject, label.call, address);
     else
-        log_count(log_counter(subject), 1, 0);
+        log_count_fault(subject, label.call);
 }
 
 static void judge(const struct mark_outcome *outcome)
@@ -129,7 +129,7 @@ bool pieces_can_hide(enum watch_kind kind)
 static struct mark_label label_of(const struct piece *piece)
 {
     return (struct mark_label){(enum mark_kind)piece->watched.kind, piece->watch->stack,
-                               piece->watch->serial, piece->on_stack};
+                               piece->watch->serial, piece->on_stack, piece->watch->call};
 }
 
 /* Shortens `part` so that the first other node covers all of it or none. Returns one that does. */
@@ -353,7 +353,7 @@ void piece_end(struct piece *piece)
             report_gone((struct track_subject){.measure = TRACK_BACKING_GONE,
                                                .stack = piece->watch->stack,
                                                .created = watched.created},
-                        range.start);
+                        piece->watch->call, range.start);
         else
             report(label_of(piece), TRACK_HOST_MEMORY_GONE, range.start);
     }

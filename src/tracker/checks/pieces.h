@@ -11,6 +11,7 @@ struct watch {
     struct link link;
     struct list pieces;
     uint64_t serial;
+    uint64_t call; /* its number among those of the stack */
     log_id stack;
     bool is_hurried; /* the tracker will wait for its command */
     bool has_missed;

@@ -119,7 +119,9 @@ static void before(struct operation *operation)
     if (sum_of(&map->host, &sum) && sum != map->sum)
         pair_count(&(struct pair){
             .measure = TRACK_READ_MAP_WRITTEN,
-            .own.touch = &(struct touch){.kind = TOUCH_WRITE, .stack = operation->stack},
+            .own.touch = &(struct touch){.kind = TOUCH_WRITE,
+                                         .call = log_calls(operation->stack),
+                                         .stack = operation->stack},
             .other = {&map->touch, NULL, true},
             .allocation = map->view->allocation,
             .bytes = extent_span(&map->touch.extent),

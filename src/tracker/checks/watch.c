@@ -2,6 +2,7 @@
 #include "tracker/checks/watch.h"
 
 #include "tracker/checks/pieces.h"
+#include "tracker/log/log.h"
 #include "tracker/state/store.h"
 
 /* A piece is compared with so many others, to find one that it takes over from. */
@@ -57,6 +58,7 @@ static struct watch *watch_for(const struct operation *operation)
         return watch;
     watch->serial = ++last_serial;
     watch->stack = operation->stack;
+    watch->call = log_calls(operation->stack);
     list_append(&watches, &watch->link);
     command_follow(operation->command, &watch->follower, on_progress);
     return watch;

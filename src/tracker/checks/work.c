@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/checks/work.h"
 
+#include "tracker/log/log.h"
 #include "tracker/state/store.h"
 
 static struct history *host_history;
@@ -68,6 +69,7 @@ static void add_access(struct work *work, const struct operation *operation,
         .has_one_writer = view && view->allocation->writers == 1 && !has_unseen_writers,
         .shape = operation->shape,
         .values = operation->scalars,
+        .call = log_calls(operation->stack),
         .stack = operation->stack,
         .kernel = operation->kernel,
         .signature = operation->signature,
@@ -93,9 +95,12 @@ static void add_unmap(struct work *work, const struct operation *operation)
     struct item *item = &work->items[work->count++];
     *item = (struct item){.touch = map->touch, .view = view_hold(map->view), .cause = map->misuse};
     item->touch.stack = operation->stack;
+    item->touch.call = log_calls(operation->stack);
     if (map_owns_address(map))
-        work->items[work->count++] = (struct item){
-            .touch = {.kind = TOUCH_FREE, .extent = map->host, .stack = operation->stack}};
+        work->items[work->count++] = (struct item){.touch = {.kind = TOUCH_FREE,
+                                                             .extent = map->host,
+                                                             .call = item->touch.call,
+                                                             .stack = operation->stack}};
 }
 
 static size_t work_size(size_t room)

@@ -18,9 +18,10 @@
 
 /* In the order in which they are told of each step. */
 static const struct stage *const stages[] = {
-    &callbacks_stage, &references_stage, &creations_stage, &deferrals_stage, &queries_stage,
-    &drivers_stage,   &extensions_stage, &kernels_stage,   &programs_stage,  &twins_stage,
-    &failures_stage,  &operations_stage, &schedule_stage,  &owed_stage,
+    &callbacks_stage,   &references_stage, &creations_stage, &deferrals_stage,
+    &allocations_stage, &demands_stage,    &queries_stage,   &drivers_stage,
+    &extensions_stage,  &kernels_stage,    &programs_stage,  &twins_stage,
+    &failures_stage,    &operations_stage, &schedule_stage,  &owed_stage,
 };
 
 typedef void step(struct call *call);
@@ -81,6 +82,7 @@ __attribute__((noinline)) static bool follow(struct call *call, enum entry_id id
         call->positions = plan->positions;
         call->error_number = error_number;
         call->stack = stack_take(call->entry->name, frame, &thread->recent);
+        log_count_call(call->stack);
         call->status = 0;
         call->must_confirm_release = call->is_counted = call->is_decoded = false;
         call->deferred = 0;

@@ -191,8 +191,10 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     /* A forked child has only inherited its libraries. */
     if (tracked && !mode.attached && !mode.forks)
         list_libraries();
-    if (mode.attached)
+    if (mode.attached) {
         observers_exit();
+        objects_date_leaks();
+    }
     if (tracked)
         sanitizer_exit();
     exiting = true;

@@ -119,6 +119,23 @@ void log_set_example(log_id id, const struct track_example *example)
         counter->example = log_append(TRACK_EXAMPLE, example, sizeof *example);
 }
 
+log_id log_date(log_id id, uint64_t call)
+{
+    struct track_counter *counter = id ? log_content(id) : NULL;
+
+    if (counter && (!counter->first_call || call < counter->first_call))
+        counter->first_call = call;
+    return id;
+}
+
+log_id log_count_fault(struct track_subject subject, uint64_t call)
+{
+    log_id counter = log_date(log_counter(subject), call);
+
+    log_count(counter, 1, 0);
+    return counter;
+}
+
 void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack)
 {
     if (!live)

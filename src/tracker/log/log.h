@@ -61,6 +61,28 @@ static inline void log_count(log_id id, int64_t count, uint64_t bytes_each)
                            __ATOMIC_RELAXED);
 }
 
+/* Counts a call by this stack, which may be 0. */
+static inline void log_count_call(log_id stack)
+{
+    if (stack)
+        __atomic_fetch_add(&((struct track_stack *)log_content(stack))->calls, 1, __ATOMIC_RELAXED);
+}
+
+/* How many calls the stack has begun, and so the number of its latest. */
+static inline uint64_t log_calls(log_id stack)
+{
+    const struct track_stack *entry = stack ? log_content(stack) : NULL;
+
+    return entry ? __atomic_load_n(&entry->calls, __ATOMIC_RELAXED) : 0;
+}
+
+/* Says that the call with this number was at fault, unless an earlier one was. Returns the counter.
+ */
+log_id log_date(log_id counter, uint64_t call);
+
+/* Counts a fault of the subject's stack, in its call with this number. Returns the counter. */
+log_id log_count_fault(struct track_subject subject, uint64_t call);
+
 /* Takes an object off a live counter, or with a count of -1 puts it back. `stack` released it. */
 void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack);
 

@@ -2,6 +2,7 @@
 /* Records which driver made each context, so that vgcl knows one whose name no rule has. */
 #include "tracker/base/lock.h"
 #include "tracker/opencl/driver.h"
+#include "tracker/opencl/pools.h"
 #include "tracker/opencl/stage.h"
 #include "tracker/stack/module.h"
 
@@ -61,6 +62,7 @@ static void commit(struct call *call)
     uintptr_t device = first_device(call);
     uintptr_t platform = 0;
 
+    pool_learn(&call->binding->loader, (uintptr_t)call->result);
     if (!device || !driver_ask(&call->binding->loader, ASK_DEVICE, device, CL_DEVICE_PLATFORM,
                                sizeof platform, &platform))
         return;

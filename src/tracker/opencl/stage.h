@@ -19,8 +19,9 @@ struct stage {
     void (*abort)(struct call *call);
 };
 
-/* These keep state/objects.h and state/kernels.h up to date, and log what the calls alone tell. */
+/* These keep the objects, the kernels and the ledger up to date, and log what the calls alone tell.
+ */
 extern const struct stage references_stage, creations_stage, deferrals_stage, queries_stage,
-    kernels_stage, drivers_stage, failures_stage;
+    kernels_stage, drivers_stage, failures_stage, allocations_stage, demands_stage;
 
 #endif

@@ -26,6 +26,7 @@ struct mark_label {
     log_id stack;    /* of the call that enqueued the command */
     uint64_t serial; /* the same for all marks of one command */
     bool on_stack;
+    uint64_t call; /* the number of that call among those of the stack */
 };
 
 enum mark_style {

@@ -42,13 +42,12 @@ void report_lower_boundary(const struct shortage *shortage, struct boundary boun
 #define NAME_PROBE(n) probe_##n,
 EACH_PROBE(DEFINE_PROBE)
 
-void report_gone(struct track_subject subject, uint64_t address)
+void report_gone(struct track_subject subject, uint64_t call, uint64_t address)
 {
     static void (*const probes[])(uintptr_t) = {EACH_PROBE(NAME_PROBE)};
     static unsigned probes_used;
-    log_id counter = log_counter(subject);
+    log_id counter = log_count_fault(subject, call);
 
-    log_count(counter, 1, 0);
     if (!counter || !mode.shadowed || shadow_is_addressable(address))
         return;
     if (mode.under_asan) {

@@ -52,6 +52,6 @@ __attribute__((always_inline)) static inline void report_shortage(const struct o
 }
 
 /* Counts that memory has gone, and has the tool say what became of it. The caller is quiet. */
-void report_gone(struct track_subject subject, uint64_t address);
+void report_gone(struct track_subject subject, uint64_t call, uint64_t address);
 
 #endif

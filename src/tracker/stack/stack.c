@@ -111,7 +111,7 @@ static log_id add_stack(uint64_t key, const char *api, struct walk *walk)
     main_lock();
     log_id id = log_find(key);
     if (!id) {
-        walk->entry.head = (struct track_stack){log_text(api), walk->depth};
+        walk->entry.head = (struct track_stack){log_text(api), walk->depth, 0};
         id = log_name(key, log_append(TRACK_STACK, &walk->entry,
                                       sizeof walk->entry.head + walk->depth * sizeof(log_id)));
     }

@@ -35,6 +35,7 @@ struct touch {
     uint64_t values;     /* a key for its arguments that are no memory, if it surely writes */
 
     /* For the report. */
+    uint64_t call; /* its number among those of the stack */
     log_id stack;
     log_id kernel;
     log_id signature;

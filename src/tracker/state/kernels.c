@@ -210,7 +210,7 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
     for (uint32_t index = 0; next_argument(kernel, &index, true, &argument); index++) {
         if (!argument.serial)
             continue;
-        struct object_facts facts = objects_describe(handle_of(&argument));
+        struct object_facts facts = objects_use_memory(handle_of(&argument).value);
         if (facts.serial == argument.serial) {
             if (!facts.alive)
                 objects_use_as_argument(handle_of(&argument), stack, kernels_facts(kernel).name,
@@ -218,13 +218,13 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
             continue;
         }
         /* Its handle has gone to another object since, which the kernel will get instead. */
-        log_count(log_counter((struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
-                                                     .object_type = TYPE_MEM,
-                                                     .stack = stack,
-                                                     .created = argument.created,
-                                                     .detail = kernels_facts(kernel).name,
-                                                     .number = (int32_t)index}),
-                  1, 0);
+        log_count_fault((struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
+                                               .object_type = TYPE_MEM,
+                                               .stack = stack,
+                                               .created = argument.created,
+                                               .detail = kernels_facts(kernel).name,
+                                               .number = (int32_t)index},
+                        log_calls(stack));
         set(kernel, index, (struct argument){.digest = 1});
     }
 }

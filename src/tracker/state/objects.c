@@ -3,6 +3,7 @@
 
 #include "tracker/base/lock.h"
 #include "tracker/base/table.h"
+#include "tracker/state/ledger.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -25,6 +26,9 @@ struct identity {
 struct object {
     uint64_t key;
     uint64_t bytes;
+    uint64_t call;         /* the number of the one that created it */
+    struct charge *charge; /* its own or its parent's, while it is alive; or NULL */
+    log_id holding;        /* of its own charge */
     uint32_t serial;
     uint32_t references;
     uint32_t callbacks; /* that are running with it */
@@ -62,6 +66,8 @@ static struct shard {
     struct table tallies;
     struct table holders;
 } shards[1 << SHARD_BITS];
+
+static bool has_dated_leaks;
 
 static uint64_t rings[1 << SHARD_BITS][REMEMBERED];
 
@@ -164,8 +170,15 @@ static void begin_life(struct object *object, log_id stack)
 {
     object->references = 1;
     object->created = stack;
+    object->call = log_calls(stack);
     object->live = log_live_counter(object->type, stack, object->bytes);
     log_count(object->live, 1, object->bytes);
+}
+
+static void drop_charge(struct object *object)
+{
+    ledger_drop(object->charge);
+    object->charge = NULL;
 }
 
 static void add_object(struct shard *shard, struct handle handle, uint64_t bytes, log_id stack,
@@ -182,6 +195,7 @@ static void add_object(struct shard *shard, struct handle handle, uint64_t bytes
         return;
     }
     drop_history(shard, object);
+    drop_charge(object);
     shard->last_serial = shard->last_serial % UINT32_MAX + 1;
     *object = (struct object){.key = object->key,
                               .bytes = bytes,
@@ -255,7 +269,7 @@ static void report(struct object *object, struct track_subject mistake)
     mistake.object_type = object->type;
     mistake.created = object->created;
     mistake.released = object->released;
-    log_count(log_counter(mistake), 1, 0);
+    log_count_fault(mistake, log_calls(mistake.stack));
 }
 
 static bool needs_holder(const struct object *object)
@@ -339,6 +353,15 @@ void objects_retain(struct handle handle, log_id stack)
     quick_unlock(&shard->lock);
 }
 
+/* A destructor may release an object after objects_date_leaks(). */
+static void undate(const struct object *object)
+{
+    struct track_counter *live = object->live ? log_content(object->live) : NULL;
+
+    if (live && live->first_call == object->call)
+        live->first_call = 0;
+}
+
 struct release objects_release(struct handle handle, log_id stack)
 {
     struct shard *shard;
@@ -354,6 +377,9 @@ struct release objects_release(struct handle handle, log_id stack)
         add_to_tally(shard, object, TRACK_RELEASES, stack, 1);
     } else {
         log_end(object->live, 1, object->bytes, stack);
+        drop_charge(object);
+        if (has_dated_leaks)
+            undate(object);
         if (is_widely_shared(handle.type))
             __atomic_fetch_add(&shared_endings, 1, __ATOMIC_RELEASE);
         object->released = stack;
@@ -389,6 +415,7 @@ void objects_undo_release(struct handle handle, log_id stack)
     } else if (!object->reported && object->released == stack) {
         object->references = 1;
         log_end(object->live, -1, object->bytes, stack);
+        object->charge = ledger_charge(object->holding, object->bytes);
     }
     quick_unlock(&shard->lock);
 }
@@ -409,7 +436,7 @@ void objects_undo_create(struct handle handle)
     quick_unlock(&shard->lock);
 }
 
-struct object_facts objects_describe(struct handle handle)
+static struct object_facts describe(struct handle handle, bool is_used)
 {
     struct shard *shard;
     const struct object *object = lock_object(handle, &shard);
@@ -419,8 +446,49 @@ struct object_facts objects_describe(struct handle handle)
         return facts;
     facts = (struct object_facts){object->foreign ? 0 : object->serial, object->created,
                                   object->references > 0, object->bytes};
+    if (is_used)
+        ledger_use(object->charge);
     quick_unlock(&shard->lock);
     return facts;
+}
+
+struct object_facts objects_describe(struct handle handle)
+{
+    return describe(handle, false);
+}
+
+struct object_facts objects_use_memory(uintptr_t handle)
+{
+    return describe((struct handle){TYPE_MEM, handle}, true);
+}
+
+void objects_charge(struct handle handle, log_id holding)
+{
+    struct shard *shard;
+    struct object *object = lock_object(handle, &shard);
+
+    if (!object)
+        return;
+    object->holding = holding;
+    object->charge = ledger_charge(holding, object->bytes);
+    quick_unlock(&shard->lock);
+}
+
+void objects_share_memory(struct handle handle, struct handle parent)
+{
+    struct shard *shard;
+    struct object *object = lock_object(parent, &shard);
+
+    if (!object)
+        return;
+    struct charge *charge = ledger_hold(object->charge);
+    quick_unlock(&shard->lock);
+    if ((object = lock_object(handle, &shard))) {
+        object->charge = charge;
+        quick_unlock(&shard->lock);
+    } else {
+        ledger_drop(charge);
+    }
 }
 
 static struct identity identify(struct handle handle)
@@ -484,9 +552,23 @@ void objects_leave_callback(struct handle handle)
     count_callback(handle, false);
 }
 
+void objects_date_leaks(void)
+{
+    has_dated_leaks = true;
+    for (struct shard *shard = shards; shard < shards + LENGTH(shards); shard++) {
+        if (!shard->objects.used || !quick_lock(&shard->lock))
+            continue;
+        for (const struct object *object = NULL; (object = table_next(&shard->objects, object));)
+            if (object->references)
+                log_date(object->live, object->call);
+        quick_unlock(&shard->lock);
+    }
+}
+
 void objects_reset(void)
 {
     shared_endings++;
+    ledger_reset();
     for (size_t i = 0; i < LENGTH(shards); i++) {
         if (shards[i].next_in_ring)
             memset(rings[i], 0, sizeof rings[i]);

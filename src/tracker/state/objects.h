@@ -63,12 +63,24 @@ struct object_facts {
 
 struct object_facts objects_describe(struct handle handle);
 
+/* The object's bytes count towards this holding of the ledger's, until its last release. */
+void objects_charge(struct handle handle, log_id holding);
+
+/* The object is a sub-buffer or an image of the parent, whose bytes it keeps counted. */
+void objects_share_memory(struct handle handle, struct handle parent);
+
+/* As objects_describe(), for a memory object that a command uses. It tells the ledger so. */
+struct object_facts objects_use_memory(uintptr_t handle);
+
 /* A query about `holder` returned the handle, which may be used for as long as the holder may. */
 void objects_borrow(struct handle handle, struct handle holder);
 
 /* While a callback runs, the handle that it was given may be used without a reference. */
 void objects_enter_callback(struct handle handle);
 void objects_leave_callback(struct handle handle);
+
+/* At exit: gives each counter of live objects the first call that made one of them. */
+void objects_date_leaks(void);
 
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */
 void objects_reset(void);

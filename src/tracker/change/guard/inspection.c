@@ -30,6 +30,7 @@ struct inspection *inspection_new(const struct request *request, log_id kernel)
     if (inspection) {
         *inspection = (struct inspection){.loader = request->loader,
                                           .flipped_queue = ~(uintptr_t)request->arguments[0],
+                                          .call = log_calls(request->call->stack),
                                           .stack = request->call->stack,
                                           .kernel = kernel,
                                           .holders = 1};

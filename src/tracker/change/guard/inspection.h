@@ -38,6 +38,7 @@ struct subject {
 struct inspection {
     const struct loader *loader;
     uintptr_t flipped_queue;
+    uint64_t call; /* its number among those of the stack */
     log_id stack;
     log_id kernel;
     log_id signature;

@@ -13,10 +13,10 @@ static enum side opposite(enum side side)
 }
 
 /* The example is of the write that went furthest. */
-static void count_write(struct track_subject subject, uint64_t distance,
+static void count_write(struct track_subject subject, uint64_t call, uint64_t distance,
                         const struct track_example *example)
 {
-    log_id id = log_counter(subject);
+    log_id id = log_date(log_counter(subject), call);
     struct track_counter *counter = id ? log_content(id) : NULL;
 
     if (counter && counter->bytes < distance) {
@@ -28,7 +28,7 @@ static void count_write(struct track_subject subject, uint64_t distance,
 
 void verdict_log_write(struct track_subject subject, uint64_t distance)
 {
-    count_write(subject, distance, &(struct track_example){0});
+    count_write(subject, 0, distance, &(struct track_example){0});
 }
 
 static void log_write(const struct inspection *inspection, const struct subject *subject,
@@ -41,7 +41,7 @@ static void log_write(const struct inspection *inspection, const struct subject 
                                .detail = inspection->kernel,
                                .number = (int32_t)subject->argument[side],
                                .limit = (uint32_t)subject->buffer->margin},
-        subject->gap[side] + subject->reach[side],
+        inspection->call, subject->gap[side] + subject->reach[side],
         &(struct track_example){
             .buffer_size = subject->size[side],
             .argument_name = signature_at(inspection->signature, subject->argument[side]).name});

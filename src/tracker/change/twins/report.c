@@ -92,6 +92,7 @@ struct report *report_new(const struct twin *twin, const struct call *call, uint
     if (report)
         *report = (struct report){.rewriting = rewriting_hold(twin->rewriting),
                                   .is_reusable = !has_blocks,
+                                  .call = log_calls(call->stack),
                                   .stack = call->stack,
                                   .kernel = call->operation.kernel,
                                   .signature = call->operation.signature,

@@ -32,6 +32,7 @@ struct report {
     bool is_reusable; /* it is as empty as a new one */
     bool has_gaps;    /* some accesses are not checked */
 
+    uint64_t call; /* its number among those of the stack */
     log_id stack;
     log_id kernel;
     log_id signature;

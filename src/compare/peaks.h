@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Compares two runs' peaks of device memory, line by line. */
+#ifndef VGCL_COMPARE_PEAKS_H
+#define VGCL_COMPARE_PEAKS_H
+
+#include "model/report.h"
+
+/* Gives the newer report's pools their FIGURE_BEFORE, and the lines that only the older has. */
+void compare_peaks(const struct report *older, struct report *newer);
+
+#endif

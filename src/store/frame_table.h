@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Stacks in a saved run. Each frame is written once, and a stack is a list of their positions. */
+#ifndef VGCL_STORE_FRAME_TABLE_H
+#define VGCL_STORE_FRAME_TABLE_H
+
+#include "model/frame.h"
+#include "util/json.h"
+
+struct frame_table {
+    GHashTable *positions; /* struct frame -> its position, plus 1 */
+    json_t *frames;
+};
+
+/* Adds the stack's new frames to the table. Gives null for NULL. */
+json_t *stack_to_json(struct frame_table *table, const struct stack *stack);
+
+const struct frame *frame_from_json(const json_t *item);
+
+/* `table` has the frames by position. It is NULL for version 1, which spells each frame out. */
+const struct stack *stack_from_json(const GPtrArray *table, const json_t *array);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* A process's device memory in a saved run. */
+#ifndef VGCL_STORE_POOLS_JSON_H
+#define VGCL_STORE_POOLS_JSON_H
+
+#include "model/device_memory.h"
+#include "store/frame_table.h"
+
+json_t *pools_to_json(struct frame_table *table, const GPtrArray *pools);
+
+/* Adds to `pools`. The array may be NULL, as it is before version 5. */
+void pools_from_json(const GPtrArray *table, const json_t *array, GPtrArray *pools);
+
+#endif

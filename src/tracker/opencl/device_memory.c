@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+/* The calls that take device memory, use it, or fail for want of it. */
+#include "tracker/opencl/driver.h"
+#include "tracker/opencl/pools.h"
+#include "tracker/opencl/stage.h"
+#include "tracker/state/ledger.h"
+#include "tracker/state/objects.h"
+
+static uint64_t product(uint64_t a, uint64_t b)
+{
+    uint64_t result;
+
+    return __builtin_mul_overflow(a, b ? b : 1, &result) ? UINT64_MAX : result;
+}
+
+static uint64_t size_of_pixel(const cl_image_format *format)
+{
+    static const uint8_t channel_sizes[] = {
+        [CL_SNORM_INT16 - CL_SNORM_INT8] = 2,    [CL_UNORM_INT16 - CL_SNORM_INT8] = 2,
+        [CL_SIGNED_INT16 - CL_SNORM_INT8] = 2,   [CL_SIGNED_INT32 - CL_SNORM_INT8] = 4,
+        [CL_UNSIGNED_INT16 - CL_SNORM_INT8] = 2, [CL_UNSIGNED_INT32 - CL_SNORM_INT8] = 4,
+        [CL_HALF_FLOAT - CL_SNORM_INT8] = 2,     [CL_FLOAT - CL_SNORM_INT8] = 4,
+    };
+    cl_channel_order order = format->image_channel_order;
+    size_t type = format->image_channel_data_type - CL_SNORM_INT8;
+    bool has_one = order == CL_R || order == CL_A || order == CL_INTENSITY ||
+                   order == CL_LUMINANCE || order == CL_DEPTH;
+    bool has_two = order == CL_RG || order == CL_RA;
+
+    return product(has_one   ? 1
+                   : has_two ? 2
+                             : 4,
+                   type < LENGTH(channel_sizes) ? channel_sizes[type] : 1);
+}
+
+/* For a call that has failed, where the driver has no object to tell the size of. */
+static uint64_t size_asked_for(const struct call *call)
+{
+    const cl_image_format *format = as_pointer(call_argument(call, ROLE_IMAGE_FORMAT));
+    const cl_image_desc *shape = as_pointer(call_argument(call, ROLE_IMAGE_SHAPE));
+    const uint64_t *sides = &call->arguments[call_position(call, ROLE_IMAGE_FORMAT) + 1];
+
+    if (call_id(call) == ENTRY_clCreatePipe)
+        return product(call->arguments[2], call->arguments[3]);
+    if (!format)
+        return call_argument(call, ROLE_SIZE);
+    if (!call_has_role(call, ROLE_IMAGE_SHAPE))
+        return product(product(product(size_of_pixel(format), sides[0]), sides[1]),
+                       call_id(call) == ENTRY_clCreateImage3D ? sides[2] : 1);
+    if (!shape)
+        return 0;
+    cl_mem_object_type type = shape->image_type;
+    bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    uint64_t size = product(size_of_pixel(format), shape->image_width);
+    size = product(size, type < CL_MEM_OBJECT_IMAGE1D ? shape->image_height : 1);
+    size = product(size, type == CL_MEM_OBJECT_IMAGE3D ? shape->image_depth : 1);
+    return product(size, is_array ? shape->image_array_size : 1);
+}
+
+/* The memory object whose bytes the new one shares, or 0. */
+static uintptr_t parent_of(const struct call *call)
+{
+    const cl_image_desc *shape = as_pointer(call_argument(call, ROLE_IMAGE_SHAPE));
+
+    if (call_has_role(call, ROLE_PART))
+        return (uintptr_t)call->arguments[0];
+    return shape ? (uintptr_t)shape->buffer : 0;
+}
+
+/* A process may die of such a request before the call returns, and some drivers grant it. */
+static void begin_allocation(struct call *call)
+{
+    uint64_t size = call_argument(call, ROLE_SIZE);
+    log_id id = pool_of_context((uintptr_t)call->arguments[0]);
+    const struct track_pool *pool = id ? log_content(id) : NULL;
+
+    if (pool && size && pool->capacity &&
+        (size > pool->largest ||
+         __atomic_load_n(&pool->bytes, __ATOMIC_RELAXED) + size > pool->capacity))
+        ledger_note_shortage(id, (struct track_shortage){.stack = call->stack, .requested = size});
+}
+
+static void commit_allocation(struct call *call)
+{
+    struct handle handle = {call->entry->result.type, (uintptr_t)call->result};
+    uintptr_t context = (uintptr_t)call->arguments[0];
+
+    if (parent_of(call)) {
+        objects_share_memory(handle, (struct handle){TYPE_MEM, parent_of(call)});
+        return;
+    }
+    log_id pool = pool_of_context(context);
+    objects_charge(handle, ledger_holding(pool ? pool : pool_learn(&call->binding->loader, context),
+                                          call->stack, handle.type));
+}
+
+/* clSVMAlloc() gives no status, and also fails where the device has no such memory. */
+static bool lacked_memory(const struct call *call)
+{
+    if (!call_has_role(call, ROLE_STATUS_OUT))
+        return pool_has_shared_memory(&call->binding->loader, (uintptr_t)call->arguments[0],
+                                      call_argument(call, ROLE_MEMORY_FLAGS));
+    return call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+           call->status == CL_OUT_OF_RESOURCES || call->status == CL_OUT_OF_HOST_MEMORY ||
+           call->status == CL_INVALID_BUFFER_SIZE || call->status == CL_INVALID_PIPE_SIZE ||
+           call->status == CL_INVALID_IMAGE_SIZE;
+}
+
+static void abort_allocation(struct call *call)
+{
+    log_id pool = pool_of_context((uintptr_t)call->arguments[0]);
+    uint64_t size = pool && lacked_memory(call) && !parent_of(call) ? size_asked_for(call) : 0;
+
+    /* That status is also for a side of 0, or one that is too long. */
+    if (size && (call->status != CL_INVALID_IMAGE_SIZE ||
+                 size > ((const struct track_pool *)log_content(pool))->largest))
+        ledger_note_shortage(pool, (struct track_shortage){size, call->stack, call->status, true});
+}
+
+/* Memory that another API made, or that the program imports, is not counted. */
+static bool allocates(enum entry_id id)
+{
+    const struct entry_point *entry = &entry_points[id];
+
+    return is_shared_memory(entry->result.type) || id == ENTRY_clCreatePipe ||
+           (entry->result.type == TYPE_MEM && (entry->roles & ROLE_BIT(ROLE_MEMORY_FLAGS)));
+}
+
+const struct stage allocations_stage = {.roles = ROLE_BIT(ROLE_NEW),
+                                        .wants = allocates,
+                                        .begin = begin_allocation,
+                                        .commit = commit_allocation,
+                                        .abort = abort_allocation};
+
+/* ---- Commands. The stage of kernels comes later, and adds a launch's arguments. */
+
+static void begin_command(struct call *call)
+{
+    ledger_demand =
+        (struct demand){.is_recorded = call->entry->parameters[0].type == TYPE_COMMAND_BUFFER};
+    for (unsigned i = 1; i < call->entry->count; i++) {
+        if (call->entry->parameters[i].type != TYPE_MEM)
+            continue;
+        bool is_list = call->entry->parameters[i].role == ROLE_HANDLES;
+        for (size_t at = 0, count = is_list ? call_list_length(call, i) : 1; at < count; at++)
+            objects_use_memory(is_list ? call_element(call, i, at) : (uintptr_t)call->arguments[i]);
+    }
+}
+
+/*
+ * A driver may allocate a buffer only at its first use. NVIDIA's also says CL_OUT_OF_RESOURCES
+ * after a kernel's wild access, so that status counts only when the device is nearly full.
+ */
+static void abort_command(struct call *call)
+{
+    const struct track_pool *pool = ledger_demand.pool ? log_content(ledger_demand.pool) : NULL;
+    bool is_vague = call->status == CL_OUT_OF_RESOURCES || call->status == CL_OUT_OF_HOST_MEMORY;
+
+    if (pool && (call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                 (is_vague && pool->bytes > pool->capacity - pool->capacity / 8)))
+        ledger_note_shortage(
+            ledger_demand.pool,
+            (struct track_shortage){ledger_demand.bytes, call->stack, call->status, true});
+}
+
+static bool is_command(enum entry_id id)
+{
+    return entry_is_command(id) || entry_points[id].parameters[0].type == TYPE_COMMAND_BUFFER;
+}
+
+const struct stage demands_stage = {
+    .roles = ALL_ROLES, .wants = is_command, .begin = begin_command, .abort = abort_command};

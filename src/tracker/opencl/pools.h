@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Which pool of device memory a context draws on. Contexts with the same devices share one. */
+#ifndef VGCL_TRACKER_OPENCL_POOLS_H
+#define VGCL_TRACKER_OPENCL_POOLS_H
+
+#include "tracker/ledger_format.h"
+#include "tracker/log/log.h"
+#include "tracker/opencl/binding.h"
+
+/* Asks the driver about a valid context. Returns its TRACK_POOL entry, or 0 if the log is full. */
+log_id pool_learn(const struct loader *loader, uintptr_t context);
+
+/* What was last learnt for this handle, which need not be valid; or 0. */
+log_id pool_of_context(uintptr_t context);
+
+/* Whether the context is alive, and has the kind of SVM that these flags ask for. */
+bool pool_has_shared_memory(const struct loader *loader, uintptr_t context, uint64_t flags);
+
+#endif

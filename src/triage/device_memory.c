@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+/* Sums device memory by the line that a user would change, and holds the peaks to the budget. */
+#include "triage/judgement.h"
+
+#include "triage/helpers.h"
+#include "util/array.h"
+#include "util/keyed.h"
+#include "util/text.h"
+
+#define MOST_SHOWN_LINES 3
+
+/* One process's use of a device. */
+struct use {
+    const struct process *process;
+    const struct pool *pool;
+};
+
+struct placer {
+    const struct triage *triage;
+    const struct policy *policy;
+    struct helpers *helpers;
+};
+
+static const struct frame *find_site(const struct placer *placer, const struct stack *stack)
+{
+    const struct judgement caller = {.policy = placer->policy,
+                                     .bindings = placer->triage->bindings};
+
+    return helpers_find_requester(placer->helpers, &caller, stack);
+}
+
+static void sum_by_line(const struct placer *placer, const struct pool *pool, struct pool *sum)
+{
+    g_autoptr(GHashTable) lines = keyed_new(NULL);
+
+    FOR_EACH(const struct holding, holding, pool->holdings)
+        helpers_learn_allocation(placer->helpers, placer->policy->classifier, holding->stack,
+                                 holding->releases);
+    if (pool->shortage.api) {
+        helpers_learn_allocation(placer->helpers, placer->policy->classifier, pool->shortage.stack,
+                                 NULL);
+        sum->shortage.site = find_site(placer, pool->shortage.stack);
+    }
+    FOR_EACH(const struct holding, holding, pool->holdings) {
+        const struct frame *site = find_site(placer, holding->stack);
+        struct holding *line = keyed_get(lines, frame_exact_place(site));
+        if (!line)
+            keyed_put(lines, frame_exact_place(site), line = pool_add_holding(sum));
+        /* The largest stack stands for the line. */
+        if (!line->api || holding->figures[FIGURE_PEAK].bytes > line->figures[FIGURE_PEAK].bytes) {
+            line->stack = holding->stack;
+            line->api = holding->api;
+        }
+        line->site = site;
+        holding_add(line, holding);
+    }
+}
+
+static void add_finding(const struct placer *placer, const struct use *use, const struct pool *pool)
+{
+    g_autoptr(GPtrArray) lines = pool_rank(pool, FIGURE_PEAK);
+    struct judgement judgement = {.policy = placer->policy, .finding = finding_new()};
+    struct finding *finding = judgement.finding;
+    uint64_t budget = placer->policy->device_budget;
+    bool look_alike = strcmp(text_size(pool->peak).text, text_size(budget).text) == 0;
+
+    finding_set_kind(finding, KIND_DEVICE_MEMORY_BUDGET);
+    finding->verdict = VERDICT_USER;
+    finding->identity.fault_class = "budget";
+    finding->tally = (struct tally){.count = 1, .bytes = pool->peak};
+    finding->summary =
+        intern_printf("device memory peaked at %s, over the budget of %s%s%s",
+                      text_size(pool->peak).text, text_size(budget).text, look_alike ? " by " : "",
+                      look_alike ? text_size(pool->peak - budget).text : "");
+    finding->reason = intern_printf("This line held most at the peak on %s.", pool->name);
+    finding->advice = "release memory sooner or allocate less, or raise --max-device-memory";
+    g_ptr_array_add(finding->evidence.trackings, (void *)use->process->tracking);
+    for (guint i = 0; i < MIN(lines->len, MOST_SHOWN_LINES); i++) {
+        const struct holding *line = lines->pdata[i];
+        struct short_text size = text_size(line->figures[FIGURE_PEAK].bytes);
+        if (i) {
+            show_related(&judgement, RELATION_CREATION,
+                         intern_printf("another %s came from %s", size.text, line->api),
+                         line->stack);
+            continue;
+        }
+        finding->site = line->site;
+        finding->api = line->api;
+        finding->summary = intern_printf("%s; %s came from here", finding->summary, size.text);
+        show_stack(&judgement, line->stack);
+    }
+    g_ptr_array_add(placer->triage->report->findings, finding);
+}
+
+static bool is_over_budget(const struct triage *triage, const struct use *use)
+{
+    uint64_t budget = policy_for(triage, use->process->run)->device_budget;
+
+    return budget && use->pool->peak > budget;
+}
+
+static void add_use(const struct triage *triage, const struct use *use, bool is_judged)
+{
+    struct placer placer = {triage, policy_for(triage, use->process->run), helpers_new()};
+    struct pool *sum = pools_add(triage->report->pools, use->pool);
+
+    sum->command = use->process->command;
+    sum_by_line(&placer, use->pool, sum);
+    if (is_judged)
+        add_finding(&placer, use, sum);
+    helpers_free(placer.helpers);
+}
+
+static int by_peak(gconstpointer left, gconstpointer right)
+{
+    return COMPARE(((const struct use *)right)->pool->peak, ((const struct use *)left)->pool->peak);
+}
+
+/* Returns whether no earlier use of the device has been claimed in this set. */
+static bool claim(GPtrArray *claimed, const struct pool *pool)
+{
+    if (pools_find(claimed, pool))
+        return false;
+    g_ptr_array_add(claimed, (void *)pool);
+    return true;
+}
+
+/* For each device: the process with the highest peak, and the highest of those that had trouble. */
+void summarise_device_memory(const struct triage *triage)
+{
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(struct use));
+    g_autoptr(GPtrArray) highest = g_ptr_array_new();
+    g_autoptr(GPtrArray) refused = g_ptr_array_new();
+    g_autoptr(GPtrArray) over_budget = g_ptr_array_new();
+
+    FOR_EACH(const struct process, process, triage->log->processes)
+        for (guint i = 0; process->tracking && i < process->tracking->pools->len; i++)
+            g_array_append_vals(uses, &(struct use){process, process->tracking->pools->pdata[i]},
+                                1);
+    g_array_sort(uses, by_peak);
+    for (guint i = 0; i < uses->len; i++) {
+        const struct use *use = &g_array_index(uses, struct use, i);
+        bool is_highest = claim(highest, use->pool);
+        bool is_refused = use->pool->shortage.is_refused && claim(refused, use->pool);
+        bool is_judged = is_over_budget(triage, use) && claim(over_budget, use->pool);
+        if (is_highest || is_refused || is_judged)
+            add_use(triage, use, is_judged);
+    }
+}
+
+void check_budget_coverage(const struct triage *triage)
+{
+    struct report *report = triage->report;
+
+    FOR_EACH(const struct process, process, triage->log->processes) {
+        if (!policy_for(triage, process->run)->device_budget)
+            continue;
+        report->has_device_budget = true;
+        if (!process->uses_opencl || (process->tracking && process->tracking->counts_memory))
+            continue;
+        array_add_once(report->warnings,
+                       intern("--max-device-memory was not checked, as device memory was not "
+                              "counted; 'vgcl run' counts it, unless --no-track is given"));
+        report->complete = false;
+    }
+}
