@@ -103,6 +103,20 @@ def test_what_would_order_the_two(launcher):
     assert len(result.findings) == 4
 
 
+def test_a_structure_that_goes_out_of_sight_is_no_pass(launcher):
+    source = """typedef struct { char a; int b; } S; int get(S s) { return s.b; }
+    kernel void k(global S *s, global int *out, int whole) { s->a = 1; if (whole) s->b = 2; *out = get(*s); }"""
+    assert checked(launcher(source, "k 1 1 f8 b4 i1")).clean
+    result = checked(launcher(source, "k 1 1 f8 b4 i0"))
+    assert result.status == 3 and "line 2 passes on a structure" in missed(result, "unwritten")[0]
+
+
+def test_a_later_race_does_not_explain_an_unwritten_read(launcher):
+    source = """kernel void sum(global int *a, global int *b) { b[get_global_id(0)] = a[0]; }
+    kernel void racy(global int *a) { a[0] = get_global_id(0); }"""
+    assert len(checked(launcher(source, "sum 2 2 f8 b8 , racy 2 2 f8")).findings) == 2
+
+
 def test_waivers(case):
     assert [entry["rule"][:24] for entry in checked(case("volatiles", 0)).json["ignored"]] == ["the comment at races.cl:"]
     line = min(FAULTS["tiles"][1])

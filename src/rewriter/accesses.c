@@ -259,10 +259,10 @@ static const char *checked_copy(struct scope *scope, struct node *node, struct n
     struct access reading = begin_access(scope, source, &from, REWRITE_READS);
     struct access writing = begin_access(scope, target, &to, REWRITE_WRITES);
 
-    return format(OPEN "%s%sif (%s & %s) { %s*%s = *%s; } %s" CLOSE, reading.declaration,
+    return format(OPEN "%s%sif (%s & %s) { %s%s*%s = *%s; } %s" CLOSE, reading.declaration,
                   writing.declaration, reading.condition, writing.condition,
-                  shadow_of_copy(scope, &writing, &reading), writing.pointer, reading.pointer,
-                  set_member(node));
+                  shadow_of_copy(scope, &writing, &reading), copy_origin(scope, target, source),
+                  writing.pointer, reading.pointer, set_member(scope, node));
 }
 
 struct value emit_store(struct scope *scope, struct node *node)

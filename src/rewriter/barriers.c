@@ -46,6 +46,43 @@ static bool is_ordering_atomic(const struct node *call)
            g_regex_match_simple("^atomic_(load|exchange|compare|fetch|flag_test)", name, 0, 0);
 }
 
+/* ---- A guess is the value that an atomic exchange compares, so a stale one does no harm. */
+
+static bool keeps_bits(const struct node *node)
+{
+    return node->form == FORM_TRANSPARENT || node->form == FORM_CAST ||
+           node->form == FORM_ADDRESS ||
+           (node->form == FORM_CALL && g_str_has_prefix(node_name(node), "as_"));
+}
+
+/* Returns whether the expression is a private variable that was not yet known to hold a guess. */
+static bool add_guess(struct function *function, struct node *value)
+{
+    while (keeps_bits(value) || value->form == FORM_DOT)
+        value = last_child(value);
+    if (value->form == FORM_DEREFERENCE && stripped(child(value, 0))->form == FORM_CAST)
+        return add_guess(function, child(value, 0));
+    if (!value->declaration || g_ptr_array_find(function->guesses, value->declaration, NULL))
+        return false;
+    g_ptr_array_add(function->guesses, value->declaration);
+    return true;
+}
+
+bool is_guess(const struct function *function, const struct node *value)
+{
+    while (keeps_bits(value->parent))
+        value = value->parent;
+    struct node *user = value->parent;
+
+    if (user->form == FORM_CALL)
+        return strstr(node_name(user), "cmpxchg") && value == child(user, 2);
+    return g_ptr_array_find(function->guesses,
+                            user->form == FORM_ASSIGNMENT ? root_variable(child(user, 0)) : user,
+                            NULL);
+}
+
+/* ---- The survey */
+
 static void survey_built_in(const struct scope *scope, const struct node *call)
 {
     struct function *function = scope->function;
@@ -54,7 +91,7 @@ static void survey_built_in(const struct scope *scope, const struct node *call)
     scope->program->has_copies |= g_str_has_prefix(name, "async_work_group_");
     function->has_sub_group_barriers |= is_sub_group_barrier(call);
     scope->program->has_sub_group_barriers |= function->has_sub_group_barriers;
-    function->has_votes |= g_str_has_prefix(name, "async_work_group_");
+    function->has_votes |= is_named(call, "wait_group_events");
     function->has_fence |= g_str_has_suffix(name, "mem_fence") || strstr(name, "work_item_fence");
     if (!g_str_has_prefix(name, "atom") || !child(call, 1) ||
         child(call, 1)->shape != SHAPE_POINTER)
@@ -64,9 +101,19 @@ static void survey_built_in(const struct scope *scope, const struct node *call)
         function->has_signal = true;
         function->has_fence |= is_ordering_atomic(call);
     }
-    if ((strstr(name, "cmpxchg") || strstr(name, "compare_exchange")) &&
-        root_variable(child(call, 1)))
-        array_add_once(function->exchanged, root_variable(child(call, 1)));
+    if ((strstr(name, "cmpxchg") || strstr(name, "compare_exchange")) && child(call, 2))
+        add_guess(function, child(call, 2));
+}
+
+/* Returns whether a variable has turned out to be copied to a guess. */
+static bool trace_guesses(struct function *function, struct node *node)
+{
+    struct node *source = node->form == FORM_ASSIGNMENT ? child(node, 1) : node->initialiser;
+    bool has_found = source && is_guess(function, source) && add_guess(function, source);
+
+    FOR_EACH(struct node, each, node->children)
+        has_found |= trace_guesses(function, each);
+    return has_found;
 }
 
 static void survey(const struct scope *scope, struct node *node)
@@ -91,7 +138,11 @@ static void survey(const struct scope *scope, struct node *node)
 
 void survey_function(const struct scope *scope)
 {
-    survey(scope, last_child(scope->function->definition));
+    struct node *body = last_child(scope->function->definition);
+
+    survey(scope, body);
+    while (scope->function->guesses->len && trace_guesses(scope->function, body))
+        continue;
 }
 
 const struct node *first_barrier(const struct function *function, const struct node *node)

@@ -22,7 +22,10 @@ bool is_group_call(const struct node *node);
 /* Notes the barriers, atomics and fences of the scope's function. Its callees come first. */
 void survey_function(const struct scope *scope);
 
-/* After that: the function's first barrier within the node, or NULL. */
+/* After that: whether the value goes on to be what an atomic exchange compares. */
+bool is_guess(const struct function *function, const struct node *value);
+
+/* Likewise: the function's first barrier within the node, or NULL. */
 const struct node *first_barrier(const struct function *function, const struct node *node);
 
 static inline bool has_barrier(const struct function *function, const struct node *node)

@@ -2,6 +2,7 @@
 /* Calls of the functions of OpenCL C that take pointers. One that would be out of range is skipped.
  */
 #include "rewriter/barriers.h"
+#include "rewriter/events.h"
 #include "rewriter/shadows.h"
 
 #include <stdlib.h>
@@ -147,12 +148,15 @@ static void check_copy(struct call *call, G_GNUC_UNUSED unsigned uses)
             touch_of(call, i, format("%s + %s * %s", call->arguments[i].text, index, stride),
                      use | REWRITE_ASYNCHRONOUS);
     }
-    call->before = format(
-        "VGCL_COMPARE_COPIES(%s, %s, %s, %u) size_t %s = %s && (%s & %s) ? %s : 0; "
-        "VGCL_FOR_SHARE(%s, %s) { %s} VGCL_END_SHARE ",
-        call->arguments[0].text, call->arguments[1].text, count,
-        site_at(call->scope, call->node, (struct rewrite_site){0}), allowed, count, sides[0],
-        sides[1], count, index, allowed, shadow_async_copy(call->scope, touches[0], touches[1]));
+    /* POCL miscompiles the kernel if it can tell that the count is 0 or a constant. */
+    call->before =
+        format("VGCL_NOTE_COPY(%s, %s, %s, %u) volatile size_t %s = %s && (%s & %s) ? %s : 0; "
+               "VGCL_FOR_SHARE(%s, %s) { %s} ",
+               call->arguments[0].text, call->arguments[1].text, count,
+               site_at(call->scope, call->node, (struct rewrite_site){0}), allowed, count, sides[0],
+               sides[1], count, index, allowed,
+               shadow_async_copy(call->scope, touches[0], touches[1],
+                                 channel_of_copy(call->scope->function, call->node)));
     call->arguments[2].text = allowed;
 }
 
@@ -161,7 +165,9 @@ static void check_events(struct call *call, unsigned uses)
 {
     const char *count = call->arguments[0].text;
 
-    call->condition = format("(({ VGCL_PASS_WAIT }), !%s || %s)", count,
+    call->condition = format("(({ VGCL_PASS_WAIT(%u, %u) }), !%s || %s)",
+                             channels_of_wait(call->scope->function, call->node),
+                             site_at(call->scope, call->node, (struct rewrite_site){0}), count,
                              check_elements(call, 1, "0", count, 0, uses));
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rewriter/control.h"
 
+#include "rewriter/barriers.h"
+
 #include <string.h>
 
 /* libclang leaves out the missing parts of a for loop. The condition lies between its semicolons.
@@ -130,13 +132,42 @@ bool is_uniform(const struct node *node)
     return !node_contains(node, varies);
 }
 
-/* Returns whether it has found a variable to vary that was not known to. */
-static bool spread_varying(const struct unit *unit, struct node *node, bool is_divergent)
+/* The stretches without a barrier that only some work-items jump over. */
+struct skips {
+    const struct function *function;
+    GHashTable *jumps; /* a set */
+};
+
+static bool may_be_skipped(const struct skips *skips, const struct node *node)
+{
+    GHashTableIter iterator;
+    void *jump;
+
+    g_hash_table_iter_init(&iterator, skips->jumps);
+    while (g_hash_table_iter_next(&iterator, &jump, NULL))
+        if (jump_span(jump).begin <= node->begin && node->begin < jump_span(jump).end)
+            return true;
+    return false;
+}
+
+/* A jump over a barrier is checked itself, and a work-item that returns no longer counts. */
+static bool is_skip(const struct function *function, const struct node *node)
+{
+    if (!is_jump(node) || node->kind == CXCursor_ReturnStmt)
+        return false;
+    struct span span = jump_span(node);
+
+    return !has_barrier(function, &(struct node){.begin = span.begin, .end = span.end});
+}
+
+/* Returns whether it has found a variable to vary, or a skip, that was not known. */
+static bool spread_varying(const struct skips *skips, struct node *node, bool is_divergent)
 {
     bool is_store = node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;
     struct node *variable = node->initialiser ? node : NULL;
-    struct choice choice = choice_of(unit, node);
-    bool has_found = false;
+    struct choice choice = choice_of(skips->function->unit, node);
+    bool has_found =
+        is_divergent && is_skip(skips->function, node) && g_hash_table_add(skips->jumps, node);
 
     if (is_store) {
         struct node *place = whole_vector(child(node, 0));
@@ -144,20 +175,23 @@ static bool spread_varying(const struct unit *unit, struct node *node, bool is_d
             place = stripped(child(place, 0));
         variable = place->declaration;
     }
-    if (variable && !variable->is_varying && ((is_store && is_divergent) || !is_uniform(node)))
+    if (variable && !variable->is_varying &&
+        ((is_store && (is_divergent || may_be_skipped(skips, node))) || !is_uniform(node)))
         has_found = variable->is_varying = true;
     is_divergent |= choice.condition && !is_uniform(choice.condition);
     FOR_EACH(struct node, each, node->children)
-        has_found |= spread_varying(unit, each, is_divergent);
+        has_found |= spread_varying(skips, each, is_divergent);
     return has_found;
 }
 
 void find_varying(const struct function *function)
 {
     g_autoptr(GPtrArray) parameters = parameters_of(function->definition);
+    g_autoptr(GHashTable) jumps = g_hash_table_new(NULL, NULL);
 
     FOR_EACH(struct node, parameter, parameters)
         parameter->is_varying = !function->is_kernel || function->is_called;
-    while (spread_varying(function->unit, last_child(function->definition), false))
+    while (
+        spread_varying(&(struct skips){function, jumps}, last_child(function->definition), false))
         continue;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Reading a whole structure is no fault while any of it is written. If it goes to a private
- * variable, the fault is a later read of a member that was not.
+ * variable, the fault is a later read of a member that was not. Where it goes any further with
+ * such a member, the check says that it has lost track.
  */
 #include "rewriter/shadows.h"
 
@@ -38,6 +39,18 @@ static void mark_receivers(struct node *node)
         mark_receivers(each);
 }
 
+/* A member that is an array is used through a pointer. */
+static void unmark_indexed(struct node *node)
+{
+    struct node *variable =
+        node->form == FORM_DOT && node->shape == SHAPE_ARRAY ? root_variable(node) : NULL;
+
+    if (variable)
+        variable->has_origin = false;
+    FOR_EACH(struct node, each, node->children)
+        unmark_indexed(each);
+}
+
 static void declare_marked(const struct scope *scope, const struct node *node)
 {
     if (origin_variable(node))
@@ -49,16 +62,75 @@ static void declare_marked(const struct scope *scope, const struct node *node)
 void declare_origins(struct scope *scope, struct node *body)
 {
     mark_receivers(body);
+    unmark_indexed(body);
     declare_marked(scope, body);
 }
 
-const char *keep_origin(const struct node *source, const char *at)
-{
-    const char *name = source->shape == SHAPE_RECORD ? origin_variable(receiver_of(source)) : NULL;
+struct member_walk {
+    long long whole; /* the size of the structure that has an origin */
+    long long offset;
+    uint64_t runs;
+};
 
-    return name ? format("VGCL_KEEP_ORIGIN(%s, %s, %lld) ", name, at,
-                         clang_Type_getSizeOf(source->type))
-                : "";
+static void add_runs(struct member_walk *walk, CXType type);
+
+static enum CXVisitorResult add_field(CXCursor field, void *data)
+{
+    struct member_walk *walk = data;
+    long long start = walk->offset;
+
+    walk->offset += MAX(clang_Cursor_getOffsetOfField(field), 0) / 8;
+    add_runs(walk, clang_getCursorType(field));
+    walk->offset = start;
+    return CXVisit_Continue;
+}
+
+/* Adds the bits of a vgcl_origin that stand for more than padding. A union may be filled in part.
+ */
+static void add_runs(struct member_walk *walk, CXType type)
+{
+    long long run = (walk->whole + 63) / 64;
+    long long start = walk->offset;
+
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_Record) {
+        if (clang_getTypeDeclaration(type).kind != CXCursor_UnionDecl)
+            clang_Type_visitFields(type, add_field, walk);
+    } else if (type.kind == CXType_ConstantArray) {
+        long long step = clang_Type_getSizeOf(clang_getElementType(type));
+        for (long long i = 0; step > 0 && i < clang_getNumElements(type); i += MAX(run / step, 1)) {
+            walk->offset = start + i * step;
+            add_runs(walk, clang_getElementType(type));
+        }
+        walk->offset = start;
+    } else {
+        for (long long at = start / run; at * run < start + used_size(type) && at < 64; at++)
+            walk->runs |= UINT64_C(1) << at;
+    }
+}
+
+/* For a structure that is the part of an origin at this offset, and goes where none follows it. */
+static const char *lose_origin(struct scope *scope, const struct node *node, const char *origin,
+                               struct member_walk walk)
+{
+    if (walk.whole > 0)
+        add_runs(&walk, node->type);
+    return format("VGCL_LOSE_ORIGIN(%s, %#" G_GINT64_MODIFIER "xUL, %u) ", origin, walk.runs,
+                  site_at(scope, node, (struct rewrite_site){0}));
+}
+
+const char *keep_origin(struct scope *scope, const struct node *source, const char *at)
+{
+    if (source->shape != SHAPE_RECORD)
+        return "";
+    const char *kept = origin_variable(receiver_of(source));
+    const char *name = kept ? kept : new_name(scope);
+    long long size = clang_Type_getSizeOf(source->type);
+    const char *text = format("VGCL_KEEP_ORIGIN(%s, %s, %lld) ", name, at, size);
+
+    return kept ? text
+                : format("VGCL_ORIGIN(%s) %s%s", name, text,
+                         lose_origin(scope, source, name, (struct member_walk){.whole = size}));
 }
 
 /* The variable that has an origin and the place as a member, or NULL. */
@@ -78,8 +150,11 @@ static const char *use_member(struct scope *scope, struct node *place)
     long long offset = 0;
     const struct node *variable = find_member(place, &offset);
 
-    if (!variable || place->shape == SHAPE_RECORD || place->shape == SHAPE_ARRAY)
+    if (!variable || place->shape == SHAPE_ARRAY)
         return NULL;
+    if (place->shape == SHAPE_RECORD)
+        return lose_origin(scope, place, origin_variable(variable),
+                           (struct member_walk){clang_Type_getSizeOf(variable->type), offset, 0});
     g_autoptr(GString) text = g_string_new(NULL);
     struct lanes lanes = lanes_of(scope, place);
     long long whole = clang_Type_getSizeOf(variable->type);
@@ -95,6 +170,35 @@ static const char *use_member(struct scope *scope, struct node *place)
     return format("%s", text->str);
 }
 
+/* The variable with an origin that a statement assigns to the target as a whole, or NULL. */
+static const struct node *find_carried(const struct node *target)
+{
+    while (target->parent->form == FORM_TRANSPARENT)
+        target = target->parent;
+    const struct node *store = target->parent;
+    const struct node *variable = store->form == FORM_ASSIGNMENT && node_is_whole_statement(store)
+                                      ? stripped(child(store, 1))->declaration
+                                      : NULL;
+    return origin_variable(variable) ? variable : NULL;
+}
+
+const char *carry_origin(const struct node *target, const char *at)
+{
+    const struct node *variable = find_carried(target);
+
+    return variable ? format("VGCL_CARRY_ORIGIN(%s, %s, %lld) ", at, origin_variable(variable),
+                             clang_Type_getSizeOf(variable->type))
+                    : "";
+}
+
+const char *copy_origin(struct scope *scope, struct node *target, struct node *source)
+{
+    const char *use =
+        is_shadowed(target) && find_carried(target) ? NULL : use_member(scope, source);
+
+    return use ? use : "";
+}
+
 const char *with_member_read(struct scope *scope, struct node *place, const char *text)
 {
     const char *use = use_member(scope, place);
@@ -102,7 +206,7 @@ const char *with_member_read(struct scope *scope, struct node *place, const char
     return use ? format(OPEN "%s%s" CLOSE, use, text) : text;
 }
 
-const char *set_member(struct node *store)
+const char *set_member(const struct scope *scope, struct node *store)
 {
     struct node *place = whole_vector(child(store, 0));
     long long offset = 0;
@@ -112,13 +216,20 @@ const char *set_member(struct node *store)
     if (!variable || size <= 0 ||
         (place->declaration && is_copied_structure(stripped(child(store, 1)))))
         return "";
-    return format("VGCL_SET_MEMBER(%s, %lld, %lld, %lld) ", origin_variable(variable), offset, size,
-                  clang_Type_getSizeOf(variable->type));
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct lanes lanes = lanes_of(scope, place);
+
+    size = lanes.count ? clang_Type_getSizeOf(clang_getElementType(place->type)) : size;
+    for (unsigned i = 0; i < MAX(lanes.count, 1); i++)
+        g_string_append_printf(text, "VGCL_SET_MEMBER(%s, %lld, %lld, %lld) ",
+                               origin_variable(variable), offset + lanes.index[i] * size, size,
+                               clang_Type_getSizeOf(variable->type));
+    return format("%s", text->str);
 }
 
 const char *with_member_store(struct scope *scope, struct node *store, const char *text)
 {
-    const char *set = set_member(store);
+    const char *set = set_member(scope, store);
 
     if (!*set)
         return text;

@@ -334,7 +334,8 @@ static struct value emit_expression(struct scope *scope, struct node *node)
     }
     switch (node->form) {
     case FORM_NAME:
-        if (node->declaration && !node->declaration->is_automatic && is_shadowed(node))
+        if (node->declaration &&
+            (node->declaration->is_automatic ? node->declaration->has_origin : is_shadowed(node)))
             return emit_read(scope, node);
         return node->declaration ? recall(scope, node, emit_name(scope, node))
                                  : emit_name(scope, node);

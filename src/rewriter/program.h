@@ -30,8 +30,8 @@ struct function {
     bool synchronises; /* it has a call that all of a group's work-items must reach */
 
     /* For the unwritten and race checks. */
-    GPtrArray *barriers;  /* its calls that a whole work-group must reach, in order */
-    GPtrArray *exchanged; /* the variables through which it compares and exchanges */
+    GPtrArray *barriers; /* its calls that a whole work-group must reach, in order */
+    GPtrArray *guesses;  /* the variables whose values its atomic exchanges compare */
     bool has_sure_barrier;
     bool may_lack_some; /* only some of a group's work-items may call it */
     bool has_votes;     /* or anything else that needs a slot's header */

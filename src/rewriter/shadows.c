@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rewriter/shadows.h"
 
+#include "rewriter/barriers.h"
+
 #include <string.h>
 
 static bool is_shadowed_space(unsigned space)
@@ -106,6 +108,7 @@ struct located {
     struct lanes lanes;
     long long lane_size;
     const char *size; /* of each lane, or else of the whole */
+    bool is_waived;
 };
 
 static unsigned grain_of(struct touch touch, long long size)
@@ -129,7 +132,9 @@ static struct located locate(struct scope *scope, struct touch touch, GString *t
                                       .uses = touch.uses}),
         touch.node->form == FORM_CALL ? (struct lanes){0} : lanes_of(scope, touch.node),
         0,
-        NULL};
+        NULL,
+        strstr(unit_quote(scope->unit, unit_line_at(scope->unit, touch.node->begin)),
+               REWRITE_RACE_COMMENT)};
 
     located.lane_size = located.lanes.count ? clang_Type_getSizeOf(clang_getElementType(touch.type))
                                             : used_size(touch.type);
@@ -175,7 +180,9 @@ static void add_race(const struct located *located, const char *role, const char
 {
     if (role)
         add_call(located, value ? "VGCL_STORE" : "VGCL_TOUCH",
-                 format(", %s, %u", role, located->site), value);
+                 format(", (%s)%s, %u", role, located->is_waived ? " | VGCL_IS_WAIVED" : "",
+                        located->site),
+                 value);
 }
 
 static bool has_variable_index(const struct node *node)
@@ -183,32 +190,31 @@ static bool has_variable_index(const struct node *node)
     return node->form == FORM_SUBSCRIPT && !node_constant(subscript_index(node), &(int64_t){0});
 }
 
-/* Whether it is the first guess of a loop around an atomic exchange, which checks that guess. */
-static bool is_guess(const struct scope *scope, const struct node *place)
+/* A flag is set and tested. An update can be lost, whatever the memory is. */
+static bool is_update(struct touch touch)
 {
-    const struct node *user = place->parent;
-
-    while (user->form == FORM_TRANSPARENT || user->form == FORM_CAST ||
-           (user->form == FORM_CALL && g_str_has_prefix(node_name(user), "as_")))
-        user = user->parent;
-    return (user->kind == CXCursor_VarDecl || user->form == FORM_ASSIGNMENT) &&
-           g_ptr_array_find(scope->function->exchanged, root_variable((struct node *)place), NULL);
+    return (touch.uses & REWRITE_READS) && (touch.uses & REWRITE_WRITES);
 }
 
 static const char *role_of_read(const struct scope *scope, struct touch touch)
 {
     if (clang_getAddressSpace(touch.type) == SPACE_CONSTANT)
         return "VGCL_READ";
-    if (clang_isVolatileQualifiedType(touch.type))
-        return node_contains(touch.node, has_variable_index) ? "VGCL_VOLATILE_READ" : NULL;
-    return is_guess(scope, touch.node) ? "VGCL_ATOMIC_LOAD" : "VGCL_READ";
+    if (!clang_isVolatileQualifiedType(touch.type))
+        return is_guess(scope->function, touch.node) ? "VGCL_ATOMIC_LOAD" : "VGCL_READ";
+    if (is_update(touch))
+        return "VGCL_VOLATILE_READ";
+    return node_contains(touch.node, has_variable_index) ? "VGCL_VOLATILE_READ | VGCL_MAY_BE_FLAG"
+                                                         : NULL;
 }
 
 static const char *role_of_write(struct touch touch)
 {
     if (!clang_isVolatileQualifiedType(touch.type))
         return "VGCL_WRITE";
-    return node_contains(touch.node, has_variable_index) ? "VGCL_VOLATILE_WRITE"
+    if (is_update(touch))
+        return "VGCL_VOLATILE_WRITE";
+    return node_contains(touch.node, has_variable_index) ? "VGCL_VOLATILE_WRITE | VGCL_MAY_BE_FLAG"
                                                          : "VGCL_FLAG_WRITE";
 }
 
@@ -226,7 +232,7 @@ const char *shadow_read(struct scope *scope, struct touch touch)
 
     add_use(&located, touch);
     add_race(&located, role_of_read(scope, touch), NULL);
-    g_string_append(located.text, keep_origin(touch.node, located.at));
+    g_string_append(located.text, keep_origin(scope, touch.node, located.at));
     return finish_text(located.text);
 }
 
@@ -237,6 +243,7 @@ const char *shadow_write(struct scope *scope, struct touch touch, const char *va
         touch.node->form != FORM_CALL && !located.lanes.count && component_around(touch.node);
 
     add_set(&located, touch);
+    g_string_append(located.text, carry_origin(touch.node, located.at));
     add_race(&located, role_of_write(touch), is_any_lane ? NULL : value);
     return finish_text(located.text);
 }
@@ -266,14 +273,15 @@ const char *shadow_atomic(struct scope *scope, struct touch touch, const char *r
     return finish_text(located.text);
 }
 
-const char *shadow_async_copy(struct scope *scope, struct touch to, struct touch from)
+const char *shadow_async_copy(struct scope *scope, struct touch to, struct touch from,
+                              unsigned channel)
 {
     struct located source = locate(scope, from, g_string_new(NULL));
     struct located target = locate(scope, to, source.text);
 
     add_use(&source, from);
     add_set(&target, to);
-    add_race(&source, "VGCL_COPY_FROM", NULL);
-    add_race(&target, "VGCL_COPY_TO", from.pointer);
+    add_race(&source, format("VGCL_COPY_FROM | VGCL_ON_CHANNEL(%u)", channel), NULL);
+    add_race(&target, format("VGCL_COPY_TO | VGCL_ON_CHANNEL(%u)", channel), from.pointer);
     return finish_text(source.text);
 }

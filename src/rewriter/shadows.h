@@ -36,7 +36,8 @@ const char *shadow_copy(struct scope *scope, struct touch to, struct touch from)
 const char *shadow_atomic(struct scope *scope, struct touch touch, const char *role);
 
 /* For one element of an asynchronous copy. */
-const char *shadow_async_copy(struct scope *scope, struct touch to, struct touch from);
+const char *shadow_async_copy(struct scope *scope, struct touch to, struct touch from,
+                              unsigned channel);
 
 /* The components of a vector that the expression around it selects, in order. */
 struct lanes {
@@ -54,11 +55,15 @@ long long used_size(CXType type);
 /* Declares the hidden variables for that. */
 void declare_origins(struct scope *scope, struct node *body);
 
-/* A statement for the read of a structure at the vgcl_place `at`; or "". */
-const char *keep_origin(const struct node *source, const char *at);
+/* Each gives a statement or "": for the read or the write of a structure at the vgcl_place `at`. */
+const char *keep_origin(struct scope *scope, const struct node *source, const char *at);
+const char *carry_origin(const struct node *target, const char *at);
+
+/* Likewise, for an assignment of a private structure. */
+const char *copy_origin(struct scope *scope, struct node *target, struct node *source);
 
 /* A statement to follow a store to such a structure or its member; or "". */
-const char *set_member(struct node *store);
+const char *set_member(const struct scope *scope, struct node *store);
 
 /* Each wraps the text of a read or a store, if that is of such a structure's member. */
 const char *with_member_read(struct scope *scope, struct node *place, const char *text);

@@ -14,6 +14,7 @@
 /* Names an abstract stream socket. */
 #define REWRITE_VARIABLE "VGCL_TRACK_REWRITER"
 #define REWRITE_LONGEST_MESSAGE (UINT64_C(1) << 30)
+#define REWRITE_RACE_COMMENT "vgcl: deliberate race"
 #define REWRITE_PROBE_KERNEL "vgcl_probe"
 #define REWRITE_PROBE_ROOM (256U << 10)
 
@@ -174,12 +175,14 @@ struct rewrite_site {
     X(PROBLEM_FENCED_RACE, 12) /* atomics and fences may order the two */            \
     X(PROBLEM_DIVERGENCE, 13)                                                        \
     X(PROBLEM_UNEQUAL_COPY, 14)                                                      \
-    X(PROBLEM_NO_CELLS, 15) /* these four keep a check from following an access */   \
+    X(PROBLEM_NO_CELLS, 15) /* these five keep a check from following an access */   \
     X(PROBLEM_NO_NUMBER, 16)                                                         \
     X(PROBLEM_NO_EPOCH, 17)                                                          \
     X(PROBLEM_NO_SLOT, 18)                                                           \
+    X(PROBLEM_NO_ORIGIN, 19)                                                         \
     X(PROBLEMS, 32)                                                                  \
     X(MOST_SLOTS, 8192)                                                              \
+    X(CHANNELS, 4) /* see rewriter/events.h */                                       \
     X(LOCAL_ID_BITS, 14)                                                             \
     X(NUMBER_BITS, 27)                                                               \
     X(SHADOW_IS_LOCAL, 4)                                                            \

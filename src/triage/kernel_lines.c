@@ -2,6 +2,7 @@
 /* The faults that rewritten kernels recorded. The lines that one fix would mend are one finding. */
 #include "triage/judgement.h"
 
+#include "tracker/rewrite_format.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
@@ -9,7 +10,6 @@
 #include <string.h>
 
 #define MOST_OTHERS 4
-#define RACE_COMMENT "vgcl: deliberate race"
 
 static uint64_t key_of_line(const struct frame *site, const char *quote)
 {
@@ -106,45 +106,63 @@ GPtrArray *list_kernel_lines(const GPtrArray *judgements)
 
 /* ---- Relating */
 
-/* The rule or the comment that says that the race is meant, or NULL. */
-static const char *find_waiver(const struct judgement *race)
+/* Each names what says that a race on this line of the kernel is meant, or gives NULL. */
+static const char *find_comment(const struct frame *site, const char *quote)
 {
-    const struct diagnostic *diagnostic = race->diagnostic;
-    const struct kernel_access *access = &diagnostic->access;
+    return quote && strstr(quote, REWRITE_RACE_COMMENT)
+               ? intern_printf("the comment at %s:%u", site->file, site->line)
+               : NULL;
+}
+
+static const char *find_rule(const struct judgement *race, const struct frame *site)
+{
     g_autoptr(GPtrArray) globs =
         rules_facts(classifier_rules(race->policy->classifier), FACT_DELIBERATE_RACE);
-    const struct frame *sites[] = {access->site, access->other.site};
-    const char *quotes[] = {access->quote, access->other.quote};
+    g_autofree char *place = g_strdup_printf("%s:%u", race->diagnostic->text, site->line);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(sites); i++) {
-        g_autofree char *place = g_strdup_printf("%s:%u", diagnostic->text, sites[i]->line);
-        if (quotes[i] && strstr(quotes[i], RACE_COMMENT))
-            return intern_printf("the comment at %s:%u", sites[i]->file, sites[i]->line);
-        FOR_EACH(const char, glob, globs)
-            if (g_pattern_match_simple(glob, place))
-                return intern_printf("deliberate-race %s", glob);
-    }
+    FOR_EACH(const char, glob, globs)
+        if (g_pattern_match_simple(glob, place))
+            return intern_printf("deliberate-race %s", glob);
     return NULL;
 }
 
+static const char *find_waiver(const struct triage *triage, const struct judgement *race)
+{
+    const struct kernel_access *access = &race->diagnostic->access;
+    const char *waiver = find_comment(access->site, access->quote);
+
+    if (waiver || (waiver = find_comment(access->other.site, access->other.quote)))
+        return waiver;
+    if ((waiver = find_rule(race, access->site)) || (waiver = find_rule(race, access->other.site)))
+        report_note(triage->report, "a race that a rule waives can hide another on the same bytes; "
+                                    "one that a comment in the kernel waives cannot");
+    return waiver;
+}
+
 /* A read that wins a race which is meant may find nothing written yet. */
-static void waive(const GPtrArray *lines)
+static void waive(const struct triage *triage, const GPtrArray *lines)
 {
     g_autoptr(GHashTable) waivers = keyed_new(NULL);
 
     FOR_EACH(struct judgement, line, lines) {
         const struct diagnostic *own = line->diagnostic;
         uint64_t memory = key_of_memory(own);
-        if (!is_race(own) || !(line->ignore_rule = find_waiver(line)))
+        if (!is_race(own) || !(line->ignore_rule = find_waiver(triage, line)))
             continue;
         keyed_put(waivers, hash_number(memory, key_of_own_line(own)), line->ignore_rule);
-        keyed_put(waivers, hash_number(memory, key_of_line(own->access.other.site, own->access.other.quote)),
+        keyed_put(waivers,
+                  hash_number(memory, key_of_line(own->access.other.site, own->access.other.quote)),
                   line->ignore_rule);
     }
-    FOR_EACH(struct judgement, line, lines)
-        if (line->diagnostic->diagnosis == DIAGNOSIS_UNWRITTEN_READ)
-            line->ignore_rule = keyed_get(
-                waivers, hash_number(key_of_memory(line->diagnostic), key_of_own_line(line->diagnostic)));
+    FOR_EACH(struct judgement, line, lines) {
+        const struct diagnostic *own = line->diagnostic;
+        if (own->diagnosis != DIAGNOSIS_UNWRITTEN_READ)
+            continue;
+        line->ignore_rule = find_comment(own->access.site, own->access.quote);
+        if (!line->ignore_rule)
+            line->ignore_rule =
+                keyed_get(waivers, hash_number(key_of_memory(own), key_of_own_line(own)));
+    }
 }
 
 static unsigned first_line(const struct diagnostic *race)
@@ -198,6 +216,10 @@ static void unite_lines(GHashTable *sets, const GPtrArray *lines)
             is_unwritten ? keyed_get(causes, key_of_memory(own)) : NULL;
         if (line->ignore_rule)
             continue;
+        /* Counters are numbered in the order of their launches. */
+        if (cause && cause->text != own->text && cause->id > own->id &&
+            cause->diagnosis != own->diagnosis)
+            cause = NULL;
         if (!cause && (lacks_barrier(own) || (is_unwritten && !own->created->depth)))
             cause = keyed_get(causes, hash_text(0, own->text));
         if (cause)
@@ -221,7 +243,7 @@ void relate_kernel_lines(const struct triage *triage)
     g_autoptr(GPtrArray) lines = list_kernel_lines(triage->all);
     g_autoptr(GHashTable) sets = keyed_sets_new();
 
-    waive(lines);
+    waive(triage, lines);
     unite_lines(sets, lines);
     FOR_EACH(struct judgement, line, lines) {
         uint64_t key = key_of_own_line(line->diagnostic);

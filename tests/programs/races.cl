@@ -61,10 +61,11 @@ kernel void stores(global int *out, global int *other, int bad)
 
 void add_float(global float *sum, float value)
 {
-    int old;
+    global int *word = (global int *)sum;
+    int seen = as_int(*sum), old;
     do
-        old = as_int(*sum);
-    while (atomic_cmpxchg((global int *)sum, old, as_int(as_float(old) + value)) != old);
+        old = seen;
+    while ((seen = atomic_cmpxchg(word, old, as_int(as_float(old) + value))) != old);
 }
 
 kernel void atomics(global int *out, global int *other, int bad)
@@ -81,6 +82,10 @@ kernel void atomics(global int *out, global int *other, int bad)
     BARRIER_UNLESS(bad == 2);
     other[i] = count; // atomics 2
     add_float((global float *)out + 1, 1);
+    int plain = out[bad == 3 ? 2 : 3]; // atomics 3
+    other[i] += plain;
+    if (i == 15)
+        atomic_cmpxchg(out + 2, 2, 5); // atomics 3
 }
 
 kernel void volatiles(global int *out, volatile global int *flags, int bad)
@@ -96,7 +101,13 @@ kernel void volatiles(global int *out, volatile global int *flags, int bad)
     if (bad == 1)
         flags[1] = 0; // volatiles 1
     atomic_inc(flags + 1); // volatiles 1
-    out[0] = out[0] * 0; // vgcl: deliberate race
+    if (bad == 2)
+        flags[2 + l]++; // volatiles 2
+    int i = get_global_id(0), meant = out[0]; // vgcl: deliberate race
+    if (i == 6 && bad == 3)
+        out[1] = out[0]; // volatiles 3
+    if (i == 7)
+        out[0] = meant * 0; // volatiles 3
 }
 
 kernel void copies(global int *out, global const int *in, int bad)
@@ -111,6 +122,26 @@ kernel void copies(global int *out, global const int *in, int bad)
     BARRIER_UNLESS(bad == 2);
     event = async_work_group_copy(out + first, back, GROUP, 0); // copies 2
     wait_group_events(1, &event);
+}
+
+kernel void pipeline(global int *out, global const int *in, int bad)
+{
+    local int tiles[2][GROUP], small[4];
+    int l = get_local_id(0), sum = 0;
+    event_t event = async_work_group_copy(tiles[0], in, GROUP, 0);
+    event_t one = async_work_group_copy(small, in, 1, 0); // pipeline 1
+    if (bad != 1)
+        wait_group_events(1, &one);
+    for (int turn = 0; turn < 3 + bad; turn++) {
+        wait_group_events(1, &event);
+        if (turn < 2 + bad)
+            event = async_work_group_copy(tiles[~turn & 1], in + GROUP * turn, GROUP, 0);
+        sum += tiles[turn & 1][GROUP - 1 - l] + small[0]; // pipeline 1
+        barrier(LOCAL);
+    }
+    if (bad == 1)
+        wait_group_events(1, &one);
+    out[get_global_id(0)] = sum;
 }
 
 void meet(void)
@@ -179,6 +210,8 @@ kernel void unset(global int *out, global const int *in, int bad)
     out[i] = item.tag + item.at.y + item.at.z;
     out[i] += item.count; // unset 1
     out[i] += first_only; // unset 4
+    items[l] = item;
+    out[i] += bad == 6 ? items[l].at.w : items[l].at.z; // unset 6
     out[i] += items[l].at.x + (bad == 5 ? items[l].at.w : 0); // unset 5
 }
 
@@ -207,6 +240,16 @@ kernel void breaks(global int *out, global const int *in, int bad)
         if (l >= stride + !bad * (stride - 1) * GROUP) // breaks 1
             break;
     }
+}
+
+kernel void counted(global int *out, global const int *in, int bad)
+{
+    int turns = 1;
+    for (;; turns++)
+        if (turns > (bad ? get_local_id(0) & 1 : 1))
+            break;
+    for (int turn = 0; turn < turns; turn++) // counted 1
+        barrier(LOCAL); // counted 1
 }
 
 // test_races.py works out whether each seed has a race.

@@ -202,7 +202,8 @@ static void uploads(void)
     buffers[2] = fresh(SIZE);
     void *region =
         clEnqueueMapBuffer(queue, buffers[2], CL_TRUE, CL_MAP_WRITE, 0, SIZE, 0, NULL, NULL, NULL);
-    memcpy(region, content, SIZE);
+    memset(region, 0, HOLE);
+    memset((char *)region + AFTER_HOLE, 0, SIZE - AFTER_HOLE);
     CHECK(clEnqueueUnmapMemObject(queue, buffers[2], region, 0, NULL, NULL));
     for (int i = 0; i < 3; i++) {
         start_sum(buffers[i], NULL);

@@ -100,12 +100,25 @@ VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint b
     vgcl->faults |= VGCL_LOST;
 }
 
-VGCL_INLINE void vgcl_compare_copies(__private vgcl_work *vgcl, ulong to, ulong from, ulong count,
-                                     uint site)
+/* The group compares its copies' arguments when it next waits. */
+VGCL_INLINE void vgcl_note_copy(__private vgcl_work *vgcl, ulong to, ulong from, ulong count, uint site)
 {
-    uint digest = ((uint)to * 0x9e3779b1U + (uint)from) * 0x85ebca6bU + (uint)count;
-    uint2 values = vgcl_poll(vgcl, digest);
+    vgcl->copy_digest = ((vgcl->copy_digest + (uint)to) * 0x9e3779b1U + (uint)from) * 0x85ebca6bU + (uint)count;
+    vgcl->copy_site = site;
+    vgcl->copies++;
+}
 
+/* `channels` has a bit for each. Of several copies, nothing tells which was unequal. */
+VGCL_INLINE void vgcl_pass_wait(__private vgcl_work *vgcl, uint channels, uint wait_site)
+{
+    uint2 values = vgcl_poll(vgcl, vgcl->copy_digest);
+    uint site = vgcl->copies == 1 ? vgcl->copy_site : wait_site;
+
+    vgcl->waits[0] += channels & 1;
+    vgcl->waits[1] += channels >> 1 & 1;
+    vgcl->waits[2] += channels >> 2 & 1;
+    vgcl->waits[3] += channels >> 3 & 1;
+    vgcl->copy_digest = vgcl->copies = 0;
     if (values.x == values.y)
         return;
     vgcl_note(vgcl, site, site, VGCL_PROBLEM_UNEQUAL_COPY, 0, 0, 0);
@@ -115,10 +128,10 @@ VGCL_INLINE void vgcl_compare_copies(__private vgcl_work *vgcl, ulong to, ulong 
 #define VGCL_PASS_BARRIER(flags) vgcl_pass_barrier(vgcl, flags);
 #define VGCL_PASS_SUB_GROUP_BARRIER(flags) vgcl_pass_sub_group_barrier(vgcl, flags);
 #define VGCL_GATHER barrier(CLK_GLOBAL_MEM_FENCE);
-#define VGCL_PASS_WAIT VGCL_GATHER vgcl->waits++;
+#define VGCL_PASS_WAIT(channels, site) vgcl_pass_wait(vgcl, channels, site);
 #define VGCL_CHECK_BYPASS(index, barrier_site, site) vgcl_check_bypass(vgcl, index, barrier_site, site);
-#define VGCL_COMPARE_COPIES(to, from, count, site) \
-    vgcl_compare_copies(vgcl, (size_t)(to), (size_t)(from), count, site);
+#define VGCL_NOTE_COPY(to, from, count, site) \
+    vgcl_note_copy(vgcl, (size_t)(to), (size_t)(from), count, site);
 
 #else
 
@@ -136,18 +149,19 @@ VGCL_INLINE bool vgcl_bypass(__private vgcl_work *vgcl, bool value, bool bypasse
 #define VGCL_PASS_BARRIER(flags)
 #define VGCL_PASS_SUB_GROUP_BARRIER(flags)
 #define VGCL_GATHER
-#define VGCL_PASS_WAIT
+#if VGCL_IS_SHADOWED
+#define VGCL_PASS_WAIT(channels, site) barrier(CLK_GLOBAL_MEM_FENCE);
+#else
+#define VGCL_PASS_WAIT(channels, site)
+#endif
 #define VGCL_CHECK_BYPASS(index, barrier_site, site)
-#define VGCL_COMPARE_COPIES(to, from, count, site)
+#define VGCL_NOTE_COPY(to, from, count, site)
 #endif
 
-/* The group shares out the elements of an asynchronous copy, between barriers that order nothing. */
+/* The group shares out the elements of an asynchronous copy. Its wait is a barrier for the shadows. */
 #if VGCL_IS_SHADOWED
 #define VGCL_FOR_SHARE(index, count) \
-    barrier(CLK_GLOBAL_MEM_FENCE);   \
     for (size_t index = vgcl->local_id; index < (count); index += vgcl->local_count)
-#define VGCL_END_SHARE barrier(CLK_GLOBAL_MEM_FENCE);
 #else
 #define VGCL_FOR_SHARE(index, count)
-#define VGCL_END_SHARE
 #endif

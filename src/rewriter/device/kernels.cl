@@ -36,7 +36,9 @@ VGCL_INLINE void vgcl_begin(__private vgcl_work *vgcl, __global ulong *arena, ui
     uint id = vgcl->local_id = vgcl_local_id();
 
     vgcl->slot.arena = arena;
-    vgcl->slot.start = vgcl->votes = vgcl->lost_votes = vgcl->waits = 0;
+    vgcl->slot.start = vgcl->votes = vgcl->lost_votes = 0;
+    vgcl->copies = vgcl->copy_digest = vgcl->copy_site = 0;
+    vgcl->waits[0] = vgcl->waits[1] = vgcl->waits[2] = vgcl->waits[3] = 0;
     vgcl->local_epoch = vgcl->global_epoch = vgcl->local_sub_epoch = vgcl->global_sub_epoch = 0;
     for (uint at = 0; at < VGCL_BYPASSES; at++)
         vgcl->bypasses[at] = 0;

@@ -29,7 +29,8 @@
 /*
  * A witness, from its lowest bit: the work-item's number and the time, in 38 bits; the sort; whether
  * earlier stores had other values; the site; and a hash of the value, or 0 for several values. The
- * time counts barriers, and then those of the sub-group. For an asynchronous copy it counts waits.
+ * time counts barriers, and then those of the sub-group. For an asynchronous copy it has the channel
+ * of the copy's event, and above that the count of waits for that channel.
  */
 #define VGCL_SORT_SHIFT 38
 #define VGCL_VARIED (1UL << 40)
@@ -46,7 +47,8 @@
 /* The work-item that looks at a cell. */
 typedef struct {
     uint number, first_number, number_bits, id_bits, sub_group_bits;
-    uint time, sub_time_bits, waits, role, is_local, is_alone;
+    uint time, sub_time_bits, role, is_local, is_alone;
+    uint waits[VGCL_CHANNELS];
 } vgcl_viewer;
 
 #define VGCL_NUMBER_BITS_OF(is_local) ((is_local) ? VGCL_LOCAL_ID_BITS + 1 : VGCL_NUMBER_BITS)
@@ -90,6 +92,12 @@ VGCL_INLINE uint vgcl_distance(vgcl_viewer viewer, ulong one, ulong other)
                      VGCL_OWN + (apart != 0) + (apart >> viewer.sub_group_bits != 0));
 }
 
+VGCL_INLINE uint vgcl_copy_time(vgcl_viewer viewer, uint channel)
+{
+    return vgcl_pick(channel & 2, vgcl_pick(channel & 1, viewer.waits[3], viewer.waits[2]),
+                     vgcl_pick(channel & 1, viewer.waits[1], viewer.waits[0]));
+}
+
 VGCL_INLINE uint vgcl_relation(vgcl_viewer viewer, ulong witness)
 {
     uint distance = vgcl_distance(viewer, witness, viewer.number);
@@ -100,7 +108,7 @@ VGCL_INLINE uint vgcl_relation(vgcl_viewer viewer, ulong witness)
     relation = vgcl_pick((time ^ viewer.time) >> vgcl_pick(relation == VGCL_GROUP, viewer.sub_time_bits, 0),
                          VGCL_BEFORE, relation);
     relation = vgcl_pick(VGCL_HAS_COPIES & VGCL_IS_COPY(witness),
-                         vgcl_pick(time == viewer.waits, VGCL_GROUP, VGCL_BEFORE), relation);
+                         vgcl_pick(time == vgcl_copy_time(viewer, time), VGCL_GROUP, VGCL_BEFORE), relation);
     relation = vgcl_pick(distance == VGCL_FAR, VGCL_FAR, relation);
     return vgcl_pick(vgcl_number_of(viewer, witness) < viewer.first_number, VGCL_NONE, relation);
 }
@@ -245,7 +253,7 @@ VGCL_INLINE void vgcl_consider_pair(__private vgcl_verdict *verdict, vgcl_viewer
 }
 
 VGCL_INLINE void vgcl_visit(__private vgcl_verdict *verdict, vgcl_viewer viewer,
-                            volatile __global ulong *cell, ulong mine)
+                            volatile __global ulong *cell, ulong mine, bool enters)
 {
     uint pair = viewer.role / 4;
     ulong first = cell[2 * pair], second = cell[2 * pair + 1];
@@ -255,7 +263,8 @@ VGCL_INLINE void vgcl_visit(__private vgcl_verdict *verdict, vgcl_viewer viewer,
         vgcl_consider(verdict, viewer, mine, first, 1);
         vgcl_consider(verdict, viewer, mine, second, 1);
     }
-    vgcl_enter(viewer, cell + 2 * pair, first, second, mine);
+    if (enters)
+        vgcl_enter(viewer, cell + 2 * pair, first, second, mine);
     if (pair != 0)
         vgcl_consider_pair(verdict, viewer, mine, cell, 0);
     vgcl_consider_pair(verdict, viewer, mine, cell, 1);
@@ -279,7 +288,9 @@ VGCL_INLINE void vgcl_view(__private vgcl_work *vgcl, __private vgcl_viewer *vie
     viewer->time = min(epoch, (uint)VGCL_BITS(bits - sub_bits)) << sub_bits |
                    min(sub_epoch, (uint)VGCL_BITS(sub_bits));
     viewer->sub_time_bits = sub_bits;
-    viewer->waits = min(vgcl->waits, (uint)VGCL_BITS(bits));
+#define VGCL_COPY_TIME(channel) \
+    viewer->waits[channel] = min(vgcl->waits[channel] << 2, (uint)VGCL_BITS(bits) & ~3U) | channel;
+    VGCL_COPY_TIME(0) VGCL_COPY_TIME(1) VGCL_COPY_TIME(2) VGCL_COPY_TIME(3)
     viewer->role = role;
     viewer->is_local = is_local;
     viewer->is_alone = vgcl->local_count == 1;
@@ -297,6 +308,9 @@ VGCL_INLINE ulong vgcl_hash(uint value)
 /* What an access does, in one word: its role, the shadow's shift, and these. */
 #define VGCL_IN_LOCAL 0x100
 #define VGCL_HAS_VALUE 0x200
+#define VGCL_MAY_BE_FLAG 0x400
+#define VGCL_ON_CHANNEL(channel) ((channel) << 12)
+#define VGCL_IS_WAIVED 0x800 /* it only looks, as its witness would keep out those of other races */
 
 /*
  * Most accesses of many kernels read a word of local memory that was written before the last barrier,
@@ -324,12 +338,13 @@ VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint fol
 {
     uint role = how & 15, shift = how >> 4 & 3;
     bool is_local = how & VGCL_IN_LOCAL;
+    /* In global memory, nothing tells a volatile flag from a volatile element. */
+    bool is_flag = !is_local && how & VGCL_MAY_BE_FLAG;
 
     /* A read that was skipped gave 0, which would lead to races that are only its consequences. */
-    if (vgcl->faults >= VGCL_ONE_FAULT || (!is_local && role == VGCL_VOLATILE_READ))
+    if (vgcl->faults >= VGCL_ONE_FAULT || (is_flag && role == VGCL_VOLATILE_READ))
         return;
-    /* In global memory, nothing tells a volatile flag from a volatile element. */
-    if (!is_local && role == VGCL_VOLATILE_WRITE)
+    if (is_flag)
         role = VGCL_FLAG_WRITE;
     vgcl_fault fault = vgcl_fault_at(site, VGCL_PROBLEM_NO_CELLS, vgcl->item);
     vgcl_verdict verdict;
@@ -345,9 +360,11 @@ VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint fol
     } else {
         vgcl_visit(
             &verdict, viewer, vgcl->slot.arena + cells + ((uint)offset >> shift) * VGCL_CELL_WORDS,
-            viewer.number | (ulong)((role & 3) == 3 ? viewer.waits : viewer.time) << viewer.number_bits |
+            viewer.number | (ulong)((role & 3) == 3 ? vgcl_copy_time(viewer, how >> 12) : viewer.time)
+                                << viewer.number_bits |
                 (ulong)(role & 3) << VGCL_SORT_SHIFT | (ulong)site << VGCL_SITE_SHIFT |
-                (how & VGCL_HAS_VALUE ? vgcl_hash(value & (uint)VGCL_BITS(8 << shift)) : 0));
+                (how & VGCL_HAS_VALUE ? vgcl_hash(value & (uint)VGCL_BITS(8 << shift)) : 0),
+            !(how & VGCL_IS_WAIVED));
         if (!verdict.gravity)
             return;
         vgcl_describe_race(vgcl, &fault, viewer, verdict, site);

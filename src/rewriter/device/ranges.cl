@@ -82,7 +82,8 @@ typedef struct {
 
     /* For the race check. `number` is 0 if the launch has too many work-items. */
     uint number, first_number, id_bits, sub_group_bits, is_fenced;
-    uint local_epoch, global_epoch, local_sub_epoch, global_sub_epoch, waits;
+    uint local_epoch, global_epoch, local_sub_epoch, global_sub_epoch, waits[VGCL_CHANNELS];
+    uint copies, copy_digest, copy_site; /* since the last wait */
     uint group;
     uint4 group_size, global_size;
     uint votes, lost_votes, bypasses[VGCL_BYPASSES + 1];

@@ -133,6 +133,19 @@ VGCL_INLINE void vgcl_use_member(__private vgcl_work *vgcl, vgcl_origin origin, 
                   origin.distance + offset);
 }
 
+VGCL_RARE void vgcl_unset_runs(__global uchar *bytes, ulong unwritten, ulong size)
+{
+#pragma unroll 1
+    for (ulong at = 0; at < size; at++)
+        bytes[at] = ~unwritten >> at / VGCL_RUN(size) & 1;
+}
+
+#define VGCL_CARRY_ORIGIN(to, name, size)             \
+    if (name.unwritten && to.range.shadow.written) \
+        vgcl_unset_runs(to.range.shadow.written + to.offset, name.unwritten, size);
+#define VGCL_LOSE_ORIGIN(name, runs, site) \
+    if (name.unwritten & (runs))           \
+        vgcl_note(vgcl, site, site, VGCL_PROBLEM_NO_ORIGIN, 0, 0, 0);
 #define VGCL_USE(place, offset, size, needs_all, site) vgcl_use(vgcl, place, offset, size, needs_all, site);
 #define VGCL_SET(place, offset, size) vgcl_set(place, offset, size);
 #define VGCL_CARRY(to, from, size) vgcl_carry(to, from, size);
@@ -147,6 +160,8 @@ VGCL_INLINE void vgcl_use_member(__private vgcl_work *vgcl, vgcl_origin origin, 
 #define VGCL_SET(place, offset, size)
 #define VGCL_CARRY(to, from, size)
 #define VGCL_ORIGIN(name)
+#define VGCL_CARRY_ORIGIN(to, name, size)
+#define VGCL_LOSE_ORIGIN(name, runs, site)
 #define VGCL_KEEP_ORIGIN(name, place, size)
 #define VGCL_USE_MEMBER(name, offset, size, whole, site)
 #define VGCL_SET_MEMBER(name, offset, size, whole)

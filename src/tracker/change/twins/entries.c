@@ -76,9 +76,13 @@ static bool log_miss(const struct fault *fault)
                            fault->entry->items,
                            report->size[0] * report->size[1] * report->size[2]));
     else if (fault->problem == PROBLEM_NO_EPOCH)
-        count_miss(report, TRACK_RACES_UNKNOWN,
-                   text_of("lines %u and %u come after more barriers than vgcl can count",
-                           fault->other->line, fault->site->line));
+        count_miss(
+            report, TRACK_RACES_UNKNOWN,
+            text_of("line %u comes after more barriers than vgcl can count", fault->site->line));
+    else if (fault->problem == PROBLEM_NO_ORIGIN)
+        count_miss(report, TRACK_UNWRITTEN_UNKNOWN,
+                   text_of("line %u passes on a structure with a member that nothing has written",
+                           fault->site->line));
     else if (fault->problem == PROBLEM_NO_SLOT)
         count_lack_of_slot(report);
     else
@@ -191,7 +195,7 @@ static log_id place_barrier(const struct fault *fault)
     if (first->line == last->line && first->uses == last->uses)
         return log_text("give each work-item its own element, or use atomics");
     if (first->line == last->line)
-        return text_of("read into a variable, and put barrier(%s) before the write", fence);
+        return text_of("split the line, and put barrier(%s) between its read and its write", fence);
     if (strcmp(function_of(first), function_of(last)) != 0)
         return text_of("put barrier(%s) between line %u in %s and line %u in %s", fence,
                        first->line, function_of(first), last->line, function_of(last));

@@ -191,7 +191,12 @@ static bool carry_from_host(struct waits *waits, struct view *view, const struct
 /* Under Valgrind, checks/definedness.c marks what arrives on the host by this. */
 static void send_to_host(struct waits *waits, const struct access *source)
 {
-    struct written *written = mode.under_valgrind ? written_find(source->view) : NULL;
+    if (!mode.under_valgrind)
+        return;
+    /* A map is about to count as a write, and so needs a record of what was there before. */
+    bool needs_record = source->writes && !order_may_stall() && may_be_unwritten(source);
+    struct written *written =
+        needs_record ? written_get(waits->request, source->view, NULL) : written_find(source->view);
 
     if (written && lies_within(&source->device, source->view))
         waits->request->call->operation.written_bytes =
