@@ -168,7 +168,7 @@ def symbols(which):
 def test_exports_only_what_it_replaces():
     names = symbols("--defined-only")
     assert {"clInitLayer", "clInitLayerWithProperties"} <= names
-    assert [name for name in names if not re.match("cl[A-Z]|f?exec|posix_spawn|(dlsym|system|popen|__(de)?register_frame|__ubsan_on_report)$", name)] == []
+    assert [name for name in names if not re.match("cl[A-Z]|f?exec|posix_spawn|(dlsym|system|popen|__(de)?register_frame|__ubsan_on_report|vgcl_debug_stop)$", name)] == []
 
 
 def test_needs_only_libc_and_never_allocates():

@@ -23,6 +23,7 @@ const struct option_spec option_table[] = {
     {"origins", NULL, COMMAND_RUN, OPTION_FLAG, AT(origins), "show where uninitialised values come from; slower"},
     {"in-flight", "yes|no", COMMAND_RUN, OPTION_CHECK_FLAG, AT(checks), "watch host memory that a transfer still has (yes)"},
     {"trace-children", "yes|no", COMMAND_RUN, OPTION_CHOICE, AT(trace_children), "also check programs that it executes (for a script)"},
+    {"debug", NULL, COMMAND_RUN, OPTION_FLAG, AT(debug), "run under gdb, and stop at each fault of yours"},
     {"wait", "SECONDS", COMMAND_RUN, OPTION_SECONDS, AT(wait_seconds), "wait this long for children that outlive it (5)"},
     {"save", "DIR", COMMAND_RUN, OPTION_OUTPUT, AT(save), "keep the run in a new or empty DIR"},
     {"platform", "NAME", COMMAND_CALIBRATE, OPTION_TEXT, AT(platform), "only platforms with this number or NAME in theirs"},

@@ -36,7 +36,7 @@ struct options {
     struct check_choices checks;
     unsigned named_checks; /* the bits of those that --check gave by name */
     uint64_t wait_seconds;
-    bool native, no_track, origins;
+    bool native, no_track, origins, debug;
     bool quiet; /* only vgcl-valgrind sets this */
 
     bool clean, portable, lsan, append, flags;

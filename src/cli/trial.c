@@ -2,10 +2,12 @@
 #include "cli/trial.h"
 
 #include "cli/publish.h"
+#include "cli/stops.h"
 #include "compare/accept.h"
 #include "launch/rewriter.h"
 #include "launch/runtime.h"
 #include "launch/signals.h"
+#include "launch/vgdb_prompt.h"
 #include "store/saved_run.h"
 #include "util/diag.h"
 #include "util/directory.h"
@@ -91,6 +93,22 @@ static bool can_make_checks(const struct options *options, GError **error)
     return true;
 }
 
+static bool can_debug(const struct launch *launch, GError **error)
+{
+    const char *own_vgdb = vgdb_prompt_option(launch->valgrind_options);
+
+    if (!launch->list_faults)
+        return true;
+    if (!launch->track)
+        return fail(error, "--debug needs the tracker, so not --no-track");
+    if (launch->backend == BACKEND_VALGRIND && own_vgdb)
+        return fail(error, "--debug sets vgdb up itself, so not %s", own_vgdb);
+    if (launch->backend == BACKEND_VALGRIND &&
+        g_strv_contains(launch->valgrind_options, "--vgdb=no"))
+        return fail(error, "--debug needs vgdb, so not --vgdb=no");
+    return true;
+}
+
 bool trial_run(struct analysis *analysis, struct launch_result *result, GError **error)
 {
     const struct options *options = analysis->options;
@@ -108,12 +126,14 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
         .named_checks = options->named_checks,
         .origins = options->origins,
         .wait_seconds = options->wait_seconds,
-        .quiet = options->quiet,
+        .quiet = options->quiet || options->debug,
         .watched = options->save != NULL,
+        .list_faults = options->debug ? stops_list : NULL,
+        .list_faults_data = analysis,
     };
 
     *result = (struct launch_result){.status = STATUS_USAGE};
-    if (!can_make_checks(options, error))
+    if (!can_make_checks(options, error) || !can_debug(&launch, error))
         return false;
     /* --check=all is all that this installation allows. */
     bool names_bounds = options->named_checks & CHECKS_OF_KERNELS;

@@ -14,8 +14,9 @@ struct backend {
     /* Finds its tool, or fails. */
     bool (*check)(struct launch *launch, GError **error);
 
-    /* Adds what comes before the program's own arguments. */
-    void (*add_arguments)(const struct launch *launch, const char *directory, GStrvBuilder *argv);
+    /* Adds what comes before the program's own arguments. `vgdb_prefix` is NULL without gdb. */
+    void (*add_arguments)(const struct launch *launch, const char *directory,
+                          const char *vgdb_prefix, GStrvBuilder *argv);
 
     /* Takes an environment over, and returns it changed. */
     char **(*adjust_environment)(const struct launch *launch, char **environment);

@@ -69,6 +69,14 @@ const char *child_command(pid_t pid)
     return intern(text);
 }
 
+bool child_is_alive(pid_t pid)
+{
+    pid_t parent = 0;
+    char state = read_state(pid, &parent);
+
+    return state && state != 'Z';
+}
+
 bool child_is_stopped(pid_t pid)
 {
     pid_t parent = 0;

@@ -19,6 +19,9 @@ GHashTable *children_list(void);
 /* The arguments with spaces between them, interned; NULL if they cannot be read. */
 const char *child_command(pid_t pid);
 
+/* Whether any process, a child or not, exists and is no zombie. */
+bool child_is_alive(pid_t pid);
+
 /* Needs neither memory nor locks, so that a fork of vgcl may call it. */
 bool child_is_stopped(pid_t pid);
 

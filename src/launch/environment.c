@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "launch/environment.h"
 
+#include "tracker/debug_format.h"
 #include "tracker/log_format.h"
 #include "tracker/rewrite_format.h"
 #include "util/array.h"
@@ -33,6 +34,15 @@ char **environment_add_rewriter(char **environment, const struct launch *launch,
 {
     environment = environment_add_defaults(environment, launch->rules, FACT_BOUNDS_ENV);
     return g_environ_setenv(environment, REWRITE_VARIABLE, socket, TRUE);
+}
+
+char **environment_add_debugger(char **environment, const char *socket)
+{
+    /* The word comes first, as the tracker passes on only so much to a child. */
+    g_autofree char *words =
+        g_strconcat(DEBUG_WORD, socket, g_environ_getenv(environment, TRACK_CHECKS_VARIABLE), NULL);
+
+    return g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, words, TRUE);
 }
 
 /* LD_PRELOAD has no way to quote its separators. */

@@ -17,6 +17,9 @@ char **environment_add_defaults(char **environment, const struct rules *rules, e
 char **environment_add_rewriter(char **environment, const struct launch *launch,
                                 const char *socket);
 
+/* Takes an environment with the tracker over, and names the socket of debugger.h in it. */
+char **environment_add_debugger(char **environment, const char *socket);
+
 /* Removes what environment_make() may have put in the directory. */
 void environment_clean_up(const char *directory);
 

@@ -3,6 +3,7 @@
 
 #include "input/tracker/track_log.h"
 #include "launch/environment.h"
+#include "launch/gdb.h"
 #include "launch/sanitizer.h"
 #include "launch/supervise.h"
 #include "store/saved_run.h"
@@ -41,7 +42,9 @@ int launch_check(struct launch *launch, GError **error)
              access(program, X_OK) == 0 ? " in PATH; put ./ before it" : "");
         return STATUS_NOT_FOUND;
     }
-    return !backend->check || backend->check(launch, error) ? 0 : STATUS_CANNOT_RUN;
+    if (backend->check && !backend->check(launch, error))
+        return STATUS_CANNOT_RUN;
+    return !launch->list_faults || gdb_find(launch, error) ? 0 : STATUS_CANNOT_RUN;
 }
 
 bool launch_is_script(const struct launch *launch)
@@ -115,9 +118,12 @@ static bool finish(struct run *run, GError **error)
 static char **make_arguments(const struct supervision *supervision)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    const char *vgdb_prefix =
+        supervision->debugger ? debugger_vgdb_prefix(supervision->debugger) : NULL;
 
     if (supervision->backend->add_arguments)
-        supervision->backend->add_arguments(supervision->launch, supervision->run->directory, argv);
+        supervision->backend->add_arguments(supervision->launch, supervision->run->directory,
+                                            vgdb_prefix, argv);
     for (char **argument = supervision->launch->argv; *argument; argument++)
         g_strv_builder_add(argv, *argument);
     return g_strv_builder_end(argv);
@@ -141,6 +147,8 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
     environment = sanitizer_adjust_environment(environment, run);
     if (supervision->rewriter.pid)
         environment = environment_add_rewriter(environment, launch, supervision->rewriter.name);
+    if (supervision->debugger)
+        environment = environment_add_debugger(environment, debugger_socket(supervision->debugger));
     if (backend->adjust_environment)
         environment = backend->adjust_environment(launch, environment);
 
@@ -152,11 +160,16 @@ static bool run_program(struct supervision *supervision, struct launch_result *r
             result->status = exec_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
         return fail(error, "%s: %s", argv[0], g_strerror(exec_errno));
     }
+    if (supervision->debugger && !debugger_conclude(supervision->debugger, error))
+        return false;
     note_ending(supervision->wait_status, run->witnessed->pdata[0], result);
     if (backend->conclude && !backend->conclude(run, result, error))
         return false;
     read_trackings(run);
     sanitizer_conclude(run, result);
+    /* Quitting gdb is no failure of the program's, so the report decides the status. */
+    if (supervision->was_quit)
+        *result = (struct launch_result){0};
     if (supervision->interruption && !result->status) {
         result->signal = supervision->interruption;
         result->status = 128 + result->signal;
@@ -194,9 +207,12 @@ bool launch_run(const struct launch *launch, struct run *run, struct launch_resu
 
     bool rewrites =
         launch->track && (track_checks_in_force(launch->checks, false) & CHECK_BIT(CHECK_BOUNDS));
-    bool succeeded = (!launch->track || alarm_open(&supervision.alarm, error)) &&
-                     (!rewrites || rewriter_start(&supervision.rewriter, error)) &&
-                     run_program(&supervision, result, error);
+    bool succeeded =
+        (!launch->track || alarm_open(&supervision.alarm, error)) &&
+        (!rewrites || rewriter_start(&supervision.rewriter, error)) &&
+        (!launch->list_faults || (supervision.debugger = debugger_new(launch, run, error))) &&
+        run_program(&supervision, result, error);
+    debugger_free(supervision.debugger);
     rewriter_stop(&supervision.rewriter);
     environment_clean_up(run->directory);
     if (supervision.alarm.fd >= 0)

@@ -6,6 +6,8 @@
 #include "model/run.h"
 #include "owners/rules.h"
 
+#include <jansson.h>
+
 /* As in the shell, and as env(1) and timeout(1) use them. */
 enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 
@@ -13,6 +15,13 @@ enum { STATUS_CANNOT_RUN = 125, STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 
 #define LAUNCH_CALLERS 100
 
 enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE, BACKEND_SANITIZER };
+
+/*
+ * Triages a run in progress, in a fork of vgcl. Returns a new array of the user's faults in one
+ * process, or NULL with *error set. Each has a `key` that lasts for the run, its `text`, and the
+ * `places` to select, best first, each with a `function`, a `file` and a `line`.
+ */
+typedef json_t *fault_lister(void *data, const char *directory, uint64_t pid, GError **error);
 
 struct launch {
     char **argv;
@@ -29,6 +38,12 @@ struct launch {
     bool trace_children;
     bool quiet;   /* do not tell the terminal that it is still running */
     bool watched; /* someone may read the directory while the program runs */
+
+    /* For running under gdb, which needs the tracker. */
+    fault_lister *list_faults; /* NULL for a run without gdb */
+    void *list_faults_data;
+    const char *gdb; /* launch_check() sets these two paths */
+    const char *vgdb;
 };
 
 struct launch_result {
@@ -36,7 +51,7 @@ struct launch_result {
     int signal; /* the one that ended the program, or 0 */
 };
 
-/* Returns the status to exit with, and sets *error, if the program or Valgrind cannot be found. */
+/* Returns the status to exit with, and sets *error, if the program or a tool cannot be found. */
 int launch_check(struct launch *launch, GError **error);
 
 /* Whether the program is a script or a shell, whose point is the programs that it starts. */

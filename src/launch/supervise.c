@@ -18,6 +18,9 @@
 #define FIRST_REMINDER 10.0
 #define SAVE_INTERVAL 0.5
 #define LONGEST_POLL 60.0
+#define OWN_SOURCES 3
+#define KILL_POLL 0.05
+#define KILL_PATIENCE 10.0
 
 /* Times are seconds since the start, and 0 means never. */
 struct watch {
@@ -101,6 +104,8 @@ static void reap(struct watch *watch)
         } else if (pid == watch->program) {
             watch->supervision->wait_status = status;
             watch->program = 0;
+        } else if (watch->supervision->debugger && !WIFSTOPPED(status)) {
+            debugger_note_exit(watch->supervision->debugger, pid);
         }
     }
 }
@@ -112,14 +117,29 @@ static void reap(struct watch *watch)
 static int attend(struct watch *watch, double seconds)
 {
     struct supervision *supervision = watch->supervision;
-    struct pollfd sources[] = {{.fd = supervision->backend_fd, .events = POLLIN},
-                               {.fd = supervision->alarm.fd, .events = POLLIN},
-                               {.fd = watch->signals, .events = POLLIN}};
+    struct debugger *debugger = supervision->debugger;
+    struct pollfd sources[OWN_SOURCES + DEBUGGER_SOURCES] = {
+        {.fd = supervision->backend_fd, .events = POLLIN},
+        {.fd = supervision->alarm.fd, .events = POLLIN},
+        {.fd = watch->signals, .events = POLLIN}};
 
-    poll(sources, G_N_ELEMENTS(sources), (int)(CLAMP(seconds, 0, LONGEST_POLL) * 1000) + 1);
+    if (debugger)
+        debugger_list_sources(debugger, sources + OWN_SOURCES);
+    poll(sources, debugger ? G_N_ELEMENTS(sources) : OWN_SOURCES,
+         (int)(CLAMP(seconds, 0, LONGEST_POLL) * 1000) + 1);
     if (sources[0].revents & POLLIN)
         supervision->backend->on_event(supervision->run->directory, sources[0].fd);
     int stop = signals_pass_on(watch->signals, watch->program);
+    if (debugger) {
+        debugger_attend(debugger, sources + OWN_SOURCES);
+        /* Ctrl-C is for gdb, which stops the program. */
+        if (stop == SIGINT && debugger_is_running(debugger))
+            stop = 0;
+        if ((stop == SIGTERM || stop == SIGHUP) && debugger_is_running(debugger)) {
+            supervision->interruption = stop;
+            debugger_interrupt(debugger);
+        }
+    }
     reap(watch);
     alarm_receive(&supervision->alarm, supervision->launch->rules, supervision->run);
     return stop;
@@ -140,6 +160,40 @@ static void note_survivor(void *key, G_GNUC_UNUSED void *value, void *data)
     g_ptr_array_add(run->witnessed, process);
 }
 
+static void kill_child(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *unused)
+{
+    if (pid)
+        kill(GPOINTER_TO_INT(pid), SIGKILL);
+}
+
+/* Each process that dies leaves its children to vgcl, which kills them in turn. */
+static void kill_all(struct watch *watch, GHashTable *strangers)
+{
+    for (double deadline = elapsed(watch) + KILL_PATIENCE; elapsed(watch) < deadline;) {
+        g_autoptr(GHashTable) children = children_list();
+        g_hash_table_foreach_remove(children, is_in, strangers);
+        if (!g_hash_table_size(children))
+            return;
+        g_hash_table_foreach(children, kill_child, NULL);
+        attend(watch, KILL_POLL);
+    }
+}
+
+static void stay_with_debugger(struct watch *watch, GHashTable *strangers)
+{
+    struct supervision *supervision = watch->supervision;
+    const struct debugger *debugger = supervision->debugger;
+
+    while (debugger_is_running(debugger) || (watch->program && !debugger_ends_run(debugger)))
+        attend(watch, keep_time(watch));
+    if (!debugger_ends_run(debugger))
+        return;
+    kill_all(watch, strangers);
+    /* Valgrind exits normally when gdb kills it. */
+    supervision->wait_status = W_EXITCODE(0, SIGKILL);
+    supervision->was_quit = true;
+}
+
 /* `strangers` were children before the run, as a shell's process substitutions are. */
 static void wait_for_orphans(struct watch *watch, GHashTable *strangers)
 {
@@ -150,13 +204,20 @@ static void wait_for_orphans(struct watch *watch, GHashTable *strangers)
         g_hash_table_foreach_remove(orphans, is_in, strangers);
         if (!g_hash_table_size(orphans))
             return;
+        /* An orphan may be the first process to use OpenCL. */
+        if (watch->supervision->debugger && debugger_is_running(watch->supervision->debugger)) {
+            stay_with_debugger(watch, strangers);
+            continue;
+        }
         if (elapsed(watch) >= deadline) {
             g_hash_table_foreach(orphans, note_survivor, watch->supervision->run);
             return;
         }
-        watch->supervision->interruption = attend(watch, deadline - elapsed(watch));
-        if (watch->supervision->interruption)
+        int stop = attend(watch, deadline - elapsed(watch));
+        if (stop) {
+            watch->supervision->interruption = stop;
             deadline = 0;
+        }
     }
 }
 
@@ -184,6 +245,8 @@ int supervise(struct supervision *supervision, char **argv, char **environment)
     if (!failure) {
         struct process *program = supervision->run->witnessed->pdata[0];
         program->pid = supervision->run->pid = (uint64_t)watch.program;
+        if (supervision->debugger)
+            stay_with_debugger(&watch, strangers);
         while (watch.program)
             attend(&watch, keep_time(&watch));
         wait_for_orphans(&watch, strangers);

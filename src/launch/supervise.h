@@ -5,6 +5,7 @@
 
 #include "launch/alarm.h"
 #include "launch/backend.h"
+#include "launch/debugger.h"
 #include "launch/deletions.h"
 #include "launch/rewriter.h"
 
@@ -15,9 +16,11 @@ struct supervision {
     struct alarm alarm;
     struct deletions deletions;
     struct rewriter rewriter;
-    int backend_fd; /* or -1 */
+    struct debugger *debugger; /* or NULL */
+    int backend_fd;            /* or -1 */
     int wait_status;
     int interruption; /* the signal that ended the wait for children, or 0 */
+    bool was_quit;    /* the program was killed because gdb ended */
 };
 
 /*

@@ -16,10 +16,14 @@
 
 #define MOST_LINES_SHOWN 12
 
-static GString *gather(const char *directory)
+static GPtrArray *list_parts(const char *directory)
 {
-    g_autoptr(GPtrArray) parts = directory_list(directory, "valgrind.", ".txt", NULL);
-    g_autofree char *whole = g_build_filename(directory, SAVED_MESSAGES, NULL);
+    return directory_list(directory, "valgrind.", ".txt", NULL);
+}
+
+GString *valgrind_messages_read(const char *directory)
+{
+    g_autoptr(GPtrArray) parts = list_parts(directory);
     GString *all = g_string_new(NULL);
 
     FOR_EACH(const char, path, parts) {
@@ -30,6 +34,15 @@ static GString *gather(const char *directory)
         for (gsize at = 0; at < length; at += strlen(bytes + at) + 1)
             g_string_append(all, bytes + at);
     }
+    return all;
+}
+
+static GString *gather(const char *directory)
+{
+    g_autoptr(GPtrArray) parts = list_parts(directory);
+    g_autofree char *whole = g_build_filename(directory, SAVED_MESSAGES, NULL);
+    GString *all = valgrind_messages_read(directory);
+
     if (outfile_write(whole, all, NULL))
         FOR_EACH(const char, path, parts)
             if (strcmp(path, whole) != 0)

@@ -5,6 +5,9 @@
 
 #include "model/run.h"
 
+/* The messages of all processes so far, for g_string_free(). */
+GString *valgrind_messages_read(const char *directory);
+
 /*
  * Gathers the messages of all processes into one file. If Valgrind gave up on any, prints why,
  * notes that in the run, and returns true.

@@ -14,5 +14,6 @@ extern const struct embedded_file embedded_files[];
 extern const char embedded_page_html[];
 extern const char embedded_page_css[];
 extern const char embedded_page_js[];
+extern const char embedded_debugger_py[];
 
 #endif

@@ -10,10 +10,11 @@ extern INTERNAL struct mode {
     bool attached; /* the process has made a call since it started, or was forked */
     bool under_valgrind;
     bool under_asan;
-    bool shadowed;   /* by either, so that freed memory can be told */
-    bool has_model;  /* some check needs the state of commands and memory */
-    bool is_lean;    /* no check that is on looks at every call, or changes any */
-    bool is_guarded; /* buffers have margins, if only for kernels that cannot be rewritten */
+    bool shadowed;    /* by either, so that freed memory can be told */
+    bool is_debugged; /* gdb has attached, as core/debug.c has found */
+    bool has_model;   /* some check needs the state of commands and memory */
+    bool is_lean;     /* no check that is on looks at every call, or changes any */
+    bool is_guarded;  /* buffers have margins, if only for kernels that cannot be rewritten */
     bool has_read_unwritten; /* a kernel has, as change/twins/ has found and reported */
     unsigned checks;         /* the bits of those that are on */
     unsigned chosen;         /* of those, the ones that the user turned on */

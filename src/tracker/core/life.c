@@ -7,9 +7,11 @@
 #include "tracker/change/schedule.h"
 #include "tracker/change/twins/programs.h"
 #include "tracker/change/twins/twins.h"
+#include "tracker/core/debug.h"
 #include "tracker/core/extensions.h"
 #include "tracker/core/operations.h"
 #include "tracker/core/process.h"
+#include "tracker/log/alert.h"
 #include "tracker/stack/stack.h"
 #include "tracker/stack/thread.h"
 
@@ -94,6 +96,8 @@ __attribute__((noinline)) static bool follow(struct call *call, enum entry_id id
         if (status_at < call->entry->count && !call->arguments[status_at])
             call->arguments[status_at] = (uintptr_t)&call->status;
         take_steps(plan->begin, call);
+        /* Before the driver has the call, which it may not survive. */
+        alert_debugger();
     }
     *error_number = program_errno;
     return thread != NULL;
@@ -102,8 +106,11 @@ __attribute__((noinline)) static bool follow(struct call *call, enum entry_id id
 bool call_begin(struct call *call, enum entry_id id, const struct binding *binding,
                 uint64_t *arguments, const void *frame)
 {
-    if (!mode.attached && !process_attach())
-        return false;
+    if (!mode.attached) {
+        if (!process_attach())
+            return false;
+        debug_before_first_call();
+    }
     call->entry = &entry_points[id];
     call->binding = binding;
     call->arguments = arguments;
@@ -137,6 +144,7 @@ void call_end(struct call *call)
     if (call->forks == mode.forks)
         end(call);
     call_resume(call);
+    alert_debugger();
     mode_set_quiet(false);
     *call->error_number = program_errno;
 }

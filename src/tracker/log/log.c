@@ -2,6 +2,7 @@
 #include "tracker/log/log.h"
 
 #include "tracker/base/lock.h"
+#include "tracker/log/alert.h"
 
 #include <limits.h>
 #include <string.h>
@@ -89,9 +90,11 @@ log_id log_counter(struct track_subject subject)
     if (subject.detail || subject.number)
         key = key_add(key, (uint64_t)(uint32_t)subject.number << 32 | subject.detail);
     log_id id = log_find(key);
-    return id ? id
-              : add_once(key, TRACK_COUNTER, &(struct track_counter){.subject = subject},
-                         sizeof(struct track_counter), 0);
+    if (id)
+        return id;
+    alert_note_counter(subject.measure);
+    return add_once(key, TRACK_COUNTER, &(struct track_counter){.subject = subject},
+                    sizeof(struct track_counter), 0);
 }
 
 log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes)

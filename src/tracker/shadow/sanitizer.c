@@ -2,6 +2,7 @@
 #include "tracker/shadow/sanitizer.h"
 
 #include "tracker/base/key.h"
+#include "tracker/log/alert.h"
 #include "tracker/log/log.h"
 #include "tracker/stack/backtrace.h"
 
@@ -109,6 +110,8 @@ static void on_report(const char *report)
     reclaim_if_diverted(report);
     if (explain_error)
         explain_error((uintptr_t)__asan_get_report_address());
+    if (mode.is_debugged)
+        vgcl_debug_stop();
     errno = program_errno;
 }
 
@@ -223,6 +226,11 @@ unsigned sanitizer_find(const char *directory, bool expected)
     watch_for_death(&runtime.library);
     return (__asan_region_is_poisoned ? TRACK_UNDER_ASAN : 0U) |
            (__lsan_do_leak_check && is_meant_to_check_leaks() ? TRACK_UNDER_LSAN : 0U);
+}
+
+bool sanitizer_has_leak_check(void)
+{
+    return __lsan_do_leak_check != NULL;
 }
 
 /* ---- Asking and telling AddressSanitizer. */

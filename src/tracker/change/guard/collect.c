@@ -4,6 +4,8 @@
 #include "tracker/base/lock.h"
 #include "tracker/base/mode.h"
 #include "tracker/change/guard/inspection.h"
+#include "tracker/change/schedule.h"
+#include "tracker/log/alert.h"
 #include "tracker/stack/library.h"
 #include "tracker/state/objects.h"
 #include "tracker/state/order.h"
@@ -23,6 +25,10 @@
 /* Twice what NVIDIA's driver lets wait. Beyond it a launch may nap once for every so many more. */
 #define MOST_AHEAD 2048
 #define LAUNCHES_PER_NAP 16
+
+/* Under a debugger: for a launch that nothing holds back, and for one that a user event may. */
+#define NAPS_IF_DEBUGGED 60000
+#define NAPS_IF_DEBUGGED_AND_HELD 20
 
 struct patience {
     unsigned submitted;
@@ -68,6 +74,7 @@ static void linger(void)
     for (struct inspection *each = NULL; (each = inspection_next(each));)
         if (is_loaded(each->loader))
             wait_for(each, &patience);
+    alert_debugger();
     mode_set_quiet(false);
 }
 
@@ -80,6 +87,7 @@ static void on_end(uintptr_t event, cl_int status, void *unused)
         inspection_settle(inspection, status);
         inspection_drop(inspection);
     }
+    alert_debugger();
     mode_set_quiet(false);
 }
 
@@ -167,10 +175,27 @@ void collect_before(const struct call *call)
     pinned_sweep(&call->binding->loader);
 }
 
+/* So that a debugger stops for a kernel's fault while the launch is still on the stack. */
+static void await_launch(const struct call *call)
+{
+    uintptr_t queue = (uintptr_t)call->arguments[0];
+    struct patience patience = {NAPS_IF_DEBUGGED,
+                                order_may_stall() ? NAPS_IF_DEBUGGED_AND_HELD : NAPS_IF_DEBUGGED};
+
+    for (struct inspection *each = NULL; (each = inspection_next(each));)
+        if (has_loader(each, call) && each->flipped_queue == ~queue && each->stack == call->stack) {
+            DRIVER(each->loader, ASK_FLUSH, queue);
+            wait_for(each, &patience);
+        }
+}
+
 void collect_after(const struct call *call)
 {
     enum object_type released = entry_released_type(call_id(call));
 
+    /* A callback may be on the one thread that runs commands. */
+    if (mode.is_debugged && call_argument(call, ROLE_LAUNCHED) && !schedule_is_in_callback())
+        await_launch(call);
     if (call_has_trait(call, TRAIT_DESTRUCTOR)) {
         start_callbacks(call);
     } else if (call_has_trait(call, TRAIT_FINISHES) || call_id(call) == ENTRY_clWaitForEvents ||

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The findings at which --debug stops. */
+#ifndef VGCL_CLI_STOPS_H
+#define VGCL_CLI_STOPS_H
+
+#include "launch/launch.h"
+
+/* Its data is a struct analysis that has not been triaged yet, and is by this call. */
+fault_lister stops_list;
+
+#endif

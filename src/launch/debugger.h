@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * vgcl's side of --debug. Each process offers itself (see tracker/debug_format.h), and gdb attaches
+ * to one at a time: to the program or, if that is a wrapper, to each process that uses OpenCL.
+ * debugger.py runs in gdb, and describes what it asks of vgcl.
+ */
+#ifndef VGCL_LAUNCH_DEBUGGER_H
+#define VGCL_LAUNCH_DEBUGGER_H
+
+#include "launch/launch.h"
+
+#include <poll.h>
+
+#define DEBUGGER_SOURCES 2
+
+struct debugger;
+
+/* Borrows the launch and the run. Returns NULL with *error set. */
+struct debugger *debugger_new(const struct launch *launch, struct run *run, GError **error);
+
+/* Removes the temporary files. Accepts NULL. */
+void debugger_free(struct debugger *debugger);
+
+/* The name of the socket for offers, and Valgrind's --vgdb-prefix. The debugger owns both. */
+const char *debugger_socket(const struct debugger *debugger);
+const char *debugger_vgdb_prefix(const struct debugger *debugger);
+
+/* Fills in what to poll, and deals with the result. */
+void debugger_list_sources(const struct debugger *debugger,
+                           struct pollfd sources[DEBUGGER_SOURCES]);
+void debugger_attend(struct debugger *debugger, const struct pollfd sources[DEBUGGER_SOURCES]);
+
+/* For each child that has been reaped. */
+void debugger_note_exit(struct debugger *debugger, pid_t pid);
+
+/* Has gdb quit, if it runs. A process that gdb has stopped cannot act on a signal itself. */
+void debugger_interrupt(struct debugger *debugger);
+
+bool debugger_is_running(const struct debugger *debugger);
+
+/* Whether the user has quit, or gdb has failed. All the run's processes are then to be killed. */
+bool debugger_ends_run(const struct debugger *debugger);
+
+/* After the run. Fails if gdb could not attach, and warns if no process was offered to it. */
+bool debugger_conclude(const struct debugger *debugger, GError **error);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells an attached debugger that the logs may have a new fault. vgcl decides whether they do. */
+#ifndef VGCL_TRACKER_LOG_ALERT_H
+#define VGCL_TRACKER_LOG_ALERT_H
+
+#include "tracker/base/mode.h"
+
+/* Does nothing. launch/debugger.py has a breakpoint on this function. */
+EXPORTED void vgcl_debug_stop(void);
+
+/* For each new counter. Remembers, for this thread, whether the measure is a fault's. */
+void alert_note_counter(enum track_measure measure);
+
+void alert_if_noted(void);
+
+/* Call this where the thread's counters are complete, and the thread holds no lock. */
+static inline void alert_debugger(void)
+{
+    if (mode.is_debugged)
+        alert_if_noted();
+}
+
+#endif
