@@ -64,8 +64,8 @@ vgcl_workload_CFLAGS = $(WARNINGS)
 vgcl_workload_LDADD = $(OPENCL_LIBS)
 
 dist_man_MANS = man/vgcl.1 man/vgcl-valgrind.1 man/vgcl-formats.5
-dist_doc_DATA = README.md docs/architecture.md docs/kernels.md docs/measurements.md docs/leaky.c \
-	docs/report.schema.json
+dist_doc_DATA = README.md docs/architecture.md docs/debugging.md docs/kernels.md \
+	docs/measurements.md docs/leaky.c docs/report.schema.json
 
 check_PROGRAMS = vgcl-unit
 vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \

@@ -77,9 +77,11 @@ json_t *stops_list(void *data, const char *directory, uint64_t pid, GError **err
     if (!analysis_triage(analysis, (const char *[]){directory, NULL}, error))
         return NULL;
     json_t *faults = json_array();
+    /* gdb has stopped at a crash already. */
     FOR_EACH(const struct finding, finding, analysis->report->findings)
         if (finding_selected(finding, analysis->options->show & VERDICTS_OF_THE_USER) &&
-            !is_leak(finding) && is_of_process(analysis->report, finding, pid))
+            !is_leak(finding) && finding->kind != KIND_FATAL_SIGNAL &&
+            is_of_process(analysis->report, finding, pid))
             json_array_append_new(faults, describe(analysis, finding));
     return faults;
 }

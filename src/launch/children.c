@@ -4,6 +4,7 @@
 #include "model/frame.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,26 @@ const char *child_command(pid_t pid)
         if (!text[i])
             text[i] = ' ';
     return intern(text);
+}
+
+/* Returns whether the process descends from vgcl. */
+static bool kill_ancestors(pid_t pid)
+{
+    pid_t parent = 0;
+
+    if (!read_state(pid, &parent) || parent <= 0)
+        return false;
+    if (parent == getpid())
+        return true;
+    if (!kill_ancestors(parent))
+        return false;
+    kill(parent, SIGKILL);
+    return true;
+}
+
+void children_kill_ancestors(pid_t pid)
+{
+    kill_ancestors(pid);
 }
 
 bool child_is_alive(pid_t pid)

@@ -21,6 +21,7 @@
 enum request {
     REQUEST_ATTACHED = 'a',
     REQUEST_FAULTS = 'f',
+    REQUEST_TARGET = 't',
     REQUEST_RELEASE = 'r',
     REQUEST_KILL = 'k',
 };
@@ -176,6 +177,13 @@ static void answer_script(struct debugger *debugger)
         send_faults(debugger);
         return;
     }
+    if (request == REQUEST_TARGET) {
+        send_target(debugger);
+        return;
+    }
+    /* A script would go on to its next command once the process is gone. */
+    if (request == REQUEST_KILL)
+        children_kill_ancestors(debugger->current.pid);
     if (request == REQUEST_ATTACHED) {
         debugger->is_attached = true;
         let_go_on(&debugger->current);
@@ -194,10 +202,7 @@ static void start_session(struct debugger *debugger, const struct candidate *can
     debugger->sessions++;
     debugger->script =
         gdb_start(debugger->launch, debugger->directory, &debugger->gdb, &debugger->failure);
-    if (debugger->script >= 0)
-        send_target(debugger);
-    else
-        debugger->ends_run = true;
+    debugger->ends_run |= debugger->script < 0;
 }
 
 static void refuse(struct debugger *debugger, struct candidate *candidate)
@@ -226,7 +231,7 @@ static void consider(struct debugger *debugger, struct candidate *candidate)
 
     /* gdb follows an exec by itself, but loses its connection to Valgrind. */
     if (has_executed && !debugger->current.offer.under_valgrind && !debugger->is_released) {
-        debugger->current.offer.uses_opencl |= candidate->offer.uses_opencl;
+        debugger->current.offer = candidate->offer;
         let_go_on(candidate);
     } else if (!is_wanted) {
         close_once(&candidate->fd);
@@ -299,6 +304,7 @@ void debugger_interrupt(struct debugger *debugger)
     if (!debugger->gdb)
         return;
     debugger->ends_run = true;
+    children_kill_ancestors(debugger->current.pid);
     kill(debugger->gdb, SIGTERM);
 }
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """The part of `vgcl run --debug` that runs inside gdb.
 
-vgcl first sends the target as a line of JSON. After that the script sends requests of one letter,
-and vgcl answers each with a line of JSON. debugger.c is the other side.
+The script sends requests of one letter, and vgcl answers each with a line of JSON. debugger.c is the
+other side.
 """
 import contextlib
 import json
@@ -19,7 +19,8 @@ Json = Dict[str, Any]
 SOCKET_FD = 3
 ATTACHED = b"a"  # the process may go on
 FAULTS = b"f"  # the reply lists the user's faults so far, or is null if triage failed
-RELEASE = b"r"  # the run goes on after gdb has quit
+TARGET = b"t"  # the reply describes the process, and may change at an exec
+RELEASE = b"r"  # the run goes on after gdb has quit, unless KILL came first
 KILL = b"k"  # the run ends with gdb
 
 # A stack overflow has more frames than are worth unwinding.
@@ -106,16 +107,31 @@ class Condition(gdb.Function):
         return self.decide()
 
 
+class Before(gdb.Command):
+    """Runs `action` before one of gdb's commands."""
+
+    def __init__(self, command: str, action: Callable[[], None]) -> None:
+        super().__init__(f"vgcl-before-{command}", gdb.COMMAND_OBSCURE)
+        self.action = action
+        quietly(f"define hook-{command}\nvgcl-before-{command}\nend")
+
+    def invoke(self, _argument: str, _from_tty: bool) -> None:
+        self.action()
+
+
+def refuse_restart() -> None:
+    raise gdb.GdbError("vgcl: gdb cannot restart the program with its checks; quit, and run vgcl again")
+
+
 class Session:
     def __init__(self) -> None:
         os.set_inheritable(SOCKET_FD, False)
         self.socket = socket.socket(fileno=SOCKET_FD)
         self.replies = self.socket.makefile("rb")
-        self.target: Json = json.loads(self.replies.readline())
+        self.target: Json = self.ask(TARGET)
         self.shown: Set[str] = set()
         self.new_faults: List[Json] = []
         self.memcheck_errors = ""
-        self.is_killed = False
         self.is_exiting = False
         self.is_at_prompt = False
         self.has_stale_interrupt = False
@@ -136,23 +152,27 @@ class Session:
         if self.target["vgdb"]:
             self.attach_to_valgrind()
         else:
-            quietly(f"attach {self.target['pid']}")
+            self.attach_natively()
         set_notifications(True)
         Hook("vgcl_debug_stop", self.has_new_fault)
-        if self.target["sanitizer"]:
-            Hook("exit", self.note_exit)
-            if not self.target["reports_seen"]:
-                Hook("__sanitizer_report_error_summary", self.has_new_fault)
         Condition("SIGINT", self.is_fresh_interrupt, silent=False)
-        for command, method in (("kill", "before_kill"), ("quit", "kill"), ("detach", "before_detach"),
-                                ("run", "refuse_restart")):
-            quietly(f"define hook-{command}\npython vgcl_session.{method}()\nend")
+        Before("kill", self.before_kill)
+        Before("quit", self.kill)
+        Before("detach", self.before_detach)
+        Before("run", refuse_restart)
         gdb.events.stop.connect(self.on_stop)
         gdb.events.cont.connect(self.on_continue)
         gdb.events.before_prompt.connect(self.quit_if_over)
         if hasattr(gdb.events, "gdb_exiting"):  # The end of input bypasses hook-quit.
             gdb.events.gdb_exiting.connect(lambda _: self.kill())
         self.ask(ATTACHED)
+
+    def attach_natively(self) -> None:
+        quietly(f"attach {self.target['pid']}")
+        Hook("exit", self.note_exit)
+        # The tracker cannot see a runtime that GCC linked statically.
+        Hook("__sanitizer_report_error_summary",
+             lambda: not self.ask(TARGET)["reports_seen"] and self.has_new_fault())
 
     def attach_to_valgrind(self) -> None:
         target = self.target
@@ -180,8 +200,8 @@ class Session:
         return bool(new)
 
     def note_exit(self) -> bool:
-        self.is_exiting = True
-        return True
+        self.is_exiting = self.ask(TARGET)["sanitizer"]
+        return self.is_exiting
 
     def on_continue(self, _: gdb.ThreadEvent) -> None:
         """The process shares gdb's terminal, so Ctrl-C at the prompt has left it a SIGINT."""
@@ -214,31 +234,27 @@ class Session:
         if self.is_exiting and gdb.selected_inferior().pid:
             quietly("detach")
         if not gdb.selected_inferior().pid:
-            if not self.is_killed:
-                self.ask(RELEASE)
+            self.ask(RELEASE)
             gdb.execute("quit")
 
     def before_kill(self) -> None:
-        self.is_killed = True
+        self.ask(KILL)
+        quietly("set confirm off")
 
     def kill(self) -> None:
         """gdb would detach instead, and the process would run on."""
-        if gdb.selected_inferior().pid:
-            self.ask(KILL)
-            quietly("set confirm off")
-            quietly("kill")
+        # After SIGTERM, gdb interrupts whatever Python does.
+        with contextlib.suppress(KeyboardInterrupt):
+            if gdb.selected_inferior().pid:
+                quietly("kill")
 
     def before_detach(self) -> None:
         if self.target["vgdb"]:
             quietly(f"monitor {self.target['never_wait']}")
 
-    def refuse_restart(self) -> None:
-        raise gdb.GdbError("vgcl: gdb cannot restart the program with its checks; quit, and run vgcl again")
 
-
-vgcl_session = Session()
 try:
-    vgcl_session.attach()
+    Session().attach()
 except gdb.error as error:
     gdb.write(f"{error}\n", gdb.STDERR)
     quietly("set confirm off")

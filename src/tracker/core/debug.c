@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -69,6 +70,18 @@ static bool await_debugger(int fd)
     return recv(fd, &reply, sizeof reply, 0) > 0;
 }
 
+/* Otherwise Valgrind would fail the system call that Ctrl-C interrupts, though gdb drops the
+ * signal. */
+static void restart_after_interrupts(void)
+{
+    struct sigaction action;
+
+    if (sigaction(SIGINT, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+        action.sa_flags |= SA_RESTART;
+        sigaction(SIGINT, &action, NULL);
+    }
+}
+
 static void offer(bool uses_opencl)
 {
     /* Static, as a fibre's stack may be small. */
@@ -89,6 +102,8 @@ static void offer(bool uses_opencl)
             send(fd, &message, sizeof message, MSG_NOSIGNAL) > 0 && await_debugger(fd);
         if (!mode.is_debugged)
             prctl(PR_SET_PTRACER, 0UL);
+        else if (mode.under_valgrind)
+            restart_after_interrupts();
     }
     if (fd >= 0)
         close(fd);

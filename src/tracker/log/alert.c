@@ -2,6 +2,7 @@
 #include "tracker/log/alert.h"
 
 static PER_THREAD bool has_new_fault;
+static bool is_handed_over;
 
 __attribute__((noinline)) void vgcl_debug_stop(void)
 {
@@ -23,9 +24,16 @@ void alert_note_counter(enum track_measure measure)
         has_new_fault = true;
 }
 
+void alert_hand_over(void)
+{
+    if (has_new_fault)
+        __atomic_store_n(&is_handed_over, true, __ATOMIC_RELEASE);
+    has_new_fault = false;
+}
+
 void alert_if_noted(void)
 {
-    if (!has_new_fault)
+    if (!__atomic_exchange_n(&is_handed_over, false, __ATOMIC_ACQUIRE) && !has_new_fault)
         return;
     has_new_fault = false;
     vgcl_debug_stop();

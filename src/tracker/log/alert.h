@@ -11,6 +11,9 @@ EXPORTED void vgcl_debug_stop(void);
 /* For each new counter. Remembers, for this thread, whether the measure is a fault's. */
 void alert_note_counter(enum track_measure measure);
 
+/* For a driver's thread, whose complete counters the program's next check is to stop for. */
+void alert_hand_over(void);
+
 void alert_if_noted(void);
 
 /* Call this where the thread's counters are complete, and the thread holds no lock. */

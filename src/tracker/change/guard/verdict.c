@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/change/guard/verdict.h"
 
+#include "tracker/log/alert.h"
 #include "tracker/log/log.h"
 #include "tracker/state/kernels.h"
 
@@ -84,4 +85,5 @@ void verdict_log(const struct inspection *inspection)
         for (const struct subject *each = inspection->subjects; each; each = each->next)
             if (is_crossed(each, BEFORE) == crossed)
                 judge(inspection, each);
+    alert_hand_over();
 }
