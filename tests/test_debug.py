@@ -79,9 +79,17 @@ def test_stops_at_an_error_of_memchecks_but_not_in_a_fork(host):
 
 
 @needs_gdb
-def test_stops_at_a_sanitizers_error_and_still_finds_leaks(program):
+def test_runs_past_an_accepted_error_of_memchecks(host):
+    vgcl("run", "--json=accepted.json", host, "overrun")
+    result = debug([], "--baseline=accepted.json", host, "overrun")
+    assert not stops(result) and result.clean and "1 finding accepted" in result.text
+
+
+@needs_gdb
+@pytest.mark.parametrize("wrapper", [[], ["--native", "nice"]])
+def test_stops_at_a_sanitizers_error_and_still_finds_leaks(program, wrapper):
     host = program("host.c", "-fopenmp", "-fsanitize=address", "-fsanitize-recover=address")
-    result = debug(["continue"], host, "overrun", "lose")
+    result = debug(["continue"], *wrapper, host, "overrun", "lose")
     assert stops(result) == [marked("host.c", "overrun")]
     assert len(result.findings) == 2 and result.json["complete"]
 

@@ -70,8 +70,7 @@ const char *child_command(pid_t pid)
     return intern(text);
 }
 
-/* Returns whether the process descends from vgcl. */
-static bool kill_ancestors(pid_t pid)
+bool children_kill_ancestors(pid_t pid)
 {
     pid_t parent = 0;
 
@@ -79,15 +78,10 @@ static bool kill_ancestors(pid_t pid)
         return false;
     if (parent == getpid())
         return true;
-    if (!kill_ancestors(parent))
+    if (!children_kill_ancestors(parent))
         return false;
     kill(parent, SIGKILL);
     return true;
-}
-
-void children_kill_ancestors(pid_t pid)
-{
-    kill_ancestors(pid);
 }
 
 bool child_is_alive(pid_t pid)

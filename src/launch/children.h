@@ -19,8 +19,9 @@ GHashTable *children_list(void);
 /* The arguments with spaces between them, interned; NULL if they cannot be read. */
 const char *child_command(pid_t pid);
 
-/* Kills the processes between vgcl and a descendant, outermost first. Kills none for a stranger. */
-void children_kill_ancestors(pid_t pid);
+/* Kills the processes between vgcl and a descendant, outermost first. False if it is no descendant.
+ */
+bool children_kill_ancestors(pid_t pid);
 
 /* Whether any process, a child or not, exists and is no zombie. */
 bool child_is_alive(pid_t pid);

@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define MOST_REFUSALS_SHOWN 5
@@ -48,6 +49,9 @@ struct debugger {
     bool is_attached;
     bool is_released; /* the current process has ended by itself, or gdb has detached */
 
+    struct termios terminal; /* as it was before gdb, if `has_terminal` */
+    bool has_terminal;
+    bool is_interrupted;
     bool ends_run;
     unsigned sessions;
     unsigned refusals;
@@ -126,13 +130,12 @@ static void send_json(int fd, const json_t *value)
 static void send_target(const struct debugger *debugger)
 {
     const struct debug_offer *offer = &debugger->current.offer;
-    bool has_sanitizer = offer->checks_leaks || debugger->launch->backend == BACKEND_SANITIZER;
     const char *vgdb = offer->under_valgrind ? debugger->launch->vgdb : NULL;
     g_autoptr(json_t) target =
-        json_pack("{sisosososssbsb}", "pid", (int)debugger->current.pid, "executable",
+        json_pack("{sisosososssb}", "pid", (int)debugger->current.pid, "executable",
                   json_text(offer->executable), "vgdb", json_text(vgdb), "vgdb_prefix",
-                  json_text(debugger->vgdb_prefix), "never_wait", DEBUG_NEVER_WAIT, "sanitizer",
-                  has_sanitizer, "reports_seen", (int)offer->under_asan);
+                  json_text(debugger->vgdb_prefix), "never_wait", DEBUG_NEVER_WAIT, "reports_seen",
+                  (int)offer->under_asan);
 
     send_json(debugger->script, target);
 }
@@ -200,6 +203,7 @@ static void start_session(struct debugger *debugger, const struct candidate *can
     debugger->current = *candidate;
     debugger->is_attached = debugger->is_released = false;
     debugger->sessions++;
+    debugger->has_terminal = tcgetattr(STDIN_FILENO, &debugger->terminal) == 0;
     debugger->script =
         gdb_start(debugger->launch, debugger->directory, &debugger->gdb, &debugger->failure);
     debugger->ends_run |= debugger->script < 0;
@@ -285,6 +289,8 @@ void debugger_note_exit(struct debugger *debugger, pid_t pid)
     if (pid != debugger->gdb)
         return;
     debugger->gdb = 0;
+    if (debugger->is_interrupted && debugger->has_terminal)
+        tcsetattr(STDIN_FILENO, TCSANOW, &debugger->terminal);
     close_once(&debugger->script);
     if (!debugger->is_attached && !debugger->ends_run)
         fail(&debugger->failure, "gdb could not attach to the program%s",
@@ -303,9 +309,11 @@ void debugger_interrupt(struct debugger *debugger)
 {
     if (!debugger->gdb)
         return;
-    debugger->ends_run = true;
-    children_kill_ancestors(debugger->current.pid);
-    kill(debugger->gdb, SIGTERM);
+    debugger->ends_run = debugger->is_interrupted = true;
+    if (children_kill_ancestors(debugger->current.pid))
+        kill(debugger->current.pid, SIGKILL);
+    /* On SIGTERM gdb would interrupt the script, and print Python's traceback. */
+    kill(debugger->gdb, SIGKILL);
 }
 
 bool debugger_is_running(const struct debugger *debugger)

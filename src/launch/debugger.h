@@ -33,7 +33,7 @@ void debugger_attend(struct debugger *debugger, const struct pollfd sources[DEBU
 /* For each child that has been reaped. */
 void debugger_note_exit(struct debugger *debugger, pid_t pid);
 
-/* Has gdb quit, if it runs. A process that gdb has stopped cannot act on a signal itself. */
+/* Kills gdb, if it runs, and so ends the run. A stopped process cannot act on a signal itself. */
 void debugger_interrupt(struct debugger *debugger);
 
 bool debugger_is_running(const struct debugger *debugger);

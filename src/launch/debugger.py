@@ -19,9 +19,11 @@ Json = Dict[str, Any]
 SOCKET_FD = 3
 ATTACHED = b"a"  # the process may go on
 FAULTS = b"f"  # the reply lists the user's faults so far, or is null if triage failed
-TARGET = b"t"  # the reply describes the process, and may change at an exec
+TARGET = b"t"  # the reply describes the process
 RELEASE = b"r"  # the run goes on after gdb has quit, unless KILL came first
 KILL = b"k"  # the run ends with gdb
+
+END_OF_REPORT = "__sanitizer_report_error_summary"
 
 # A stack overflow has more frames than are worth unwinding.
 MOST_FRAMES = 500
@@ -34,6 +36,15 @@ def quietly(command: str) -> str:
 def set_notifications(wanted: bool) -> None:
     with contextlib.suppress(gdb.error):  # The setting is new in gdb 12.
         quietly(f"set suppress-cli-notifications {'off' if wanted else 'on'}")
+
+
+def has_symbol(name: str) -> bool:
+    # Not by a command, whose failure would bring the prompt back while the process runs.
+    try:
+        gdb.decode_line(name)
+    except gdb.error:
+        return False
+    return True
 
 
 def say(text: str) -> None:
@@ -57,27 +68,37 @@ def frames_of(thread: gdb.InferiorThread) -> List[gdb.Frame]:
     return frames
 
 
-def is_at(frame: gdb.Frame, place: Json) -> bool:
+def is_near(frame: gdb.Frame, place: Json) -> bool:
+    """Whether the frame is in the place's source file or, without one, in its function."""
     if not place["line"]:
         return place["function"] is not None and frame.name() == place["function"]
-    line = frame.find_sal()
-    return (line.symtab is not None and line.line == place["line"]
-            and os.path.basename(line.symtab.filename) == os.path.basename(place["file"]))
+    source = frame.find_sal().symtab
+    return source is not None and os.path.basename(source.filename) == os.path.basename(place["file"])
 
 
-def select_place(places: List[Json]) -> Optional[Json]:
-    """Selects the first place that is on the stopped thread's stack, or else on another's."""
+def is_at(frame: gdb.Frame, place: Json) -> bool:
+    return is_near(frame, place) and place["line"] in (0, frame.find_sal().line)
+
+
+def select_frame(matches: Callable[[gdb.Frame], bool]) -> bool:
+    """Selects the innermost match of the stopped thread, or else of another thread."""
     stopped = gdb.selected_thread()
-    others = [thread for thread in gdb.selected_inferior().threads() if thread.num != stopped.num]
-    for thread in [stopped, *others]:
-        frames = frames_of(thread)
-        for place in places:
-            for frame in frames:
-                if is_at(frame, place):
-                    frame.select()
-                    return place
+    for thread in sorted(gdb.selected_inferior().threads(), key=lambda each: (each.num != stopped.num, each.num)):
+        for frame in frames_of(thread):
+            if matches(frame):
+                frame.select()
+                return True
     stopped.switch()
-    return None
+    return False
+
+
+def select_users_frame(places: List[Json]) -> None:
+    if places and select_frame(lambda frame: is_at(frame, places[0])):
+        return
+    if select_frame(lambda frame: any(is_near(frame, place) for place in places)):
+        say("vgcl: the line to fix is no longer on the stack; this is the nearest frame of yours\n")
+    else:
+        say("vgcl: no line of this finding is on a stack that gdb can see\n")
 
 
 class Hook(gdb.Breakpoint):
@@ -170,9 +191,9 @@ class Session:
     def attach_natively(self) -> None:
         quietly(f"attach {self.target['pid']}")
         Hook("exit", self.note_exit)
-        # The tracker cannot see a runtime that GCC linked statically.
-        Hook("__sanitizer_report_error_summary",
-             lambda: not self.ask(TARGET)["reports_seen"] and self.has_new_fault())
+        # The tracker calls its hook for most runtimes, but cannot see one that GCC linked statically.
+        if not self.target["reports_seen"] and has_symbol(END_OF_REPORT):
+            Hook(END_OF_REPORT, self.has_new_fault)
 
     def attach_to_valgrind(self) -> None:
         target = self.target
@@ -200,7 +221,7 @@ class Session:
         return bool(new)
 
     def note_exit(self) -> bool:
-        self.is_exiting = self.ask(TARGET)["sanitizer"]
+        self.is_exiting = has_symbol("__lsan_do_leak_check")
         return self.is_exiting
 
     def on_continue(self, _: gdb.ThreadEvent) -> None:
@@ -221,12 +242,7 @@ class Session:
         if not faults:
             return
         say("\n" + "\n".join(fault["text"] for fault in faults) + "\n")
-        places = faults[0]["places"]
-        selected = select_place(places)
-        if selected is None:
-            say("vgcl: no line of this finding is on a stack that gdb can see\n")
-        elif selected is not places[0]:
-            say("vgcl: the line to fix is no longer on the stack; this is the nearest frame of yours\n")
+        select_users_frame(faults[0]["places"])
         gdb.execute("frame")
 
     def quit_if_over(self) -> None:
@@ -243,10 +259,8 @@ class Session:
 
     def kill(self) -> None:
         """gdb would detach instead, and the process would run on."""
-        # After SIGTERM, gdb interrupts whatever Python does.
-        with contextlib.suppress(KeyboardInterrupt):
-            if gdb.selected_inferior().pid:
-                quietly("kill")
+        if gdb.selected_inferior().pid:
+            quietly("kill")
 
     def before_detach(self) -> None:
         if self.target["vgdb"]:

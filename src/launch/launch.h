@@ -19,7 +19,7 @@ enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE, BACKEND_SANITIZER };
 /*
  * Triages a run in progress, in a fork of vgcl. Returns a new array of the user's faults in one
  * process, or NULL with *error set. Each has a `key` that lasts for the run, its `text`, and the
- * `places` to select, best first, each with a `function`, a `file` and a `line`.
+ * user's `places` in it, the site first, each with a `function`, a `file` and a `line`.
  */
 typedef json_t *fault_lister(void *data, const char *directory, uint64_t pid, GError **error);
 

@@ -20,7 +20,6 @@ struct debug_offer {
     uint8_t uses_opencl; /* the process links to it, or is making its first call */
     uint8_t under_valgrind;
     uint8_t under_asan;
-    uint8_t checks_leaks;
     char executable[PATH_MAX]; /* under Valgrind, /proc shows others the tool instead */
 };
 

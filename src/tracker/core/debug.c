@@ -5,7 +5,6 @@
 #include "tracker/base/mode.h"
 #include "tracker/core/process.h"
 #include "tracker/debug_format.h"
-#include "tracker/shadow/sanitizer.h"
 #include "tracker/stack/library.h"
 
 #include <errno.h>
@@ -93,7 +92,6 @@ static void offer(bool uses_opencl)
     message.uses_opencl = uses_opencl;
     message.under_valgrind = mode.under_valgrind;
     message.under_asan = mode.under_asan;
-    message.checks_leaks = sanitizer_has_leak_check();
     if (readlink("/proc/self/exe", message.executable, sizeof message.executable - 1) < 0)
         *message.executable = '\0';
     if (fd >= 0 && connect(fd, (struct sockaddr *)&address, (socklen_t)length) == 0) {

@@ -228,11 +228,6 @@ unsigned sanitizer_find(const char *directory, bool expected)
            (__lsan_do_leak_check && is_meant_to_check_leaks() ? TRACK_UNDER_LSAN : 0U);
 }
 
-bool sanitizer_has_leak_check(void)
-{
-    return __lsan_do_leak_check != NULL;
-}
-
 /* ---- Asking and telling AddressSanitizer. */
 
 uintptr_t sanitizer_find_fault(struct range range)

@@ -12,9 +12,6 @@
  */
 unsigned sanitizer_find(const char *directory, bool expected);
 
-/* Whether the process has LeakSanitizer, be it on or off. */
-bool sanitizer_has_leak_check(void);
-
 /* At exit: makes sure that the leak check's report reaches the log. */
 void sanitizer_exit(void);
 
