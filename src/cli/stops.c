@@ -7,11 +7,11 @@
 #include "util/json.h"
 
 /* Only the end of a process settles these. */
-static bool is_leak(const struct finding *finding)
+static bool waits_for_end(const struct finding *finding)
 {
     return finding->kind == KIND_LEAK || finding->kind == KIND_UNRELEASED_OBJECT ||
            finding->kind == KIND_UNMAPPED_REGION || finding->kind == KIND_LIVE_OBJECT ||
-           finding->kind == KIND_OBJECT_GROWTH;
+           finding->kind == KIND_OBJECT_GROWTH || finding->kind == KIND_DEVICE_MEMORY_BUDGET;
 }
 
 static bool is_of_process(const struct report *report, const struct finding *finding, uint64_t pid)
@@ -80,7 +80,7 @@ json_t *stops_list(void *data, const char *directory, uint64_t pid, GError **err
     /* gdb has stopped at a crash already. */
     FOR_EACH(const struct finding, finding, analysis->report->findings)
         if (finding_selected(finding, analysis->options->show & VERDICTS_OF_THE_USER) &&
-            !is_leak(finding) && finding->kind != KIND_FATAL_SIGNAL &&
+            !waits_for_end(finding) && finding->kind != KIND_FATAL_SIGNAL &&
             is_of_process(analysis->report, finding, pid))
             json_array_append_new(faults, describe(analysis, finding));
     return faults;
