@@ -233,7 +233,7 @@ def test_random_kernels_agree_with_oclgrind(oclgrind, launcher, seed):
 
 
 @pytest.mark.pocl
-def test_under_valgrind(launcher):
+def test_under_valgrind(oclgrind, launcher):
     result = analyse("run", "--check=bounds", *launcher("kernel void k(global int *a) { a[1] = a[0]; }", "k 1 1 b4"))
     assert kernel_lines(result) == [1] and result.json["complete"]
 

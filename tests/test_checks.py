@@ -23,7 +23,8 @@ def test_report_lists_each_check(request, program, options, wanted):
     if wanted[0] != "off":
         request.getfixturevalue("gpu_driver")
     result = analyse("run", "--save=run", *options, program("results.c"), "computed" if wanted[0] != "off" else "unwritten")
-    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", bounds="off", calls="off")
+    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", bounds="off", calls="off",
+                                  unwritten="off", races="off")
     assert result.clean
     assert "each access of a kernel (vgcl run --check=bounds)" in result.text
     assert analyse("report", "run").json["checks"] == result.json["checks"]

@@ -104,7 +104,7 @@ def test_page_with_many_findings():
 
 
 def test_page_counts_faults_and_plots_memory(program):
-    vgcl("run", "--native", "--save=run", program("paths.c"), "early")
+    vgcl("run", "--native", "--save=run", program("helpers.c"), "job,another-job")
     probe = "[document.title, byId('count').textContent, byId('findings').childElementCount, document.querySelectorAll('article').length, byId('device').hidden]"
     assert in_browser("run", probe) == ["1 fault of yours", "1 fault of yours", 1, len(analyse("report", "run").findings), False]
 

@@ -94,7 +94,10 @@ def test_terminal_gets_progress_and_colour(host, monkeypatch, no_color):
     monkeypatch.setenv("NO_COLOR", no_color)
     terminal, its_end = pty.openpty()
     subprocess.run([VGCL, "run", host, "lose"], stderr=its_end)
-    shown = os.read(terminal, 1 << 16)
+    os.write(its_end, b"THE END")
+    shown = b""
+    while not shown.endswith(b"THE END"):
+        shown += os.read(terminal, 1 << 16)
     os.close(terminal)
     os.close(its_end)
     assert b"under Valgrind" in shown and (b"\x1b[" in shown) == (not no_color)

@@ -84,13 +84,15 @@ static void write_shortage(const struct pool *pool, GString *out)
 
 static void write_usage(const struct pool *pool, bool has_shortage, GString *out)
 {
-    /* Memory mostly runs out at its peak, and one table is enough then. */
-    if (!has_shortage || pool->peak != pool->shortage.alive)
+    /* A shortage at the peak has had this table, and a program mostly gives up after it. */
+    if (!has_shortage || pool->peak != pool->shortage.alive) {
         write_table(
             pool, FIGURE_PEAK,
             intern_printf("Alive at the peak of %s on %s:", text_size(pool->peak).text, pool->name),
             out);
-    write_table(pool, FIGURE_IDLE, "Held across the peak, but used by no command after it:", out);
+        write_table(pool, FIGURE_IDLE,
+                    "Held across the peak, but used by no command after it:", out);
+    }
     write_table(pool, FIGURE_UNUSED, "Used by no command at all:", out);
 }
 

@@ -63,6 +63,8 @@ static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void *out,
                           size_t *size)
 {
+    if (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+        return answer(&(cl_ulong){1 << 30}, sizeof(cl_ulong), out, size);
     return name == CL_DEVICE_PLATFORM ? list_one(&the_platform, out, NULL)
                                       : answer("7.1", 4, out, size);
 }

@@ -90,8 +90,8 @@ static void commit_allocation(struct call *call)
         return;
     }
     log_id pool = pool_of_context(context);
-    objects_charge(handle, ledger_holding(pool ? pool : pool_learn(&call->binding->loader, context),
-                                          call->stack, handle.type));
+    objects_charge(
+        handle, ledger_holding(pool ? pool : pool_learn(call, context), call->stack, handle.type));
 }
 
 /* clSVMAlloc() gives no status, and also fails where the device has no such memory. */

@@ -62,7 +62,7 @@ static void commit(struct call *call)
     uintptr_t device = first_device(call);
     uintptr_t platform = 0;
 
-    pool_learn(&call->binding->loader, (uintptr_t)call->result);
+    pool_learn(call, (uintptr_t)call->result);
     if (!device || !driver_ask(&call->binding->loader, ASK_DEVICE, device, CL_DEVICE_PLATFORM,
                                sizeof platform, &platform))
         return;

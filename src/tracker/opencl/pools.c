@@ -17,7 +17,9 @@ static uint64_t key_of_context(uintptr_t context)
 /* A sub-device has no memory of its own. */
 static uintptr_t root_of(const struct loader *loader, uintptr_t device)
 {
-    for (unsigned depth = 0; depth < DEEPEST_PARTITION; depth++) {
+    for (unsigned depth = 0; depth < DEEPEST_PARTITION &&
+                             objects_describe((struct handle){TYPE_DEVICE, device}).created;
+         depth++) {
         uintptr_t parent = 0;
         driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_PARENT_DEVICE, sizeof parent, &parent);
         if (!parent)
@@ -59,12 +61,18 @@ static struct track_pool describe(const struct loader *loader, const uintptr_t *
     return pool;
 }
 
-log_id pool_learn(const struct loader *loader, uintptr_t context)
+log_id pool_learn(const struct call *call, uintptr_t context)
 {
+    const struct loader *loader = &call->binding->loader;
+    unsigned list = call_position(call, ROLE_HANDLES);
     uintptr_t devices[MOST_DEVICES] = {0};
     uint64_t key = key_of(TRACK_POOL);
 
-    driver_ask(loader, ASK_CONTEXT, context, CL_CONTEXT_DEVICES, sizeof devices, devices);
+    if (list == call->entry->count)
+        driver_ask(loader, ASK_CONTEXT, context, CL_CONTEXT_DEVICES, sizeof devices, devices);
+    else
+        for (size_t i = 0; i < call_list_length(call, list) && i < MOST_DEVICES; i++)
+            devices[i] = call_element(call, list, i);
     uint32_t count = find_roots(loader, devices);
     for (uint32_t i = 0; i < count; i++)
         key ^= key_of(devices[i]);

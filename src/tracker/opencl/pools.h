@@ -5,10 +5,10 @@
 
 #include "tracker/ledger_format.h"
 #include "tracker/log/log.h"
-#include "tracker/opencl/binding.h"
+#include "tracker/opencl/call.h"
 
-/* Asks the driver about a valid context. Returns its TRACK_POOL entry, or 0 if the log is full. */
-log_id pool_learn(const struct loader *loader, uintptr_t context);
+/* For a context that the call has made or used. Returns its TRACK_POOL, or 0 if the log is full. */
+log_id pool_learn(const struct call *call, uintptr_t context);
 
 /* What was last learnt for this handle, which need not be valid; or 0. */
 log_id pool_of_context(uintptr_t context);
