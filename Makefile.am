@@ -63,9 +63,13 @@ vgcl_workload_CPPFLAGS = $(OPENCL_CPPFLAGS)
 vgcl_workload_CFLAGS = $(WARNINGS)
 vgcl_workload_LDADD = $(OPENCL_LIBS)
 
-dist_man_MANS = man/vgcl.1 man/vgcl-valgrind.1 man/vgcl-formats.5
+dist_man_MANS = man/vgcl.1 man/vgcl-run.1 man/vgcl-valgrind.1 man/vgcl-formats.5
+nodist_man_MANS = vgcl-findings.7
+vgcl-findings.7: man/vgcl-findings.7.in man/findings.awk src/model/kinds.txt
+	$(AM_V_GEN)$(AWK) -f $(srcdir)/man/findings.awk $(srcdir)/src/model/kinds.txt >$@.kinds && \
+		sed -e '/@KINDS@/{r $@.kinds' -e 'd;}' $< >$@.tmp && rm $@.kinds && mv $@.tmp $@
 dist_doc_DATA = README.md docs/architecture.md docs/debugging.md docs/kernels.md \
-	docs/measurements.md docs/leaky.c docs/report.schema.json
+	docs/measurements.md docs/tutorial.md docs/leaky.c docs/ramp.c docs/report.schema.json
 
 check_PROGRAMS = vgcl-unit
 vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \
@@ -104,7 +108,8 @@ uninstall-local:
 		'$(DESTDIR)$(pkglibdir)/libvgcl-track.so'
 
 EXTRA_DIST += LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
+	man/findings.awk man/vgcl-findings.7.in \
 	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/corpus tests/data tests/fuzz/run \
 	tests/programs
-CLEANFILES = embedded.c embedded_kernels.c install_dirs.h
+CLEANFILES = embedded.c embedded_kernels.c install_dirs.h vgcl-findings.7
 .PHONY: FORCE bench tidy

@@ -30,7 +30,7 @@ PKG_CHECK_MODULES([ZLIB], [zlib], [], [missing="$missing zlib1g-dev"])
 PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [missing="$missing libdw-dev"])
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8], [], [missing="$missing libxxhash-dev"])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [missing="$missing ocl-icd-opencl-dev"])
-AC_CHECK_HEADER([CL/cl_layer.h], [], [missing="$missing opencl-headers"],
+AC_CHECK_HEADER([CL/cl_icd.h], [], [missing="$missing opencl-headers"],
                 [#define CL_TARGET_OPENCL_VERSION 300])
 AC_CHECK_HEADER([valgrind/valgrind.h], [], [missing="$missing valgrind"])
 AC_CHECK_LIB([stdc++], [__cxa_demangle], [:], [missing="$missing g++"])

@@ -40,7 +40,7 @@ def test_misuse_gets_one_line(arguments, message):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_manual_has_every_option(command):
-    manual = (TOP / "man/vgcl.1").read_text().replace("\\-", "-")
+    manual = "".join((TOP / "man" / page).read_text() for page in ("vgcl.1", "vgcl-run.1")).replace("\\-", "-")
     options = re.findall(r"(?m)^  (?:-., )?(--[a-z-]+)", vgcl(command, "--help").stdout)
     assert f"\n  {command} " in vgcl("--help").stdout
     assert options and [option for option in options if option not in manual] == []

@@ -19,6 +19,6 @@ struct command {
 };
 
 extern const struct command command_run, command_report, command_suppress, command_merge,
-    command_lint, command_calibrate, command_diff, command_paths;
+    command_lint, command_calibrate, command_diff, command_explain, command_paths;
 
 #endif

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &command_run,   &command_report, &command_diff,      &command_suppress,
-    &command_merge, &command_lint,   &command_calibrate, &command_paths,
+    &command_run,  &command_report,    &command_diff,    &command_suppress, &command_merge,
+    &command_lint, &command_calibrate, &command_explain, &command_paths,
 };
 
 static const struct command *find_command(const char *name)
@@ -29,7 +29,7 @@ static int show_help(const struct command *command, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (command) {
-        g_string_printf(text, "Usage: vgcl %s [OPTION...]%s%s\n\n%s\n\nOptions:\n", command->name,
+        g_string_printf(text, "Usage: vgcl %s [OPTION...]%s%s\n\n%s\n", command->name,
                         *command->operands ? " " : "", command->operands, command->description);
         option_table_describe(command->id, text);
         return print(text, error);

@@ -16,6 +16,7 @@ enum command_id {
     COMMAND_CALIBRATE = 1 << 5,
     COMMAND_DIFF = 1 << 6,
     COMMAND_PATHS = 1 << 7,
+    COMMAND_EXPLAIN = 1 << 8,
 };
 
 enum option_type {

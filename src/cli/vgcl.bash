@@ -23,12 +23,14 @@ _vgcl()
     --format) choices="text json sarif junit html valgrind-xml valgrind-text" ;;
     --color) choices="auto always never" ;;
     --show | --fail-on) choices="user suspect held vendor system suppressed all none" ;;
-    --check | --no-check) choices="host objects in-flight order guard bounds all calls" ;;
+    --check | --no-check) choices="host objects in-flight order guard bounds unwritten races all calls" ;;
     --leak-kinds) choices="definite indirect possible reachable all none" ;;
     *)
         if [[ $split != true && $cur == -* ]]; then
             choices=$("$1" "${words[1]}" --help 2>/dev/null |
                 sed -n 's/^  \(-., \)\?\(--[a-z-]*=\?\).*/\2/p')
+        elif [[ ${words[1]} == explain ]]; then
+            choices=$("$1" explain)
         elif [[ ${words[1]} == paths ]]; then
             choices=$("$1" paths | sed 's|.*/||; s/\.supp$//')
         else

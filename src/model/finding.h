@@ -73,6 +73,9 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 #define ASPECT_HOLDS "holds "
 #define ASPECT_ARGUMENT "argument "
 
+/* A reason that goes without saying, which reports for people leave out. */
+#define OBVIOUS_REASON "The error is in your code."
+
 /* A line, as another run can recognise it. */
 struct origin {
     uint64_t group;

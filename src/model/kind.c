@@ -1,71 +1,92 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/kind.h"
 
-#include "model/diagnosis.h"
+#include "model/frame.h"
+#include "util/embedded.h"
 
-static const struct {
-    const char *name; /* or how all its names start */
-    const char *help;
-} kinds[] = {
-    [KIND_OTHER] = {"Unknown", "Memcheck reported this error. Its manual explains each kind."},
-    [KIND_LEAK] = {"Leak_",
-                   "Host memory was not freed. Free it or, if the driver allocated it under a call "
-                   "that creates an OpenCL object, release that object."},
-    [KIND_INVALID_READ] =
-        {"InvalidRead",
-         "Memory was read outside a live block. Check pointers, sizes and lifetimes."},
-    [KIND_INVALID_WRITE] =
-        {"InvalidWrite",
-         "Memory was written outside a live block. Check pointers, sizes and lifetimes."},
-    [KIND_UNINITIALISED] = {"Uninit", "A value was used before it was initialised."},
-    [KIND_CLIENT_CHECK] = {"ClientCheck",
-                           "Memcheck reported this error. Its manual explains each kind."},
-    [KIND_FATAL_SIGNAL] = {"FatalSignal", "The program crashed."},
-    [KIND_UNRELEASED_OBJECT] = {"UnreleasedObject",
-                                "An OpenCL object still had a reference at exit. Each creation and "
-                                "each retain needs one release."},
-    [KIND_UNMAPPED_REGION] = {"UnmappedRegion",
-                              "A mapped region was never unmapped. Each map needs one unmap."},
-    [KIND_LIVE_OBJECT] = {"LiveObject",
-                          "OpenCL objects were alive when the program was last seen."},
-    [KIND_OBJECT_GROWTH] = {"ObjectGrowth",
-                            "OpenCL objects piled up for as long as the program ran. Release each "
-                            "when it is no longer needed."},
-    [KIND_OVER_RELEASE] =
-        {"OverRelease",
-         "An OpenCL object was released more often than it was created and retained."},
-    [KIND_USE_AFTER_RELEASE] = {"UseAfterRelease",
-                                "An OpenCL handle was used after its last release."},
-    [KIND_HOST_MEMORY_IN_USE] = {"HostMemoryInUse",
-                                 "Host memory was touched or freed while OpenCL could still use "
-                                 "it. Wait for the command first."},
-    [KIND_USE_AFTER_UNMAP] = {"UseAfterUnmap", "A mapped region was used after its unmap."},
-    [KIND_KERNEL_OVERRUN] = {"KernelOverrun",
-                             "A kernel went outside a buffer. Check its indices against the "
-                             "buffer's size, and the global work size."},
-    [KIND_DEVICE_MEMORY_BUDGET] =
-        {"DeviceMemoryBudget",
-         "The program held more device memory at once than --max-device-memory allows. Release "
-         "memory sooner, or allocate less."},
+#include <string.h>
+
+/* Each is a name, or how all the names of that kind start. */
+static const char *const names[] = {
+    [KIND_OTHER] = "Unknown",
+    [KIND_LEAK] = "Leak_",
+    [KIND_INVALID_READ] = "InvalidRead",
+    [KIND_INVALID_WRITE] = "InvalidWrite",
+    [KIND_UNINITIALISED] = "Uninit",
+    [KIND_CLIENT_CHECK] = "ClientCheck",
+    [KIND_FATAL_SIGNAL] = "FatalSignal",
+    [KIND_UNRELEASED_OBJECT] = "UnreleasedObject",
+    [KIND_UNMAPPED_REGION] = "UnmappedRegion",
+    [KIND_LIVE_OBJECT] = "LiveObject",
+    [KIND_OBJECT_GROWTH] = "ObjectGrowth",
+    [KIND_OVER_RELEASE] = "OverRelease",
+    [KIND_USE_AFTER_RELEASE] = "UseAfterRelease",
+    [KIND_HOST_MEMORY_IN_USE] = "HostMemoryInUse",
+    [KIND_USE_AFTER_UNMAP] = "UseAfterUnmap",
+    [KIND_KERNEL_OVERRUN] = "KernelOverrun",
+    [KIND_DEVICE_MEMORY_BUDGET] = "DeviceMemoryBudget",
 };
 
 enum kind kind_parse(const char *name)
 {
-    for (unsigned kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
-        if (g_str_has_prefix(name, kinds[kind].name))
+    for (unsigned kind = 0; kind < G_N_ELEMENTS(names); kind++)
+        if (g_str_has_prefix(name, names[kind]))
             return (enum kind)kind;
     return KIND_OTHER;
 }
 
 const char *kind_name(enum kind kind)
 {
-    return kinds[kind].name;
+    return names[kind];
+}
+
+/* ---- kinds.txt. An entry is "# ", its names on one line, and paragraphs. */
+
+static char **read_entries(void)
+{
+    return g_strsplit(embedded_kinds_txt + strlen("# "), "\n# ", -1);
+}
+
+static char **names_of(const char *entry)
+{
+    g_autofree char *heading = g_strndup(entry, strcspn(entry, "\n"));
+
+    return g_strsplit(heading, " ", -1);
+}
+
+char *kind_list(void)
+{
+    g_auto(GStrv) entries = read_entries();
+    GString *list = g_string_new(NULL);
+
+    for (char **entry = entries; *entry; entry++) {
+        g_auto(GStrv) own = names_of(*entry);
+        for (char **name = own; *name; name++)
+            g_string_append_printf(list, "%s\n", *name);
+    }
+    return g_string_free(list, FALSE);
+}
+
+char *kind_explain(const char *wanted)
+{
+    g_auto(GStrv) entries = read_entries();
+
+    for (char **entry = entries; *entry; entry++) {
+        g_auto(GStrv) own = names_of(*entry);
+        for (char **name = own; *name; name++)
+            if (g_ascii_strcasecmp(*name, wanted) == 0)
+                return g_strchomp(g_strdup(*entry));
+    }
+    return NULL;
 }
 
 const char *kind_help(const char *name)
 {
-    enum kind kind = kind_parse(name);
-    const struct diagnosis_row *row = kind == KIND_OTHER ? diagnosis_of_kind(name) : NULL;
+    g_autofree char *entry = kind_explain(name);
 
-    return row ? intern_printf("%s To fix it, %s.", row->reason, row->advice) : kinds[kind].help;
+    if (!entry)
+        return "Memcheck reported this error. Its manual explains each kind.";
+    g_auto(GStrv) paragraphs = g_strsplit(entry, "\n\n", -1);
+    g_autofree char *help = g_strjoin(" ", paragraphs[1], paragraphs[2], NULL);
+    return intern(g_strdelimit(help, "\n", ' '));
 }

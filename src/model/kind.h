@@ -31,7 +31,13 @@ enum kind kind_parse(const char *name);
 /* The name of a kind that has only one. */
 const char *kind_name(enum kind kind);
 
-/* A sentence or two that explain the kind of this name. */
+/* The names that kind_explain() knows, one a line. For g_free(). */
+char *kind_list(void);
+
+/* The meaning, the fix, the check and an example, for g_free(); or NULL. Case does not matter. */
+char *kind_explain(const char *name);
+
+/* Only the meaning and the fix, on one line, and for any name. Borrowed. */
 const char *kind_help(const char *name);
 
 #endif

@@ -76,6 +76,16 @@ static void append_findings(GString *out, const struct report *report, const GPt
     g_string_append_c(out, ']');
 }
 
+static void append_help(GString *out, const GPtrArray *findings)
+{
+    g_autoptr(json_t) help = json_object();
+
+    FOR_EACH(const struct finding, finding, findings)
+        if (!json_object_get(help, finding->kind_name))
+            json_object_set_new(help, finding->kind_name, json_text(kind_help(finding->kind_name)));
+    append_data(out, help);
+}
+
 static void append_report(GString *out, const struct report *report,
                           const struct output_options *options)
 {
@@ -86,6 +96,8 @@ static void append_report(GString *out, const struct report *report,
     append_data(out, summary);
     g_string_append(out, ",\"findings\":");
     append_findings(out, report, listed, options);
+    g_string_append(out, ",\"help\":");
+    append_help(out, listed);
     g_string_append(out, ",\"live\":");
     append_findings(out, report, report->live, options);
     g_string_append_c(out, '}');

@@ -12,7 +12,7 @@ const PAGE_SIZE = 100;
 const MOST_PLOTS = 12;
 const MOST_ROWS = 12;
 const NOUNS = { user: "fault", suspect: "suspect", note: "note", live: "live group" };
-const { summary, findings, live } = JSON.parse(byId("report").textContent);
+const { summary, findings, help, live } = JSON.parse(byId("report").textContent);
 
 /** @param {string} id @returns {HTMLElement} */
 function byId(id) {
@@ -92,6 +92,8 @@ function findingView(finding) {
   if (finding.held.records) say(`Keeps ${size(finding.held.bytes)} of driver memory alive.`);
   if (finding.grows_with) say("Probably grows only because another site does.");
   view.append(make("p", "quiet", finding.reason, finding.advice ? ` To fix it, ${finding.advice}.` : ""));
+  if (Object.hasOwn(help, finding.kind))
+    view.append(make("details", "quiet", make("summary", "", `About ${finding.kind}`), help[finding.kind]));
   if (finding.followers.length)
     view.append(make("details", "followers",
       make("summary", "", `${counted(finding.followers.length, "other line")} with the same cause: ${finding.followers[0].cause}`),

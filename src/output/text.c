@@ -231,7 +231,7 @@ static void write_summary(const struct report *report, const struct output_optio
     if (suspects)
         text_printf(out, ", %s %s suspect%s", faults ? "and" : "but", text_count(suspects).text,
                     text_plural(suspects));
-    if (report->memcheck || report->sanitizer)
+    if (report->records)
         text_printf(out, " in %s record%s", text_count(report->records).text,
                     text_plural(report->records));
     if (report->accepted)

@@ -17,7 +17,9 @@
 static void write_frame(GString *out, const struct frame *frame)
 {
     g_autofree char *location = frame_location(frame);
-    const char *name = frame->function ? frame->function : "???";
+    /* A line tells overloads apart, so their parameters need not. */
+    const char *known = frame->line && frame->plain_name ? frame->plain_name : frame->function;
+    const char *name = known ? known : "???";
     bool is_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
     int length = is_long ? (int)(g_utf8_offset_to_pointer(name, LONGEST_NAME) - name) : G_MAXINT;
 
@@ -68,9 +70,20 @@ guint write_text_frames(const GArray *stack, guint at, GString *out)
     return 1;
 }
 
+/* Whether the frames from here on only start the thread of those before them. */
+static bool is_thread_start(const GArray *stack, guint at)
+{
+    const struct owned_frame *frames = (const void *)stack->data;
+
+    for (guint i = at; i < stack->len; i++)
+        if (frames[i].owner != OWNER_SYSTEM || frames[i].vendor)
+            return false;
+    return at > 0 && frames[at - 1].owner == OWNER_USER;
+}
+
 static void write_stack(GString *out, const GArray *stack)
 {
-    for (guint at = 0, lines = 0; at < stack->len; lines++) {
+    for (guint at = 0, lines = 0; at < stack->len && !is_thread_start(stack, at); lines++) {
         g_string_append(out, at ? INDENT "  by " : INDENT "  at ");
         if (lines == MOST_STACK_LINES && stack->len - at > 1) {
             text_line(out, "[%u more frames]", stack->len - at);
@@ -268,8 +281,9 @@ void write_text_finding(const struct report *report, const struct finding *findi
         text_line(out, INDENT "build id: %s", finding->site->build_id);
     if (!report->is_diff)
         write_held(finding, out);
-    if (!finding->object_type || finding->verdict != VERDICT_USER ||
-        finding->evidence.contexts->len > (finding->released > 0))
+    if (strcmp(finding->reason, OBVIOUS_REASON) != 0 &&
+        (!finding->object_type || finding->verdict != VERDICT_USER ||
+         finding->evidence.contexts->len > (finding->released > 0)))
         text_line(out, INDENT "why: %s", finding->reason);
     if (finding->advice)
         text_line(out, INDENT "fix: %s", finding->advice);

@@ -345,7 +345,7 @@ void judge_error(struct judgement *judgement)
                 ? "check that the device has written it"
                 : "run the program with 'vgcl run', which knows what the device has written");
     else if (view->role == ROLE_USER)
-        set_verdict(judgement, VERDICT_USER, "The error is in your code.", advice_for(record));
+        set_verdict(judgement, VERDICT_USER, OBVIOUS_REASON, advice_for(record));
     else if (history.programs && (view->role != ROLE_RUNTIME || history.view.role == ROLE_USER))
         blame_block(judgement, &history);
     else if (is_argument_check(judgement) && record->fault == FAULT_UNINIT)

@@ -11,6 +11,7 @@ struct embedded_file {
 /* In the order of EMBEDDED in the makefiles. The last has no name. */
 extern const struct embedded_file embedded_files[];
 
+extern const char embedded_kinds_txt[];
 extern const char embedded_page_html[];
 extern const char embedded_page_css[];
 extern const char embedded_page_js[];

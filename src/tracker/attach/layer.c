@@ -5,17 +5,13 @@
 #include "tracker/base/lock.h"
 #include "tracker/base/memory.h"
 
-#include <CL/cl_layer.h>
+#include <CL/cl_icd.h>
 #include <string.h>
 
 #define KNOWN_ENTRIES (sizeof(cl_icd_dispatch) / sizeof(any_function))
 
-/* Old headers lack this, and new ones agree. */
-EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
-                                                      const cl_icd_dispatch *target_dispatch,
-                                                      cl_uint *num_entries_ret,
-                                                      const cl_icd_dispatch **layer_dispatch_ret,
-                                                      const cl_ulong *properties);
+/* From cl_loader_layers, whose header some distributions lack. */
+enum { LAYER_API_VERSION = 0x4240, LAYER_NAME, LAYER_VERSION_1 = 100 };
 
 /* Each function's place in a dispatch table, plus one. */
 static const uint16_t places[ENTRY_COUNT] = {
@@ -98,15 +94,15 @@ EXPORTED cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
                        layer_dispatch_ret);
 }
 
-EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_uint param_name, size_t param_value_size,
                                            void *param_value, size_t *param_value_size_ret)
 {
-    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const cl_uint version = LAYER_VERSION_1;
     static const char name[] = "vgcl";
-    bool wants_name = param_name == CL_LAYER_API_VERSION + 1; /* CL_LAYER_NAME */
+    bool wants_name = param_name == LAYER_NAME;
     size_t size = wants_name ? sizeof name : sizeof version;
 
-    if ((!wants_name && param_name != CL_LAYER_API_VERSION) ||
+    if ((!wants_name && param_name != LAYER_API_VERSION) ||
         (param_value && param_value_size < size))
         return CL_INVALID_VALUE;
     if (param_value)
