@@ -205,3 +205,9 @@ def test_finding_names_its_commands(program, host_log):
     for form in ("text", "sarif", "junit", "valgrind-xml", "valgrind-text"):
         named = re.findall(r"occurred in: \S+ (\w+)", vgcl("report", f"--format={form}", *logs).stdout)
         assert named == ["overrun", "lose"] and "occurred" not in vgcl("report", f"--format={form}", logs[0]).stdout
+
+
+def test_text_leaves_out_what_says_nothing():
+    start = [frame(name, "/lib/x86_64-linux-gnu/libc.so.6") for name in ("start_thread", "clone")]
+    text = vgcl("report", write("log", leak(frame("ns::Job::run(std::pair<int, int>, void (*)(int)) const", line=3), *start))).stdout
+    assert "ns::Job::run (" in text and "pair" not in text and "clone" not in text and "start_thread" not in text

@@ -39,7 +39,7 @@ def test_the_peak_and_its_waste_by_line(run, checks):
 
 def test_views_take_nothing_and_keep_their_parent(run):
     [device] = run("kinds").json["device_memory"]["devices"]
-    assert by_line(device["peak"]) == {at("image"): 1, at("whole"): 2, at("block"): 4}
+    assert by_line(device["peak"]) == {at("image"): 1, at("whole"): 2, at("block"): 4} and not device["at_failure"]
     assert at("whole") not in by_line(device["never_used"]) and at("block") not in by_line(device["never_used"])
 
 
@@ -58,7 +58,7 @@ def test_a_shortage(run, rounds):
     shortage = result.json["device_memory"]["at_failure"]
     assert (shortage["requested"], shortage["site"]["line"], by_line(shortage)) == (UNIT << 30, at("scratch"), {at("held"): 5})
     assert "asked for 64 TiB and failed" in result.text and "device memory ran out" in result.text
-    assert "on purpose" not in result.text and not result.findings
+    assert result.text.count("clCreateBuffer gave") == 1 and not result.findings
 
 
 def test_the_budget(run):
@@ -69,6 +69,13 @@ def test_the_budget(run):
     for form in ("text", "valgrind-xml", "valgrind-text"):
         assert "over the budget" in vgcl("report", f"--format={form}", "run").stdout
     assert [vgcl("report", f"--max-device-memory={size}", "run").returncode for size in ("1.5m", "0", "1X", "-1")] == [0, 2, 2, 2]
+
+
+def test_a_baseline_accepts_no_higher_peak_and_no_other_line(run, program):
+    peaks, options = program("peaks.c", "-pthread"), ("--max-device-memory=100K", "--baseline=known.json")
+    Path("known.json").write_text(json.dumps(run("helpers 4", options[0]).json))
+    assert [run(f"helpers {rounds}", *options).status for rounds in (3, 4, 5)] == [0, 0, 1]
+    assert analyse("run", "--native", *options, "sh", "-c", f"{peaks} helpers 4; {peaks} kinds").lines == [at("block")]
 
 
 def test_a_budget_that_cannot_be_checked_is_no_pass(nvidia):

@@ -39,6 +39,12 @@ static void accept(struct report *report, struct finding *finding)
             location, text_count(match->known.count).text);
         return;
     }
+    /* A ceiling that gave way to any size would guard nothing. */
+    if (finding->kind == KIND_DEVICE_MEMORY_BUDGET && finding->tally.bytes > match->known.bytes) {
+        report_note(report,
+                    "a baseline accepts a peak of device memory only up to the one that it knew");
+        return;
+    }
     waiver->accepted = true;
     if (match->is_known) {
         waiver->before.count = MAX(waiver->before.count, match->known.count);

@@ -142,3 +142,19 @@ char *symbol_outer_scope(const char *function)
     size_t length = start ? strcspn(start, ":<(") : 0;
     return length && start[length] == ':' ? g_strndup(start, length) : NULL;
 }
+
+char *symbol_without_parameters(const char *function)
+{
+    const char *end = function ? strrchr(function, ')') : NULL;
+    int depth = 0;
+
+    /* Such parentheses belong to a scope, a template's argument or Go's receiver. */
+    if (!end || (end[1] && end[1] != ' ') || strchr(end, '>'))
+        return NULL;
+    for (; end > function && (depth += (*end == ')') - (*end == '(')); end--)
+        continue;
+    char *name = g_strndup(function, (gsize)(end - function));
+    if (!*name || g_str_has_suffix(name, "operator"))
+        g_clear_pointer(&name, g_free);
+    return name;
+}

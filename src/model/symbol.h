@@ -17,6 +17,9 @@ bool symbol_looks_demangled(const char *name);
  */
 char *symbol_plain_name(const char *function);
 
+/* With its scope, but without its list of parameters and what follows. NULL if it has no list. */
+char *symbol_without_parameters(const char *function);
+
 /* Whether a demangled name, which may be NULL, is that of a C++ constructor. */
 bool symbol_is_constructor(const char *function);
 

@@ -32,7 +32,9 @@ static bool is_shortage(const struct report *report, const struct failed_call *c
 {
     FOR_EACH(const struct pool, pool, report->pools)
         if (pool->shortage.api == call->api && call->status == status_name(pool->shortage.status))
-            return true;
+            for (unsigned i = 0; i < pool->shortage.stack->depth; i++)
+                if (frame_place(pool->shortage.stack->frames[i]) == frame_place(call->site))
+                    return true;
     return false;
 }
 

@@ -2,6 +2,7 @@
 /* One finding, written like a compiler's message. */
 #include "output/format.h"
 
+#include "model/symbol.h"
 #include "output/commands.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -18,8 +19,8 @@ static void write_frame(GString *out, const struct frame *frame)
 {
     g_autofree char *location = frame_location(frame);
     /* A line tells overloads apart, so their parameters need not. */
-    const char *known = frame->line && frame->plain_name ? frame->plain_name : frame->function;
-    const char *name = known ? known : "???";
+    g_autofree char *brief = frame->line ? symbol_without_parameters(frame->function) : NULL;
+    const char *name = brief ? brief : frame->function ? frame->function : "???";
     bool is_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
     int length = is_long ? (int)(g_utf8_offset_to_pointer(name, LONGEST_NAME) - name) : G_MAXINT;
 

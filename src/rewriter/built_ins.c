@@ -211,7 +211,7 @@ static const char *evaluate_arguments(struct call *call)
 
     for (unsigned i = 0; i < call->count; i++) {
         struct argument *argument = &call->arguments[i];
-        struct node *node = argument->node = child(call->node, i + 1);
+        struct node *node = argument->node = call->node->children->pdata[i + 1];
         argument->value = emit_value(call->scope, node);
         if (node->shape >= SHAPE_IMAGE || node_constant(node, &constant)) {
             argument->text = format("(%s)", argument->value.text);

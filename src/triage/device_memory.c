@@ -99,14 +99,19 @@ static bool is_over_budget(const struct triage *triage, const struct use *use)
     return budget && use->pool->peak > budget;
 }
 
-static void add_use(const struct triage *triage, const struct use *use, bool is_judged)
+/* `blamed` is the set of lines that have a finding. Each has one, for the highest peak. */
+static void add_use(const struct triage *triage, const struct use *use, GPtrArray *pools,
+                    GHashTable *blamed)
 {
     struct placer placer = {triage, policy_for(triage, use->process->run), helpers_new()};
-    struct pool *sum = pools_add(triage->report->pools, use->pool);
+    struct pool *sum = pools_add(pools, use->pool);
 
     sum->command = use->process->command;
     sum_by_line(&placer, use->pool, sum);
-    if (is_judged)
+    g_autoptr(GPtrArray) lines = pool_rank(sum, FIGURE_PEAK);
+    const struct holding *largest = lines->len ? lines->pdata[0] : NULL;
+    if (is_over_budget(triage, use) &&
+        keyed_put(blamed, frame_place(largest ? largest->site : NULL), sum))
         add_finding(&placer, use, sum);
     helpers_free(placer.helpers);
 }
@@ -131,7 +136,8 @@ void summarise_device_memory(const struct triage *triage)
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(struct use));
     g_autoptr(GPtrArray) highest = g_ptr_array_new();
     g_autoptr(GPtrArray) refused = g_ptr_array_new();
-    g_autoptr(GPtrArray) over_budget = g_ptr_array_new();
+    g_autoptr(GPtrArray) unlisted = pools_new();
+    g_autoptr(GHashTable) blamed = keyed_new(NULL);
 
     FOR_EACH(const struct process, process, triage->log->processes)
         for (guint i = 0; process->tracking && i < process->tracking->pools->len; i++)
@@ -142,9 +148,10 @@ void summarise_device_memory(const struct triage *triage)
         const struct use *use = &g_array_index(uses, struct use, i);
         bool is_highest = claim(highest, use->pool);
         bool is_refused = use->pool->shortage.is_refused && claim(refused, use->pool);
-        bool is_judged = is_over_budget(triage, use) && claim(over_budget, use->pool);
-        if (is_highest || is_refused || is_judged)
-            add_use(triage, use, is_judged);
+        if (is_highest || is_refused)
+            add_use(triage, use, triage->report->pools, blamed);
+        else if (is_over_budget(triage, use))
+            add_use(triage, use, unlisted, blamed);
     }
 }
 

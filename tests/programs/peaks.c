@@ -64,6 +64,9 @@ static void kinds(void)
 
     CHECK(clReleaseMemObject(view) | clReleaseMemObject(whole));
     void *block = clSVMAlloc(context, 0, 4 * UNIT, 0); /* block */
+    cl_mem alias = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4 * UNIT, block, NULL);
+    CHECK(clReleaseMemObject(alias));
+    REQUIRE(!clSVMAlloc(context, 0, UNIT, 3));
     fill(part);
     CHECK(clFinish(queue) | clReleaseMemObject(part));
     CHECK(clReleaseMemObject(allocate(2)));
@@ -106,6 +109,8 @@ static void threads(void)
 /* With 0 rounds, it dies of the failure. */
 static void exhausted(void)
 {
+    cl_mem probed = allocate(6);
+    REQUIRE(!clCreateBuffer(context, 0, UNIT << 31, NULL, NULL) && !clReleaseMemObject(probed));
     cl_mem held = allocate(5); /* held */
 
     filter((size_t)1 << 30);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/tracker/track_stacks.h"
 
+#include "util/hash.h"
+#include "util/keyed.h"
 #include "util/text.h"
 
 #include <sys/stat.h>
@@ -11,14 +13,15 @@ struct track_stacks {
     const struct track_file *file;
     struct symbolizer *symbolizer;
     GHashTable *frames;  /* id -> struct stack: the frame and those inlined into it */
-    GHashTable *sharers; /* the id of a frame -> how many stacks start there; NULL until needed */
+    GHashTable *sharers; /* by a function's name or by key_of_line(): stacks, for keyed_list() */
 };
 
 struct track_stacks *track_stacks_new(const struct track_file *file, struct symbolizer *symbolizer)
 {
     struct track_stacks *stacks = g_new(struct track_stacks, 1);
 
-    *stacks = (struct track_stacks){file, symbolizer, g_hash_table_new(NULL, NULL), NULL};
+    *stacks =
+        (struct track_stacks){file, symbolizer, g_hash_table_new(NULL, NULL), keyed_lists_new()};
     return stacks;
 }
 
@@ -27,7 +30,7 @@ void track_stacks_free(struct track_stacks *stacks)
     if (!stacks)
         return;
     g_hash_table_unref(stacks->frames);
-    g_clear_pointer(&stacks->sharers, g_hash_table_unref);
+    g_hash_table_unref(stacks->sharers);
     g_free(stacks);
 }
 
@@ -135,31 +138,47 @@ const char *track_stacks_api(const struct track_stacks *stacks, log_id id)
     return intern(api ? api : "an OpenCL call");
 }
 
-static void *first_frame(const struct track_stack *stack)
+/* Equal for the stacks of one function's calls on one line or, `with_callers`, by the same way. */
+static uint64_t key_of_line(struct track_stacks *stacks, log_id id, bool with_callers)
 {
-    return GUINT_TO_POINTER(stack->depth ? *(const log_id *)(stack + 1) : 0);
+    const struct track_stack *stack = track_file_entry(stacks->file, id, TRACK_STACK);
+    uint64_t key = hash_number(frame_exact_place(track_stacks_innermost(stacks, id)), stack->api);
+
+    for (uint32_t i = 1; with_callers && i < stack->depth; i++)
+        key = hash_number(key, ((const log_id *)(stack + 1))[i]);
+    return hash_number(key, with_callers);
 }
 
-static unsigned count_sharers(const struct track_stacks *stacks, const struct track_stack *stack)
+static guint count_sharers(struct track_stacks *stacks, log_id id, bool with_callers)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(stacks->sharers, first_frame(stack)));
+    return keyed_list(stacks->sharers, key_of_line(stacks, id, with_callers))->len;
+}
+
+static void find_sharers(struct track_stacks *stacks, log_id api)
+{
+    const struct track_stack *stack;
+
+    if (!keyed_list(stacks->sharers, api)->len)
+        for (uint64_t at = 0; (stack = track_file_next(stacks->file, &at, TRACK_STACK));)
+            if (stack->api == api) {
+                keyed_append(stacks->sharers, api, stack);
+                keyed_append(stacks->sharers, key_of_line(stacks, (log_id)at, false), stack);
+                keyed_append(stacks->sharers, key_of_line(stacks, (log_id)at, true), stack);
+            }
 }
 
 struct occurrence track_stacks_occurrence(struct track_stacks *stacks,
                                           const struct track_counter *counter)
 {
-    const struct track_stack *own =
-        track_file_entry(stacks->file, counter->subject.stack, TRACK_STACK);
-    const struct track_stack *stack;
+    log_id id = counter->subject.stack;
+    const struct track_stack *own = track_file_entry(stacks->file, id, TRACK_STACK);
 
     if (!own || !counter->first_call)
         return (struct occurrence){0};
-    if (!stacks->sharers) {
-        stacks->sharers = g_hash_table_new(NULL, NULL);
-        for (uint64_t at = 0; (stack = track_file_next(stacks->file, &at, TRACK_STACK));)
-            g_hash_table_insert(stacks->sharers, first_frame(stack),
-                                GUINT_TO_POINTER(count_sharers(stacks, stack) + 1));
-    }
+    find_sharers(stacks, own->api);
+    /* An unrolled loop has several stacks for one call, and no count tells how they took turns. */
+    if (count_sharers(stacks, id, true) > 1)
+        return (struct occurrence){0};
     return (struct occurrence){counter->first_call, MAX(own->calls, counter->first_call),
-                               count_sharers(stacks, own) > 1};
+                               count_sharers(stacks, id, false) > 1};
 }

@@ -57,14 +57,21 @@ static uint64_t size_asked_for(const struct call *call)
     return product(size, is_array ? shape->image_array_size : 1);
 }
 
-/* The memory object whose bytes the new one shares, or 0. */
-static uintptr_t parent_of(const struct call *call)
+/* The object or block whose bytes the new object shares. Its value is 0 if there is none. */
+static struct handle parent_of(const struct call *call)
 {
+    static const enum object_type blocks[] = {TYPE_SVM, TYPE_USM, TYPE_ARM_SVM};
     const cl_image_desc *shape = as_pointer(call_argument(call, ROLE_IMAGE_SHAPE));
 
     if (call_has_role(call, ROLE_PART))
-        return (uintptr_t)call->arguments[0];
-    return shape ? (uintptr_t)shape->buffer : 0;
+        return (struct handle){TYPE_MEM, (uintptr_t)call->arguments[0]};
+    for (size_t i = 0;
+         i < LENGTH(blocks) && call_argument(call, ROLE_MEMORY_FLAGS) & CL_MEM_USE_HOST_PTR; i++) {
+        struct handle block = {blocks[i], (uintptr_t)call_argument(call, ROLE_SOURCE_POINTER)};
+        if (objects_describe(block).alive)
+            return block;
+    }
+    return (struct handle){TYPE_MEM, shape ? (uintptr_t)shape->buffer : 0};
 }
 
 /* A process may die of such a request before the call returns, and some drivers grant it. */
@@ -76,7 +83,8 @@ static void begin_allocation(struct call *call)
 
     if (pool && size && pool->capacity &&
         (size > pool->largest ||
-         __atomic_load_n(&pool->bytes, __ATOMIC_RELAXED) + size > pool->capacity))
+         __atomic_load_n(&pool->bytes, __ATOMIC_RELAXED) + size > pool->capacity) &&
+        !parent_of(call).value)
         ledger_note_shortage(id, (struct track_shortage){.stack = call->stack, .requested = size});
 }
 
@@ -84,9 +92,10 @@ static void commit_allocation(struct call *call)
 {
     struct handle handle = {call->entry->result.type, (uintptr_t)call->result};
     uintptr_t context = (uintptr_t)call->arguments[0];
+    struct handle parent = parent_of(call);
 
-    if (parent_of(call)) {
-        objects_share_memory(handle, (struct handle){TYPE_MEM, parent_of(call)});
+    if (parent.value) {
+        objects_share_memory(handle, parent);
         return;
     }
     log_id pool = pool_of_context(context);
@@ -94,12 +103,23 @@ static void commit_allocation(struct call *call)
         handle, ledger_holding(pool ? pool : pool_learn(call, context), call->stack, handle.type));
 }
 
-/* clSVMAlloc() gives no status, and also fails where the device has no such memory. */
+/* clSVMAlloc() gives no status, and also fails for its flags or its alignment. */
+static bool is_valid_block(const struct call *call)
+{
+    uint64_t flags = call_argument(call, ROLE_MEMORY_FLAGS);
+    uint64_t access = flags & ~(uint64_t)(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    uint64_t alignment = call->arguments[call->entry->count - 1];
+
+    return (access <= CL_MEM_WRITE_ONLY || access == CL_MEM_READ_ONLY) &&
+           (!(flags & CL_MEM_SVM_ATOMICS) || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) &&
+           alignment <= sizeof(cl_long16) && !(alignment & (alignment - 1)) &&
+           pool_has_shared_memory(&call->binding->loader, (uintptr_t)call->arguments[0], flags);
+}
+
 static bool lacked_memory(const struct call *call)
 {
     if (!call_has_role(call, ROLE_STATUS_OUT))
-        return pool_has_shared_memory(&call->binding->loader, (uintptr_t)call->arguments[0],
-                                      call_argument(call, ROLE_MEMORY_FLAGS));
+        return is_valid_block(call);
     return call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
            call->status == CL_OUT_OF_RESOURCES || call->status == CL_OUT_OF_HOST_MEMORY ||
            call->status == CL_INVALID_BUFFER_SIZE || call->status == CL_INVALID_PIPE_SIZE ||
@@ -109,7 +129,8 @@ static bool lacked_memory(const struct call *call)
 static void abort_allocation(struct call *call)
 {
     log_id pool = pool_of_context((uintptr_t)call->arguments[0]);
-    uint64_t size = pool && lacked_memory(call) && !parent_of(call) ? size_asked_for(call) : 0;
+    uint64_t size =
+        pool && lacked_memory(call) && !parent_of(call).value ? size_asked_for(call) : 0;
 
     /* That status is also for a side of 0, or one that is too long. */
     if (size && (call->status != CL_INVALID_IMAGE_SIZE ||

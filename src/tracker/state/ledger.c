@@ -170,8 +170,7 @@ void ledger_note_shortage(log_id id, struct track_shortage shortage)
     struct track_pool *pool = log_content(id);
     struct track_moment *moment = &pool->moments[TRACK_AT_SHORTAGE];
 
-    if (shortage.is_refused == pool->shortage.is_refused ? pool->bytes >= moment->bytes
-                                                         : shortage.is_refused) {
+    if (shortage.is_refused || (!pool->shortage.is_refused && pool->bytes >= moment->bytes)) {
         *moment = (struct track_moment){moment->epoch + 1, pool->bytes};
         pool->shortage = shortage;
     }

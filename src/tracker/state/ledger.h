@@ -33,7 +33,7 @@ extern INTERNAL PER_THREAD struct demand {
 /* That command uses the allocation. */
 void ledger_use(struct charge *charge);
 
-/* Keeps the worst shortage of the pool, with what was alive at it. */
+/* Keeps the pool's latest refusal or, until there is one, the shortage with most alive. */
 void ledger_note_shortage(log_id pool, struct track_shortage shortage);
 
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */

@@ -66,7 +66,7 @@ struct object_facts objects_describe(struct handle handle);
 /* The object's bytes count towards this holding of the ledger's, until its last release. */
 void objects_charge(struct handle handle, log_id holding);
 
-/* The object is a sub-buffer or an image of the parent, whose bytes it keeps counted. */
+/* The object lies in the parent's bytes, and keeps those counted. */
 void objects_share_memory(struct handle handle, struct handle parent);
 
 /* As objects_describe(), for a memory object that a command uses. It tells the ledger so. */
