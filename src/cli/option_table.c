@@ -43,7 +43,7 @@ const struct option_spec option_table[] = {
     {"flags", NULL, COMMAND_PATHS, OPTION_FLAG, AT(flags), "print each as --suppressions=PATH"},
 
     {"output", "FILE", WRITING, OPTION_OUTPUT, AT(output), "write to FILE"},
-    {"format", "FORMAT", FORMATTING, OPTION_FORMAT, AT(format), "text, json, sarif, junit, html or valgrind-{xml,text}"},
+    {"format", "FORMAT", FORMATTING, OPTION_FORMAT, AT(format), NULL},
     {"json", "FILE", FORMATTING, OPTION_OUTPUT, AT(json), "also write JSON to FILE"},
     {"sarif", "FILE", FORMATTING, OPTION_OUTPUT, AT(sarif), "also write SARIF to FILE"},
     {"junit", "FILE", FORMATTING, OPTION_OUTPUT, AT(junit), "also write JUnit XML to FILE"},
@@ -130,6 +130,7 @@ void option_table_describe(enum command_id command, GString *out)
         if (option->argument)
             g_string_append_printf(usage, option_is_switch(option) ? "[=%s]" : "=%s",
                                    option->argument);
-        g_string_append_printf(out, "  %-25s %s\n", usage->str, option->help);
+        g_string_append_printf(out, "  %-25s %s\n", usage->str,
+                               option->type == OPTION_FORMAT ? format_names() : option->help);
     }
 }

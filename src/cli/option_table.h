@@ -45,8 +45,8 @@ struct option_spec {
     const char *argument; /* NULL for a flag */
     unsigned commands;
     enum option_type type;
-    size_t offset; /* in struct options */
-    const char *help;
+    size_t offset;    /* in struct options */
+    const char *help; /* NULL for OPTION_FORMAT, whose help lists the formats */
 };
 
 /* Its last entry has no name. */

@@ -190,9 +190,7 @@ static const char *store(struct options *options, const struct setting *setting)
         return parse_iterations(value, member) ? NULL : "two numbers, the smaller first, like 3,30";
     case OPTION_FORMAT:
         *(const char **)member = value;
-        return format_writer(value)
-                   ? NULL
-                   : "text, json, sarif, junit, html, valgrind-xml or valgrind-text";
+        return format_writer(value) ? NULL : format_names();
     case OPTION_COLOR:
         *(const char **)member = value;
         return g_strv_contains(colors, value) ? NULL : "auto, always or never";

@@ -103,7 +103,7 @@ static void note_lost_run(struct walk *walk, const char *directory)
                     directory);
 }
 
-/* A run that never began, or that has lost every file, shows only by the company that it keeps. */
+/* A run that never began, or that has lost every file, shows only by the runs beside it. */
 static void note_empty_runs(struct walk *walk, const GPtrArray *members)
 {
     bool among_runs = false;

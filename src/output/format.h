@@ -27,6 +27,9 @@ report_writer write_vendor_report;
 /* NULL if there is no format of this name. */
 report_writer *format_writer(const char *name);
 
+/* All those names, as words for a sentence. Interned. */
+const char *format_names(void);
+
 /* The findings to list, in order, in a new array that does not own them. */
 GPtrArray *format_select(const struct report *report, const struct output_options *options);
 
@@ -54,8 +57,8 @@ void write_text_finding(const struct report *report, const struct finding *findi
 guint write_text_frames(const GArray *stack, guint at, GString *out);
 
 /* A finding in brief, for one that follows another with which it leaks. */
-void write_text_companion(const struct report *report, const struct finding *finding,
-                          const struct output_options *options, GString *out);
+void write_text_follower(const struct report *report, const struct finding *finding,
+                         const struct output_options *options, GString *out);
 
 /* The retains worth showing beside the line that it leads with, in a new array, and what to call
  * each. */

@@ -253,7 +253,7 @@ void write_text(const struct report *report, const struct output_options *option
         const struct finding *finding = listed->pdata[i];
         const struct finding *next = i + 1 < listed->len ? listed->pdata[i + 1] : NULL;
         if (finding->cause.lead && !report->is_diff)
-            write_text_companion(report, finding, options, out);
+            write_text_follower(report, finding, options, out);
         else
             write_text_finding(report, finding, options, out);
         if (!next || !next->cause.lead || report->is_diff)

@@ -95,7 +95,7 @@ static void write_stack(GString *out, const GArray *stack)
 }
 
 static void write_heading(const struct report *report, const struct finding *finding,
-                          const struct output_options *options, bool companion, GString *out)
+                          const struct output_options *options, bool follower, GString *out)
 {
     static const char *const labels[] = {"error",  "warning", "held",
                                          "vendor", "system",  "suppressed"};
@@ -106,7 +106,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_autofree char *headline = format_headline(report, finding);
     bool harmless = finding->verdict == VERDICT_USER && format_is_harmless(finding, options);
     const char *label = report->is_diff ? change_name(finding->diff.change)
-                        : companion     ? "also"
+                        : follower      ? "also"
                         : harmless      ? "note"
                                         : labels[finding->verdict];
     bool fixed = finding->diff.change == CHANGE_FIXED;
@@ -130,7 +130,7 @@ static void write_heading(const struct report *report, const struct finding *fin
     g_string_append_c(out, '\n');
 
     g_autofree char *source =
-        fixed || (companion && frame_place(lead) == frame_place(finding_lead(finding->cause.lead)))
+        fixed || (follower && frame_place(lead) == frame_place(finding_lead(finding->cause.lead)))
             ? NULL
             : finding_quote(finding);
     if (source)
@@ -290,8 +290,8 @@ void write_text_finding(const struct report *report, const struct finding *findi
         text_line(out, INDENT "fix: %s", finding->advice);
 }
 
-void write_text_companion(const struct report *report, const struct finding *finding,
-                          const struct output_options *options, GString *out)
+void write_text_follower(const struct report *report, const struct finding *finding,
+                         const struct output_options *options, GString *out)
 {
     write_heading(report, finding, options, true, out);
     if (finding_repeats(finding) >= FEWEST_REPEATS || !finding_is_of_memory(finding)) {

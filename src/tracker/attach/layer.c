@@ -51,8 +51,8 @@ static const cl_icd_dispatch *make_table(const cl_icd_dispatch *below, size_t co
     main_lock();
     memset(functions, 0, sizeof functions);
     memcpy(functions, below, count * sizeof *functions);
-    for (enum question question = 0; question < QUESTIONS; question++)
-        binding.loader.functions[question] = function_in(below, count, question_entries[question]);
+    for (enum own_call own_call = 0; own_call < OWN_CALLS; own_call++)
+        binding.loader.functions[own_call] = function_in(below, count, own_call_entries[own_call]);
     for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
         if ((binding.target = function_in(below, count, id)))
             functions[places[id] - 1] = binding_wrap(id, &binding);

@@ -11,9 +11,9 @@ struct binding loader_bind(const struct library *library, uintptr_t function)
 {
     struct binding binding = {.target = (any_function)as_pointer(function)};
 
-    for (enum question question = 0; question < QUESTIONS; question++)
-        binding.loader.functions[question] = (any_function)as_pointer(
-            library_symbol(library, entry_points[question_entries[question]].name, NULL));
+    for (enum own_call own_call = 0; own_call < OWN_CALLS; own_call++)
+        binding.loader.functions[own_call] = (any_function)as_pointer(
+            library_symbol(library, entry_points[own_call_entries[own_call]].name, NULL));
     return binding;
 }
 

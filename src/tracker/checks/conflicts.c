@@ -38,10 +38,10 @@ static struct command *far_reaching;
 /* A wait for the latest command of a queue also covers the others. */
 static bool is_better(const struct conflict *a, const struct conflict *b)
 {
-    log_id excuse;
-    bool is_news = !command_is_excused(a->command, &excuse);
+    log_id exemption;
+    bool is_news = !command_is_exempt(a->command, &exemption);
 
-    if (is_news == command_is_excused(b->command, &excuse))
+    if (is_news == command_is_exempt(b->command, &exemption))
         return is_news;
     return a->evidence != b->evidence ? a->evidence > b->evidence
                                       : a->command->position > b->command->position;
@@ -70,14 +70,14 @@ static void note_conflict(struct search *search, const struct conflict *conflict
 
 static void note_transfer(struct search *search, const struct conflict *conflict)
 {
-    log_id excuse;
+    log_id exemption;
 
     (void)search;
-    if (!command_is_excused(conflict->command, &excuse) || !excuse)
+    if (!command_is_exempt(conflict->command, &exemption) || !exemption)
         return;
     log_id counter = log_counter(
         (struct track_subject){.measure = TRACK_NOT_AWAITED, .stack = conflict->touch.stack});
-    log_set_example(counter, &(struct track_example){.cause = excuse});
+    log_set_example(counter, &(struct track_example){.cause = exemption});
     log_count(counter, 1, 0);
 }
 
@@ -107,17 +107,17 @@ static void report(struct pair *pair)
         later = earlier;
         earlier = first.command;
     }
-    bool is_excused = pair->cause || command_is_excused(earlier, &pair->cause);
-    if ((is_excused && !pair->cause) || pair->own.touch->is_doubtful ||
+    bool is_exempt = pair->cause || command_is_exempt(earlier, &pair->cause);
+    if ((is_exempt && !pair->cause) || pair->own.touch->is_doubtful ||
         pair->other.touch->is_doubtful) {
         pair_miss(pair->own.touch->stack, "a semaphore, another API or something else that is not "
                                           "followed may keep it apart from another command");
-    } else if (is_excused) {
+    } else if (is_exempt) {
         pair_count(pair);
     } else {
         pair->cause = 0;
         log_id fault = pair_count(pair);
-        order_excuse_wait(earlier, later, fault);
+        order_exempt_wait(earlier, later, fault);
         note_transfers(fault);
     }
 }
@@ -322,7 +322,7 @@ static void before(struct operation *operation)
 static void note_unseen(const struct operation *operation)
 {
     if (operation->may_tell_host)
-        order_excuse(operation->command, 0);
+        order_exempt(operation->command, 0);
     if (operation->reach == REACH_BLOCKS) {
         command_drop(far_reaching);
         far_reaching = command_hold(operation->command);

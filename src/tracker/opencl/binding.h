@@ -8,7 +8,7 @@
 typedef void (*any_function)(void);
 
 /* The calls that the tracker makes on its own account. */
-enum question {
+enum own_call {
     ASK_CONTEXT,
     ASK_DEVICE,
     ASK_PLATFORM,
@@ -55,14 +55,14 @@ enum question {
     ASK_COPY,
     ASK_COPY_BOX,
     ASK_FILL,
-    QUESTIONS
+    OWN_CALLS
 };
 
-extern const enum entry_id question_entries[QUESTIONS];
+extern const enum entry_id own_call_entries[OWN_CALLS];
 
 /* The functions through which one loader answers. Any may be NULL. */
 struct loader {
-    any_function functions[QUESTIONS];
+    any_function functions[OWN_CALLS];
 };
 
 struct binding {

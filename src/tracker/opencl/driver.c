@@ -4,7 +4,7 @@
 #include "tracker/base/mode.h"
 #include "tracker/opencl/signature.h"
 
-const enum entry_id question_entries[QUESTIONS] = {
+const enum entry_id own_call_entries[OWN_CALLS] = {
     [ASK_CONTEXT] = ENTRY_clGetContextInfo,
     [ASK_DEVICE] = ENTRY_clGetDeviceInfo,
     [ASK_PLATFORM] = ENTRY_clGetPlatformInfo,
@@ -93,22 +93,22 @@ uint64_t driver_repeat(enum entry_id id, any_function target, const uint64_t *ar
     return invoke(id, target, arguments, false);
 }
 
-uint64_t driver_call(const struct loader *loader, enum question question, const uint64_t *arguments)
+uint64_t driver_call(const struct loader *loader, enum own_call own_call, const uint64_t *arguments)
 {
-    enum entry_id id = question_entries[question];
-    bool may_call_back = question == ASK_FLUSH || question == ASK_RELEASE_MEM ||
-                         question == ASK_RELEASE_QUEUE || question == ASK_SET_STATUS ||
-                         question == ASK_WAIT || question == ASK_RELEASE_EVENT;
+    enum entry_id id = own_call_entries[own_call];
+    bool may_call_back = own_call == ASK_FLUSH || own_call == ASK_RELEASE_MEM ||
+                         own_call == ASK_RELEASE_QUEUE || own_call == ASK_SET_STATUS ||
+                         own_call == ASK_WAIT || own_call == ASK_RELEASE_EVENT;
 
-    if (loader->functions[question])
-        return invoke(id, loader->functions[question], arguments, may_call_back);
+    if (loader->functions[own_call])
+        return invoke(id, loader->functions[own_call], arguments, may_call_back);
     return entry_points[id].result.role == ROLE_STATUS ? (uint64_t)CL_INVALID_OPERATION : 0;
 }
 
-bool driver_ask(const struct loader *loader, enum question question, uintptr_t handle,
+bool driver_ask(const struct loader *loader, enum own_call own_call, uintptr_t handle,
                 uint32_t property, size_t size, void *answer)
 {
-    return DRIVER(loader, question, handle, property, size, (uintptr_t)answer, 0) == CL_SUCCESS;
+    return DRIVER(loader, own_call, handle, property, size, (uintptr_t)answer, 0) == CL_SUCCESS;
 }
 
 cl_int driver_status(const struct loader *loader, uintptr_t event)

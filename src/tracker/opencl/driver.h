@@ -25,12 +25,12 @@ uint64_t driver_forward(const struct request *request);
 uint64_t driver_repeat(enum entry_id id, any_function target, const uint64_t *arguments);
 
 /* A call of the tracker's own. If the loader lacks the function, it fails. */
-#define DRIVER(loader, question, ...) driver_call(loader, question, (const uint64_t[]){__VA_ARGS__})
-uint64_t driver_call(const struct loader *loader, enum question question,
+#define DRIVER(loader, own_call, ...) driver_call(loader, own_call, (const uint64_t[]){__VA_ARGS__})
+uint64_t driver_call(const struct loader *loader, enum own_call own_call,
                      const uint64_t *arguments);
 
 /* Calls one of the clGet...Info functions. Returns whether it answered. */
-bool driver_ask(const struct loader *loader, enum question question, uintptr_t handle,
+bool driver_ask(const struct loader *loader, enum own_call own_call, uintptr_t handle,
                 uint32_t property, size_t size, void *answer);
 
 /* An event's execution status, which is negative too if the driver will not tell. */

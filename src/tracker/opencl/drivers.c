@@ -22,11 +22,11 @@ static log_id module_at(uintptr_t address)
     return module;
 }
 
-static log_id ask_for_text(const struct call *call, enum question question, uintptr_t handle,
+static log_id ask_for_text(const struct call *call, enum own_call own_call, uintptr_t handle,
                            uint32_t property)
 {
     char text[LONGEST_TEXT] = "";
-    return driver_ask(&call->binding->loader, question, handle, property, sizeof text - 1, text)
+    return driver_ask(&call->binding->loader, own_call, handle, property, sizeof text - 1, text)
                ? log_text(text)
                : 0;
 }

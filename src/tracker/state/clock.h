@@ -26,8 +26,8 @@ struct lane {
     uint64_t first_doubt; /* 0, or where the commands start that may wait for the host */
     uint64_t last_doubt;
     uintptr_t flipped_handle; /* of a queue that the program holds, or 0 */
-    uint64_t excused;         /* the position up to which order_excuse() has covered the lane */
-    log_id excuse;
+    uint64_t exempt;          /* the position up to which order_exempt() has covered the lane */
+    log_id exemption;
 
     /* Of a queue's own lane. */
     log_id created;

@@ -590,55 +590,55 @@ void order_give_up(struct command *command)
     tell_news();
 }
 
-/* ---- Excuses */
+/* ---- Exemptions */
 
-static void excuse_lane(struct lane *lane, uint64_t position, log_id excuse)
+static void exempt_lane(struct lane *lane, uint64_t position, log_id exemption)
 {
-    if (lane && position > lane->excused) {
-        lane->excused = position;
-        lane->excuse = excuse;
+    if (lane && position > lane->exempt) {
+        lane->exempt = position;
+        lane->exemption = exemption;
     }
 }
 
-static void excuse_clock(const struct clock *clock, uint64_t limit, log_id excuse)
+static void exempt_clock(const struct clock *clock, uint64_t limit, log_id exemption)
 {
     for (size_t i = 0; clock && i < clock->count; i++) {
         const struct tick *tick = &clock->ticks[i];
-        excuse_lane(tick_lane(tick), tick->position < limit ? tick->position : limit, excuse);
+        exempt_lane(tick_lane(tick), tick->position < limit ? tick->position : limit, exemption);
     }
 }
 
-void order_excuse(const struct command *command, log_id excuse)
+void order_exempt(const struct command *command, log_id exemption)
 {
-    excuse_clock(command->after, UINT64_MAX, excuse);
-    excuse_lane(command->chain ? command->chain : command->queue, command->position, excuse);
+    exempt_clock(command->after, UINT64_MAX, exemption);
+    exempt_lane(command->chain ? command->chain : command->queue, command->position, exemption);
 }
 
 /* The wait may have been for any command that follows `earlier`, or for that command's queue. */
-void order_excuse_wait(const struct command *earlier, const struct command *later, log_id excuse)
+void order_exempt_wait(const struct command *earlier, const struct command *later, log_id exemption)
 {
     uint64_t limit = later && later->position ? later->position - 1 : last_position;
     const struct lane *lane = earlier->chain ? earlier->chain : earlier->queue;
 
-    excuse_lane(earlier->queue, limit, excuse);
-    excuse_clock(earlier->after, limit, excuse);
+    exempt_lane(earlier->queue, limit, exemption);
+    exempt_clock(earlier->after, limit, exemption);
     for (const struct link *link = all_queues.first; link; link = link->next) {
         const struct queue *queue = (const struct queue *)link;
         if (queue->lane == earlier->queue || clock_covers(queue->all, lane, earlier->position)) {
-            excuse_lane(queue->lane, limit, excuse);
-            excuse_clock(queue->all, limit, excuse);
+            exempt_lane(queue->lane, limit, exemption);
+            exempt_clock(queue->all, limit, exemption);
         }
     }
 }
 
-bool command_is_excused(const struct command *command, log_id *excuse)
+bool command_is_exempt(const struct command *command, log_id *exemption)
 {
-    const struct lane *lane = command->chain && command->position <= command->chain->excused
+    const struct lane *lane = command->chain && command->position <= command->chain->exempt
                                   ? command->chain
                                   : command->queue;
 
-    *excuse = lane->excuse;
-    return command->position <= lane->excused;
+    *exemption = lane->exemption;
+    return command->position <= lane->exempt;
 }
 
 bool command_has_unseen_waits(const struct command *command)

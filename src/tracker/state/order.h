@@ -137,20 +137,21 @@ void order_skip_commands(void);
 void order_give_up(struct command *command);
 
 /*
- * ---- Excuses. If nothing is known to order an excused command with a later one, that is no news.
- * The excuse is the counter of a finding, or 0 for an order that the tracker cannot see.
+ * ---- Exemptions. If nothing is known to order an exempt command with a later one, that is no
+ * news. The exemption is the counter of a finding, or 0 for an order that the tracker cannot see.
  */
 
-/* Excuses the command and all that come before it. */
-void order_excuse(const struct command *command, log_id excuse);
+/* Exempts the command and all that come before it. */
+void order_exempt(const struct command *command, log_id exemption);
 
 /*
- * Excuses all that one wait could cover, if it put `earlier` before `later`. NULL for `later`
+ * Exempts all that one wait could cover, if it put `earlier` before `later`. NULL for `later`
  * stands for the present.
  */
-void order_excuse_wait(const struct command *earlier, const struct command *later, log_id excuse);
+void order_exempt_wait(const struct command *earlier, const struct command *later,
+                       log_id exemption);
 
-bool command_is_excused(const struct command *command, log_id *excuse);
+bool command_is_exempt(const struct command *command, log_id *exemption);
 
 /* Whether the command may wait for more than the tracker can see. */
 bool command_has_unseen_waits(const struct command *command);

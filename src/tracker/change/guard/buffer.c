@@ -104,12 +104,12 @@ bool buffer_map(struct buffer *buffer)
         return false;
     for (enum side side = 0; side < SIDES; side++) {
         VALGRIND_MAKE_MEM_DEFINED(margin_of(buffer, side), buffer->margin);
-        margin_paint(buffer_margin(buffer, side), margin_of(buffer, side));
+        margin_poison(buffer_margin(buffer, side), margin_of(buffer, side));
         VALGRIND_MAKE_MEM_NOACCESS(margin_of(buffer, side), buffer->margin);
     }
     /* Memcheck would have known the driver's block, and it alone can see a read past the end. */
     VALGRIND_MALLOCLIKE_BLOCK(buffer->memory, buffer->size, 0, false);
-    buffer->painted = true;
+    buffer->poisoned = true;
     return true;
 }
 
@@ -120,7 +120,7 @@ size_t buffer_mend(const struct buffer *buffer, enum side side)
     VALGRIND_MAKE_MEM_DEFINED(bytes, buffer->margin);
     size_t reach = margin_reach(buffer_margin(buffer, side), bytes);
     if (reach)
-        margin_paint(buffer_margin(buffer, side), bytes);
+        margin_poison(buffer_margin(buffer, side), bytes);
     VALGRIND_MAKE_MEM_NOACCESS(bytes, buffer->margin);
     return reach;
 }
@@ -131,7 +131,7 @@ bool buffer_make_patterns(struct buffer *buffer)
         return true;
     buffer->patterns = store_new(SIDES * buffer->margin);
     for (enum side side = 0; buffer->patterns && side < SIDES; side++)
-        margin_paint(buffer_margin(buffer, side), buffer->patterns + side * buffer->margin);
+        margin_poison(buffer_margin(buffer, side), buffer->patterns + side * buffer->margin);
     return buffer->patterns != NULL;
 }
 

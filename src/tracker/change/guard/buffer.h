@@ -33,11 +33,11 @@ struct buffer {
     /* Under the store's lock. */
     unsigned holders;
     unsigned watchers; /* inspections that have yet to look at it */
-    bool painted;      /* its margins have their patterns, unless an inspection is pending */
-    bool visited;      /* by the host or a launch that was not inspected, so they need painting */
+    bool poisoned;     /* its margins have their patterns, unless an inspection is pending */
+    bool visited;      /* by the host or a launch that was not inspected, so they need poisoning */
     bool excluded;     /* it is inspected no more */
     log_id mapped_by;  /* the stack of a map, if only the host can have changed its margins since */
-    unsigned char *patterns; /* in the second way, what is painted on both margins; or NULL */
+    unsigned char *patterns; /* in the second way, what is written on both margins; or NULL */
     uintptr_t flipped_device;
     struct inspection *last; /* of those that are pending */
 };
@@ -66,10 +66,10 @@ struct buffer *buffer_new(const struct buffer *model, size_t alignment);
 void buffer_hold(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer);
 
-/* For the first way: sets `memory`, with painted margins. Returns false if there is none. */
+/* For the first way: sets `memory`, with poisoned margins. Returns false if there is none. */
 bool buffer_map(struct buffer *buffer);
 
-/* For the first way, with the lock: margin_reach() of one margin, which is then painted again. */
+/* For the first way, with the lock: margin_reach() of one margin, which is then poisoned again. */
 size_t buffer_mend(const struct buffer *buffer, enum side side);
 
 /* For the second way, with the lock: sets `patterns`. Returns false if memory is out. */

@@ -131,7 +131,7 @@ static uintptr_t create_whole(struct request request, const struct buffer *buffe
 
     if (tail[SOURCE] && !content)
         return 0;
-    /* The margins are painted later, by commands. A driver may not copy them to the device. */
+    /* The margins are poisoned later, by commands. A driver may not copy them to the device. */
     if (content)
         memcpy(content + buffer->margin, as_pointer(tail[SOURCE]), buffer->size);
     tail[FLAGS] &= ~(cl_mem_flags)HOST_ACCESS;

@@ -40,12 +40,12 @@ static bool changes_device(const struct request *request, struct buffer *buffer)
 
 /*
  * When a sub-buffer is released, NVIDIA's driver copies all of it to the host, unless some command
- * has brought its parent to the device. Painting the margins does that.
+ * has brought its parent to the device. Poisoning the margins does that.
  */
 static bool must_be_resident(const struct buffer *buffer)
 {
     return buffer->flipped_whole && buffer->size >= DEAR_TO_COPY &&
-           !__atomic_load_n(&buffer->painted, __ATOMIC_RELAXED) && !order_may_stall();
+           !__atomic_load_n(&buffer->poisoned, __ATOMIC_RELAXED) && !order_may_stall();
 }
 
 static void add_argument(struct inspection *inspection, struct waits *waits,
@@ -75,25 +75,25 @@ static bool may_overtake(const struct request *request, const struct buffer *buf
 }
 
 /*
- * NVIDIA's driver may lose a write to a buffer if the margins are painted meanwhile. But should the
- * launch be refused, painting that waits for a gate holds up the queue, so it waits only if need
- * be.
+ * NVIDIA's driver may lose a write to a buffer if the margins are poisoned meanwhile. But should
+ * the launch be refused, poisoning that waits for a gate holds up the queue, so it waits only if
+ * need be.
  */
-static struct events before_painting(const struct waits *waits, const struct buffer *buffer)
+static struct events before_poisoning(const struct waits *waits, const struct buffer *buffer)
 {
     if (order_may_stall() && !may_overtake(waits->request, buffer))
         return NO_EVENTS;
     return (struct events){waits->events, waits->count};
 }
 
-/* Whether that painting may well be left waiting for a gate, with no launch to follow it. */
+/* Whether that poisoning may well be left waiting for a gate, with no launch to follow it. */
 static bool could_stall(const struct inspection *inspection, const struct waits *waits)
 {
     if (!inspection_has_copies(inspection) || !waits->programs || !order_may_stall())
         return false;
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
         const struct buffer *buffer = subject->buffer;
-        if ((!__atomic_load_n(&buffer->painted, __ATOMIC_RELAXED) ||
+        if ((!__atomic_load_n(&buffer->poisoned, __ATOMIC_RELAXED) ||
              __atomic_load_n(&buffer->visited, __ATOMIC_RELAXED)) &&
             may_overtake(waits->request, buffer))
             return shape_is_doubtful(waits->request);
@@ -112,7 +112,7 @@ static uint64_t launch_unseen(const struct request *request, const struct inspec
                                    "a launch that might be refused was waiting for a user event"),
                   1, 0);
         __atomic_store_n(&subject->buffer->visited, true, __ATOMIC_RELAXED);
-        host_writes_excuse(subject->buffer);
+        host_writes_exempt(subject->buffer);
     }
     return status;
 }
@@ -120,14 +120,14 @@ static uint64_t launch_unseen(const struct request *request, const struct inspec
 static void prepare(struct inspection *inspection, struct waits *waits)
 {
     for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
-        bool painted = waits_follow(waits, subject->buffer);
+        bool poisoned = waits_follow(waits, subject->buffer);
         if (__atomic_exchange_n(&subject->buffer->visited, false, __ATOMIC_RELAXED))
-            painted = false;
+            poisoned = false;
         if (!subject->copy) {
             host_writes_check_before_launch(subject->buffer);
-        } else if (!painted) {
+        } else if (!poisoned) {
             uintptr_t event =
-                inspection_paint(inspection, subject, before_painting(waits, subject->buffer));
+                inspection_poison(inspection, subject, before_poisoning(waits, subject->buffer));
             if (event)
                 waits_add(waits, event);
         }
@@ -327,7 +327,7 @@ static void use(struct waits *waits, struct buffer *buffer)
         return;
     host_writes_check(buffer);
     if (is_last_map(operation))
-        host_writes_excuse(buffer);
+        host_writes_exempt(buffer);
     /* The host may have written past what it mapped, or now have the only copy of the margins. */
     __atomic_store_n(&buffer->visited, true, __ATOMIC_RELAXED);
 }

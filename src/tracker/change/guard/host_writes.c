@@ -41,7 +41,7 @@ void host_writes_expect(struct buffer *buffer, log_id stack)
     store_unlock();
 }
 
-void host_writes_excuse(struct buffer *buffer)
+void host_writes_exempt(struct buffer *buffer)
 {
     __atomic_store_n(&buffer->mapped_by, 0, __ATOMIC_RELAXED);
 }

@@ -13,7 +13,7 @@
 void host_writes_expect(struct buffer *buffer, log_id stack);
 
 /* No later change is the host's: the last map has ended, or a launch goes uninspected. */
-void host_writes_excuse(struct buffer *buffer);
+void host_writes_exempt(struct buffer *buffer);
 
 /* At an unmap or a release: reports and mends what has changed since a map. */
 void host_writes_check(struct buffer *buffer);

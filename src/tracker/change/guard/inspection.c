@@ -87,7 +87,7 @@ static void add_argument(struct inspection *inspection, const struct view *view,
         place = &(*place)->next;
     if (!*place && !(*place = new_subject(buffer))) {
         log_count(buffer_unguarded(buffer->created, "too many launches were in flight"), 1, 0);
-        buffer->painted = false;
+        buffer->poisoned = false;
         buffer->last = NULL;
         return;
     }
@@ -201,7 +201,7 @@ static void extend(struct inspection *inspection, uintptr_t *last, uint64_t stat
 
 /* It waits for the chain's end or, if it is the first, for the list. */
 static void transfer(struct inspection *inspection, uintptr_t *last, struct events list,
-                     enum question direction, const struct buffer *buffer, enum side side,
+                     enum own_call direction, const struct buffer *buffer, enum side side,
                      const unsigned char *host)
 {
     uintptr_t event = 0;
@@ -216,20 +216,20 @@ static void transfer(struct inspection *inspection, uintptr_t *last, struct even
     extend(inspection, last, status, event);
 }
 
-static void paint(struct inspection *inspection, uintptr_t *last, struct events list,
-                  const struct buffer *buffer)
+static void poison(struct inspection *inspection, uintptr_t *last, struct events list,
+                   const struct buffer *buffer)
 {
     for (enum side side = 0; side < SIDES; side++)
         transfer(inspection, last, list, ASK_WRITE, buffer, side,
                  buffer->patterns + side * buffer->margin);
 }
 
-uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject,
-                           struct events list)
+uintptr_t inspection_poison(struct inspection *inspection, const struct subject *subject,
+                            struct events list)
 {
     uintptr_t last = 0;
 
-    paint(inspection, &last, list, subject->buffer);
+    poison(inspection, &last, list, subject->buffer);
     return last;
 }
 
@@ -284,7 +284,7 @@ static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
         for (enum side side = 0; side < SIDES; side++)
             transfer(inspection, last, NO_EVENTS, ASK_READ, subject->buffer, side,
                      subject->copy->margins[side]);
-        paint(inspection, last, NO_EVENTS, subject->buffer);
+        poison(inspection, last, NO_EVENTS, subject->buffer);
     }
 }
 
@@ -327,7 +327,7 @@ void inspection_settle(struct inspection *inspection, cl_int status)
         if (sound && inspection->report)
             report_judge(inspection->report, (const void *)inspection->report_copy);
         for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
-            subject->buffer->painted = sound;
+            subject->buffer->poisoned = sound;
             subject->buffer->watchers--;
             if (subject->buffer->last == inspection)
                 subject->buffer->last = NULL;
@@ -410,7 +410,7 @@ static void set_pending(struct inspection *inspection)
     registry_put(&by_event, key_of(~inspection->flipped_end), inspection);
     for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
         subject->buffer->last = inspection->spoilt ? NULL : inspection;
-        subject->buffer->painted &= !inspection->spoilt;
+        subject->buffer->poisoned &= !inspection->spoilt;
     }
     store_unlock();
 }

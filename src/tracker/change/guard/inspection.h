@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The look at the margins of a launch's buffers, by commands that follow it in its queue and wait
- * for nothing else. The same commands fetch a rewritten kernel's report. They paint the margins
+ * for nothing else. The same commands fetch a rewritten kernel's report. They poison the margins
  * again, so each launch answers for its own writes alone.
  *
  * From its start until it has ended well, the log counts its buffers as unguarded. That is what
@@ -77,9 +77,9 @@ void inspection_add(struct inspection *inspection, const struct view *view, uint
 /* Takes the report over, unless it fails. */
 bool inspection_add_report(struct inspection *inspection, struct report *report);
 
-/* Enqueues the painting of a subject's margins, after these. Returns its event, or 0. */
-uintptr_t inspection_paint(struct inspection *inspection, const struct subject *subject,
-                           struct events list);
+/* Enqueues the poisoning of a subject's margins, after these. Returns its event, or 0. */
+uintptr_t inspection_poison(struct inspection *inspection, const struct subject *subject,
+                            struct events list);
 
 /* Enqueues its commands. Takes over a reference to the launch's event. */
 void inspection_start(struct inspection *inspection, uintptr_t launch);

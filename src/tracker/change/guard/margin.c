@@ -25,7 +25,7 @@ static uint64_t pattern_word(uint64_t seed, size_t offset)
     return htole64(LEAST_BYTES + ((random ^ random >> 21) & RANDOM_BITS));
 }
 
-void margin_paint(struct margin margin, unsigned char *bytes)
+void margin_poison(struct margin margin, unsigned char *bytes)
 {
     uint64_t seed = seed_of(margin);
 

@@ -22,7 +22,7 @@ struct margin {
     size_t size;
 };
 
-void margin_paint(struct margin margin, unsigned char *bytes);
+void margin_poison(struct margin margin, unsigned char *bytes);
 
 /* How far from the buffer the farthest changed byte is, counting from 1. It is 0 if none is. */
 size_t margin_reach(struct margin margin, const unsigned char *found);

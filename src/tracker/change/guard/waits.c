@@ -107,7 +107,7 @@ bool waits_follow(struct waits *waits, const struct buffer *buffer)
 
     if (last)
         inspection_drop(last);
-    return follows || __atomic_load_n(&buffer->painted, __ATOMIC_RELAXED);
+    return follows || __atomic_load_n(&buffer->poisoned, __ATOMIC_RELAXED);
 }
 
 void waits_open(struct waits *waits, struct request *request, size_t extra)

@@ -42,7 +42,7 @@ void waits_follow_inspection(struct waits *waits, uintptr_t event);
 
 /*
  * Has the call wait for the buffer's latest inspection too, unless that could be a deadlock.
- * Returns whether the margins are sure to have been painted by the time that the command runs.
+ * Returns whether the margins are sure to have been poisoned by the time that the command runs.
  */
 bool waits_follow(struct waits *waits, const struct buffer *buffer);
 

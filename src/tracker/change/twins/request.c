@@ -16,14 +16,14 @@
 enum { HEADER_COUNT = 1, HEADERS, HEADER_NAMES };
 
 static void add_answer(struct message *message, enum rewrite_tag tag, const struct loader *loader,
-                       enum question question, uintptr_t handle, uint32_t property)
+                       enum own_call own_call, uintptr_t handle, uint32_t property)
 {
     size_t size = 0;
 
-    DRIVER(loader, question, handle, property, 0, 0, (uintptr_t)&size);
+    DRIVER(loader, own_call, handle, property, 0, 0, (uintptr_t)&size);
     char *content = message_reserve(message, tag, size);
     if (content && size)
-        driver_ask(loader, question, handle, property, size, content);
+        driver_ask(loader, own_call, handle, property, size, content);
 }
 
 void request_add_unit(struct message *units, const struct call *call)

@@ -125,7 +125,7 @@ static uintptr_t accept_build(const struct target *target, uintptr_t program, ui
 }
 
 static uintptr_t build_unit(const struct target *target, const struct message *reply,
-                            uint32_t index, enum question question, log_id *failure)
+                            uint32_t index, enum own_call own_call, log_id *failure)
 {
     const char *texts[] = {
         mode_has(CHECK_UNWRITTEN) ? "#define VGCL_UNWRITTEN 1\n" : "#define VGCL_UNWRITTEN 0\n",
@@ -136,7 +136,7 @@ static uintptr_t build_unit(const struct target *target, const struct message *r
 
     /* The longer list of arguments is that of a compilation. */
     if (program)
-        status = DRIVER(target->loader, question, program, 1, (uintptr_t)&target->device,
+        status = DRIVER(target->loader, own_call, program, 1, (uintptr_t)&target->device,
                         (uintptr_t)message_at(reply, REWRITE_OPTIONS, index), 0, 0, 0, 0, 0);
     return accept_build(target, program, status, failure);
 }
