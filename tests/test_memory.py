@@ -61,6 +61,12 @@ def test_a_shortage(run, rounds):
     assert result.text.count("clCreateBuffer gave") == 1 and not result.findings
 
 
+def test_a_driver_that_aborts_for_want_of_memory(run):
+    shortage = run("limited").json["device_memory"]["at_failure"]
+    assert (shortage["api"], shortage["requested"]) == ("clEnqueueFillBuffer", 2048 * UNIT)
+    assert by_line(shortage) == {at("small"): 1, at("large"): 2048}
+
+
 def test_the_budget(run):
     assert run("helpers", "--max-device-memory=1088K").clean
     result = run("helpers", "--max-device-memory=1MiB", "--save=run", "--sarif=a", "--junit=b", "--html=c")

@@ -38,6 +38,7 @@ struct shortage {
     uint64_t alive;
     int status;
     bool is_refused; /* or else the call succeeded, or did not return */
+    bool is_pending; /* the call was within the limits, but the process was last seen in it */
 };
 
 /* The memory of one device, or of the devices of one context. A limit is 0 if it is not known. */

@@ -17,7 +17,9 @@ const char *describe_shortage(const struct pool *pool)
             text, " %s %s%s",
             g_str_has_prefix(shortage->api, "clEnqueue") ? "needed another" : "asked for",
             text_size(shortage->requested).text, shortage->is_refused ? " and" : "");
-    if (!shortage->is_refused)
+    if (shortage->is_pending)
+        g_string_append(text, " when the process died, perhaps for want of memory");
+    else if (!shortage->is_refused)
         g_string_append_printf(text, ", %s",
                                shortage->requested > pool->largest
                                    ? "more than one allocation may have"

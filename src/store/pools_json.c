@@ -25,10 +25,11 @@ static json_t *write_shortage(struct frame_table *table, const struct shortage *
 {
     if (!shortage->api)
         return json_null();
-    return json_pack("{sosososososb}", "api", json_text(shortage->api), "stack",
+    return json_pack("{sosososososbsb}", "api", json_text(shortage->api), "stack",
                      stack_to_json(table, shortage->stack), "requested",
                      json_count(shortage->requested), "alive", json_count(shortage->alive),
-                     "status", json_integer(shortage->status), "refused", shortage->is_refused);
+                     "status", json_integer(shortage->status), "refused", shortage->is_refused,
+                     "pending", shortage->is_pending);
 }
 
 json_t *pools_to_json(struct frame_table *table, const GPtrArray *pools)
@@ -86,6 +87,7 @@ void pools_from_json(const GPtrArray *table, const json_t *array, GPtrArray *poo
             .alive = json_get_count(shortage, "alive"),
             .status = (int)json_integer_value(json_object_get(shortage, "status")),
             .is_refused = json_get_flag(shortage, "refused"),
+            .is_pending = json_get_flag(shortage, "pending"),
         };
         for (size_t n = 0; n < json_array_size(holdings); n++)
             read_holding(table, json_array_get(holdings, n), pool_add_holding(pool));

@@ -36,7 +36,7 @@ struct track_pool {
         log_id stack;
         int32_t status;
         uint32_t is_refused; /* or else the call succeeded, or has not returned */
-    } shortage;
+    } shortage, pending; /* the latter is of a call in progress, in which a driver may allocate */
 };
 
 struct track_amount {

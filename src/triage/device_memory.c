@@ -99,6 +99,16 @@ static bool is_over_budget(const struct triage *triage, const struct use *use)
     return budget && use->pool->peak > budget;
 }
 
+/* A driver that is out of memory may abort, and so may the system kill the process. */
+static bool has_run_out(const struct use *use)
+{
+    const char *signal = use->process->signal;
+
+    return use->pool->shortage.is_refused ||
+           (use->pool->shortage.is_pending &&
+            (g_strcmp0(signal, "SIGABRT") == 0 || g_strcmp0(signal, "SIGKILL") == 0));
+}
+
 /* `blamed` is the set of lines that have a finding. Each has one, for the highest peak. */
 static void add_use(const struct triage *triage, const struct use *use, GPtrArray *pools,
                     GHashTable *blamed)
@@ -108,6 +118,8 @@ static void add_use(const struct triage *triage, const struct use *use, GPtrArra
 
     sum->command = use->process->command;
     sum_by_line(&placer, use->pool, sum);
+    if (sum->shortage.is_pending && !has_run_out(use))
+        sum->shortage = (struct shortage){0};
     g_autoptr(GPtrArray) lines = pool_rank(sum, FIGURE_PEAK);
     const struct holding *largest = lines->len ? lines->pdata[0] : NULL;
     if (is_over_budget(triage, use) &&
@@ -147,7 +159,7 @@ void summarise_device_memory(const struct triage *triage)
     for (guint i = 0; i < uses->len; i++) {
         const struct use *use = &g_array_index(uses, struct use, i);
         bool is_highest = claim(highest, use->pool);
-        bool is_refused = use->pool->shortage.is_refused && claim(refused, use->pool);
+        bool is_refused = has_run_out(use) && claim(refused, use->pool);
         if (is_highest || is_refused)
             add_use(triage, use, triage->report->pools, blamed);
         else if (is_over_budget(triage, use))

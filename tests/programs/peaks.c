@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define UNIT ((size_t)1 << 16)
@@ -119,6 +120,18 @@ static void exhausted(void)
     CHECK(clReleaseMemObject(allocate(9)) | clReleaseMemObject(held));
 }
 
+/* POCL allocates a buffer at its first use, and aborts if it cannot. */
+static void limited(void)
+{
+    cl_mem small = allocate(1); /* small */
+
+    fill(small);
+    CHECK(clFinish(queue));
+    cl_mem large = allocate(2048); /* large */
+    REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){0, 0}) == 0);
+    fill(large);
+}
+
 static void slow(void)
 {
     cl_mem early = allocate(1); /* early */
@@ -142,10 +155,10 @@ static void frames(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"helpers", helpers},         {"kinds", kinds},
-                                             {"two_devices", two_devices}, {"threads", threads},
-                                             {"exhausted", exhausted},     {"slow", slow},
-                                             {"frames", frames},           {NULL, NULL}};
+    static const struct test_case cases[] = {
+        {"helpers", helpers}, {"kinds", kinds},         {"two_devices", two_devices},
+        {"threads", threads}, {"exhausted", exhausted}, {"limited", limited},
+        {"slow", slow},       {"frames", frames},       {NULL, NULL}};
 
     return run_case(cases, argc, argv);
 }

@@ -16,6 +16,11 @@ struct reader {
     GHashTable *by_stack; /* the id of a stack -> its listed holdings, for keyed_list() */
 };
 
+static bool is_pending(const struct track_pool *logged)
+{
+    return logged->pending.stack && logged->pending.requested && !logged->shortage.stack;
+}
+
 static uint64_t less(uint64_t whole, uint64_t part)
 {
     return whole - MIN(whole, part);
@@ -29,7 +34,8 @@ static void read_figures(struct track_holding entry, const struct track_pool *lo
 
     track_catch_up(&entry, logged);
     struct track_amount peak = holding->figures[FIGURE_PEAK] = entry.moments[TRACK_AT_PEAK].alive;
-    holding->figures[FIGURE_SHORTAGE] = entry.moments[TRACK_AT_SHORTAGE].alive;
+    holding->figures[FIGURE_SHORTAGE] =
+        is_pending(logged) ? entry.alive : entry.moments[TRACK_AT_SHORTAGE].alive;
     if (!entry.hides_uses) {
         holding->figures[FIGURE_UNUSED] = entry.unused;
         holding->figures[FIGURE_IDLE] =
@@ -80,7 +86,8 @@ static void read_holdings(const struct reader *reader, const GPtrArray *unsorted
 
 static struct pool describe(const struct reader *reader, const struct track_pool *logged)
 {
-    const struct track_shortage *shortage = &logged->shortage;
+    const struct track_shortage *shortage =
+        is_pending(logged) ? &logged->pending : &logged->shortage;
     const char *name = track_file_text(reader->file, logged->name);
     uint64_t end = (uint64_t)MIN(logged->milliseconds, UINT32_MAX - 1) + 1;
     struct pool pool = {.name = intern(name ? name : "a device"),
@@ -99,9 +106,10 @@ static struct pool describe(const struct reader *reader, const struct track_pool
             .api = track_stacks_api(reader->stacks, shortage->stack),
             .stack = track_stacks_get(reader->stacks, shortage->stack),
             .requested = shortage->requested,
-            .alive = logged->moments[TRACK_AT_SHORTAGE].bytes,
+            .alive = is_pending(logged) ? logged->bytes : logged->moments[TRACK_AT_SHORTAGE].bytes,
             .status = shortage->status,
             .is_refused = shortage->is_refused,
+            .is_pending = is_pending(logged),
         };
     return pool;
 }

@@ -81,6 +81,7 @@ static void begin_allocation(struct call *call)
     log_id id = pool_of_context((uintptr_t)call->arguments[0]);
     const struct track_pool *pool = id ? log_content(id) : NULL;
 
+    ledger_note_pending(id, call->stack, size);
     if (pool && size && pool->capacity &&
         (size > pool->largest ||
          __atomic_load_n(&pool->bytes, __ATOMIC_RELAXED) + size > pool->capacity) &&
@@ -93,12 +94,13 @@ static void commit_allocation(struct call *call)
     struct handle handle = {call->entry->result.type, (uintptr_t)call->result};
     uintptr_t context = (uintptr_t)call->arguments[0];
     struct handle parent = parent_of(call);
+    log_id pool = pool_of_context(context);
 
+    ledger_note_pending(pool, 0, 0);
     if (parent.value) {
         objects_share_memory(handle, parent);
         return;
     }
-    log_id pool = pool_of_context(context);
     objects_charge(
         handle, ledger_holding(pool ? pool : pool_learn(call, context), call->stack, handle.type));
 }
@@ -132,6 +134,7 @@ static void abort_allocation(struct call *call)
     uint64_t size =
         pool && lacked_memory(call) && !parent_of(call).value ? size_asked_for(call) : 0;
 
+    ledger_note_pending(pool, 0, 0);
     /* That status is also for a side of 0, or one that is too long. */
     if (size && (call->status != CL_INVALID_IMAGE_SIZE ||
                  size > ((const struct track_pool *)log_content(pool))->largest))
@@ -158,7 +161,8 @@ const struct stage allocations_stage = {.roles = ROLE_BIT(ROLE_NEW),
 static void begin_command(struct call *call)
 {
     ledger_demand =
-        (struct demand){.is_recorded = call->entry->parameters[0].type == TYPE_COMMAND_BUFFER};
+        (struct demand){.stack = call->stack,
+                        .is_recorded = call->entry->parameters[0].type == TYPE_COMMAND_BUFFER};
     for (unsigned i = 1; i < call->entry->count; i++) {
         if (call->entry->parameters[i].type != TYPE_MEM)
             continue;
@@ -166,6 +170,13 @@ static void begin_command(struct call *call)
         for (size_t at = 0, count = is_list ? call_list_length(call, i) : 1; at < count; at++)
             objects_use_memory(is_list ? call_element(call, i, at) : (uintptr_t)call->arguments[i]);
     }
+}
+
+static void end_command(struct call *call)
+{
+    (void)call;
+    if (ledger_demand.bytes)
+        ledger_note_pending(ledger_demand.pool, 0, 0);
 }
 
 /*
@@ -177,6 +188,7 @@ static void abort_command(struct call *call)
     const struct track_pool *pool = ledger_demand.pool ? log_content(ledger_demand.pool) : NULL;
     bool is_vague = call->status == CL_OUT_OF_RESOURCES || call->status == CL_OUT_OF_HOST_MEMORY;
 
+    end_command(call);
     if (pool && (call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                  (is_vague && pool->bytes > pool->capacity - pool->capacity / 8)))
         ledger_note_shortage(
@@ -189,5 +201,8 @@ static bool is_command(enum entry_id id)
     return entry_is_command(id) || entry_points[id].parameters[0].type == TYPE_COMMAND_BUFFER;
 }
 
-const struct stage demands_stage = {
-    .roles = ALL_ROLES, .wants = is_command, .begin = begin_command, .abort = abort_command};
+const struct stage demands_stage = {.roles = ALL_ROLES,
+                                    .wants = is_command,
+                                    .begin = begin_command,
+                                    .commit = end_command,
+                                    .abort = abort_command};

@@ -143,6 +143,7 @@ static void count_use(struct charge *charge)
     if (charge->used_in == NEVER) {
         add(&holding->unused, -1, charge->bytes);
         ledger_demand.bytes += charge->bytes;
+        ledger_note_pending(holding->pool, ledger_demand.stack, ledger_demand.bytes);
     }
     if (charge->used_in != epoch && charge->made_in < epoch)
         add(&holding->used_after_peak, 1, charge->bytes);
@@ -175,6 +176,16 @@ void ledger_note_shortage(log_id id, struct track_shortage shortage)
         pool->shortage = shortage;
     }
     quick_unlock(&lock);
+}
+
+void ledger_note_pending(log_id id, log_id stack, uint64_t bytes)
+{
+    struct track_pool *pool = id ? log_content(id) : NULL;
+
+    if (!pool)
+        return;
+    __atomic_store_n(&pool->pending.requested, bytes, __ATOMIC_RELAXED);
+    __atomic_store_n(&pool->pending.stack, stack, __ATOMIC_RELAXED);
 }
 
 void ledger_reset(void)

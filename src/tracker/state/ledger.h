@@ -25,7 +25,8 @@ void ledger_drop(struct charge *charge);
 
 /* What the command that this thread is enqueueing needs of a device. */
 extern INTERNAL PER_THREAD struct demand {
-    log_id pool;      /* 0 if the command has no memory */
+    log_id pool; /* 0 if the command has no memory */
+    log_id stack;
     uint64_t bytes;   /* of the allocations that no earlier command has used */
     bool is_recorded; /* in a command buffer, which may run at any later time */
 } ledger_demand;
@@ -35,6 +36,10 @@ void ledger_use(struct charge *charge);
 
 /* Keeps the pool's latest refusal or, until there is one, the shortage with most alive. */
 void ledger_note_shortage(log_id pool, struct track_shortage shortage);
+
+/* Says that a call is in progress which may need this much more, or with a stack of 0 that none is.
+ */
+void ledger_note_pending(log_id pool, log_id stack, uint64_t bytes);
 
 /* Call this first. In a forked child it lets go of all that is known, without looking at it. */
 void ledger_reset(void);
