@@ -78,7 +78,7 @@ const char *kernel_attribute(const struct program *program, const struct functio
 /* See VGCL_HEADER in shadows.cl. */
 static unsigned header_words(const struct program *program)
 {
-    return 4 + (program->bypass_count + 1) / 2;
+    return 4 + 2 * program->bypass_count;
 }
 
 static unsigned cell_words(const struct program *program)

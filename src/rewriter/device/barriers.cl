@@ -78,6 +78,43 @@ VGCL_INLINE uint vgcl_vote(__private vgcl_work *vgcl, uint value, bool reaches, 
 }
 
 /*
+ * A bypass's words: the greatest count; the latest arrival at its barriers, with the count that
+ * work-item had; and the two sites. On Intel's CPU driver a group goes on where its last work-item
+ * does, so none may come back from the barrier. There both sides look before it instead.
+ */
+#define VGCL_BYPASS(vgcl, index) (VGCL_HEADER(vgcl) + VGCL_HEADER_BYPASSES + 4 * (index))
+#ifdef cl_intel_vec_len_hint
+#define VGCL_LOOKS_AHEAD 1
+#else
+#define VGCL_LOOKS_AHEAD 0
+#endif
+#define VGCL_COUNT_BITS 12
+#define VGCL_MOST_COUNT ((1U << VGCL_COUNT_BITS) - 1)
+
+VGCL_INLINE void vgcl_arrive(__private vgcl_work *vgcl, uint index, uint barrier_site, uint site)
+{
+    volatile __global uint *words = VGCL_BYPASS(vgcl, index);
+
+    words[2] = barrier_site;
+    words[3] = site;
+    atomic_max(words + 1, ++vgcl->arrivals[index] << VGCL_COUNT_BITS |
+                              (VGCL_MOST_COUNT - min(vgcl->bypasses[index], VGCL_MOST_COUNT)));
+}
+
+/* Whether another work-item is waiting at a barrier that this one has just gone round. */
+VGCL_INLINE void vgcl_check_arrivals(__private vgcl_work *vgcl, uint index)
+{
+    volatile __global uint *words = VGCL_BYPASS(vgcl, index);
+    uint arrival = words[1];
+
+    if (arrival >> VGCL_COUNT_BITS <= vgcl->arrivals[index] ||
+        (~arrival & VGCL_MOST_COUNT) >= min(vgcl->bypasses[index], VGCL_MOST_COUNT))
+        return;
+    vgcl_note(vgcl, words[2], words[3], VGCL_PROBLEM_DIVERGENCE, 0, 0, 1);
+    vgcl->faults |= VGCL_LOST;
+}
+
+/*
  * For a condition on which the work-item may go round a barrier, where the group cannot vote. POCL
  * drops the branch that follows, and must not conclude from that what the value was.
  */
@@ -85,8 +122,11 @@ VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasse
 {
     volatile uint opaque = value;
 
-    if (value == bypasses && vgcl->slot.start)
-        atomic_max(VGCL_HEADER(vgcl) + VGCL_HEADER_BYPASSES + index, ++vgcl->bypasses[index]);
+    if (value == bypasses && vgcl->slot.start) {
+        atomic_max(VGCL_BYPASS(vgcl, index), ++vgcl->bypasses[index]);
+        if (VGCL_LOOKS_AHEAD)
+            vgcl_check_arrivals(vgcl, index);
+    }
     return opaque;
 }
 
@@ -94,7 +134,9 @@ VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasse
 VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint barrier_site,
                                    uint site)
 {
-    if (!vgcl->slot.start || VGCL_HEADER(vgcl)[VGCL_HEADER_BYPASSES + index] <= vgcl->bypasses[index])
+    if (VGCL_LOOKS_AHEAD && vgcl->slot.start)
+        vgcl_arrive(vgcl, index, barrier_site, site);
+    if (!vgcl->slot.start || *VGCL_BYPASS(vgcl, index) <= vgcl->bypasses[index])
         return;
     vgcl_note(vgcl, barrier_site, site, VGCL_PROBLEM_DIVERGENCE, 0, 0, 1);
     vgcl->faults |= VGCL_LOST;
@@ -127,7 +169,11 @@ VGCL_INLINE void vgcl_pass_wait(__private vgcl_work *vgcl, uint channels, uint w
 
 #define VGCL_PASS_BARRIER(flags) vgcl_pass_barrier(vgcl, flags);
 #define VGCL_PASS_SUB_GROUP_BARRIER(flags) vgcl_pass_sub_group_barrier(vgcl, flags);
+#if VGCL_LOOKS_AHEAD
+#define VGCL_GATHER
+#else
 #define VGCL_GATHER barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
 #define VGCL_PASS_WAIT(channels, site) vgcl_pass_wait(vgcl, channels, site);
 #define VGCL_CHECK_BYPASS(index, barrier_site, site) vgcl_check_bypass(vgcl, index, barrier_site, site);
 #define VGCL_NOTE_COPY(to, from, count, site) \

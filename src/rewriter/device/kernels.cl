@@ -41,7 +41,7 @@ VGCL_INLINE void vgcl_begin(__private vgcl_work *vgcl, __global ulong *arena, ui
     vgcl->waits[0] = vgcl->waits[1] = vgcl->waits[2] = vgcl->waits[3] = 0;
     vgcl->local_epoch = vgcl->global_epoch = vgcl->local_sub_epoch = vgcl->global_sub_epoch = 0;
     for (uint at = 0; at < VGCL_BYPASSES; at++)
-        vgcl->bypasses[at] = 0;
+        vgcl->bypasses[at] = vgcl->arrivals[at] = 0;
     vgcl->local_count = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
     vgcl->slot.local_size = plan.s5;
     vgcl->slot.local_shift = plan.s6;

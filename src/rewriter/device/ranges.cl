@@ -86,7 +86,7 @@ typedef struct {
     uint copies, copy_digest, copy_site; /* since the last wait */
     uint group;
     uint4 group_size, global_size;
-    uint votes, lost_votes, bypasses[VGCL_BYPASSES + 1];
+    uint votes, lost_votes, bypasses[VGCL_BYPASSES + 1], arrivals[VGCL_BYPASSES + 1];
 #endif
 } vgcl_work;
 

@@ -2,7 +2,7 @@
 /* Gives ranges their shadows, and finds those of an access. Without shadows, all of it vanishes. */
 #if VGCL_IS_SHADOWED
 
-/* A slot's header: how many work-items have left, three votes, and a count for each bypass. */
+/* A slot's header: how many work-items have left, three votes, and four words for each bypass. */
 #define VGCL_HEADER(vgcl) ((volatile __global uint *)((vgcl)->slot.arena + (vgcl)->slot.start))
 #define VGCL_HEADER_VOTES 2
 #define VGCL_HEADER_BYPASSES 8
