@@ -194,16 +194,16 @@ const char *emit_barrier(struct scope *scope, struct node *call)
                   is_barrier(call) ? "" : "_SUB_GROUP", flags, splice_end(&splice, call));
 }
 
-static bool is_last_stretch(const struct scope *scope, const struct node *jump)
+bool jumps_over_barrier(const struct function *function, const struct node *jump)
 {
     struct span span = jump_span(jump);
 
-    return !has_barrier(scope->function, &(struct node){.begin = span.begin, .end = span.end});
+    return has_barrier(function, &(struct node){.begin = span.begin, .end = span.end});
 }
 
 const char *emit_exit(const struct scope *scope, const struct node *jump)
 {
-    if (is_last_stretch(scope, jump))
+    if (!jumps_over_barrier(scope->function, jump))
         return "goto vgcl_end;";
     return format("%sVGCL_MEET(%u) return;", scope->has_slot ? "VGCL_LEAVE; " : "", jump->begin);
 }

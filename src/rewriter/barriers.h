@@ -33,6 +33,9 @@ static inline bool has_barrier(const struct function *function, const struct nod
     return first_barrier(function, node) != NULL;
 }
 
+/* Whether a work-item that takes the jump may miss a barrier. */
+bool jumps_over_barrier(const struct function *function, const struct node *jump);
+
 struct rewrite_phase phase_at(const struct function *function, const struct node *node);
 
 /* A call of barrier() or its like, which is counted; or NULL for any other call. */

@@ -153,11 +153,8 @@ static bool may_be_skipped(const struct skips *skips, const struct node *node)
 /* A jump over a barrier is checked itself, and a work-item that returns no longer counts. */
 static bool is_skip(const struct function *function, const struct node *node)
 {
-    if (!is_jump(node) || node->kind == CXCursor_ReturnStmt)
-        return false;
-    struct span span = jump_span(node);
-
-    return !has_barrier(function, &(struct node){.begin = span.begin, .end = span.end});
+    return is_jump(node) && node->kind != CXCursor_ReturnStmt &&
+           !jumps_over_barrier(function, node);
 }
 
 /* Returns whether it has found a variable to vary, or a skip, that was not known. */

@@ -5,7 +5,11 @@
 #include "tracker/log/alert.h"
 
 #include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
+
+#define LONGEST_MESSAGE 256
 
 struct index log_index;
 
@@ -77,6 +81,17 @@ log_id log_intern(enum track_entry_type type, const void *content, size_t size)
 log_id log_text(const char *text)
 {
     return intern_padded(TRACK_TEXT, text, strnlen(text, PATH_MAX), 1);
+}
+
+log_id log_printf(const char *format, ...)
+{
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return log_text(text);
 }
 
 log_id log_counter(struct track_subject subject)

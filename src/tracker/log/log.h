@@ -19,6 +19,9 @@ log_id log_append(enum track_entry_type type, const void *content, size_t size);
 log_id log_intern(enum track_entry_type type, const void *content, size_t size);
 log_id log_text(const char *text);
 
+/* log_text() of a short message, which is cut at 255 bytes. */
+__attribute__((format(printf, 1, 2))) log_id log_printf(const char *format, ...);
+
 /* Lets log_find() find an entry by a key, which starts from key_of() its type. Returns `id`. */
 log_id log_name(uint64_t key, log_id id);
 

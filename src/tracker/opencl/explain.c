@@ -6,21 +6,6 @@
 #include "tracker/state/objects.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-#define LONGEST_TEXT 256
-
-__attribute__((format(printf, 1, 2))) static log_id say(const char *format, ...)
-{
-    char text[LONGEST_TEXT];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    return log_text(text);
-}
 
 static const char *text_of(log_id text)
 {
@@ -31,9 +16,9 @@ static const char *name_argument(const struct kernel_facts *kernel, uint32_t ind
 {
     log_id name = signature_at(kernel->signature, index).name;
 
-    return text_of(
-        name ? say("argument %u (%s) of kernel %s", index, text_of(name), text_of(kernel->name))
-             : say("argument %u of kernel %s", index, text_of(kernel->name)));
+    return text_of(name ? log_printf("argument %u (%s) of kernel %s", index, text_of(name),
+                                     text_of(kernel->name))
+                        : log_printf("argument %u of kernel %s", index, text_of(kernel->name)));
 }
 
 static log_id explain_arguments(const struct call *call, uintptr_t handle)
@@ -48,17 +33,18 @@ static log_id explain_arguments(const struct call *call, uintptr_t handle)
         return 0;
     if (call->status == CL_INVALID_KERNEL_ARGS)
         return (index = kernels_first_unset(handle)) < signature->count
-                   ? say("%s was never set", name_argument(&kernel, index))
+                   ? log_printf("%s was never set", name_argument(&kernel, index))
                    : 0;
     if (index >= signature->count && signature->count < MOST_DECLARATIONS)
-        return say("kernel %s has no argument %u, since it takes %u", text_of(kernel.name), index,
-                   signature->count);
+        return log_printf("kernel %s has no argument %u, since it takes %u", text_of(kernel.name),
+                          index, signature->count);
     if (expected && size != expected && call_has_role(call, ROLE_SIZE))
-        return say("%s takes %u bytes, not %" PRIu64, name_argument(&kernel, index), expected,
-                   size);
+        return log_printf("%s takes %u bytes, not %" PRIu64, name_argument(&kernel, index),
+                          expected, size);
     if (call->status == CL_INVALID_ARG_SIZE)
-        return say("%s does not take %" PRIu64 " bytes", name_argument(&kernel, index), size);
-    return say("the value does not suit %s", name_argument(&kernel, index));
+        return log_printf("%s does not take %" PRIu64 " bytes", name_argument(&kernel, index),
+                          size);
+    return log_printf("the value does not suit %s", name_argument(&kernel, index));
 }
 
 static size_t largest_group(const struct call *call)
@@ -87,14 +73,15 @@ static log_id explain_group(const struct call *call)
         items *= call_element(call, global + 1, i);
     size_t largest = largest_group(call);
     if (largest && items > largest)
-        return say("the work-group has %zu items, and the kernel allows %zu on this device", items,
-                   largest);
+        return log_printf("the work-group has %zu items, and the kernel allows %zu on this device",
+                          items, largest);
     for (size_t i = 0; i < dimensions; i++) {
         size_t whole = call_element(call, global, i);
         size_t part = call_element(call, global + 1, i);
         if (!part || whole % part)
-            return say("in dimension %zu, the global size %zu is no multiple of the local size %zu",
-                       i, whole, part);
+            return log_printf(
+                "in dimension %zu, the global size %zu is no multiple of the local size %zu", i,
+                whole, part);
     }
     return 0;
 }
@@ -103,8 +90,9 @@ static log_id explain_excess(uint64_t start, uint64_t size, uint64_t limit, cons
 {
     if (start <= limit && size <= limit - start)
         return 0;
-    return say("%" PRIu64 " bytes at offset %" PRIu64 " pass the end of the %s, which has %" PRIu64,
-               size, start, buffer, limit);
+    return log_printf("%" PRIu64 " bytes at offset %" PRIu64
+                      " pass the end of the %s, which has %" PRIu64,
+                      size, start, buffer, limit);
 }
 
 static uint64_t size_of_buffer(const struct call *call, enum role role)
@@ -137,8 +125,9 @@ static log_id explain_region(const struct operation *operation)
         const struct view *view = access->view;
         uint64_t end = extent_span(&access->device).end;
         if (view && end > view_range(view).end)
-            return say("the region needs %" PRIu64 " bytes, and the %s has %" PRIu64,
-                       end - view->offset, view->image.pixel ? "image" : "buffer", view->size);
+            return log_printf("the region needs %" PRIu64 " bytes, and the %s has %" PRIu64,
+                              end - view->offset, view->image.pixel ? "image" : "buffer",
+                              view->size);
     }
     return 0;
 }
@@ -151,11 +140,11 @@ static log_id explain_value(const struct call *call)
     if (text)
         return text;
     if (call_has_role(call, ROLE_SIZE) && !call_argument(call, ROLE_SIZE))
-        return say("the size is 0");
+        return log_printf("the size is 0");
     if (is_command &&
         ((call_has_role(call, ROLE_SOURCE_POINTER) && !call_argument(call, ROLE_SOURCE_POINTER)) ||
          (call_has_role(call, ROLE_TARGET_POINTER) && !call_argument(call, ROLE_TARGET_POINTER))))
-        return say("the pointer is NULL");
+        return log_printf("the pointer is NULL");
     return call->is_decoded && is_command ? explain_region(&call->operation) : 0;
 }
 

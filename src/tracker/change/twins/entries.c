@@ -5,7 +5,6 @@
 #include "tracker/log/log.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,17 +22,6 @@ struct fault {
     const struct report_argument *argument; /* or NULL */
 };
 
-__attribute__((format(printf, 1, 2))) static log_id text_of(const char *format, ...)
-{
-    char text[LONGEST_TEXT];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    return log_text(text);
-}
-
 static void count_miss(const struct report *report, enum track_measure measure, log_id reason)
 {
     log_count(report_miss(measure, report->stack, report->kernel, reason), 1, 0);
@@ -42,11 +30,11 @@ static void count_miss(const struct report *report, enum track_measure measure, 
 static log_id explain_lack_of_cells(const struct fault *fault)
 {
     if (!fault->argument)
-        return text_of("line %u writes a global variable, or a block that is no argument",
-                       fault->site->line);
-    return text_of("there was room to follow only the first %u of the %zu bytes of argument %td",
-                   fault->argument->shadow.followed, range_size(fault->argument->range),
-                   fault->argument - fault->report->arguments);
+        return log_printf("line %u writes a global variable, or a block that is no argument",
+                          fault->site->line);
+    return log_printf("there was room to follow only the first %u of the %zu bytes of argument %td",
+                      fault->argument->shadow.followed, range_size(fault->argument->range),
+                      fault->argument - fault->report->arguments);
 }
 
 static void count_lack_of_slot(const struct report *report)
@@ -66,23 +54,24 @@ static bool log_miss(const struct fault *fault)
 
     if (fault->problem == PROBLEM_UNPROVEN)
         count_miss(report, TRACK_KERNEL_PARTLY_CHECKED,
-                   text_of("line %u follows a pointer into memory whose size is not known",
-                           fault->site->line));
+                   log_printf("line %u follows a pointer into memory whose size is not known",
+                              fault->site->line));
     else if (fault->problem == PROBLEM_NO_CELLS)
         count_miss(report, TRACK_RACES_UNKNOWN, explain_lack_of_cells(fault));
     else if (fault->problem == PROBLEM_NO_NUMBER)
         count_miss(report, TRACK_RACES_UNKNOWN,
-                   text_of("%u of its %" PRIu64 " work-items were too many to follow",
-                           fault->entry->items,
-                           report->size[0] * report->size[1] * report->size[2]));
+                   log_printf("%u of its %" PRIu64 " work-items were too many to follow",
+                              fault->entry->items,
+                              report->size[0] * report->size[1] * report->size[2]));
     else if (fault->problem == PROBLEM_NO_EPOCH)
         count_miss(
             report, TRACK_RACES_UNKNOWN,
-            text_of("line %u comes after more barriers than vgcl can count", fault->site->line));
+            log_printf("line %u comes after more barriers than vgcl can count", fault->site->line));
     else if (fault->problem == PROBLEM_NO_ORIGIN)
-        count_miss(report, TRACK_UNWRITTEN_UNKNOWN,
-                   text_of("line %u passes on a structure with a member that nothing has written",
-                           fault->site->line));
+        count_miss(
+            report, TRACK_UNWRITTEN_UNKNOWN,
+            log_printf("line %u passes on a structure with a member that nothing has written",
+                       fault->site->line));
     else if (fault->problem == PROBLEM_NO_SLOT)
         count_lack_of_slot(report);
     else
@@ -175,7 +164,7 @@ static log_id describe_written(const struct report_argument *argument)
             run.start - argument->range.start, run.end - 1 - argument->range.start);
         rest.start = run.end;
     }
-    return length ? text_of("before this launch, only bytes %s had been written", runs)
+    return length ? log_printf("before this launch, only bytes %s had been written", runs)
                   : log_text("before this launch, none of its bytes had been written");
 }
 
@@ -191,22 +180,24 @@ static log_id place_barrier(const struct fault *fault)
                               : first->phase.global_fences != last->phase.global_fences;
 
     if (first->uses & REWRITE_ASYNCHRONOUS && !(first->phase.loop && has_fence))
-        return text_of("call wait_group_events() between lines %u and %u", first->line, last->line);
+        return log_printf("call wait_group_events() between lines %u and %u", first->line,
+                          last->line);
     if (first->line == last->line && first->uses == last->uses)
         return log_text("give each work-item its own element, or use atomics");
     if (first->line == last->line)
-        return text_of("split the line, and put barrier(%s) between its read and its write", fence);
+        return log_printf("split the line, and put barrier(%s) between its read and its write",
+                          fence);
     if (strcmp(function_of(first), function_of(last)) != 0)
-        return text_of("put barrier(%s) between line %u in %s and line %u in %s", fence,
-                       first->line, function_of(first), last->line, function_of(last));
+        return log_printf("put barrier(%s) between line %u in %s and line %u in %s", fence,
+                          first->line, function_of(first), last->line, function_of(last));
     if (!has_fence && first->phase.barriers != last->phase.barriers)
-        return text_of("add %s to the barrier between lines %u and %u", fence, first->line,
-                       last->line);
+        return log_printf("add %s to the barrier between lines %u and %u", fence, first->line,
+                          last->line);
     if (has_fence && first->phase.loop && first->phase.loop == last->phase.loop)
-        return text_of("put barrier(%s) after line %u, before the loop comes back to line %u",
-                       fence, last->line, first->line);
-    return text_of("%s barrier(%s) between lines %u and %u", has_fence ? "always reach a" : "put",
-                   fence, first->line, last->line);
+        return log_printf("put barrier(%s) after line %u, before the loop comes back to line %u",
+                          fence, last->line, first->line);
+    return log_printf("%s barrier(%s) between lines %u and %u",
+                      has_fence ? "always reach a" : "put", fence, first->line, last->line);
 }
 
 static log_id explain(const struct fault *fault)
