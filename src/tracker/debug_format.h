@@ -10,17 +10,17 @@
 #include <limits.h>
 #include <stdint.h>
 
-/* Names the socket. Children get it with the other words of TRACK_CHECKS_VARIABLE. */
+/* Precedes the socket's name in TRACK_CHECKS_VARIABLE, through which children inherit it. */
 #define DEBUG_WORD ",debug="
 
-/* Given to Valgrind's monitor, this keeps errors from waiting for gdb. */
+/* A Valgrind monitor command that stops the process from waiting for gdb at each error. */
 #define DEBUG_NEVER_WAIT "v.set vgdb-error 999999999"
 
 struct debug_offer {
-    uint8_t uses_opencl; /* the process links to it, or is making its first call */
+    uint8_t uses_opencl; /* the process links to OpenCL, or is making its first OpenCL call */
     uint8_t under_valgrind;
     uint8_t under_asan;
-    char executable[PATH_MAX]; /* under Valgrind, /proc shows others the tool instead */
+    char executable[PATH_MAX]; /* under Valgrind, /proc/PID/exe would show vgcl the tool instead */
 };
 
 #endif

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The entries of the tracker's log that account for device memory.
+ * The entries of the tracker's log that account for device memory. A pool is a device's memory, and
+ * a holding is one call stack's part of a pool.
  *
- * Copying every holding at each new peak would cost time in proportion to the call stacks. So a
- * pool only starts a new epoch, and a holding saves its own amount before its first change in that
- * epoch. A holding that has not changed since still has the amount that it had at the peak.
+ * The log records what each holding had at two moments: the pool's peak, and a shortage of memory.
+ * Copying every holding at each new peak would cost time in proportion to the number of call
+ * stacks. So a pool only starts a new epoch, and a holding saves its own amount before its first
+ * change in that epoch. A holding that has not changed since still has its amount of the peak.
  */
 #ifndef VGCL_TRACKER_LEDGER_FORMAT_H
 #define VGCL_TRACKER_LEDGER_FORMAT_H
@@ -20,10 +22,10 @@ struct track_pool {
     log_id name; /* of the first device */
     uint32_t devices;
     uint64_t capacity;
-    uint64_t largest; /* allocation */
+    uint64_t largest; /* the limit on the size of one allocation */
     uint64_t bytes;
-    uint64_t began;        /* its first allocation, in milliseconds */
-    uint32_t milliseconds; /* from then to the latest change */
+    uint64_t began;        /* the time of the first allocation, in milliseconds */
+    uint32_t milliseconds; /* from `began` to the latest change */
 
     struct track_moment {
         uint64_t epoch;
@@ -35,8 +37,8 @@ struct track_pool {
         uint64_t requested;
         log_id stack;
         int32_t status;
-        uint32_t is_refused; /* or else the call succeeded, or has not returned */
-    } shortage, pending; /* the latter is of a call in progress, in which a driver may allocate */
+        uint32_t is_refused; /* false if the call succeeded, or has not returned */
+    } shortage, pending;     /* `pending` is a call in progress, in which a driver may allocate */
 };
 
 struct track_amount {
@@ -48,10 +50,10 @@ struct track_amount {
 struct track_holding {
     log_id pool;
     log_id stack;
-    uint64_t hides_uses; /* the next two amounts are therefore not to be trusted */
+    uint64_t hides_uses; /* some uses go unseen, so the next two amounts are unreliable */
 
-    struct track_amount unused;          /* by any command, whether alive or not */
-    struct track_amount used_after_peak; /* of what was alive at the peak */
+    struct track_amount unused;          /* allocations, alive or freed, that no command has used */
+    struct track_amount used_after_peak; /* allocations alive at the peak and used after it */
     struct track_amount alive;
     uint64_t most_bytes;
 
@@ -60,13 +62,19 @@ struct track_holding {
         struct track_amount alive;
     } moments[TRACK_MOMENTS];
 
-    /* Byte-milliseconds in periods of 2^shift milliseconds, up to the pool's time `until`. */
+    /*
+     * The timeline: byte-milliseconds held in each period of 2^shift milliseconds. It is complete
+     * up to `until`, which counts from the pool's `began`.
+     */
     uint32_t until;
     uint32_t shift;
     float periods[TRACK_PERIODS];
 };
 
-/* Brings the holding's moments up to the pool's. The tracker calls it before each change. */
+/*
+ * Saves the holding's amount for each moment at which the pool has started a new epoch. The tracker
+ * calls this before each change to the holding.
+ */
 static inline void track_catch_up(struct track_holding *holding, const struct track_pool *pool)
 {
     for (unsigned i = 0; i < TRACK_MOMENTS; i++) {
@@ -79,7 +87,7 @@ static inline void track_catch_up(struct track_holding *holding, const struct tr
     }
 }
 
-/* Adds the time from `until` to `now`, and doubles the periods as often as that takes. */
+/* Extends the timeline from `until` to `now`, doubling the periods' length until `now` fits. */
 static inline void track_extend_timeline(struct track_holding *holding, uint32_t now)
 {
     for (; now >> holding->shift >= TRACK_PERIODS; holding->shift++)

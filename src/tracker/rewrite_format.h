@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * All that the tracker, the rewriter and rewritten kernels share.
+ * The protocol and structures that the tracker, the rewriter and rewritten kernels share.
  *
  * The tracker connects to the rewriter's socket and sends one request. The rewriter may send probes
  * for the tracker to run, and then replies. Each message is a uint64_t size and a list of fields.
@@ -18,10 +18,13 @@
 #define REWRITE_PROBE_KERNEL "vgcl_probe"
 #define REWRITE_PROBE_ROOM (256U << 10)
 
-/* A field is a text, unless a structure is named. */
+/* The kinds of field. A field's content is text, unless its comment names a structure. */
 enum rewrite_tag {
-    /* A request to rewrite. A unit is what one compilation took, and ends with its source. */
-    REWRITE_DEVICE = 1, /* tells the device's compiler from others */
+    /*
+     * The fields of a request to rewrite. A unit is the input of one compilation, and its fields
+     * end with REWRITE_SOURCE.
+     */
+    REWRITE_DEVICE = 1, /* identifies the device's compiler */
     REWRITE_ADDRESS_BITS,
     REWRITE_LINK_OPTIONS, /* only if the units were linked */
     REWRITE_DIRECTORY,
@@ -31,29 +34,39 @@ enum rewrite_tag {
     REWRITE_SOURCE,
 
     /*
-     * An empty one asks only for a unit's preprocessing, as its headers may be gone by its link.
-     * The reply is a device and this, and goes before the unit's other fields from then on.
+     * Empty, this field asks only for a unit to be preprocessed, as its headers may be gone by the
+     * time it is linked. The reply has REWRITE_DEVICE and this field filled in. Later requests put
+     * that reply before the unit's other fields.
      */
     REWRITE_PREPROCESSED,
 
-    /* A request for the reply that goes with a binary's hash. With a key, it stores that link. */
+    /*
+     * A binary's hash, which asks for the cached reply for that binary. With REWRITE_KEY, the
+     * request instead records that the binary belongs to that key's reply.
+     */
     REWRITE_BINARY,
 
-    /* With options: a kernel that fills a buffer with text, which is the answer if it ran. */
+    /*
+     * A probe, sent with REWRITE_OPTIONS, is a kernel that fills a buffer with text. If the kernel
+     * ran, the tracker returns that text as REWRITE_ANSWER.
+     */
     REWRITE_PROBE,
     REWRITE_ANSWER,
 
-    /* A reply is a refusal, or has any link options, each unit's options and source, and these. */
+    /*
+     * A reply is either a refusal, or else any link options, each unit's options and source, and
+     * the fields after REWRITE_REFUSAL.
+     */
     REWRITE_REFUSAL,
     REWRITE_KEY,
     REWRITE_KERNEL,    /* struct rewrite_kernel; its parameters and gaps follow */
     REWRITE_PARAMETER, /* struct rewrite_parameter */
     REWRITE_GAP,       /* an access that the kernel makes unchecked */
-    REWRITE_SITE,      /* struct rewrite_site; they are numbered from 0 */
-    REWRITE_ARRAY,     /* the name of a variable or member; they are numbered from 1 */
+    REWRITE_SITE,      /* struct rewrite_site; sites are numbered from 0 */
+    REWRITE_ARRAY,     /* the name of a variable or member; arrays are numbered from 1 */
 };
 
-/* Its content follows, and then one to eight zeros. */
+/* A field's header. `size` bytes of content follow, and then one to eight bytes of zero. */
 struct rewrite_field {
     uint32_t tag;
     uint32_t size;
@@ -69,7 +82,7 @@ static inline const char *rewrite_content(const struct rewrite_field *field)
     return (const char *)(field + 1);
 }
 
-/* The field after `previous`, or the first for NULL. NULL at the end, or at a damaged one. */
+/* The field after `previous`, or the first for NULL. NULL at the end, or at a damaged field. */
 static inline const struct rewrite_field *rewrite_next(const char *message, size_t size,
                                                        const struct rewrite_field *previous)
 {
@@ -86,44 +99,46 @@ static inline const struct rewrite_field *rewrite_next(const char *message, size
 }
 
 struct rewrite_kernel {
-    uint32_t looks_up; /* it follows pointers whose origin is not known, so it needs the blocks */
+    /* It follows pointers of unknown origin, so needs the list of shared blocks. */
+    uint32_t looks_up;
 
     /* For the sizes of its shadows; see struct rewrite_plan. */
-    uint32_t header_words; /* of a slot; 0 if the kernel takes none */
+    uint32_t header_words; /* the size of a slot's header; 0 if the kernel takes no slot */
     uint32_t cell_words;
-    uint32_t local_size; /* of its own variables */
+    uint32_t local_size; /* bytes of local memory in the kernel's own variables */
     uint32_t local_uses;
     char name[];
 };
 
-/* What memory may be used for. Bits. */
+/* Flags that say how a kernel may use memory. */
 enum rewrite_use {
     REWRITE_READS = 1,
     REWRITE_WRITES = 2,
     REWRITE_MAY_WRITE = 4,
 
-    /* Of a parameter: an access need not cover whole words of four bytes, or of two. */
+    /* For a parameter: an access may cover only part of a four-byte word, or of a two-byte half. */
     REWRITE_BY_HALF = 8,
     REWRITE_BY_BYTE = 16,
 
-    /* Of a site. */
+    /* For a site. */
     REWRITE_ATOMIC = 32,
     REWRITE_ASYNCHRONOUS = 64,
 };
 
-/* The logarithm of how many bytes can share a cell. */
+/* The base-2 logarithm of the number of bytes that share a cell (see struct rewrite_plan). */
 static inline uint32_t rewrite_cell_shift(uint32_t uses)
 {
     return uses & REWRITE_BY_BYTE ? 0 : uses & REWRITE_BY_HALF ? 1 : 2;
 }
 
 /*
- * After its own parameters, a rewritten kernel takes its report, and then a struct rewrite_extent
- * and a region for each of them that is not a value.
+ * After its original parameters, a rewritten kernel takes its report, and then a struct
+ * rewrite_extent and a region for each original parameter that is not a value.
  *
  * The tracker turns the unwritten and race checks on by defining VGCL_UNWRITTEN and VGCL_RACES
- * ahead of the source. With either, the report is followed by the arena, a struct rewrite_plan and
- * a ulong of 0; and each region by a buffer or NULL, and a struct rewrite_shadow.
+ * ahead of the source. With either check, the report is followed by the arena, a struct
+ * rewrite_plan and a ulong of 0; and each region is followed by a buffer or NULL, and a struct
+ * rewrite_shadow.
  */
 struct rewrite_parameter {
     enum { REWRITE_VALUE, REWRITE_BUFFER, REWRITE_LOCAL, REWRITE_IMAGE, REWRITE_SAMPLER } kind;
@@ -131,25 +146,29 @@ struct rewrite_parameter {
     char name[];
 };
 
-/* One sort of access on one line. Three texts follow: the file or none, the function, the line. */
+/*
+ * One kind of access on one line of source. Three texts follow: the file's name, which may be
+ * empty, the function's name, and the text of the line.
+ */
 struct rewrite_site {
     uint32_t line;
-    uint32_t element; /* the size of what its index counts; 0 if that is not known */
-    uint32_t axis;    /* of an image: 'x', 'y' or 'z'; otherwise 0 */
+    uint32_t element; /* the size of the indexed element; 0 if not known */
+    uint32_t axis;    /* for an image: 'x', 'y' or 'z'; otherwise 0 */
     uint32_t uses;
 
-    /* Where it lies in its function, which shows where a barrier is missing. */
+    /* The site's place among its function's barriers, which shows where a barrier is missing. */
     struct rewrite_phase {
-        uint32_t barriers; /* how many come before it */
+        uint32_t barriers; /* the number of barriers before the site */
         uint32_t local_fences;
         uint32_t global_fences;
-        uint32_t loop; /* tells apart the outermost loops that have a barrier; 0 for none */
+        uint32_t loop; /* identifies the outermost enclosing loop with a barrier; 0 for none */
     } phase;
 };
 
 /*
- * The numbers that kernels need too. A region says which memory a pointer may reach: 1 more than an
- * argument's index or 0, an array's number or 0, and flags.
+ * Constants that rewritten kernels need too. A region is a word that says which memory a pointer
+ * may reach. Its bit fields are an argument's index plus 1 (or 0), an array's number (or 0), and
+ * flags.
  */
 #define REWRITE_CONSTANTS(X)                                                         \
     X(REGION_ARGUMENT, 0x3ff)                                                        \
@@ -159,23 +178,23 @@ struct rewrite_site {
     X(REGION_NO_WRITE, 0x10000000)                                                   \
     X(REGION_NULL, 0x20000000)                                                       \
     X(REGION_UNKNOWN, 0x40000000) /* the address has to be looked up */              \
-    X(SAMPLER_UNCLAMPED, 1)       /* a sampler's extent has these for its size */    \
+    X(SAMPLER_UNCLAMPED, 1)       /* flags in the `size` of a sampler's extent */    \
     X(SAMPLER_NORMALISED, 2)                                                         \
     X(PROBLEM_BEFORE, 1)                                                             \
     X(PROBLEM_AFTER, 2)                                                              \
     X(PROBLEM_MISALIGNED, 3)                                                         \
     X(PROBLEM_FORBIDDEN, 4)                                                          \
-    X(PROBLEM_STRAY, 5)    /* the address is in nothing that the kernel may reach */ \
-    X(PROBLEM_UNPROVEN, 6) /* likewise, but not all of that is known */              \
+    X(PROBLEM_STRAY, 5)    /* the address is in no memory that the kernel may use */ \
+    X(PROBLEM_UNPROVEN, 6) /* likewise, but some such memory is unknown */           \
     X(PROBLEM_UNWRITTEN, 7)                                                          \
     X(PROBLEM_LOCAL_RACE, 8)                                                         \
     X(PROBLEM_GLOBAL_RACE, 9)                                                        \
     X(PROBLEM_GROUPS_RACE, 10)                                                       \
     X(PROBLEM_VOLATILE_RACE, 11)                                                     \
-    X(PROBLEM_FENCED_RACE, 12) /* atomics and fences may order the two */            \
+    X(PROBLEM_FENCED_RACE, 12) /* atomics and fences may order the accesses */       \
     X(PROBLEM_DIVERGENCE, 13)                                                        \
     X(PROBLEM_UNEQUAL_COPY, 14)                                                      \
-    X(PROBLEM_NO_CELLS, 15) /* these five keep a check from following an access */   \
+    X(PROBLEM_NO_CELLS, 15) /* these five are misses: an access went unchecked */    \
     X(PROBLEM_NO_NUMBER, 16)                                                         \
     X(PROBLEM_NO_EPOCH, 17)                                                          \
     X(PROBLEM_NO_SLOT, 18)                                                           \
@@ -191,23 +210,25 @@ struct rewrite_site {
 #define REWRITE_ENUMERATOR(name, value) name = (value),
 enum { REWRITE_CONSTANTS(REWRITE_ENUMERATOR) };
 
-/* A ulong2. */
+/* The memory that an argument points into. Kernels see this as a ulong2. */
 struct rewrite_extent {
     uint64_t before; /* how far into its memory the argument points */
     uint64_t size;
 };
 
 /*
- * A uint8. The *arena* is a buffer of ulong words. It starts with a lock for each slot, the slot
- * that each work-group has taken, and the slots. A *slot* has a header, a byte for each of local
- * memory that says whether that was written, and its cells. A *cell* holds the accesses to a few
- * bytes. Those of global memory come last, and name work-items by numbers that go on from launch to
- * launch, so that older ones need no clearing.
+ * The layout of the arena for one launch. Kernels see this as a uint8.
+ *
+ * The *arena* is a buffer of ulong words. It starts with a lock for each slot, a table of the slot
+ * that each work-group has taken, and the slots. A *slot* is the shadow of one work-group's local
+ * memory: a header, a "was written" byte for each byte of local memory, and cells. A *cell* records
+ * the accesses to a few bytes. The cells of global memory come last. They identify work-items by
+ * numbers that keep rising from launch to launch, so that older cells need no clearing.
  */
 struct rewrite_plan {
     uint32_t first_number;
     uint32_t number_count;
-    uint32_t group_count; /* at least; a multiple of 2 */
+    uint32_t group_count; /* entries in the table of work-groups; a multiple of 2 */
     uint32_t slot_count;
     uint32_t slot_words;
     uint32_t local_size; /* a multiple of 16 */
@@ -215,15 +236,18 @@ struct rewrite_plan {
     uint32_t lock; /* what a slot's lock holds while this launch has the slot */
 };
 
-/* A uint4. */
+/* Where one argument's shadow is. Kernels see this as a uint4. */
 struct rewrite_shadow {
     uint32_t offset; /* in the buffer of written bytes; or in the local memory that a slot covers */
-    uint32_t cells;  /* the first word, or 0 if the memory cannot have a race */
+    uint32_t cells;  /* the first word of its cells, or 0 if the memory cannot have a race */
     uint32_t followed; /* how many bytes have cells */
     uint32_t shift;    /* as rewrite_cell_shift() gives it, or SHADOW_IS_LOCAL */
 };
 
-/* What the kernel's work-items found. ranges.cl has the same two structures. */
+/*
+ * One problem that the kernel's work-items found. A `flipped_` member holds its value with the bits
+ * inverted. ranges.cl has the same layout for this structure and the next.
+ */
 struct rewrite_entry {
     uint32_t key; /* PROBLEMS times a site, plus a problem; 0 if the entry is free */
     uint32_t flipped_region;
@@ -232,11 +256,14 @@ struct rewrite_entry {
     uint32_t items;
     uint32_t flipped_first_item; /* the lowest linear id */
 
-    /* In bytes from the memory's edge, or for the other problems from its start. They saturate. */
+    /*
+     * The least and greatest distance in bytes: from the memory's edge for an overrun, and from its
+     * start for other problems. Both saturate.
+     */
     uint32_t flipped_nearest;
     uint32_t farthest;
 
-    /* Of one access. `width` is its size, or the alignment that it lacks. */
+    /* The rest describe one sample access. `width` is its size, or the alignment that it lacks. */
     uint32_t width;
     uint32_t item;
     uint32_t other_item;
@@ -245,10 +272,10 @@ struct rewrite_entry {
     uint64_t distance;
 };
 
-/* The start and size of each block follow, in order. */
+/* A launch's report. The start and size of each shared block follow it, in order. */
 struct rewrite_report {
     uint32_t is_full;
-    uint32_t is_open; /* the kernel may reach host memory that is no block */
+    uint32_t is_open; /* the kernel may reach host memory outside the listed blocks */
     uint64_t block_count;
     struct rewrite_entry entries[REPORT_ENTRIES];
 };
