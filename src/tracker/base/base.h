@@ -9,10 +9,10 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Not the general model, which would allocate in each thread. */
+/* Uses the initial-exec TLS model, since the general model would allocate in each thread. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* Said of a variable that another file defines, this saves an indirection. */
+/* On an extern variable, hidden visibility saves an indirection at each use. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array)) /* NOLINT(bugprone-sizeof-expression) */

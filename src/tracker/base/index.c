@@ -36,7 +36,7 @@ static bool grow(struct index *index)
         if (old->slots[i].key)
             put(grown, old->slots[i].key, old->slots[i].value);
     __atomic_store_n(&index->current, grown, __ATOMIC_RELEASE);
-    /* A reader may still be there, so the old slots turn to zeros instead of being unmapped. */
+    /* A reader may still be in the old slots, so they are zeroed instead of being unmapped. */
     if (old)
         madvise(old, size_for(capacity / 2), MADV_DONTNEED);
     return true;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A map from keys to non-zero numbers that only grows, so that it can be read with no lock. */
+/* A hash map from keys to non-zero numbers. It only grows, so it can be read with no lock. */
 #ifndef VGCL_TRACKER_BASE_INDEX_H
 #define VGCL_TRACKER_BASE_INDEX_H
 
@@ -14,12 +14,15 @@ struct index_slots {
     } slots[];
 };
 
-/* Zero it to initialise, or to forget what it holds. */
+/* Zero it to initialise, or to abandon its contents. */
 struct index {
     struct index_slots *current;
 };
 
-/* 0 if the key is absent. Without the main lock, it may also be while the index grows. */
+/*
+ * Returns 0 if the key is absent. A reader without the writers' lock may also get 0 while the index
+ * grows.
+ */
 static inline uintptr_t index_find(const struct index *index, uint64_t key)
 {
     const struct index_slots *all = __atomic_load_n(&index->current, __ATOMIC_ACQUIRE);
@@ -35,7 +38,10 @@ static inline uintptr_t index_find(const struct index *index, uint64_t key)
     return 0;
 }
 
-/* Adds or replaces. Returns false if memory is out. Callers hold a lock, mostly the main one. */
+/*
+ * Adds or replaces a value. Returns false if memory runs out. Callers hold a lock, usually the main
+ * lock.
+ */
 bool index_set(struct index *index, uint64_t key, uintptr_t value);
 
 #endif

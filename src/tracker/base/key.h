@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Keys for the tracker's tables. A key is never 0, and does not look like the pointer that it came
- * from, which would keep a lost block reachable for Memcheck.
+ * Hash keys for the tracker's tables. A key is never 0, and does not look like the pointer that it
+ * was made from, since a stored pointer would keep a lost block reachable for Memcheck.
  */
 #ifndef VGCL_TRACKER_BASE_KEY_H
 #define VGCL_TRACKER_BASE_KEY_H
 
 #include "tracker/base/base.h"
 
-/* Folds a value into a key. For one `key`, no two values have the same result. */
+/*
+ * Mixes a value into a key. For a given `key`, distinct values give distinct results, except that a
+ * result of 0 becomes 1.
+ */
 static inline uint64_t key_add(uint64_t key, uint64_t value)
 {
     key = (key ^ value ^ UINT64_C(0xa5a5a5a5a5a5a5a5)) * UINT64_C(0x9e3779b97f4a7c15);

@@ -8,7 +8,7 @@
 struct link {
     struct link *previous;
     struct link *next;
-    struct list *list; /* NULL while the member is in none */
+    struct list *list; /* NULL while the member is in no list */
 };
 
 struct list {
@@ -16,7 +16,7 @@ struct list {
     struct link *last;
 };
 
-/* The structure that has `part` as this member, or NULL if `part` is NULL. */
+/* The `type` whose `member` is at `part`, or NULL if `part` is NULL. */
 #define CONTAINER_OF(part, type, member) ((type *)container_at(part, offsetof(type, member)))
 
 static inline void *container_at(const void *part, size_t offset)

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <time.h>
 
-/* Patience is counted in turns, not by the clock, so that a stopped process loses none. */
+/* The time limit is counted in attempts, so that it does not run while the process is stopped. */
 #define SPINS 100
 #define YIELDS 20
 #define NAPS 10000

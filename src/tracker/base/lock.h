@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Programs call exit(), fork() and siglongjmp() from signal handlers, so no lock here may count on
- * being given back by code that a signal has interrupted.
+ * The tracker's locks. Programs call exit(), fork() and siglongjmp() from signal handlers, so no
+ * lock here may rely on being released by code that a signal has interrupted.
  */
 #ifndef VGCL_TRACKER_BASE_LOCK_H
 #define VGCL_TRACKER_BASE_LOCK_H
@@ -9,14 +9,14 @@
 #include "tracker/base/base.h"
 
 /*
- * The main lock, for work that is done once for each new stack, library or thread. It nests. Its
- * holder takes no signal and cannot be cancelled, which costs two system calls.
+ * The main lock, for work that is done once for each new stack, library or thread. It is recursive.
+ * Signals and cancellation are blocked while it is held, which costs two system calls.
  */
 void main_lock(void);
 void main_unlock(void);
 void main_lock_after_fork(void);
 
-/* A lock for work that every call does. Zero it to initialise. */
+/* A spin lock with a time limit, for work that every call does. Zero it to initialise. */
 struct quick_lock {
     const void *holder;
     bool abandoned;
@@ -35,15 +35,15 @@ static inline bool quick_lock_try(struct quick_lock *lock)
 }
 
 /*
- * Fails if this thread was interrupted while it held the lock,
- * or another has held it for seconds.
+ * Returns false, without the lock, if this thread already holds it (as when a signal handler has
+ * interrupted the holder), or if another thread has held it for seconds.
  */
 static inline bool quick_lock(struct quick_lock *lock)
 {
     return quick_lock_try(lock) || quick_lock_wait(lock);
 }
 
-/* During long work: makes those who wait for the lock count their patience afresh. */
+/* The holder calls this during long work, to restart the time limit of waiting threads. */
 static inline void quick_lock_keep_alive(struct quick_lock *lock)
 {
     __atomic_store_n(&lock->heartbeat, lock->heartbeat + 1, __ATOMIC_RELAXED);

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Memory straight from the kernel. With no malloc(), nothing of the tracker's reaches Memcheck. */
+/* Memory straight from the kernel. Avoiding malloc() keeps the tracker out of Memcheck's log. */
 #ifndef VGCL_TRACKER_BASE_MEMORY_H
 #define VGCL_TRACKER_BASE_MEMORY_H
 
 #include "tracker/base/base.h"
 
-/* Zeroed pages, for munmap(). NULL if there are none. */
+/* Returns zeroed pages, which the caller frees with munmap(), or NULL if memory runs out. */
 void *memory_map(size_t size);
 
 /* A small zeroed block that is never freed, or NULL. The caller holds the main lock. */
 void *memory_keep(size_t size);
 
-/* In a forked child. Blocks that were handed out stay valid. */
+/* Call in a forked child. Blocks that were handed out stay valid. */
 void memory_after_fork(void);
 
 #endif

@@ -7,18 +7,18 @@
 #include "tracker/log_format.h"
 
 extern INTERNAL struct mode {
-    bool attached; /* the process has made a call since it started, or was forked */
+    bool attached; /* the process has made an OpenCL call since it started, or was forked */
     bool under_valgrind;
     bool under_asan;
-    bool shadowed;    /* by either, so that freed memory can be told */
-    bool is_debugged; /* gdb has attached, as core/debug.c has found */
+    bool shadowed;    /* under Valgrind or ASan, whose shadow memory shows what has been freed */
+    bool is_debugged; /* gdb has attached; core/debug.c sets this */
     bool has_model;   /* some check needs the state of commands and memory */
-    bool is_lean;     /* no check that is on looks at every call, or changes any */
+    bool is_lean;     /* no enabled check inspects every call, or alters any call */
     bool is_guarded;  /* buffers have margins, if only for kernels that cannot be rewritten */
-    bool has_read_unwritten; /* a kernel has, as change/twins/ has found and reported */
-    unsigned checks;         /* the bits of those that are on */
-    unsigned chosen;         /* of those, the ones that the user turned on */
-    unsigned forks;          /* between the executable's start and this process */
+    bool has_read_unwritten; /* change/twins/ has reported a kernel's read of unwritten memory */
+    unsigned checks;         /* the CHECK_BIT() of each enabled check */
+    unsigned chosen;         /* the checks that the user turned on explicitly */
+    unsigned forks;          /* the number of forks between the last exec and this process */
 } mode;
 
 static inline bool mode_has(enum check check)
@@ -26,15 +26,16 @@ static inline bool mode_has(enum check check)
     return mode.checks & CHECK_BIT(check);
 }
 
-/* Whether rewritten kernels have shadows. */
+/* Whether rewritten kernels keep shadow memory, for the unwritten or race check. */
 static inline bool mode_has_kernel_shadows(void)
 {
     return mode.checks & CHECKS_WITH_SHADOWS;
 }
 
 /*
- * Keeps Memcheck from reporting the program's mistakes in the tracker's code: those are for the
- * driver to trip over. Each way into that code sets this, and it nests.
+ * Turns Memcheck's error reports off ("quiet") or back on for this thread; calls nest. Every entry
+ * into the tracker turns them off, so that the program's mistakes are reported where the driver
+ * meets them, and not in the tracker's code.
  */
 void mode_set_memcheck_quiet(bool quiet);
 

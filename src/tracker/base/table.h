@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A hash table of fixed-size slots, which shrinks again. Its user does the locking. */
+/* A hash table of fixed-size slots, which grows and shrinks. The caller does the locking. */
 #ifndef VGCL_TRACKER_BASE_TABLE_H
 #define VGCL_TRACKER_BASE_TABLE_H
 
@@ -17,11 +17,17 @@ struct table {
 
 void *table_find(const struct table *table, uint64_t key);
 
-/* Finds the slot or adds a zeroed one; NULL if memory is out. Slots move when the table changes. */
+/*
+ * Finds the key's slot, or adds a zeroed one. Returns NULL if memory runs out. Slots may move
+ * whenever the table changes.
+ */
 void *table_insert(struct table *table, uint64_t key);
 void table_remove(struct table *table, void *slot);
 
-/* The used slot that follows this one in no particular order, or the first for NULL; or NULL. */
+/*
+ * Iterates in no particular order: returns the used slot after `slot`, or the first if `slot` is
+ * NULL. Returns NULL at the end.
+ */
 void *table_next(const struct table *table, const void *slot);
 
 void table_remove_if(struct table *table, bool (*unwanted)(const void *slot, uint64_t argument),

@@ -14,7 +14,7 @@
 #include <unistd.h>
 #include <valgrind/valgrind.h>
 
-/* Enough for most programs, which matters to one that gives up its right to the file. */
+/* Enough for most programs, since one that drops its privileges cannot extend the file later. */
 #define FIRST_SIZE (64U << 10)
 #define LONGEST_NAME 64
 
@@ -44,7 +44,7 @@ bool log_file_configure(void)
     return path != NULL;
 }
 
-/* Sets errno if it fails. Going over the limit would raise SIGXFSZ in the program. */
+/* Sets errno on failure. Keeps within RLIMIT_FSIZE, or the program would get SIGXFSZ. */
 static bool extend(int fd, uint32_t needed)
 {
     uint32_t size = needed <= FIRST_SIZE ? FIRST_SIZE : needed + -needed % TRACK_CHUNK_SIZE;
@@ -71,7 +71,7 @@ static bool extend(int fd, uint32_t needed)
     return true;
 }
 
-/* No descriptor stays open, as the program may count or close them. */
+/* No descriptor stays open, as the program may count or close its descriptors. */
 static bool extend_and_close(int fd, uint32_t needed)
 {
     bool extended = fd >= 0 && extend(fd, needed);
@@ -131,7 +131,7 @@ static void write_header(struct track_header *header)
     memcpy(header->magic, TRACK_MAGIC, sizeof header->magic);
 }
 
-/* Not with printf(), which needs more stack than a fibre may have. */
+/* Avoids printf(), which needs more stack than a fibre may have. */
 static char *put_number(char *out, unsigned number)
 {
     if (number >= 10)
@@ -170,7 +170,7 @@ void log_file_open(void)
     errno = ENAMETOOLONG;
     int fd = *directory ? mkostemps(file.path, sizeof TRACK_SUFFIX - 1, O_CLOEXEC) : -1;
     if (!extend_and_close(fd, sizeof *file.header)) {
-        /* If vgcl cannot be told, the empty file tells it. */
+        /* If the alarm cannot be sent, the empty file is left to show vgcl the failure. */
         if (raise_alarm(errno, NULL) && fd >= 0)
             unlink(file.path);
         return;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Adds entries to the log and finds them again, from any thread. A function that has no room
- * returns 0, and the log then says that it overflowed.
+ * Adds entries to the log and finds them again, from any thread. If the log has no room, a function
+ * returns 0 and sets TRACK_OVERFLOWED.
  */
 #ifndef VGCL_TRACKER_LOG_LOG_H
 #define VGCL_TRACKER_LOG_LOG_H
@@ -11,18 +11,18 @@
 
 extern INTERNAL struct index log_index;
 
-void log_flag(unsigned flags); /* of enum track_flag */
+void log_flag(unsigned flags); /* sets bits of enum track_flag in the header */
 
 log_id log_append(enum track_entry_type type, const void *content, size_t size);
 
-/* The same, unless an entry with this content has been interned. Padding must be zero. */
+/* Like log_append(), but reuses an interned entry with equal content. Padding must be zero. */
 log_id log_intern(enum track_entry_type type, const void *content, size_t size);
 log_id log_text(const char *text);
 
 /* log_text() of a short message, which is cut at 255 bytes. */
 __attribute__((format(printf, 1, 2))) log_id log_printf(const char *format, ...);
 
-/* Lets log_find() find an entry by a key, which starts from key_of() its type. Returns `id`. */
+/* Indexes the entry for log_find(). Build `key` from key_of() the entry's type. Returns `id`. */
 log_id log_name(uint64_t key, log_id id);
 
 static inline log_id log_find(uint64_t key)
@@ -38,13 +38,16 @@ static inline void *log_content(log_id id)
 /* Finds or adds the counter. */
 log_id log_counter(struct track_subject subject);
 
-/* The same for the objects that a stack creates, of which one has this size. */
+/*
+ * Finds or adds the TRACK_LIVE counter of the objects that a stack creates. `bytes` is the size of
+ * one object, and becomes a new counter's `usual_bytes`.
+ */
 log_id log_live_counter(enum object_type type, log_id stack, uint64_t bytes);
 
-/* Gives the counter its example, or replaces that. Does nothing for counter 0. */
+/* Sets or replaces the counter's example. Does nothing for counter 0. */
 void log_set_example(log_id counter, const struct track_example *example);
 
-/* NULL if the counter has none, or is 0. */
+/* The counter's example; NULL if it has none, or if `id` is 0. */
 static inline const struct track_example *log_example(log_id id)
 {
     const struct track_counter *counter = id ? log_content(id) : NULL;
@@ -71,7 +74,7 @@ static inline void log_count_call(log_id stack)
         __atomic_fetch_add(&((struct track_stack *)log_content(stack))->calls, 1, __ATOMIC_RELAXED);
 }
 
-/* How many calls the stack has begun, and so the number of its latest. */
+/* The number of calls begun from this stack, which is also the number of its latest call. */
 static inline uint64_t log_calls(log_id stack)
 {
     const struct track_stack *entry = stack ? log_content(stack) : NULL;
@@ -79,17 +82,22 @@ static inline uint64_t log_calls(log_id stack)
     return entry ? __atomic_load_n(&entry->calls, __ATOMIC_RELAXED) : 0;
 }
 
-/* Says that the call with this number was at fault, unless an earlier one was. Returns the counter.
+/*
+ * Records `call` as the number of the counter's first call at fault, unless an earlier call is
+ * recorded. Returns the counter.
  */
 log_id log_date(log_id counter, uint64_t call);
 
-/* Counts a fault of the subject's stack, in its call with this number. Returns the counter. */
+/* Counts a fault in call number `call` of the subject's stack. Returns the counter. */
 log_id log_count_fault(struct track_subject subject, uint64_t call);
 
-/* Takes an object off a live counter, or with a count of -1 puts it back. `stack` released it. */
+/*
+ * Counts an object's last release, made by `stack`, in its TRACK_LIVE counter. A `count` of -1
+ * undoes the release.
+ */
 void log_end(log_id live, int64_t count, uint64_t bytes_each, log_id stack);
 
-/* In a forked child. */
+/* Call in a forked child, to detach from the parent's log. */
 void log_forget(void);
 
 #endif
