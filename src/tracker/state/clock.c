@@ -21,7 +21,7 @@ static uint64_t last_id;
 static struct clock *building;
 static uint64_t stamp;
 
-/* A long clock that is asked about twice running has its positions noted in its lanes. */
+/* When a long clock is queried twice in a row, its positions are cached in its lanes. */
 static const struct clock *last_asked;
 static bool is_noted;
 static uint64_t lookup_stamp;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Vector clocks, for order.c. A lane is a series of commands: all those of a queue, or a chain of
- * dependent ones in an out-of-order queue. A clock gives a position in each of some lanes, and
- * stands for the commands up to there.
+ * Vector clocks, for order.c. A lane is a series of commands: either all the commands of a queue,
+ * or a *chain* of dependent commands in an out-of-order queue. A command's *position* is its serial
+ * number in the process. A clock gives a position in each of some lanes, and stands for each lane's
+ * commands up to that position.
  */
 #ifndef VGCL_TRACKER_STATE_CLOCK_H
 #define VGCL_TRACKER_STATE_CLOCK_H
@@ -10,26 +11,28 @@
 #include "tracker/base/list.h"
 #include "tracker/log_format.h"
 
-/* A command has FINISHED once the tracker knows that, and is OVER once the program does. */
+/*
+ * A command has FINISHED once the tracker knows it is complete, and is OVER once the program knows.
+ */
 enum level { LEVEL_FINISHED, LEVEL_OVER, LEVELS };
 
 struct lane {
     uint64_t id;
     unsigned references;
-    struct lane *queue; /* of a chain, which has a reference to it; or the lane itself */
+    struct lane *queue; /* a chain's queue, to which it has a reference; else the lane itself */
     uint64_t last;      /* the position of its latest command */
-    uint64_t reached[LEVELS];
+    uint64_t reached[LEVELS]; /* the commands up to this position have reached each level */
 
     /* For order.c. */
     struct list open[LEVELS]; /* the commands beyond `reached` that are still referred to */
     struct list stalls;
-    uint64_t first_doubt; /* 0, or where the commands start that may wait for the host */
+    uint64_t first_doubt; /* position of the first command that may wait for the host, or 0 */
     uint64_t last_doubt;
-    uintptr_t flipped_handle; /* of a queue that the program holds, or 0 */
+    uintptr_t flipped_handle; /* the queue's handle while the program holds it, or 0 */
     uint64_t exempt;          /* the position up to which order_exempt() has covered the lane */
     log_id exemption;
 
-    /* Of a queue's own lane. */
+    /* Only in a queue's own lane. */
     log_id created;
     uint32_t number; /* among the process's queues, from 1; 0 if its creation was not seen */
 
@@ -40,30 +43,33 @@ struct lane {
     uint64_t looked_up;
 };
 
-/* `queue` is NULL for a queue's own lane. The caller has a reference; NULL if memory is out. */
+/*
+ * Returns a lane with one reference, or NULL if memory runs out. `queue` is the lane of a new
+ * chain's queue, or NULL to make a queue's own lane.
+ */
 struct lane *lane_new(struct lane *queue);
 struct lane *lane_hold(struct lane *lane);
 void lane_drop(struct lane *lane);
 
-/* Visits every lane: the next after this one, or the first for NULL. */
+/* Iterates over all lanes: returns the one after `lane`, or the first if `lane` is NULL. */
 struct lane *lane_next(const struct lane *lane);
 
-/* Whether the command at this position has reached the level, by its chain or by its queue. */
+/* Whether the command at this position has reached the level, by its lane's or queue's record. */
 static inline bool lane_has_reached(const struct lane *lane, uint64_t position, enum level level)
 {
     return position <= lane->reached[level] || position <= lane->queue->reached[level];
 }
 
 /*
- * It never changes, and NULL is the empty one. A clock keeps no lane alive: once nothing refers to
- * a lane's commands, nobody can ask about them.
+ * A vector clock. It is immutable, and NULL is the empty clock. A clock keeps no lane alive: once
+ * nothing refers to a lane's commands, nobody can ask about them.
  */
 struct clock {
     unsigned references;
     size_t count;
     size_t room;
     struct tick {
-        uint64_t lane; /* its id */
+        uint64_t lane; /* the lane's id */
         uint64_t position;
     } ticks[];
 };
@@ -71,27 +77,34 @@ struct clock {
 struct clock *clock_hold(struct clock *clock);
 void clock_drop(struct clock *clock);
 
-/* NULL if the lane has gone. */
+/* NULL if the lane has been freed. */
 struct lane *tick_lane(const struct tick *tick);
 
-/* Whether the clock has the lane at this position or later, directly or by the lane's queue. */
+/* Whether the clock includes this position of the lane, by a tick for the lane or its queue. */
 bool clock_covers(const struct clock *clock, const struct lane *lane, uint64_t position);
 
-/* Builds a clock, of which there is one at a time. It leaves out what is over or implied. */
+/*
+ * These functions build a clock, which clock_end() returns. Only one clock is built at a time. It
+ * omits commands that are over, and ticks that other ticks imply.
+ */
 void clock_begin(void);
 void clock_add(struct lane *lane, uint64_t position);
 void clock_add_all(const struct clock *clock);
 
-/* Whether the clock that is being built has all of a queue's commands up to this position. */
+/* Whether each of the queue's commands up to this position is over or in the clock being built. */
 bool clock_has_prefix(const struct lane *queue, uint64_t position);
 
 /*
- * If the clock that is being built has more than `most` chains, adds for each chain all earlier
- * commands of its queue, which makes the clock small again. Returns whether it did.
+ * If the clock being built has more than `most` chains, widens each chain's tick to all earlier
+ * commands of the chain's queue. That overstates the order, but makes the clock small again.
+ * Returns whether it did so.
  */
 bool clock_round_up(size_t most);
 
-/* Also leaves out `own` and its commands up to `prefix`. The caller has a reference. */
+/*
+ * Finishes the clock, omitting the commands of the queue `own` up to position `prefix`. Returns a
+ * new reference, or NULL for an empty clock.
+ */
 struct clock *clock_end(const struct lane *own, uint64_t prefix);
 
 void clocks_reset(void);

@@ -8,7 +8,7 @@ struct extent extent_of_range(struct range range)
     return (struct extent){~range.start, range.end - range.start, 1, 1, 0, 0};
 }
 
-/* Gives RANGE_LIMIT in place of any greater result. */
+/* Returns start + steps * pitch, saturating at RANGE_LIMIT. */
 static uint64_t advance(uint64_t start, uint64_t steps, uint64_t pitch)
 {
     uint64_t distance;
@@ -41,7 +41,7 @@ struct extent extent_of_box(uint64_t base, const uint64_t origin[3], const uint6
         advance(0, region[1], region[2]) == RANGE_LIMIT)
         return (struct extent){0};
     struct extent extent = {~start, region[0], region[1], region[2], row, slice};
-    /* The second time joins what were slices. */
+    /* The first call may turn slices into rows, which the second call then joins. */
     join_rows(&extent);
     join_rows(&extent);
     return extent;
@@ -63,7 +63,10 @@ struct range extent_span(const struct extent *extent)
                           extent_row(extent, extent_row_count(extent) - 1).end};
 }
 
-/* The first row that ends beyond the address, which is not before the extent; or an empty one. */
+/*
+ * The first row that ends after `address`, or an empty range. `address` must not lie before the
+ * extent.
+ */
 static struct range row_from(const struct extent *extent, uint64_t address)
 {
     uint64_t offset = address - ~extent->flipped_start;
@@ -83,7 +86,7 @@ static bool repeats_every(const struct extent *extent, uint64_t pitch)
     return extent->row_pitch % pitch == 0 && extent->slice_pitch % pitch == 0;
 }
 
-/* Tiles of one matrix that lie side by side, which would otherwise be compared row by row. */
+/* A shortcut for tiles side by side in one matrix, which saves comparing them row by row. */
 static bool are_in_other_columns(const struct extent *a, const struct extent *b)
 {
     uint64_t pitch = a->row_pitch;

@@ -5,12 +5,12 @@
 
 #include "tracker/state/ranges.h"
 
-/* Beyond so many rows, a check takes an extent as a whole or says that it cannot follow it. */
+/* With more rows than this, a check treats an extent as one range, or counts a miss. */
 #define MOST_ROWS (1U << 20)
 
-/* Zeroed, it is empty. */
+/* A zeroed extent is empty. */
 struct extent {
-    uint64_t flipped_start; /* so that it keeps no lost block reachable */
+    uint64_t flipped_start; /* inverted, so that it keeps no lost block reachable */
     uint64_t width;
     uint64_t rows; /* in each slice */
     uint64_t slices;
@@ -22,12 +22,12 @@ struct extent extent_of_range(struct range range);
 
 /*
  * `origin` and `region` each give bytes, rows and slices. A pitch of 0 means that there are no
- * gaps. Rows that touch become one. The result is empty if it would pass RANGE_LIMIT.
+ * gaps. Adjacent rows are merged. The result is empty if it would pass RANGE_LIMIT.
  */
 struct extent extent_of_box(uint64_t base, const uint64_t origin[3], const uint64_t region[3],
                             uint64_t row_pitch, uint64_t slice_pitch);
 
-/* From the first byte to the last, with the gaps. */
+/* The range from the extent's first byte to its last, including the gaps. */
 struct range extent_span(const struct extent *extent);
 
 static inline uint64_t extent_row_count(const struct extent *extent)
@@ -37,7 +37,10 @@ static inline uint64_t extent_row_count(const struct extent *extent)
 
 struct range extent_row(const struct extent *extent, uint64_t index);
 
-/* The first bytes that both have; empty if there are none. Rows must not overlap each other. */
+/*
+ * The first run of bytes in both extents, or an empty range. An extent's own rows must not overlap
+ * each other.
+ */
 struct range extent_first_overlap(const struct extent *a, const struct extent *b);
 
 static inline struct extent extent_moved(struct extent extent, uint64_t distance)

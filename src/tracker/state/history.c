@@ -3,11 +3,11 @@
 
 #include "tracker/state/store.h"
 
-/* Each search may look at so many records, and at any that earlier searches have not needed. */
+/* Each search adds SHARE records to a budget. What it does not use is left for later searches. */
 #define SHARE 32
 #define FIRST_CREDIT (UINT64_C(1) << 22)
 
-/* Each new record pays for looking whether so many old ones are over. */
+/* With each new record, this many old records are checked, and freed if they are over. */
 #define SWEPT 2
 
 #define KIND(kind) (1U << TOUCH_##kind)
@@ -21,17 +21,23 @@ struct record {
     struct link in_history;
     struct range_node in_tree;
 
-    /* A ring, from older to newer, of the same touch by one queue. `series` has its newest. */
+    /*
+     * A ring, from older to newer, of the records of one access by one queue. `series` maps `key`
+     * to the newest.
+     */
     uint64_t key;
     struct record *older;
     struct record *newer;
 };
 
 struct history {
-    struct command *last;        /* if not NULL, a command that follows all the others */
+    struct command *last;        /* a command that happens after all the others here, or NULL */
     struct record *kernel_write; /* the latest, or NULL */
 
-    /* Records go into the trees only when a search needs them, which one queue's never does. */
+    /*
+     * Records move from `fresh` into the trees only when a search needs them, which never happens
+     * with a single in-order queue.
+     */
     struct list fresh;
     struct list indexed;
     struct range_tree trees[TOUCH_FREE];
@@ -54,7 +60,7 @@ static bool is_same_range(struct range a, struct range b)
     return a.start == b.start && a.end == b.end;
 }
 
-/* `bytes` are the first that the two have in common. */
+/* On entry, `bytes` is the first overlap of the two touches. */
 static enum evidence transfer_with_kernel(const struct touch *transfer, const struct touch *kernel,
                                           struct range *bytes)
 {
@@ -69,7 +75,7 @@ static enum evidence transfer_with_kernel(const struct touch *transfer, const st
     return touch_may_write(kernel) ? EVIDENCE_IF_KERNEL_WRITES : EVIDENCE_NONE;
 }
 
-/* Kernels often share out one buffer, by their offsets or by the values of their arguments. */
+/* Kernels often divide one buffer between them, by their offsets or by their arguments' values. */
 static bool kernels_conflict(const struct touch *old, const struct touch *new)
 {
     if (!is_same_range(extent_span(&old->extent), extent_span(&new->extent)))
@@ -98,7 +104,10 @@ enum evidence touches_conflict(const struct touch *old, const struct touch *new,
                                  : transfer_with_kernel(old, new, bytes);
 }
 
-/* The kinds of record to search, as bits. Two kernels that write are compared otherwise. */
+/*
+ * The kinds of record that may conflict with the touch, as bits. history_search() compares two
+ * writing kernels separately, through `kernel_write`.
+ */
 static unsigned rivals_of(const struct touch *touch)
 {
     const unsigned transfers = KIND(READ) | KIND(WRITE);
@@ -118,7 +127,10 @@ static unsigned rivals_of(const struct touch *touch)
     }
 }
 
-/* Whatever conflicts with a kernel has the first byte of its argument. */
+/*
+ * The range by which a touch is indexed. A kernel needs only its argument's first byte, since any
+ * conflicting touch includes that byte.
+ */
 static struct range place_of(const struct touch *touch)
 {
     struct range span = extent_span(&touch->extent);
@@ -204,8 +216,9 @@ static uint64_t series_key(const struct history *history, const struct touch *to
 }
 
 /*
- * A command takes over from an earlier one that does the same: whatever conflicts with the earlier
- * one conflicts with it too. So a program that never waits needs no more records as it goes on.
+ * A command reuses the record of the same access by a command that happens before it: whatever
+ * conflicts with the earlier command conflicts with the later too. So the records do not grow in a
+ * program that never waits.
  */
 static struct record *record_to_replace(uint64_t key, const struct command *command)
 {

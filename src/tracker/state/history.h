@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the commands that are not yet over do to one piece of memory, and which of them conflict
- * with a new command. Two commands conflict if their bytes overlap, one writes, and neither happens
- * before the other.
+ * A history records how the commands that are not yet over access one piece of memory, and finds
+ * those that conflict with a new command. Two commands conflict if their bytes overlap, one writes,
+ * and neither happens before the other.
  *
- * Which bytes of its argument a kernel touches is not known. So a kernel conflicts only with a
- * transfer of the whole argument, and with another kernel only on the evidence listed below.
+ * The tracker does not know which bytes of an argument a kernel touches. So a kernel conflicts only
+ * with a transfer of the whole argument, and with another kernel only on the evidence in struct
+ * touch.
  */
 #ifndef VGCL_TRACKER_STATE_HISTORY_H
 #define VGCL_TRACKER_STATE_HISTORY_H
@@ -25,17 +26,17 @@ enum touch_kind {
 /* One command's use of some bytes. */
 struct touch {
     enum touch_kind kind;
-    bool is_of_image; /* so the gaps between its rows belong to no kernel's argument */
-    bool is_doubtful; /* a conflict with it may be one only in the model */
+    bool is_of_image; /* the gaps between an image's rows belong to no kernel's argument */
+    bool is_doubtful; /* a conflict with this touch may exist only in the tracker's model */
     struct extent extent;
 
     /* Evidence about kernels. */
-    bool has_one_writer; /* a kernel that reads has only one command's output to read */
-    uint64_t shape;      /* a key for the launch's offset and size */
-    uint64_t values;     /* a key for its arguments that are no memory, if it surely writes */
+    bool has_one_writer; /* only one command has written the memory, so a reader needs its output */
+    uint64_t shape;      /* a hash of the launch's global offset and size */
+    uint64_t values;     /* a hash of the non-memory arguments, if the kernel surely writes */
 
     /* For the report. */
-    uint64_t call; /* its number among those of the stack */
+    uint64_t call; /* the call's number among the calls from `stack` */
     log_id stack;
     log_id kernel;
     log_id signature;
@@ -52,7 +53,7 @@ static inline bool touch_may_write(const struct touch *touch)
     return touch->kind != TOUCH_READ && touch->kind != TOUCH_KERNEL_READ;
 }
 
-/* From the weakest. */
+/* How certain a conflict is, weakest first. */
 enum evidence {
     EVIDENCE_NONE,
     EVIDENCE_IF_KERNELS_OVERLAP,
@@ -62,12 +63,14 @@ enum evidence {
 
 struct conflict {
     enum evidence evidence;
-    struct range bytes;      /* the first that both touch */
-    struct command *command; /* the other one; borrowed */
-    struct touch touch;      /* likewise */
+    struct range bytes;      /* the first bytes that both commands touch */
+    struct command *command; /* the other command; borrowed */
+    struct touch touch;      /* the other command's touch */
 };
 
-/* How two touches would conflict if nothing ordered them. Sets `bytes` if they would. */
+/*
+ * How surely two touches would conflict if unordered. On a conflict, sets `bytes` to the overlap.
+ */
 enum evidence touches_conflict(const struct touch *old, const struct touch *new,
                                struct range *bytes);
 
@@ -76,24 +79,28 @@ struct history;
 
 struct search {
     const struct command *command; /* NULL for the host itself */
-    uint64_t moment;               /* what was recorded after this history_now() is left out */
+    uint64_t moment;               /* from history_now(); the search skips later records */
     void (*visit)(struct search *search, const struct conflict *conflict);
 };
 
-/* Rises with each call. */
+/* A logical time, which rises with each call of this function. */
 uint64_t history_now(void);
 
 /*
- * Visits the conflicts. Of several commands that do the same one after another, it may visit only
- * the last. Returns false if it gave up, as searches have taken more than their share of time.
+ * Calls `search->visit` for each conflict with `touch`. Of several ordered commands that make the
+ * same access, it may visit only the last. Returns false if it gave up because searches have used
+ * up their budget.
  */
 bool history_search(struct history *history, const struct touch *touch, struct search *search);
 
-/* For a command that has been submitted, and that no user event holds back. */
+/*
+ * Records the touch, and creates *history if it is NULL. The command must have been submitted, and
+ * not be held back by a user event.
+ */
 void history_record(struct history **history, const struct touch *touch, struct command *command);
 void history_free(struct history *history);
 
-/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+/* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void history_reset(void);
 
 #endif

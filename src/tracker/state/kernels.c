@@ -9,15 +9,15 @@
 
 struct kernel {
     uint64_t key;
-    uint32_t end; /* of the indices that have been set */
+    uint32_t end; /* one more than the highest index that has been set */
     struct kernel_facts facts;
 };
 
-/* Its key is made from its kernel's and its index. */
+/* `key` is made from the kernel's key and the argument's index. */
 struct argument {
     uint64_t key;
-    uintptr_t flipped_handle; /* 0 if it is no memory */
-    uint64_t digest;          /* if it is none; never 0 then */
+    uintptr_t flipped_handle; /* 0 if the argument is not memory */
+    uint64_t digest;          /* non-zero exactly if the argument is not memory */
     uint32_t serial;          /* 0 for a pointer */
     log_id created;
 };
@@ -39,7 +39,7 @@ static uint64_t argument_key(uintptr_t kernel, uint32_t index)
     return key_add(key_of(kernel), index);
 }
 
-/* A zeroed argument is removed. The caller holds the lock. */
+/* Storing a zeroed argument removes the entry. The caller holds the lock. */
 static void store(uintptr_t kernel, uint32_t index, struct argument argument)
 {
     struct argument *slot = table_find(&arguments, argument.key = argument_key(kernel, index));
@@ -217,7 +217,7 @@ void kernels_use_arguments(uintptr_t kernel, log_id stack)
                                         index);
             continue;
         }
-        /* Its handle has gone to another object since, which the kernel will get instead. */
+        /* The handle has since been reused for another object, which the kernel gets instead. */
         log_count_fault((struct track_subject){.measure = TRACK_USED_AFTER_RELEASE,
                                                .object_type = TYPE_MEM,
                                                .stack = stack,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The arguments of each kernel. These need not have the store's lock. */
+/* The arguments of each kernel. These functions lock for themselves, and need no store lock. */
 #ifndef VGCL_TRACKER_STATE_KERNELS_H
 #define VGCL_TRACKER_STATE_KERNELS_H
 
@@ -8,16 +8,16 @@
 
 struct kernel_argument {
     uint32_t index;
-    bool is_pointer; /* or else a memory object */
+    bool is_pointer; /* false for a memory object */
     uintptr_t value;
-    uint64_t digest; /* a key for its bytes, in case it is no memory */
+    uint64_t digest; /* a hash of the argument's bytes, used if it is not memory */
 };
 
-/* A value that is 0, or is no live memory object, leaves only the digest. */
+/* If the value is 0, or is neither a pointer nor a live memory object, only the digest is kept. */
 void kernels_set_argument(uintptr_t kernel, struct kernel_argument argument);
 
 /*
- * Finds the first argument at or after `argument->index`, leaving out memory objects that the
+ * Finds the first memory argument at or after `argument->index`, skipping memory objects that the
  * program has released. Returns false if there is none.
  */
 bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *argument);
@@ -25,24 +25,27 @@ bool kernels_next_argument(uintptr_t kernel, struct kernel_argument *argument);
 /* The lowest index that has not been set. */
 uint32_t kernels_first_unset(uintptr_t kernel);
 
-/* A key for the arguments that are no memory. */
+/* A hash of the arguments that are not memory. */
 uint64_t kernels_digest(uintptr_t kernel);
 
-/* A kernel has no reference to its arguments, so a launch is a use of each. */
+/*
+ * Checks each memory object among a launch's arguments for a use after release, since a kernel
+ * holds no reference to its arguments.
+ */
 void kernels_use_arguments(uintptr_t kernel, log_id stack);
 
 enum direction { DIRECTION_UNKNOWN, DIRECTION_IN, DIRECTION_OUT, DIRECTION_NONE };
 
-/* What a kernel declares of one argument. Zeroed, it says nothing. */
+/* A kernel's declaration of one parameter. All zeros if nothing is known. */
 struct declaration {
     log_id name;
-    uint16_t size;      /* of the value that sets it */
+    uint16_t size;      /* of the value that the program must pass */
     uint16_t direction; /* enum direction */
 };
 
 #define MOST_DECLARATIONS 128
 
-/* An entry of the log, which has only `count` declarations. */
+/* A kernel's parameters. Its entry in the log stores only the first `count` declarations. */
 struct signature {
     uint32_t count;
     struct declaration declarations[MOST_DECLARATIONS];
@@ -50,14 +53,16 @@ struct signature {
 
 log_id signature_intern(const struct signature *signature);
 
-/* The signature may be 0. */
+/* Returns a zeroed declaration if `signature` is 0 or has no such index. */
 struct declaration signature_at(log_id signature, uint32_t index);
 
 struct kernel_facts {
     log_id name;
     log_id signature;
-    uint64_t refused; /* as bits, the arguments that failed to be set, which are findings already */
-    bool reaches_blocks; /* it may follow pointers to blocks that are not its arguments */
+    /* A bit for each argument whose setting failed, and so is a finding already. */
+    uint64_t refused;
+    /* The kernel may follow pointers to shared blocks that are not arguments. */
+    bool reaches_blocks;
 };
 
 struct kernel_facts kernels_facts(uintptr_t kernel);
@@ -66,7 +71,7 @@ void kernels_set_facts(uintptr_t kernel, struct kernel_facts facts);
 void kernels_clone(uintptr_t kernel, uintptr_t clone);
 void kernels_forget(uintptr_t kernel);
 
-/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+/* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void kernels_reset(void);
 
 #endif

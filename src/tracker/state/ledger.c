@@ -12,8 +12,8 @@ struct charge {
     struct track_pool *pool;
     struct track_holding *holding;
     uint64_t bytes;
-    uint64_t made_in; /* an epoch of the pool's peak */
-    uint64_t used_in; /* likewise, or NEVER */
+    uint64_t made_in; /* the epoch of the pool's peak at the allocation */
+    uint64_t used_in; /* that epoch at the latest use, or NEVER */
     unsigned holders;
 };
 
@@ -49,7 +49,7 @@ log_id ledger_holding(log_id pool, log_id stack, enum object_type type)
 
     if (id || !pool)
         return id;
-    /* The host and kernels reach a shared block through pointers, unseen. */
+    /* The host and kernels use a shared block through pointers, which the tracker cannot see. */
     struct track_holding holding = {.pool = pool, .stack = stack, .hides_uses = type != TYPE_MEM};
     main_lock();
     if (!(id = log_find(key)))
@@ -155,7 +155,7 @@ void ledger_use(struct charge *charge)
     if (!charge)
         return;
     ledger_demand.pool = charge->holding->pool;
-    /* Only the first use after a peak tells anything. */
+    /* Only the first use after each peak changes the counts. */
     bool is_known = __atomic_load_n(&charge->used_in, __ATOMIC_RELAXED) ==
                     __atomic_load_n(&charge->pool->moments[TRACK_AT_PEAK].epoch, __ATOMIC_RELAXED);
     if ((!is_known || ledger_demand.is_recorded) && take_lock()) {

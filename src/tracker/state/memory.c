@@ -4,7 +4,7 @@
 #include "tracker/state/objects.h"
 #include "tracker/state/store.h"
 
-/* Of what a driver allocates. */
+/* The least alignment of memory that a driver allocates. */
 #define LEAST_ALIGNMENT 64
 
 /* A view that has no parent, with its allocation. */
@@ -18,7 +18,7 @@ struct use {
     struct link link;
     uint64_t key;
     struct command *command;
-    uint64_t unordered; /* the position of the latest earlier one that may outlast it, or 0 */
+    uint64_t unordered; /* position of the latest earlier use that may outlast `command`, or 0 */
 };
 
 static struct registry views;
@@ -26,7 +26,8 @@ static struct registry uses;
 static struct registry maps_by_key;
 static struct range_tree blocks;
 static struct range_tree maps;
-static struct list unwritten[2]; /* allocations with parts that are: others, and blocks */
+/* Allocations with unwritten parts: [1] has blocks, [0] the rest. */
+static struct list unwritten[2];
 
 /* ---- Views */
 
@@ -74,7 +75,7 @@ void view_drop(struct view *view)
         store_free(view, sizeof *view);
         return;
     }
-    /* A map that is never ended stays as a record, but its memory has gone. */
+    /* A region that was never unmapped keeps its record, but its memory has gone. */
     while (view->allocation->maps.first) {
         struct map *map = CONTAINER_OF(view->allocation->maps.first, struct map, in_allocation);
         take_off_host(map);
@@ -127,7 +128,7 @@ struct view *memory_add(uintptr_t handle, const struct view *model,
     }
     if (is_block(view))
         return view;
-    /* The driver has given the handle out again, so the tracker must have missed a release. */
+    /* If the driver has reused a known handle, the tracker must have missed a release. */
     struct view *stale = registry_get(&views, key_of(handle));
     if (stale) {
         stale->references = 1;
@@ -178,7 +179,7 @@ struct view *memory_find_block(uint64_t address)
         return NULL;
     const struct range_node *node = range_tree_first(&blocks, range_at(address, 1));
 
-    /* A block's end counts as in it, unless other memory of the driver's could start there. */
+    /* The address just past a block counts, unless other driver memory could start there. */
     if (!node && address % LEAST_ALIGNMENT)
         node = range_tree_first(&blocks, range_at(address - 1, 1));
     return view_of_block(node);
@@ -223,7 +224,7 @@ unsigned memory_release(struct view *view)
 
 /* ---- Uses */
 
-/* Each new use pays for looking whether two old ones are over. */
+/* With each new use, two old uses are checked, and removed if they are over. */
 static void sweep_uses(struct view *view)
 {
     for (int i = 0; i < 2 && view->uses.first; i++) {
@@ -380,7 +381,10 @@ void map_place(struct map *map, const struct touch *touch)
 
     if (!map->view || !touch->extent.rows)
         return;
-    /* Nothing tells which of the maps an unmap ends, so only the least of them is sure to last. */
+    /*
+     * An unmap does not say which of a region's maps it ends, so keep only the smallest extent and
+     * the weakest access.
+     */
     if (map->count > 1) {
         if (!map->touch.extent.rows)
             return;

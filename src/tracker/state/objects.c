@@ -14,10 +14,10 @@
 /* How many released handles a shard remembers, so that a later use can be recognised. */
 #define REMEMBERED 512
 
-/* As from an event to its queue, and from that to the context. */
+/* The longest chain of holders to follow, such as from an event to its queue to its context. */
 #define LONGEST_CHAIN 4
 
-/* One life of an object. Its handle may have others. */
+/* Identifies one object, since the driver may reuse a handle for others. */
 struct identity {
     uint64_t key;
     uint32_t serial; /* 0 if the tracker does not know the object */
@@ -26,32 +26,38 @@ struct identity {
 struct object {
     uint64_t key;
     uint64_t bytes;
-    uint64_t call;         /* the number of the one that created it */
-    struct charge *charge; /* its own or its parent's, while it is alive; or NULL */
+    uint64_t call;         /* the creating call's number among the calls from `created` */
+    struct charge *charge; /* its own or its parent's, while the object is alive; or NULL */
     log_id holding;        /* of its own charge */
     uint32_t serial;
     uint32_t references;
-    uint32_t callbacks; /* that are running with it */
-    log_id live;        /* its counter */
+    uint32_t callbacks; /* the number of running callbacks that were given the object */
+    log_id live;        /* its TRACK_LIVE counter */
     log_id created;
     log_id released;
     log_id first_tally;
     uint8_t type;
-    uint8_t deferred; /* its bits, or 0 */
-    bool foreign;     /* made out of sight, so it may have references that were not counted */
+    uint8_t deferred; /* the DEFERRED bits, or 0 */
+    bool foreign;     /* its creation was not seen, so it may have uncounted references */
     bool revived;     /* a query returned it after its last release, and it was retained */
-    bool reported;    /* one mistake makes every later use wrong too */
+    bool reported;    /* a mistake was reported; later ones follow from it, and are not */
     bool remembered;  /* its key is in the shard's ring */
 };
 
-/* One object's share of a counter of retains or releases. Its key is made from those two. */
+/*
+ * One object's share of a counter of retains or releases. `key` is made from the object's key and
+ * the counter.
+ */
 struct tally {
     uint64_t key;
     int64_t calls;
     log_id next; /* the counter of the object's next tally */
 };
 
-/* The objects whose queries returned a released one: the oldest that still lives, and the last. */
+/*
+ * The *holders* of a released object are the objects whose queries returned it. Two are kept: the
+ * oldest that is still usable, and the latest.
+ */
 struct holders {
     uint64_t key;
     struct identity oldest;
@@ -72,8 +78,8 @@ static bool has_dated_leaks;
 static uint64_t rings[1 << SHARD_BITS][REMEMBERED];
 
 /*
- * Nearly every call names a context or a queue, and threads share those. So each thread notes the
- * last that it found alive, which holds until any of them ends.
+ * Nearly every call names a context or a queue, and threads share those. So each thread caches the
+ * last that it found alive. The end of any context or queue invalidates every thread's cache.
  */
 static alignas(64) unsigned shared_endings;
 static PER_THREAD uint64_t last_found_alive;
@@ -83,7 +89,10 @@ static bool is_widely_shared(enum object_type type)
     return type == TYPE_CONTEXT || type == TYPE_QUEUE;
 }
 
-/* Handles of all types share the driver's heap, so a new one displaces any that had its value. */
+/*
+ * Handles of all types share the driver's heap, so a new object replaces any with the same handle.
+ * Only pointers to shared memory have keys of their own.
+ */
 static uint64_t key_for(struct handle handle)
 {
     bool memory = handle.type == TYPE_SVM || handle.type == TYPE_USM || handle.type == TYPE_ARM_SVM;
@@ -144,7 +153,7 @@ static void add_to_tally(struct shard *shard, struct object *object, enum track_
     }
 }
 
-/* An object that the program still holds stays in the counters. */
+/* Frees the object's tallies. Their calls stay in the counters if the program still holds it. */
 static void drop_tallies(struct shard *shard, struct object *object)
 {
     while (object->first_tally) {
@@ -188,7 +197,7 @@ static void add_object(struct shard *shard, struct handle handle, uint64_t bytes
 
     if (!object)
         return;
-    /* A device's default queue is shared by all who create it. */
+    /* Creating a device's default queue again returns the same queue, and so counts as a retain. */
     if (object->references && object->type == TYPE_QUEUE && handle.type == TYPE_QUEUE) {
         object->references++;
         add_to_tally(shard, object, TRACK_RETAINS, stack, 1);
@@ -243,7 +252,10 @@ bool objects_take_deferred(uintptr_t handle, struct deferred_buffer *buffer)
     return buffer->references && buffer->traits;
 }
 
-/* Objects may move. */
+/*
+ * Adds a released object to the shard's ring, and evicts the oldest. This may move objects in the
+ * table.
+ */
 static void remember(struct shard *shard, struct object *object)
 {
     if (object->remembered)
@@ -277,7 +289,10 @@ static bool needs_holder(const struct object *object)
     return !object->references && !object->callbacks && !object->foreign;
 }
 
-/* Call it with nothing locked, as it goes from shard to shard. */
+/*
+ * Whether the program may use the object, itself or through a holder. Call with no shard locked, as
+ * this locks several in turn.
+ */
 static bool is_usable(struct identity identity, unsigned chain)
 {
     struct shard *shard = identity.serial && chain ? lock_shard(identity.key) : NULL;
@@ -511,7 +526,10 @@ void objects_borrow(struct handle handle, struct handle holder)
         return;
     const struct holders *found = table_find(&shard->holders, object->key);
     struct holders holders = found ? *found : (struct holders){.key = object->key};
-    /* What the program learns while it has its own reference ends with that reference. */
+    /*
+     * A handle queried while the program has its own reference is good only as long as that
+     * reference.
+     */
     bool matters = !object->references || object->revived;
     quick_unlock(&shard->lock);
     if (!matters)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The program's own references to each object, and the counters that follow from them. These have
- * their own locks. `stack` is that of the OpenCL call. Handles that are not known are ignored, so
- * any value may be passed.
+ * Counts the program's own references to each OpenCL object, and keeps the log's counters of them.
+ * These functions lock for themselves, and need no store lock. `stack` is the stack of the OpenCL
+ * call. Unknown handles are ignored, so any value may be passed, except that objects_retain()
+ * starts to track them.
  */
 #ifndef VGCL_TRACKER_STATE_OBJECTS_H
 #define VGCL_TRACKER_STATE_OBJECTS_H
@@ -20,8 +21,9 @@ void objects_use_as_argument(struct handle handle, log_id stack, log_id kernel, 
 void objects_retain(struct handle handle, log_id stack);
 
 /*
- * Some programs do little but make and release buffers, from many threads. So a plain buffer may
- * stay out of memory.h's model, and away from the store's lock, until something else refers to it.
+ * Some programs do little but create and release buffers, from many threads. So a plain buffer may
+ * be *deferred*: it stays out of memory.h's model, and so avoids the store's lock, until something
+ * else refers to it.
  */
 enum { DEFERRED = 1, DEFERRED_READ_ONLY = 2, DEFERRED_WRITE_ONLY = 4, DEFERRED_WRITTEN = 8 };
 
@@ -32,20 +34,20 @@ struct deferred_buffer {
     unsigned traits;
 };
 
-/* As objects_create(), with those bits. */
+/* Like objects_create(), for a deferred buffer. `traits` has the DEFERRED bits. */
 void objects_create_deferred(struct handle handle, uint64_t bytes, log_id stack, unsigned traits);
 
-/* Returns whether the buffer is alive and was deferred, which it then is no longer. */
+/* If the buffer is alive and deferred, ends the deferral, fills in `buffer` and returns true. */
 bool objects_take_deferred(uintptr_t handle, struct deferred_buffer *buffer);
 
 struct release {
-    bool must_confirm; /* if the call succeeds */
+    bool must_confirm; /* call objects_confirm_release() if the driver's call succeeds */
     bool is_deferred;
 };
 
 /*
- * A release counts before the driver sees it, as another thread may be given the same value at
- * once. If the call then fails, undo it.
+ * Call this before the driver sees the release, as the driver may at once reuse the handle for
+ * another thread. If the driver's call then fails, call objects_undo_release().
  */
 struct release objects_release(struct handle handle, log_id stack);
 void objects_confirm_release(struct handle handle);
@@ -55,7 +57,7 @@ void objects_undo_release(struct handle handle, log_id stack);
 void objects_undo_create(struct handle handle);
 
 struct object_facts {
-    uint32_t serial; /* tells it from others with its handle; 0 if its creation was not seen */
+    uint32_t serial; /* differs between objects with one handle; 0 if the creation was not seen */
     log_id created;
     bool alive;
     uint64_t bytes;
@@ -63,26 +65,32 @@ struct object_facts {
 
 struct object_facts objects_describe(struct handle handle);
 
-/* The object's bytes count towards this holding of the ledger's, until its last release. */
+/* Charges the object's bytes to this holding in the ledger, until the object's last release. */
 void objects_charge(struct handle handle, log_id holding);
 
-/* The object lies in the parent's bytes, and keeps those counted. */
+/* Notes that the object lies in its parent's memory, and so keeps the parent's charge alive. */
 void objects_share_memory(struct handle handle, struct handle parent);
 
-/* As objects_describe(), for a memory object that a command uses. It tells the ledger so. */
+/* Like objects_describe(), for a memory object that a command uses. Also calls ledger_use(). */
 struct object_facts objects_use_memory(uintptr_t handle);
 
-/* A query about `holder` returned the handle, which may be used for as long as the holder may. */
+/*
+ * Notes that a query about `holder` returned `handle`. The program may then use `handle`, without a
+ * reference, for as long as it may use `holder`.
+ */
 void objects_borrow(struct handle handle, struct handle holder);
 
 /* While a callback runs, the handle that it was given may be used without a reference. */
 void objects_enter_callback(struct handle handle);
 void objects_leave_callback(struct handle handle);
 
-/* At exit: gives each counter of live objects the first call that made one of them. */
+/*
+ * At exit: sets each TRACK_LIVE counter's `first_call` to the call that created its oldest live
+ * object.
+ */
 void objects_date_leaks(void);
 
-/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+/* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void objects_reset(void);
 
 #endif

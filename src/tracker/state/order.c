@@ -6,18 +6,18 @@
 
 #include <string.h>
 
-/* A command's clock has about so many chains at most, besides those of its wait list. */
+/* The rough limit on the chains in a command's clock, besides those of its wait list. */
 #define MOST_CHAINS 128
 
 struct queue {
     struct link link; /* the first member */
     struct lane *lane;
     struct queue_facts facts;
-    struct clock *all;     /* the commands of other queues that any of its own waits for */
-    struct clock *barrier; /* out of order: what every new command comes after */
+    struct clock *all;     /* the commands of other queues that any command of this one waits for */
+    struct clock *barrier; /* if out of order: the commands that every new command follows */
 };
 
-/* One with neither member is a user event that has been set. */
+/* An event with neither a command nor a gate is a user event that has been set. */
 struct event {
     struct command *command;
     struct gate *gate;
@@ -35,9 +35,9 @@ static struct registry queues;
 static struct list all_queues;
 static uint32_t queues_made;
 static struct registry events;
-static struct registry recordings; /* of flipped handles */
+static struct registry recordings; /* each command buffer's queue, as an inverted handle */
 static struct list held;
-static struct range_tree news; /* commands whose followers have yet to hear, by position */
+static struct range_tree news; /* by position, commands whose followers have yet to be told */
 static uint64_t last_position;
 static bool has_skipped;
 
@@ -247,7 +247,7 @@ static void add_to_clock(const struct command *command)
     clock_add(command->chain ? command->chain : command->queue, command->position);
 }
 
-/* Replaces a clock by its union with another, less what the prefix of `own` implies. */
+/* Replaces *clock by its union with `other`, less the commands of `own` up to `prefix`. */
 static void unite(struct clock **clock, struct clock *other, const struct lane *own,
                   uint64_t prefix)
 {
@@ -269,8 +269,9 @@ static const struct command *awaited_command(const struct draft *draft, size_t i
 }
 
 /*
- * A clock that has all the commands of an out-of-order queue up to some position needs one tick for
- * them. The second pass is for a list that is not in the queue's order.
+ * Adds the wait list to the clock being built. If the clock has all the commands of an out-of-order
+ * queue up to some position, one tick replaces their chains' ticks. The second pass is for a wait
+ * list that is not in the queue's order.
  */
 static void add_wait_list(struct draft *draft)
 {
@@ -324,7 +325,7 @@ struct command *order_draft(uintptr_t handle, enum fence fence, const void *wait
     return command;
 }
 
-/* One that the command can continue, as it comes after that chain's end; or else a new one. */
+/* Returns a reference to a chain whose last command happens before this one, or to a new chain. */
 static struct lane *choose_chain(const struct command *command)
 {
     for (size_t i = 0; command->after && i < command->after->count; i++) {
@@ -434,7 +435,7 @@ void order_remove_event(uintptr_t handle)
         return;
     registry_put(&events, key_of(handle), NULL);
     command_drop(event->command);
-    /* Nothing can set it now, so what it holds back stays held. */
+    /* Nothing can set a released user event, so the commands that it holds back stay held. */
     if (event->gate && !event->gate->stalls.first)
         gate_free(event->gate);
     store_free(event, sizeof *event);
@@ -479,7 +480,10 @@ void order_add_user_event(uintptr_t handle)
         event->gate = gate_new();
 }
 
-/* Whether a command that only follows a cancelled one in its queue runs is up to the driver. */
+/*
+ * Cancels the commands that a failed user event holds back. The driver decides whether a command
+ * runs if it merely follows a cancelled command in its queue.
+ */
 static void cancel_behind(const struct gate *gate)
 {
     for (struct link *link = held.first, *next; link; link = next) {
@@ -614,7 +618,7 @@ void order_exempt(const struct command *command, log_id exemption)
     exempt_lane(command->chain ? command->chain : command->queue, command->position, exemption);
 }
 
-/* The wait may have been for any command that follows `earlier`, or for that command's queue. */
+/* The missing wait could be for any command that follows `earlier`, or for that command's queue. */
 void order_exempt_wait(const struct command *earlier, const struct command *later, log_id exemption)
 {
     uint64_t limit = later && later->position ? later->position - 1 : last_position;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Queues, events and commands: what happens before what, what is held back, and what the program
- * knows to be complete. A command's record lasts only while something refers to it.
+ * Queues, events and commands: the happens-before relation, which commands user events hold back,
+ * and which commands the program knows to be complete. Commands are reference-counted.
  */
 #ifndef VGCL_TRACKER_STATE_ORDER_H
 #define VGCL_TRACKER_STATE_ORDER_H
@@ -15,21 +15,21 @@ enum progress {
     COMMAND_HELD,     /* it cannot start until the program sets a user event */
     COMMAND_RUNNING,  /* the driver may be at work on it */
     COMMAND_OVERDUE,  /* likewise, and the tracker has given up waiting for it */
-    COMMAND_FINISHED, /* as far as the tracker knows, but not the program */
+    COMMAND_FINISHED, /* the tracker knows that it is complete, but the program does not */
     COMMAND_OVER,     /* the program knows that it is complete, or will never run */
 };
 
 /* Which earlier commands of an out-of-order queue a command is ordered with. */
 enum fence {
     FENCE_NONE,
-    FENCE_MARKER,  /* without a wait list, it follows them all */
+    FENCE_MARKER,  /* without a wait list, it follows all earlier commands */
     FENCE_BARRIER, /* likewise, and all later commands follow it */
 };
 
 struct command {
     enum progress progress;
-    bool awaits_host; /* its maker sets this if it may run for as long as the host lets it */
-    bool is_rounded;  /* it counts as following more commands than it does, to bound its clock */
+    bool awaits_host; /* set by the caller if the command may wait for the host to act */
+    bool is_rounded;  /* its clock overstates its predecessors; see clock_round_up() */
 
     /* For order.c and stalls.c. */
     bool is_barrier;
@@ -39,9 +39,9 @@ struct command {
     uint64_t position;   /* rises with each command of the process */
     uint64_t previous;   /* the position of the command before it in its queue, or 0 */
     uint64_t prefix;     /* the commands of its queue up to this position come before it */
-    struct clock *after; /* what else does */
+    struct clock *after; /* the other commands that happen before it */
     struct lane *queue;
-    struct lane *chain; /* unless it follows its queue */
+    struct lane *chain; /* NULL if `follows_queue` */
     struct lane_link {
         struct link link;
         struct command *command;
@@ -53,14 +53,17 @@ struct command {
     bool has_news;
 };
 
-/* Hears of each step of a command's progress, after those of all earlier commands. */
+/*
+ * A listener on a command. It is told of the command's progress after the followers of all earlier
+ * commands have been told of theirs.
+ */
 struct follower {
     struct link link;
     struct command *command;
-    void (*on_progress)(struct follower *follower); /* it may end its own following only */
+    void (*on_progress)(struct follower *follower); /* may unfollow itself, but no other */
 };
 
-/* A follower has a reference to its command. The later of two followers hears first. */
+/* A follower holds a reference to its command. The follower added last is told first. */
 void command_follow(struct command *command, struct follower *follower,
                     void (*on_progress)(struct follower *follower));
 void command_unfollow(struct follower *follower);
@@ -69,13 +72,19 @@ void command_unfollow(struct follower *follower);
 struct command *command_hold(struct command *command);
 void command_drop(struct command *command);
 
-/* Whether `earlier` is over, or must finish before `later` starts. `later` may be a draft. */
+/*
+ * Happens-before: whether `earlier` is over, or must finish before `later` starts. `later` may be a
+ * draft.
+ */
 bool command_is_before(const struct command *earlier, const struct command *later);
 
-/* Whether `earlier` and all before it in its queue have finished, or precede `later` in there. */
+/*
+ * Whether `earlier` and all previous commands of its queue have finished, or come before `later` by
+ * the order of that same queue.
+ */
 bool command_queue_is_past(const struct command *earlier, const struct command *later);
 
-/* ---- Queues. One that was never added counts as in order, with a device that is hidden. */
+/* ---- Queues. A queue that was never added counts as in-order, with `is_hidden` set. */
 
 struct queue_facts {
     bool is_out_of_order;
@@ -87,40 +96,43 @@ void order_add_queue(uintptr_t queue, struct queue_facts facts);
 void order_remove_queue(uintptr_t queue);
 struct queue_facts order_queue_facts(uintptr_t queue);
 
-/* Whether the process has only ever had one queue, which it still has, and which is in order. */
+/* Whether the process has created only one queue, which still exists and is in-order. */
 bool order_has_sole_queue(void);
 
-/* The queue that a command buffer was made for; 0 for none, which also forgets it. */
+/*
+ * Set and get the queue that a command buffer (a "recording") was made for. 0 stands for no queue,
+ * and setting 0 removes the entry.
+ */
 void order_set_queue_of_recording(uintptr_t recording, uintptr_t queue);
 uintptr_t order_queue_of_recording(uintptr_t recording);
 
 /* ---- A command begins as a draft, and then is either submitted or discarded. */
 
 /*
- * The caller has a reference, unless memory is out and the result is NULL. `events` are the
- * handles that it waits for, which need not be aligned.
+ * Returns a draft with one reference, or NULL if memory runs out. `events` is the wait list, an
+ * array of `count` handles that need not be aligned.
  */
 struct command *order_draft(uintptr_t queue, enum fence fence, const void *events, size_t count);
 void order_submit(struct command *command);
 
-/* For a command that will never run. It is over, which says nothing of any other. */
+/* Marks a command that will never run as over. That implies nothing about any other command. */
 void order_cancel(struct command *command);
 
-/* ---- Events. One that was never added may depend on the host. */
+/* ---- Events. A command that waits for an unknown event counts as awaiting the host. */
 
 void order_add_event(uintptr_t event, struct command *command);
 void order_remove_event(uintptr_t event);
 bool order_has_events(void);
 
-/* Borrowed; NULL for a user event or an unknown one. */
+/* The event's command, borrowed; NULL for a user event or an unknown event. */
 struct command *order_command_of(uintptr_t event);
 
 void order_add_user_event(uintptr_t event);
 void order_set_user_event(uintptr_t event, bool has_failed);
 
-/* ---- What becomes known. Each also covers all that came before. */
+/* ---- What becomes known of a command. Each also applies to the commands that happen before it. */
 
-/* The command, which may be a draft that has blocked, has reached the level. */
+/* The command has reached the level. It may be a draft, if its call was blocking. */
 void order_reach(struct command *command, enum level level);
 
 /* The program knows that the command has started. */
@@ -130,30 +142,34 @@ void order_learn_start(struct command *command);
 void order_learn_queue_up_to(struct command *command);
 void order_learn_everything(void);
 
-/* Commands have been left out. All before them count as over, and so does any unknown event. */
+/*
+ * Commands have been left out of the model. All earlier commands count as over, and from now on so
+ * does any unknown event.
+ */
 void order_skip_commands(void);
 
-/* The tracker has waited for the running command in vain, so it counts as awaiting the host. */
+/* The tracker's wait for the running command timed out, so it counts as awaiting the host. */
 void order_give_up(struct command *command);
 
 /*
- * ---- Exemptions. If nothing is known to order an exempt command with a later one, that is no
- * news. The exemption is the counter of a finding, or 0 for an order that the tracker cannot see.
+ * ---- Exemptions. A lack of order between an exempt command and a later command is not a new
+ * fault. The exemption is the counter of the finding that already explains it, or 0 if there may be
+ * an order that the tracker cannot see.
  */
 
-/* Exempts the command and all that come before it. */
+/* Exempts the command, and all commands that happen before it. */
 void order_exempt(const struct command *command, log_id exemption);
 
 /*
- * Exempts all that one wait could cover, if it put `earlier` before `later`. NULL for `later`
- * stands for the present.
+ * Exempts every command that might be covered by the one missing wait that would put `earlier`
+ * before `later`. If `later` is NULL, the wait is missing at the present moment.
  */
 void order_exempt_wait(const struct command *earlier, const struct command *later,
                        log_id exemption);
 
 bool command_is_exempt(const struct command *command, log_id *exemption);
 
-/* Whether the command may wait for more than the tracker can see. */
+/* Whether the command may wait for something that the tracker cannot see. */
 bool command_has_unseen_waits(const struct command *command);
 
 /* ---- Whether it is safe to wait. */
@@ -161,16 +177,19 @@ bool command_has_unseen_waits(const struct command *command);
 /* Whether some command, in any queue, may be waiting for the host. This needs no lock. */
 bool order_may_stall(void);
 
-/* Whether this command may be, because of itself, an earlier command, or its queue's others. */
+/*
+ * Whether this command may be waiting for the host: itself, through a command that happens before
+ * it, or through another command of its queue.
+ */
 bool command_may_stall(const struct command *command);
 
 /*
- * Stores the handles of the queues that the command needs to be flushed, and returns how many. It
- * leaves out those with held commands, as some drivers would wait for these in the flush.
+ * Stores the handles of the queues that must be flushed for the command to run, and returns their
+ * number. Omits queues with held commands, as some drivers would wait for those in the flush.
  */
 size_t command_queues_to_flush(const struct command *command, uintptr_t *queues, size_t room);
 
-/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+/* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void order_reset(void);
 
 #endif

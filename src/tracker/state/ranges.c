@@ -4,7 +4,10 @@
 
 #include "tracker/state/store.h"
 
-/* Added to each stored bound. It keeps their order, and spoils both halves as a pointer. */
+/*
+ * Added to each stored bound. It keeps the order, and makes neither 32-bit half look like a
+ * pointer.
+ */
 #define DISGUISE UINT64_C(0x8000000080000000)
 
 enum { LEFT, RIGHT };
@@ -92,7 +95,10 @@ void range_tree_remove(struct range_tree *tree, struct range_node *node)
     tree->root = without(tree->root, node);
 }
 
-/* If a node on the left reaches the range without overlapping it, all later ones start too late. */
+/*
+ * There is no need to backtrack: if a node on the left ends after the range's start but does not
+ * overlap the range, every later node starts too late.
+ */
 static struct range_node *search(struct range_node *root, struct range disguised)
 {
     while (root && root->reach > disguised.start) {

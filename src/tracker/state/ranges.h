@@ -43,19 +43,22 @@ static inline struct range range_at(uint64_t start, uint64_t size)
     return fits ? (struct range){start, start + size} : (struct range){0, 0};
 }
 
-/* Part of a record that is in a tree. It holds no value that Memcheck would take for a pointer. */
+/*
+ * A tree node, embedded in a record. Its bounds are disguised, so that Memcheck does not take them
+ * for pointers.
+ */
 struct range_node {
     struct range_node *children[2];
     struct range disguised;
     uint64_t reach; /* the greatest disguised end in its subtree */
 };
 
-/* Its ranges may overlap. Zero it to initialise. Every operation takes logarithmic time. */
+/* The ranges in a tree may overlap. Zero it to initialise. Operations take logarithmic time. */
 struct range_tree {
     struct range_node *root;
 };
 
-/* A node keeps its range after its removal, and one that is in no tree can be given one. */
+/* Sets the range of a node that is in no tree. A node also keeps its range after its removal. */
 void range_node_set(struct range_node *node, struct range range);
 struct range range_of(const struct range_node *node);
 void range_tree_add(struct range_tree *tree, struct range_node *node, struct range range);
@@ -76,11 +79,14 @@ static inline struct range_node *range_tree_first(const struct range_tree *tree,
 /* The first part of the range that no node covers, which is empty if there is none. */
 struct range range_tree_first_gap(const struct range_tree *tree, struct range range);
 
-/* A set is a tree that owns its nodes, and joins ranges that touch. Adding fails for no memory. */
+/*
+ * A set is a tree that owns its nodes, and merges ranges that touch. Adding returns false if memory
+ * runs out.
+ */
 bool range_set_add(struct range_tree *set, struct range range);
 void range_set_clear(struct range_tree *set);
 
-/* Removes the lowest range and returns it; empty if the set is. */
+/* Removes and returns the lowest range. Returns an empty range if the set is empty. */
 struct range range_set_take(struct range_tree *set);
 
 #endif

@@ -9,7 +9,7 @@ void snapshot_arrive(const struct snapshot *snapshot)
     VALGRIND_MAKE_MEM_DEFINED(snapshot->bytes, range_size(snapshot->range));
 }
 
-/* By words, since Valgrind replaces memchr() with a loop over bytes. */
+/* Scans by words, since Valgrind replaces memchr() with a loop over bytes. */
 static uint64_t find(const struct snapshot *snapshot, struct range part, bool is_written)
 {
     typedef uint64_t __attribute__((may_alias)) word;

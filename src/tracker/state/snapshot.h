@@ -5,16 +5,16 @@
 
 #include "tracker/state/ranges.h"
 
-/* Zeroed, it says nothing. */
+/* A zeroed snapshot carries no information. */
 struct snapshot {
-    unsigned char *bytes; /* from memory_map(): 1 for each that had been written, or else 0 */
+    unsigned char *bytes; /* from memory_map(): 1 for each byte that had been written, else 0 */
     struct range range;
 };
 
-/* After a device has filled it, which Memcheck may not have seen. */
+/* Call after a device has filled `bytes`. Tells Memcheck, which may not have seen the writes. */
 void snapshot_arrive(const struct snapshot *snapshot);
 
-/* The first bytes in a row within the part that were written, or that were not. */
+/* The first run of written bytes within `part`, or of unwritten bytes if `is_written` is false. */
 struct range snapshot_first_run(const struct snapshot *snapshot, struct range part,
                                 bool is_written);
 

@@ -3,7 +3,7 @@
 
 #include "tracker/state/store.h"
 
-/* The place in one lane from which a gate holds the commands back. */
+/* The position in one lane from which a gate holds the commands back. */
 struct stall {
     struct link in_lane;
     struct link in_gate;
@@ -12,7 +12,7 @@ struct stall {
     uint64_t position;
 };
 
-/* The gates, and the queues that have a doubt. */
+/* The number of gates, plus the number of queues that have a doubt. */
 static size_t causes;
 
 static void count_cause(bool added)
@@ -25,7 +25,7 @@ bool stalls_exist(void)
     return __atomic_load_n(&causes, __ATOMIC_SEQ_CST) != 0;
 }
 
-/* A lane with a doubt has a reference to itself, since later clocks must find the doubt. */
+/* A queue's lane holds a reference to itself while it has a doubt, for later clocks to find. */
 static void add_doubt(struct lane *lane, uint64_t position)
 {
     if (!lane || lane_has_reached(lane, position, LEVEL_FINISHED))
@@ -63,7 +63,7 @@ static bool has_doubt(const struct lane *lane, uint64_t position)
            !lane_has_reached(lane, lane->last_doubt, LEVEL_FINISHED);
 }
 
-/* A driver may run an out-of-order queue in order, so all of the command's own queue counts. */
+/* A driver may run an out-of-order queue in order, so any earlier doubt in the queue counts. */
 bool doubt_is_before(const struct command *command)
 {
     const struct clock *after = command->after;

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The lock over the model of the device, and the memory for its records. Unless a header says
- * otherwise, whoever uses state/ or is called by it holds this lock, and never calls the driver.
+ * The store: the lock over the tracker's model of the device, and the allocator for the model's
+ * records. Unless a header says otherwise, code that calls state/, or is called by it, holds this
+ * lock and must not call the driver.
  */
 #ifndef VGCL_TRACKER_STATE_STORE_H
 #define VGCL_TRACKER_STATE_STORE_H
 
 #include "tracker/base/table.h"
 
-/* If it fails, the log says so. */
+/* Returns false, and sets TRACK_INTERRUPTED in the log, if quick_lock() fails. */
 bool store_lock(void);
 void store_unlock(void);
 
-/* Fails in silence, for a caller that may have interrupted the lock's holder. */
+/* Like store_lock(), but logs no failure. For a caller that may have interrupted the holder. */
 bool store_try_lock(void);
 
 /* For a forked child: whether another thread was changing the state. */
@@ -21,10 +22,10 @@ bool store_is_locked(void);
 /* During long work: tells waiting threads that the holder is still making progress. */
 void store_keep_alive(void);
 
-/* A zeroed record, or NULL if memory is out, which the log then says. */
+/* Returns a zeroed record. If memory runs out, returns NULL and sets TRACK_OVERFLOWED. */
 void *store_new(size_t size);
 
-/* `size` is the one that store_new() was given. The record may be NULL. */
+/* `size` must be the size that store_new() was given. The record may be NULL. */
 void store_free(void *record, size_t size);
 
 /* The bytes in records that have not been freed. */
@@ -37,10 +38,10 @@ struct registry {
 
 void *registry_get(const struct registry *registry, uint64_t key);
 
-/* NULL removes the key. Returns false if memory is out, which the log then says. */
+/* A NULL record removes the key. If memory runs out, returns false and sets TRACK_OVERFLOWED. */
 bool registry_put(struct registry *registry, uint64_t key, void *record);
 
-/* Call this first. In a forked child it lets go of all that is known, without looking at it. */
+/* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void store_reset(void);
 
 #endif
