@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * This code runs inside malloc(), where the caller may hold any lock, the dynamic linker's
- * included. So it waits for none, and keeps its own rules rather than use those of code.h.
+ * This code runs inside malloc(), whose caller may hold any lock, even the dynamic linker's. So it
+ * never waits for a lock, and keeps its own cache of rules instead of using code.h's.
  */
 #include "tracker/stack/backtrace.h"
 
@@ -16,7 +16,7 @@
 /* glibc defines this macro with _dl_find_object(), which takes no lock. */
 #if FRAME_RULES_APPLY && defined(DLFO_EH_SEGMENT_TYPE)
 
-#define MOST_FRAMES 256 /* that a sanitizer takes */
+#define MOST_FRAMES 256 /* the deepest stack that a sanitizer records */
 
 static struct index rules;
 static struct quick_lock adding;
@@ -67,7 +67,7 @@ static union stored_rule learn_rule(uintptr_t address, uint64_t key)
     return stored;
 }
 
-/* `mapping` is that of the frame before, and becomes this frame's. */
+/* `mapping` caches the previous frame's mapping, and is updated to this frame's. */
 static union stored_rule rule_at(uintptr_t address, struct mapping *mapping)
 {
     /* Generated code can be replaced without notice. */
@@ -106,8 +106,8 @@ static size_t collect(const uintptr_t *frame, uintptr_t addresses[MOST_FRAMES])
 }
 
 /*
- * The sanitizer asks a context only for its address, so an odd number can stand for a context.
- * libgcc's own are aligned.
+ * The sanitizer asks a context only for its instruction address, so the address can be encoded in a
+ * fake pointer. A fake is odd, whereas libgcc's real contexts are aligned.
  */
 static struct _Unwind_Context *context_for(uintptr_t address)
 {
@@ -141,7 +141,7 @@ void backtrace_speed_up(const struct library *runtime)
     if (!library_redirect(runtime, "_Unwind_GetIP", (uintptr_t)get_address) ||
         !library_redirect(runtime, "_Unwind_Backtrace", (uintptr_t)trace))
         return;
-    /* The sanitizer takes a stack even for this, and so shows which visitor is its own. */
+    /* The sanitizer unwinds even for free(NULL), which reveals its own visitor function. */
     probing = true;
     release(NULL);
     probing = false;

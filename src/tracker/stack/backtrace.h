@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * AddressSanitizer takes a stack in every malloc() and free(). Drivers keep no frame pointers, so
- * it has to use libgcc's unwinder, which decodes each frame's rule anew every time. This file gives
- * the sanitizer the same addresses from cached rules.
+ * AddressSanitizer unwinds the stack in every malloc() and free(). Drivers keep no frame pointers,
+ * so the sanitizer has to use libgcc's unwinder, which decodes each frame's rule anew every time.
+ * This file gives the sanitizer the same addresses from cached rules.
  */
 #ifndef VGCL_TRACKER_STACK_BACKTRACE_H
 #define VGCL_TRACKER_STACK_BACKTRACE_H
@@ -10,8 +10,9 @@
 #include "tracker/stack/library.h"
 
 /*
- * `runtime` is the library or executable that holds the sanitizer. Any other code in it still gets
- * libgcc's unwinder, and so does the sanitizer on a system that has no quicker way.
+ * Redirects the sanitizer's unwinding. `runtime` is the library or executable that holds the
+ * sanitizer. Other code in `runtime` still gets libgcc's unwinder, and so does the sanitizer on a
+ * system where the cached rules are not supported.
  */
 void backtrace_speed_up(const struct library *runtime);
 

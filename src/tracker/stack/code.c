@@ -31,7 +31,7 @@ static bool is_same(const struct code *a, const struct code *b)
            a->rule.saved_frame_pointer == b->rule.saved_frame_pointer;
 }
 
-/* Other threads read what is stored with no lock, so only its generation ever changes. */
+/* Other threads read stored entries with no lock, so only an entry's generation ever changes. */
 static const struct code *store(uintptr_t address, const struct code *code)
 {
     struct code *stored = as_pointer(index_find(&code_index, key_of(address)));
@@ -50,7 +50,7 @@ static const struct code *store(uintptr_t address, const struct code *code)
 
 const struct code *code_learn(uintptr_t address)
 {
-    /* Julia takes locks of its own, so it is asked first. */
+    /* Julia takes locks of its own, so ask it before taking the main lock. */
     log_id in_julia = julia_frame_at(address);
     struct library library;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is known of each instruction that has been seen in a stack. */
+/* A cache of what is known about each instruction address that has been seen in a stack. */
 #ifndef VGCL_TRACKER_STACK_CODE_H
 #define VGCL_TRACKER_STACK_CODE_H
 
@@ -12,9 +12,9 @@
 struct code {
     struct frame_rule rule;
     log_id frame;         /* 0 for the tracker's own code */
-    uintptr_t generation; /* of the libraries, when this was last found true; 0 for always */
+    uintptr_t generation; /* library_generation() when last validated; 0 if always valid */
     enum python_part python;
-    bool runs_top_level; /* of a Julia file */
+    bool runs_top_level; /* in the function that runs a Julia file's top-level statements */
     bool is_top_level;
     struct go_switch go;
 };
@@ -24,8 +24,8 @@ extern INTERNAL struct index code_index;
 const struct code *code_learn(uintptr_t address);
 
 /*
- * NULL if there is no room, which the log then says. Start *generation at 0 for each stack. It
- * is set once a frame is in a library that can be unloaded.
+ * Returns NULL, and sets TRACK_OVERFLOWED, if memory runs out. Start *generation at 0 for each
+ * stack. It is set to library_generation() once a frame is in a library that can be unloaded.
  */
 static inline const struct code *code_at(uintptr_t address, uintptr_t *generation)
 {
@@ -42,7 +42,7 @@ static inline const struct code *code_at(uintptr_t address, uintptr_t *generatio
     return code;
 }
 
-/* In a forked child. */
+/* Call in a forked child, since the cache refers to the parent's log. */
 void code_forget(void);
 
 #endif

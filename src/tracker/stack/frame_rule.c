@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Section 6.4 of DWARF 5 has the instructions, and the Linux Standard Base has .eh_frame. */
+/*
+ * Section 6.4 of DWARF 5 defines the instructions, and the Linux Standard Base defines .eh_frame.
+ */
 #include "tracker/stack/frame_rule.h"
 
 #include <dwarf.h>
@@ -70,7 +72,7 @@ static int64_t read_signed(struct cursor *cursor)
 
 static void skip_address(struct cursor *cursor, uint8_t encoding)
 {
-    unsigned form = encoding & 7; /* signed or not */
+    unsigned form = encoding & 7; /* ignores the bit for signedness */
 
     if (form == DW_EH_PE_uleb128)
         read_unsigned(cursor);
@@ -100,7 +102,7 @@ static bool advance(struct machine *machine, uint64_t factored)
     return true;
 }
 
-/* Returns false for what a rule cannot express. */
+/* Returns false for an instruction that a struct frame_rule cannot express. */
 static bool execute_extended(struct machine *machine, uint8_t code, struct cursor *cursor)
 {
     struct row *row = &machine->row;
@@ -182,7 +184,7 @@ static bool read_augmentation(struct machine *machine, const char *letters, stru
         return !*letters;
     read_unsigned(cursor);
     while (*++letters) {
-        /* Any other letter, such as a signal frame's, changes how the frame is left. */
+        /* Any other letter, such as a signal frame's 'S', changes how the frame is unwound. */
         if (!strchr("RPL", *letters))
             return false;
         uint8_t encoding = *cursor->at++;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How to get from a function's frame to its caller's, boiled down from the call frame information
- * so that a step costs two loads. It is exact, also where a frame's size varies.
+ * How to get from a function's frame to its caller's, reduced from the DWARF call frame information
+ * so that a step costs two loads. A rule is exact, even where a frame's size varies.
  */
 #ifndef VGCL_TRACKER_STACK_FRAME_RULE_H
 #define VGCL_TRACKER_STACK_FRAME_RULE_H
@@ -9,7 +9,7 @@
 #include "tracker/base/base.h"
 
 enum frame_kind {
-    FRAME_OUTERMOST, /* or there is no information */
+    FRAME_OUTERMOST, /* also a frame that has no unwinding information */
     FRAME_FROM_STACK_POINTER,
     FRAME_FROM_FRAME_POINTER,
     FRAME_COMPLEX, /* only the compiler's unwinder can step over it */
@@ -17,8 +17,8 @@ enum frame_kind {
 
 struct frame_rule {
     enum frame_kind kind;
-    int32_t top;                 /* from that register to the caller's stack pointer */
-    int32_t saved_frame_pointer; /* from the top; 0 if the register has kept its value */
+    int32_t top; /* the offset from the kind's register to the caller's stack pointer */
+    int32_t saved_frame_pointer; /* its offset from the top; 0 if the register is unchanged */
 };
 
 /* A larger frame means that the registers did not come from a call. */

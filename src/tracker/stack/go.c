@@ -26,7 +26,7 @@ struct code_window {
     const uint8_t *end;
 };
 
-/* Moves past the next such instruction. Fails unless a byte is left after it. */
+/* Moves past the next occurrence of the instruction. Fails unless a byte is left after it. */
 static bool pass(struct code_window *code, const char *instruction)
 {
     size_t size = strlen(instruction);

@@ -8,14 +8,17 @@
 
 #include "tracker/stack/library.h"
 
-/* Where asmcgocall keeps what leads back to the goroutine's stack, from its own stack pointer. */
+/*
+ * The offsets, from asmcgocall's stack pointer, of the two words that lead back to the goroutine's
+ * stack.
+ */
 struct go_switch {
     bool found;
     uint8_t goroutine;
-    uint8_t depth; /* of the goroutine's stack that is in use */
+    uint8_t depth; /* the word that says how much of the goroutine's stack is in use */
 };
 
-/* Not `found` unless the address is the one in asmcgocall to which C returns. */
+/* `found` is false unless `return_address` is the place in asmcgocall to which C returns. */
 struct go_switch go_switch_at(const struct library *library, uintptr_t return_address);
 
 /* The part of a goroutine's stack that is still to be walked. */
@@ -25,7 +28,7 @@ struct go_stack {
     uintptr_t high;
 };
 
-/* The registers are as they were in asmcgocall. */
+/* `stack_pointer` and `frame_pointer` are the values that the registers had in asmcgocall. */
 struct go_stack go_stack_from(struct go_switch at, uintptr_t stack_pointer,
                               uintptr_t frame_pointer);
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* The versions of Julia 1 whose jl_frame_t is known to look like this. */
+/* The minor versions of Julia 1 whose jl_frame_t is known to match struct julia_frame. */
 #define OLDEST 6
 #define NEWEST 12
 
@@ -20,7 +20,10 @@ struct julia_frame {
     int inlined;
 };
 
-/* Unlike jl_lookup_code_address(), this cannot start the garbage collector and its finalizers. */
+/*
+ * The type of jl_getFunctionInfo(). Unlike jl_lookup_code_address(), that function cannot start the
+ * garbage collector and its finalizers.
+ */
 typedef int look_up_function(struct julia_frame **frames, uintptr_t address, int skip_c,
                              int skip_inlined);
 
@@ -33,7 +36,7 @@ static bool is_julia(const struct library *library, const void *unused)
     return library_symbol(library, "jl_ver_minor", NULL) != 0;
 }
 
-/* NULL if this Julia, or this thread, cannot be asked. */
+/* NULL if this version of Julia is not supported, or this thread is not one of Julia's. */
 static look_up_function *look_up_in(const struct library *julia)
 {
     int (*major)(void) = as_pointer(library_symbol(julia, "jl_ver_major", NULL));

@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Held around the dynamic linker's own lock, which would stay locked in a forked child. */
+/*
+ * Held around dl_iterate_phdr() and across fork(). Otherwise a child could inherit the dynamic
+ * linker's own lock in the locked state.
+ */
 static struct quick_lock listing;
 static PER_THREAD bool held_for_fork;
 
@@ -43,7 +46,7 @@ static int try_library(struct dl_phdr_info *info, size_t size, void *data)
 
 bool library_search(library_test *test, const void *data, struct library *found)
 {
-    bool locked = quick_lock(&listing); /* a test may search too */
+    bool locked = quick_lock(&listing); /* fails if `test` starts a nested search */
     bool passed = dl_iterate_phdr(try_library, &(struct search){test, data, found}) != 0;
 
     if (locked)
@@ -154,7 +157,7 @@ bool library_is_permanent(const struct library *library)
 
     while (*needed.name) {
         struct library first;
-        /* Of two libraries with one name, the second was not loaded because it was needed. */
+        /* Of two libraries with one name, the second cannot have been loaded as a dependency. */
         if (!library_search(has_same_name, &needed, &first) || first.segments != needed.segments)
             return false;
         if (!library_search(is_or_needs, &needed, &first) || first.segments == needed.segments)
@@ -224,7 +227,7 @@ static size_t dynamic_value(const struct library *library, ElfW(Sxword) tag)
     return entry ? entry->d_un.d_val : 0;
 }
 
-/* The two forms of relocation start alike. */
+/* Handles both Rel and Rela entries, whose first members are the same. */
 static void visit_relocations(const struct library *library, const char *relocations, size_t size,
                               size_t stride, import_visitor *visit, void *data)
 {
@@ -256,7 +259,7 @@ void library_each_import(const struct library *library, import_visitor *visit, v
                       sizeof(ElfW(Rel)), visit, data);
 }
 
-/* The dynamic linker protects the whole pages of that segment once it has relocated them. */
+/* After relocation, the dynamic linker makes the whole pages of PT_GNU_RELRO read-only. */
 static bool is_protected(const struct library *library, uintptr_t page, size_t page_size)
 {
     return segment_at(library, PT_GNU_RELRO, page + page_size - 1) != NULL;
@@ -343,8 +346,8 @@ uintptr_t library_generation(void)
     uintptr_t generation = __atomic_load_n(&latest, __ATOMIC_RELAXED);
 
     /*
-     * A signal handler must not wait for the dynamic linker's
-     * lock, which it may have interrupted.
+     * A signal handler must not wait for the dynamic linker's lock, whose holder it may have
+     * interrupted.
      */
     if (quick_lock(&listing)) {
         dl_iterate_phdr(read_generation, &generation);

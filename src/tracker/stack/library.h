@@ -28,30 +28,30 @@ bool library_has_data(const struct library *library, uintptr_t address, size_t s
 
 bool library_is_tracker(const struct library *library);
 
-/* Whether it names the other among the libraries that it needs. */
+/* Whether `library` lists `other` as a direct dependency (DT_NEEDED). */
 bool library_needs(const struct library *library, const struct library *other);
 
-/* Whether it came with the executable, and so can never be unloaded. */
+/* Whether the library is the executable or one of its dependencies, and so is never unloaded. */
 bool library_is_permanent(const struct library *library);
 
 /* The address of a symbol that the library itself exports, or 0. `size` may be NULL. */
 uintptr_t library_symbol(const struct library *library, const char *name, size_t *size);
 
-/* A symbol that a library takes from elsewhere. */
+/* A symbol that a library imports. */
 struct import {
     const char *name;
     uintptr_t slot;    /* where the library keeps the address */
-    uintptr_t address; /* that the symbol is bound to so far */
+    uintptr_t address; /* the address that the slot holds now */
 };
 
 typedef void import_visitor(const struct library *importer, const struct import *import,
                             void *data);
 void library_each_import(const struct library *library, import_visitor *visit, void *data);
 
-/* Binds the library's calls of an imported function to another. Returns whether it could. */
+/* Redirects the library's calls of the import `name` to `function`. Returns whether it could. */
 bool library_redirect(const struct library *library, const char *name, uintptr_t function);
 
-/* Returns the length of the build id, which is 0 if there is none. */
+/* Points *id at the build id and returns its length, or returns 0 if there is none. */
 size_t library_build_id(const struct library *library, const unsigned char **id);
 
 /* A number, never 0, that changes whenever a library is loaded or unloaded. */

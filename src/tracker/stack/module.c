@@ -23,7 +23,7 @@ static char *name_if_covering(char *line, uintptr_t address)
     return address >= start && address < end ? strchr(rest, '/') : NULL;
 }
 
-/* The kernel's name for the file holds good after chdir(), and says if it has been replaced. */
+/* The kernel's name for the file stays valid after chdir(), and shows if the file was replaced. */
 static char *mapped_file(uintptr_t address)
 {
     int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
@@ -93,7 +93,10 @@ log_id module_of(const struct library *library)
         module.build_id_size = (uint32_t)id_size;
     }
 
-    /* With no build id, nothing in memory tells it from what was there a generation ago. */
+    /*
+     * Without a build id, a library cannot be told from another that was loaded at the same address
+     * before, so the key includes the generation.
+     */
     uint64_t key = key_add(key_of(TRACK_MODULE), library->bias);
     key = key_add_bytes(key, library->name, strlen(library->name));
     key = id_size ? key_add_bytes(key, id, id_size) : key_add(key, library_generation());

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells the log which file a library came from, so that vgcl takes names from no other. */
+/* Logs which file a library came from, so that vgcl never takes symbols from a different file. */
 #ifndef VGCL_TRACKER_STACK_MODULE_H
 #define VGCL_TRACKER_STACK_MODULE_H
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Bindings give up the interpreter's lock around a call, and taking it back could deadlock the
- * program. So this reads the thread's own frames, which stand still meanwhile, and calls only
- * functions that neither lock nor allocate.
+ * Bindings release the global interpreter lock around a call, and taking it back could deadlock the
+ * program. So this file reads only the thread's own frames, which cannot change during the call,
+ * and calls only functions that neither lock nor allocate.
  */
 #include "tracker/stack/python.h"
 
@@ -19,8 +19,8 @@ enum { OBJECT_TYPE = 8, TYPE_NAME = 24, TYPE_SIZE = 32, STRING_LENGTH = 16, STRI
 
 static const struct layout {
     int minor_version;
-    int thread_frame;                /* in the thread's state */
-    int current_frame;               /* in what that points to, if it is not the frame yet */
+    int thread_frame;  /* in the thread's state */
+    int current_frame; /* in what `thread_frame` points to, unless that is the frame */
     int previous, code, instruction; /* in a frame */
     int file, function;              /* in a code object */
     int ascii_text, other_text;      /* in a string */
@@ -115,7 +115,7 @@ static char *put_utf8(char *out, uint32_t character)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
 
-    /* Python keeps each undecodable byte of a file name as one of these. */
+    /* Python keeps each undecodable byte of a file name as a surrogate in this range. */
     if (character >= 0xdc80 && character <= 0xdcff) {
         *out++ = (char)character;
         return out;
@@ -141,7 +141,7 @@ static log_id log_string(struct string string)
     return log_text(text);
 }
 
-/* The key is made from the names, since another code object may come to have this one's address. */
+/* The key is made from the names, since a code object's address may be reused. */
 static log_id log_frame(struct string file, struct string function, int line)
 {
     uint64_t key = key_add(key_of(TRACK_SCRIPT_FRAME), (uint64_t)line);
@@ -164,7 +164,8 @@ static log_id log_frame(struct string file, struct string function, int line)
 static log_id describe(const char *frame)
 {
     const struct layout *layout = python.layout;
-    const char *code = as_pointer(size_at(frame, layout->code) & ~(size_t)3); /* less its tag */
+    /* Without its tag bits. */
+    const char *code = as_pointer(size_at(frame, layout->code) & ~(size_t)3);
     const char *type = code ? pointer_at(code, OBJECT_TYPE) : NULL;
 
     if (!type || strcmp(pointer_at(type, TYPE_NAME), "code") != 0)

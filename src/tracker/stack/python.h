@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The frames of a Python script, from the CPython that the process happens to have. */
+/* Reads the frames of a Python script from the CPython that the process has loaded. */
 #ifndef VGCL_TRACKER_STACK_PYTHON_H
 #define VGCL_TRACKER_STACK_PYTHON_H
 
@@ -16,8 +16,9 @@ enum python_part {
 enum python_part python_part_at(const struct library *library, uintptr_t address);
 
 /*
- * Stores this thread's frames, innermost first, and returns their number. If a script is running
- * and the interpreter will not tell where, the one frame says that.
+ * Stores this thread's Python frames, innermost first, and returns their number. `reached` is how
+ * far the native stack led into the interpreter. If a script is running but its frames cannot be
+ * read, stores one TRACK_UNTOLD frame.
  */
 unsigned python_frames(log_id *frames, unsigned room, enum python_part reached);
 

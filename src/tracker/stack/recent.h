@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A thread's recent walks of its stack. A walk depends on nothing but where it starts and the words
- * that it reads, so if those are the same again, then so is the stack. Comparing them is several
- * times faster than walking.
+ * A cache of a thread's recent stack walks. A walk depends only on where it starts and on the words
+ * that it reads, so if those are unchanged, the call stack is the same. Comparing the words is
+ * several times faster than walking.
  */
 #ifndef VGCL_TRACKER_STACK_RECENT_H
 #define VGCL_TRACKER_STACK_RECENT_H
@@ -15,19 +15,22 @@
 
 struct recent_walk {
     uint64_t start;       /* a key for the frame and the API */
-    uintptr_t generation; /* of the libraries, if it matters */
+    uintptr_t generation; /* library_generation(), or 0 if no frame can be unloaded */
     log_id stack;
     unsigned count;
     int32_t offsets[MOST_READINGS]; /* from the frame, in the order of reading */
-    uintptr_t words[MOST_READINGS]; /* flipped, as a fibre's stack may be a block of Memcheck's */
+    uintptr_t words[MOST_READINGS]; /* inverted, as a fibre's stack may be a heap block */
 };
 
 struct recent_walks {
-    volatile bool in_use; /* by code that a signal handler has interrupted */
+    volatile bool in_use; /* so a signal handler that interrupts a walk leaves the cache alone */
     struct recent_walk walks[RECENT_WALKS];
 };
 
-/* A walk that has read too much ends with a count above MOST_READINGS. */
+/*
+ * Records a word that the walk has read. A count above MOST_READINGS means that the walk cannot be
+ * cached.
+ */
 static inline void recent_note(struct recent_walk *walk, const void *frame, const uintptr_t *word)
 {
     intptr_t offset = (intptr_t)word - (intptr_t)frame;
@@ -41,7 +44,10 @@ static inline void recent_note(struct recent_walk *walk, const void *frame, cons
     walk->count++;
 }
 
-/* It stops at the first difference, and so reads only what a new walk would read. */
+/*
+ * Whether the stack still has the words that the walk read. Stops at the first difference, and so
+ * reads only what a new walk would read.
+ */
 static inline bool recent_holds(const struct recent_walk *walk, const void *frame)
 {
     for (unsigned i = 0; i < walk->count; i++)

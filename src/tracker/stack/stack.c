@@ -16,7 +16,7 @@ struct walk {
     uintptr_t generation;
     enum python_part python; /* the furthest that the stack has led into the interpreter */
     bool has_top_level;
-    bool repeatable; /* nothing but the words that it read went into it */
+    bool repeatable; /* the result depends only on the words read, and so can be cached */
     unsigned depth;
     struct {
         struct track_stack head;
@@ -66,7 +66,10 @@ static void walk_goroutine(struct walk *walk, struct go_stack stack)
 /* Returns false if it meets a frame that has no simple rule. */
 static bool walk_by_rules(struct walk *walk)
 {
-    /* The frame pointer is read only where it is one. Other code may keep anything in it. */
+    /*
+     * Only the address of the saved frame pointer is tracked. Its value is read when a rule needs
+     * it, since other code may keep anything in that register.
+     */
     uintptr_t saved_frame_pointer = (uintptr_t)walk->frame;
     uintptr_t stack_pointer = saved_frame_pointer + 2 * sizeof(uintptr_t);
 
@@ -129,7 +132,10 @@ static log_id find_or_add_stack(const char *api, struct walk *walk)
     return known ? known : add_stack(key, api, walk);
 }
 
-/* Leaves the record, if there is one, valid for `start` or for nothing. */
+/*
+ * Walks the stack. If `record` is not NULL, caches the walk there under `start`, or invalidates the
+ * record if the walk cannot be cached.
+ */
 __attribute__((noinline)) static log_id walk_afresh(const char *api, const void *frame,
                                                     struct recent_walk *record, uint64_t start)
 {
@@ -174,7 +180,7 @@ log_id stack_take(const char *api, const void *frame, struct recent_walks *recen
 
     recent->in_use = true;
     atomic_signal_fence(memory_order_seq_cst);
-    /* The rules that the walk followed went with any library that has been unloaded since. */
+    /* A cached walk is stale if a library that it passed through may have been unloaded since. */
     bool holds = record->start == start &&
                  (!record->generation || record->generation == library_generation()) &&
                  recent_holds(record, frame);

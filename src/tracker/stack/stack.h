@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes the stack of an OpenCL call, with little use of that stack, which may be a fibre's. */
+/*
+ * Captures the call stack of an OpenCL call. It needs little stack space, as it may run on a fibre.
+ */
 #ifndef VGCL_TRACKER_STACK_STACK_H
 #define VGCL_TRACKER_STACK_STACK_H
 
@@ -7,8 +9,9 @@
 #include "tracker/stack/recent.h"
 
 /*
- * The stack's entry in the log, or 0 if there is no room. `frame` is __builtin_frame_address(0) of
- * the tracker's function that the program has called. `recent` is this thread's.
+ * Returns the stack's entry in the log, or 0 if the log has no room. `frame` is
+ * __builtin_frame_address(0) of the tracker's function that the program has called. `recent` is
+ * this thread's cache.
  */
 log_id stack_take(const char *api, const void *frame, struct recent_walks *recent);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the tracker keeps for each thread. That of a thread that has ended goes to a later one. */
+/* The tracker's record of each thread. When a thread ends, its record is reused for a later one. */
 #ifndef VGCL_TRACKER_STACK_THREAD_H
 #define VGCL_TRACKER_STACK_THREAD_H
 
@@ -7,7 +7,7 @@
 #include "tracker/stack/recent.h"
 
 struct thread {
-    log_id *open_call; /* in the log, where it shows the call that the process died in */
+    log_id *open_call; /* points into the log, so that vgcl sees which call a process died in */
     struct thread *next_idle;
     struct recent_walks recent;
 };
@@ -16,13 +16,13 @@ extern INTERNAL PER_THREAD struct thread *own_thread;
 
 struct thread *thread_adopt(void);
 
-/* NULL if there is no room, which the log then says. */
+/* This thread's record. If memory runs out, returns NULL and sets TRACK_OVERFLOWED. */
 static inline struct thread *thread_self(void)
 {
     return own_thread ? own_thread : thread_adopt();
 }
 
-/* In a forked child. */
+/* Call in a forked child, since the records refer to the parent's log. */
 void thread_forget(void);
 
 #endif
