@@ -16,10 +16,13 @@
 
 #define PAGE 4096
 
-/* Memcheck's bits for a page, in which 1 means uninitialised. A page with none has no record. */
+/*
+ * The saved validity bits of each page, in which 1 means uninitialised. A page that is all
+ * initialised has no record.
+ */
 static struct registry pages;
 
-/* Through the kernel, since the memory may have been unmapped. */
+/* Reads through the kernel, since the memory may have been unmapped. */
 static bool hash(struct range range, uint64_t *sum)
 {
     static unsigned char copy[1 << 16];
@@ -32,7 +35,7 @@ static bool hash(struct range range, uint64_t *sum)
         if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != (ssize_t)size)
             return false;
         *sum = XXH3_64bits_withSeed(copy, size, *sum);
-        /* LeakSanitizer would take the copy for a reference. */
+        /* LeakSanitizer would take pointers in the copy for references. */
         if (mode.under_asan)
             memset(copy, 0, size);
     }
@@ -71,7 +74,7 @@ bool contents_sum(struct range range, uint64_t *sum, bool *is_defined)
     *is_defined = !VALGRIND_CHECK_MEM_IS_DEFINED(sum, sizeof *sum);
     if (!*is_defined)
         VALGRIND_MAKE_MEM_DEFINED(sum, sizeof *sum);
-    /* The sum of a few words may be one of the program's pointers. */
+    /* Hash the sum, as that of a short range may equal a pointer and keep its block reachable. */
     *sum = key_of(*sum);
     return true;
 }

@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <valgrind/memcheck.h>
 
-/* Memcheck takes an aligned load that is partly hidden for one of uninitialised bytes. */
+/* Memcheck treats an aligned load that is partly hidden as a load of uninitialised bytes. */
 #define WIDEST_LOAD UINT64_C(32)
 
 #define PAGE UINT64_C(4096)
@@ -22,12 +22,15 @@
 /* Each read of a hidden source costs as much as an error. */
 #define MANY_READS 10000
 
-/* Freeing hidden memory changes nothing that Memcheck shows of it, so something else has to. */
+/*
+ * Hidden memory looks the same to Memcheck after it is freed. An anchor is a nearby address whose
+ * state does show the free.
+ */
 struct anchor {
     enum {
         ANCHOR_NONE,
-        ANCHOR_BLOCK,     /* the start of its heap block */
-        ANCHOR_NEIGHBOUR, /* an addressable byte before it, in the same block or frame */
+        ANCHOR_BLOCK,     /* the start of the mark's heap block */
+        ANCHOR_NEIGHBOUR, /* an addressable byte before the mark, in the same block or frame */
     } kind;
     uint64_t flipped_address;
 };
@@ -38,8 +41,8 @@ struct mark {
     uint32_t lead;  /* the bytes at its start that are not hidden, which may be all */
     uint32_t trail; /* likewise at its end */
     struct anchor anchor;
-    unsigned long name; /* Memcheck's */
-    unsigned errors;    /* how many Memcheck had found */
+    unsigned long name; /* Memcheck's handle for the block description */
+    unsigned errors;    /* Memcheck's count of errors when the mark was set */
     uint64_t open_sum;  /* of the bytes that are not hidden */
     uint64_t hidden_sum;
 };
@@ -112,7 +115,10 @@ static void explain_error(uintptr_t address)
 
 /* ---- Setting a mark */
 
-/* The program may load the edge of a source along with what lies next to it, at any alignment. */
+/*
+ * Leaves the edges of a source unhidden, since the program may load an edge together with the
+ * memory next to it, at any alignment.
+ */
 static void spare_edges(struct mark *mark, struct range range)
 {
     struct range hidden = range;
@@ -168,7 +174,9 @@ static void hide_from_memcheck(struct mark *mark, enum mark_style style)
         contents_save_bits(hidden);
     mark->anchor = find_anchor(hidden.start);
     mark->errors = VALGRIND_COUNT_ERRORS;
-    /* Memcheck describes an access by its first byte, and the driver's may start before the mark.
+    /*
+     * Memcheck describes an access by its first byte, and the driver's access may start before the
+     * mark.
      */
     if (style == MARK_IN_USE &&
         !shadow_find_fault(range_at(range.start - WIDEST_LOAD, WIDEST_LOAD)))
@@ -216,7 +224,7 @@ enum mark_result marks_add(struct range range, struct mark_label label, enum mar
     return range_is_empty(hidden_part(mark)) ? MARK_SET : hide(mark, style);
 }
 
-/* ---- Lifting it */
+/* ---- Lifting a mark */
 
 static const struct mark *mark_on_anchor(struct anchor anchor)
 {
@@ -244,7 +252,10 @@ static bool is_mapped(uint64_t address)
     return mincore(as_pointer(address / PAGE * PAGE), 1, &is_resident) == 0;
 }
 
-/* Across a page's edge, the neighbour may be in another mapping, which can go without this one. */
+/*
+ * Whether the mark's memory has been freed. Across a page boundary, the neighbour may be in another
+ * mapping, which can be unmapped on its own.
+ */
 static bool has_lost_anchor(struct mark *mark)
 {
     struct anchor anchor = resolve_anchor(mark);
@@ -259,19 +270,22 @@ static bool has_lost_anchor(struct mark *mark)
                                  !shadow_is_addressable(address) && is_mapped(address));
 }
 
-/* A new block or frame in its place wipes the mark. So does a system call, but with an error. */
+/*
+ * Makes the hidden bytes addressable again. If they already are, the mark was wiped: by a new heap
+ * block or stack frame in its place, or by a system call, which also causes a Memcheck error.
+ */
 static enum mark_fate show_to_memcheck(struct mark *mark)
 {
     struct range hidden = hidden_part(mark);
     int wiped_ends = shadow_is_addressable(hidden.start) + shadow_is_addressable(hidden.end - 1);
     bool is_live = !has_lost_anchor(mark);
 
-    /* A system call that writes to one end wipes only that. */
+    /* A system call that writes to one end of the mark wipes only that end. */
     if (is_live && (!wiped_ends || (wiped_ends == 1 && !mark->label.on_stack)))
         contents_restore_bits(hidden);
     else
         contents_set_saved_bits(hidden, true);
-    /* Last, since a thread of the driver's may trip over the mark until it has gone. */
+    /* Discard the name last, since a driver's thread may hit the mark until it has gone. */
     (void)VALGRIND_DISCARD(mark->name);
     if (is_live && !wiped_ends)
         return MARK_INTACT;
@@ -297,7 +311,7 @@ static enum mark_fate show(struct mark *mark)
     return MARK_INTACT;
 }
 
-/* Whatever touches hidden bytes is an error, so without one they need no second sum. */
+/* Any access to hidden bytes is a Memcheck error, so they are summed again only after an error. */
 static void compare_source(const struct mark *mark, struct mark_outcome *outcome)
 {
     struct range hidden = hidden_part(mark);
@@ -351,7 +365,7 @@ bool marks_is_live(uint64_t address)
     return shadow_is_addressable(address) || mark_hiding(address);
 }
 
-/* Splits off the start of the range, as far as it is all hidden or all not. */
+/* Removes and returns the longest prefix of *range that is all hidden, or all not hidden. */
 static struct range take_part(struct range *range, bool *is_hidden)
 {
     const struct mark *mark = next_hiding(NULL, *range);

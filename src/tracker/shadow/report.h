@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Has Memcheck or AddressSanitizer report what a check has found quietly.
+ * Makes Memcheck or AddressSanitizer report an error that a check found while reports were off.
  *
- * Memcheck merges errors whose top four frames agree. So a complaint about a call's arguments is
- * made in the tracker's outermost frame, where the program's line is among those four.
+ * Memcheck merges errors whose top four frames agree. So an error in a call's arguments is raised
+ * in the tracker's outermost frame, where the program's call site is among those four.
  */
 #ifndef VGCL_TRACKER_SHADOW_REPORT_H
 #define VGCL_TRACKER_SHADOW_REPORT_H
@@ -14,7 +14,10 @@
 
 #include <valgrind/memcheck.h>
 
-/* Once reported, the value counts as defined, so that the driver does not trip over it too. */
+/*
+ * Reports uninitialised input. The call's arguments then count as defined, so that the driver's use
+ * of them is not reported again.
+ */
 __attribute__((always_inline)) static inline void
 report_undefined(const struct operation *operation)
 {
@@ -33,10 +36,14 @@ struct boundary {
     unsigned char bits;
 };
 
-/* Between these two, Memcheck knows that such a block has ended at the start of the shortage. */
+/*
+ * Between these two calls, Memcheck treats the first byte past a shared block as unaddressable.
+ * That byte is the start of the shortage.
+ */
 struct boundary report_raise_boundary(const struct shortage *shortage);
 void report_lower_boundary(const struct shortage *shortage, struct boundary boundary);
 
+/* Reports that host memory given to the call is too short. */
 __attribute__((always_inline)) static inline void report_shortage(const struct operation *operation)
 {
     const struct shortage *shortage = &operation->complaints.shortage;
@@ -51,7 +58,10 @@ __attribute__((always_inline)) static inline void report_shortage(const struct o
     }
 }
 
-/* Counts that memory has gone, and has the tool say what became of it. The caller is quiet. */
+/*
+ * Counts a fault of memory that was freed while in use, and makes Memcheck or AddressSanitizer
+ * describe the address. The caller has turned Memcheck's reports off with mode_set_quiet().
+ */
 void report_gone(struct track_subject subject, uint64_t call, uint64_t address);
 
 #endif

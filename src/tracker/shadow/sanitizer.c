@@ -12,7 +12,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* In AddressSanitizer's shadow: the least value of memory that is off limits, and the program's. */
+/*
+ * Values in AddressSanitizer's shadow: the least that means poisoned, and the one that
+ * __asan_poison_memory_region() writes.
+ */
 #define FIRST_POISON 0x80
 #define USER_POISON 0xf7
 
@@ -37,7 +40,10 @@ OPTIONAL void __ubsan_get_current_report_data(const char **kind, const char **me
 EXPORTED void __ubsan_on_report(void);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* GCC's UBSan is a second runtime, with functions of the same names. These are ASan's or LSan's. */
+/*
+ * ASan's or LSan's runtime. Its functions are looked up in its own library, since GCC's UBSan is a
+ * second runtime with functions of the same names.
+ */
 static struct {
     struct library library;
     void (*set_report_path)(const char *path);
@@ -68,7 +74,10 @@ static void reclaim_reports(void)
 {
     if (!runtime.set_report_path || !runtime.set_report_fd)
         return;
-    /* Forks go by the path. This process must not, as the runtime empties the file it opens. */
+    /*
+     * Forked children use the path. This process uses a descriptor, as the runtime truncates a file
+     * that it opens.
+     */
     runtime.set_report_path(log_prefix);
     int fd = open_log();
     if (fd >= 0)
@@ -76,8 +85,9 @@ static void reclaim_reports(void)
 }
 
 /*
- * Returns whether the program, or another runtime, had sent the reports elsewhere. Then `missed`
- * is added to the log. The runtime cannot be asked where it writes, so it writes an empty line.
+ * If the program, or another runtime, has sent the reports elsewhere: redirects them to the log,
+ * appends `missed` to the log, and returns true. The runtime cannot be asked where it writes, so
+ * the test is whether an empty line that it prints reaches the log.
  */
 static bool reclaim_if_diverted(const char *missed)
 {
@@ -98,7 +108,9 @@ static bool reclaim_if_diverted(const char *missed)
 
 void sanitizer_exit(void)
 {
-    /* A runtime inside the executable may have looked for leaks before this library's turn. */
+    /*
+     * A runtime inside the executable may have checked for leaks before the tracker's destructor.
+     */
     if (reclaim_if_diverted("") && !*runtime.library.name && __lsan_do_recoverable_leak_check)
         __lsan_do_recoverable_leak_check();
 }
@@ -115,7 +127,10 @@ static void on_report(const char *report)
     errno = program_errno;
 }
 
-/* The options make it abort, as its usual status would also fail the program for any leak. */
+/*
+ * TRACK_EXIT_OPTIONS make the sanitizer abort at a fatal error, as its usual exit status would also
+ * fail the program for any leak. This callback exits with the usual status instead.
+ */
 static void on_death(void)
 {
     log_flag(TRACK_DIED);
@@ -150,8 +165,8 @@ static void log_undefined_behaviour(void)
 }
 
 /*
- * UBSan calls this before each message. GCC's starts up only at its first, and then sets the path
- * of the other runtime's reports instead of its own.
+ * UBSan calls this before each message. GCC's UBSan initialises itself only at its first message,
+ * and then sets the other runtime's report path instead of its own.
  */
 void __ubsan_on_report(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 {
@@ -171,8 +186,8 @@ void __ubsan_on_report(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c
 /* ---- Finding the runtime. */
 
 /*
- * Only a guess, for a process that never gets as far as the leak check. For any other, the log
- * shows whether the check ran.
+ * Guesses from the options, for a process that never reaches the leak check. For any other process,
+ * the sanitizer's log shows whether the check ran.
  */
 static bool is_meant_to_check_leaks(void)
 {
@@ -218,7 +233,7 @@ unsigned sanitizer_find(const char *directory, bool expected)
     }
     if (!sign)
         return 0;
-    /* A test may have been given options of its own, without vgcl's. */
+    /* A child, such as a test, may have been given sanitizer options that replace vgcl's. */
     if (runtime.set_report_path)
         runtime.set_report_path(log_prefix);
     if (__asan_set_error_report_callback)
@@ -251,7 +266,7 @@ bool sanitizer_has_reclaimed(uintptr_t address)
     size_t scale;
     size_t offset;
 
-    /* This also tells an address that has no shadow. */
+    /* This test also catches an address that has no shadow. */
     if (!sanitizer_find_fault(range_at(address, 1)))
         return false;
     __asan_get_shadow_mapping(&scale, &offset);
@@ -287,6 +302,6 @@ void sanitizer_report(uintptr_t address, log_id stack, log_id counter)
     snprintf(number, sizeof number, "%u", counter);
     sanitizer_print(TRACK_ERROR_MARKER, number);
     __asan_report_load1_noabort(address);
-    /* As a tail call, that would leave no frame of the tracker's. */
+    /* Prevents a tail call, which would leave no frame of the tracker's in the report. */
     __asm__ volatile("");
 }

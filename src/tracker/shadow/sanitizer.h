@@ -7,8 +7,9 @@
 #include "tracker/state/ranges.h"
 
 /*
- * The track_flag bits for the sanitizers in this process. Their reports go to the directory.
- * `expected` says that the executable may hold a runtime that does not export its interface.
+ * Returns the track_flag bits for the sanitizers in this process, and sends their reports to
+ * `directory`. `expected` says that the executable may hold a runtime that does not export its
+ * interface.
  */
 unsigned sanitizer_find(const char *directory, bool expected);
 
@@ -20,11 +21,14 @@ void sanitizer_exit(void);
 /* The first byte that the program may not touch, or 0. */
 uintptr_t sanitizer_find_fault(struct range range);
 
-/* Returns false if the range ends within eight bytes that have to stay usable. */
+/*
+ * Returns false if the range's last bytes cannot be poisoned, because they share an eight-byte
+ * granule with memory that must stay addressable.
+ */
 bool sanitizer_poison(struct range range);
 void sanitizer_unpoison(struct range range);
 
-/* Whether the runtime itself has put the byte off limits, as it does a block that is freed. */
+/* Whether the runtime itself has poisoned the byte, as it does when a block is freed. */
 bool sanitizer_has_reclaimed(uintptr_t address);
 
 /* `explain` is given the address of each error that the runtime reports, after the report. */
@@ -34,8 +38,8 @@ void sanitizer_explain_errors(void (*explain)(uintptr_t address));
 void sanitizer_print(const char *prefix, const char *text);
 
 /*
- * Has the runtime say what is at the address, once for each stack. `counter` is the one that the
- * report belongs to, or 0.
+ * Makes the runtime report an error that describes the address, once for each stack and counter.
+ * `counter` is the counter that the report belongs to, or 0.
  */
 void sanitizer_report(uintptr_t address, log_id stack, log_id counter);
 

@@ -17,7 +17,7 @@ typedef size_t usable_size(void *block);
 
 static usable_size *memchecks_usable_size;
 
-/* The blocks that transfers have lately started in. A program's next ones often lie in those. */
+/* The starts of the heap blocks of recent transfers, in which later transfers often lie too. */
 static uint64_t flipped_starts[REMEMBERED_BLOCKS];
 static unsigned next_start;
 
@@ -37,7 +37,10 @@ uint64_t shadow_find_fault(struct range range)
     return VALGRIND_CHECK_MEM_IS_ADDRESSABLE(range.start, range_size(range));
 }
 
-/* Memcheck always replaces the C library's own function, and its version accepts any pointer. */
+/*
+ * Memcheck always replaces the C library's own malloc_usable_size(), and the replacement accepts
+ * any pointer.
+ */
 __attribute__((constructor)) static void find_usable_size(void)
 {
     struct library libc;
@@ -49,7 +52,7 @@ __attribute__((constructor)) static void find_usable_size(void)
 
 size_t shadow_block_size(uint64_t address)
 {
-    /* Another tool of Valgrind's would not have a red zone there. */
+    /* Only Memcheck is safe to ask, and other Valgrind tools show no redzone before a block. */
     if (!memchecks_usable_size || shadow_is_addressable(address - 1))
         return 0;
     return memchecks_usable_size(as_pointer(address));
