@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells vgcl of the programs that this one starts, so that none goes missing unnoticed. */
+/* Tells vgcl of the programs that this process starts, so that none escapes tracking unnoticed. */
 #ifndef VGCL_TRACKER_ATTACH_ANNOUNCE_H
 #define VGCL_TRACKER_ATTACH_ANNOUNCE_H
 
 #include <sys/types.h>
 
-/* `file` may have to be looked up in PATH. Both are safe after vfork(), and keep errno. */
+/* A `file` with no slash is looked up in PATH. Both are safe after vfork(), and preserve errno. */
 void announce_exec(const char *file);
 void announce_spawn(pid_t child, const char *file);
 

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A library that is opened with RTLD_DEEPBIND, as Julia opens all, binds straight to its loader.
- * Only a layer sees its calls. So at exit this looks for such libraries, to leave a gap if need be.
+ * A library that is opened with RTLD_DEEPBIND, as Julia opens every library, binds straight to its
+ * OpenCL loader, and only a layer sees its calls. So at exit this file looks for such libraries and
+ * logs them, so that vgcl can report a gap in coverage.
  */
 #include "tracker/attach/loader.h"
 #include "tracker/base/lock.h"
 #include "tracker/core/process.h"
 
-/* What was loaded before the tracker passes its calls on to it. */
+/* A library that was loaded before the tracker forwards its calls to the tracker. */
 static bool is_tracker_or_holds(const struct library *library, const void *address)
 {
     return library_is_tracker(library) || library_contains(library, (uintptr_t)address);

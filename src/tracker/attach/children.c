@@ -23,9 +23,9 @@ static const struct variable {
     const char *value;
     enum {
         SINGLE,
-        LIST,           /* with colons, to which the value is added */
-        OPTIONS,        /* a list in which the last word on an option wins */
-        OPTIONS_IF_SET, /* the same, where only the program's own options need answering */
+        LIST,           /* colon-separated; the value is appended */
+        OPTIONS,        /* a list in which the last setting of an option wins */
+        OPTIONS_IF_SET, /* likewise, but needed only to override the program's own options */
     } form;
 } variables[VARIABLES] = {
     [DIRECTORY] = {TRACK_DIRECTORY_VARIABLE, directory, SINGLE},
@@ -92,8 +92,9 @@ static bool ends_with(const char *text, const char *end)
 }
 
 /*
- * A child that has the log's directory has been given some thought: it may be under a vgcl of its
- * own, or be meant to have no layers. It only must not lose the library altogether.
+ * Whether the variable must be added or extended for the child. If the child's environment names a
+ * log directory, it was set up deliberately: the child may run under a vgcl of its own, or be meant
+ * to have no layers. It just must not lose the tracker altogether.
  */
 static bool is_missing(char *const *environment, const struct variable *variable)
 {
@@ -181,7 +182,7 @@ char *const *children_environment(char *const *environment, char **room)
     return room;
 }
 
-/* Every character of a setting may be a quote, which takes four. */
+/* Every character of a setting may be a quote, which takes four characters to escape. */
 size_t children_command_size(const char *command)
 {
     size_t size = command ? settings_size(environ) : 0;

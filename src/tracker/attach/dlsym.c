@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A program that opens a loader never uses the preloaded functions, and NVIDIA's has no layers. */
+/*
+ * Replaces dlsym(), since a program that opens its OpenCL loader with dlopen() never uses the
+ * preloaded functions, and NVIDIA's loader has no layers.
+ */
 #include "tracker/attach/dlsym.h"
 
 #include "tracker/attach/loader.h"
@@ -10,7 +13,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* What RTLD_NEXT and RTLD_DEFAULT find depends on the return address, so that must not change. */
+/*
+ * RTLD_NEXT and RTLD_DEFAULT depend on the return address, so dlsym() must forward by a tail call.
+ */
 #ifdef __clang__
 #define WITH_TAIL_CALLS
 #define TAIL_CALL __attribute__((musttail))
@@ -24,7 +29,7 @@ typedef void *look_up_function(void *handle, const char *name);
 /* A sanitizer calls this as it starts, when even its strcmp() does not work yet. */
 static look_up_function *real_dlsym(void)
 {
-    /* Before 2.34, the version is that of each processor's first C library. */
+    /* Before glibc 2.34, dlsym's symbol version is the first glibc of each architecture. */
     static const char *const versions[] = {"GLIBC_2.34", "GLIBC_2.2.5", "GLIBC_2.17", "GLIBC_2.0",
                                            "GLIBC_2.2",  "GLIBC_2.3",   "GLIBC_2.4",  "GLIBC_2.27"};
     static look_up_function *real;
@@ -41,7 +46,7 @@ void *dlsym_next(const char *name)
 {
     void *symbol = real_dlsym()(RTLD_NEXT, name);
 
-    __asm__ volatile("" ::: "memory"); /* no tail call: "next" counts from here */
+    __asm__ volatile("" ::: "memory"); /* no tail call, so RTLD_NEXT starts from the tracker */
     return symbol;
 }
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The tracker takes the place of dlsym(). This is for its own use of the real one. */
+/* The tracker replaces dlsym(). This header gives the tracker itself access to the real one. */
 #ifndef VGCL_TRACKER_ATTACH_DLSYM_H
 #define VGCL_TRACKER_ATTACH_DLSYM_H
 
-/* The definition that follows the tracker's own, or NULL. */
+/* The next definition of the symbol after the tracker's own, as with RTLD_NEXT; or NULL. */
 void *dlsym_next(const char *name);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The C library's ways to start a program. Each calls the kernel itself, so each is replaced. */
+/*
+ * Replaces the C library's functions that start a program. None goes through another's exported
+ * symbol, so each has to be replaced.
+ */
 #include "tracker/attach/announce.h"
 #include "tracker/attach/children.h"
 #include "tracker/attach/dlsym.h"
@@ -17,7 +20,7 @@
 #define DECLARE(name) static __typeof__(&(name)) real_##name;
 EACH_REPLACED(DECLARE)
 
-/* Ahead of time, since dlsym() is not safe after vfork(). */
+/* Looks the functions up ahead of time, since dlsym() is not safe after vfork(). */
 __attribute__((constructor)) static void find_real_functions(void)
 {
 #define FIND(name) real_##name = (__typeof__(&(name)))dlsym_next(#name);
@@ -26,7 +29,7 @@ __attribute__((constructor)) static void find_real_functions(void)
 
 #define REAL(name) (real_##name ? real_##name : (find_real_functions(), real_##name))
 
-/* Declares the room, and makes the variable point to what the child should have. */
+/* Declares space on the stack, and points the variable at a copy for the child if one is needed. */
 #define MEND_ENVIRONMENT(environment)          \
     size_t words = children_room(environment); \
     char *room[words + 1];                     \
@@ -108,7 +111,7 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
     return REAL(fexecve)(fd, argv, envp);
 }
 
-/* Old C libraries lack it, and it is no more than the system call. */
+/* Old C libraries lack execveat(), so this makes the system call directly. */
 EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
     MEND_ENVIRONMENT(envp);

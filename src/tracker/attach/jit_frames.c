@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * libgcc allocates and frees under the lock that guards a JIT's unwinding tables. AddressSanitizer
- * unwinds in every malloc() and free(), and then waits for that lock for ever. So once OpenCL is in
- * use under it, such tables are not registered. No exception passes through a driver's kernels.
+ * unwinds in every malloc() and free(), and so deadlocks on that lock. So once OpenCL is in use
+ * under AddressSanitizer, such tables are not registered. That is safe for kernels, since no
+ * exception passes through them.
  */
 #include "tracker/base/lock.h"
 #include "tracker/base/table.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The tracker as a layer. Each loader that takes it gets wrappers of its own. */
+/* The tracker as an OpenCL layer. Each loader that loads the layer gets wrappers of its own. */
 #include "tracker/attach/children.h"
 #include "tracker/attach/loader.h"
 #include "tracker/base/lock.h"
@@ -30,7 +30,7 @@ static any_function function_in(const cl_icd_dispatch *table, size_t count, enum
     return function;
 }
 
-/* A loader that is opened again gets the table that it had. */
+/* Makes a permanent copy of the table. A loader that is opened again gets its previous copy. */
 static const cl_icd_dispatch *keep_table(const any_function *functions)
 {
     static any_function *last;

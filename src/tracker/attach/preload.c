@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* OpenCL's own functions, which take the place of the loader's as the program is linked. */
+/*
+ * Exports OpenCL's functions, to which the dynamic linker binds the program instead of the
+ * loader's.
+ */
 #include "tracker/attach/loader.h"
 #include "tracker/base/index.h"
 #include "tracker/base/lock.h"
@@ -12,10 +15,13 @@
 
 #define INVALID_OPERATION (-59)
 
-/* A loader that came with the executable serves every caller, for good. */
+/* Bindings to a loader that the executable links to. They serve every caller, and never change. */
 static const struct binding *settled[ENTRY_COUNT];
 
-/* Otherwise each plug-in may have brought its own, which may go again. */
+/*
+ * Without such a loader, bindings are kept for each caller, since each plug-in may bring its own
+ * loader, which may be unloaded again.
+ */
 struct callers_binding {
     struct binding binding;
     uintptr_t generation;
@@ -43,7 +49,7 @@ static bool is_wanted(const struct library *library, const void *data)
            (!wanted->permanent || library_is_permanent(library));
 }
 
-/* Among the libraries after the tracker, as for RTLD_NEXT but including the local ones. */
+/* Searches the libraries after the tracker, like RTLD_NEXT but including RTLD_LOCAL libraries. */
 static bool find_next(const char *name, const struct library *needed_by, bool permanent,
                       struct library *found)
 {
@@ -98,7 +104,10 @@ static const struct binding *find_binding(enum entry_id id, const void *caller)
 
     int program_errno = errno;
     const struct binding *binding = resolve(id, (uintptr_t)caller, key);
-    /* A program that looked whether OpenCL is there has been told so, by these very functions. */
+    /*
+     * A program that probes for OpenCL finds the tracker's exports even if no loader is present, so
+     * load one for it.
+     */
     if (!binding && dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL))
         binding = resolve(id, (uintptr_t)caller, key);
     errno = program_errno;

@@ -27,7 +27,7 @@ static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static size_t name_length; /* 0 without --debug */
 static bool has_offered_opencl;
 
-/* gdb stays with the parent, so an error of the child's would wait for good. */
+/* gdb stays with the parent, so an error in the child would wait for it for ever. */
 static void after_fork_in_child(void)
 {
     if (mode.is_debugged && mode.under_valgrind)
@@ -62,15 +62,17 @@ static bool await_debugger(int fd)
     struct pollfd source = {.fd = fd, .events = POLLIN};
     char reply = 0;
 
-    /* vgdb needs ptrace to reach a process that only sleeps. */
+    /* Spin so that Valgrind polls for vgdb, which needs ptrace to reach a sleeping process. */
     while (poll(&source, 1, POLL_MILLISECONDS) <= 0)
         for (volatile unsigned i = 0; mode.under_valgrind && i < BLOCKS_BETWEEN_POLLS;)
             i++;
     return recv(fd, &reply, sizeof reply, 0) > 0;
 }
 
-/* Otherwise Valgrind would fail the system call that Ctrl-C interrupts, though gdb drops the
- * signal. */
+/*
+ * Without SA_RESTART, Valgrind would fail the system call that Ctrl-C interrupts, even though gdb
+ * discards the signal.
+ */
 static void restart_after_interrupts(void)
 {
     struct sigaction action;

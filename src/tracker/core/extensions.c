@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* By the conventions of OpenCL's names, these neither make nor end an object. */
+/* By OpenCL's naming conventions, such functions neither create nor release an object. */
 static bool is_harmless(const char *name)
 {
     static const char *const prefixes[] = {"clGet", "clSet", "clIcd", "clLog", "clUnload"};

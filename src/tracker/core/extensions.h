@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Functions that the program fetches by name. It gets the tracker's instead, or else a gap. */
+/*
+ * Functions that the program fetches by name. The program gets the tracker's wrapper instead. A
+ * function that the tracker does not know is logged as a gap in coverage.
+ */
 #ifndef VGCL_TRACKER_CORE_EXTENSIONS_H
 #define VGCL_TRACKER_CORE_EXTENSIONS_H
 
@@ -7,7 +10,10 @@
 
 extern const struct stage extensions_stage;
 
-/* The program has fetched a function that the table does not have. */
+/*
+ * Logs that the program has fetched a function that is not in entry_points.def, unless the name
+ * shows that the function is harmless.
+ */
 void extensions_note_unknown(const char *name, log_id stack);
 
 #endif

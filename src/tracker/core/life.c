@@ -18,7 +18,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* In the order in which they are told of each step. */
+/* The stages, in the order in which they run at each step of a call. */
 static const struct stage *const stages[] = {
     &callbacks_stage,   &references_stage, &creations_stage, &deferrals_stage,
     &allocations_stage, &demands_stage,    &queries_stage,   &drivers_stage,
@@ -28,7 +28,10 @@ static const struct stage *const stages[] = {
 
 typedef void step(struct call *call);
 
-/* What is worked out once for each entry point. The lists of steps end with NULL. */
+/*
+ * Computed once for each entry point: the position of the parameter with each role, and the steps
+ * to run. The lists of steps end with NULL.
+ */
 static struct plan {
     bool ready;
     uint8_t positions[ROLES];
@@ -96,7 +99,7 @@ __attribute__((noinline)) static bool follow(struct call *call, enum entry_id id
         if (status_at < call->entry->count && !call->arguments[status_at])
             call->arguments[status_at] = (uintptr_t)&call->status;
         take_steps(plan->begin, call);
-        /* Before the driver has the call, which it may not survive. */
+        /* Alert now, since the process may not survive the driver's call. */
         alert_debugger();
     }
     *error_number = program_errno;
@@ -139,7 +142,7 @@ void call_end(struct call *call)
     int program_errno = *call->error_number;
 
     mode_set_quiet(true);
-    /* A child that was forked during the call does not answer for it. */
+    /* A child that was forked during the call does not count the call. */
     call->succeeded = false;
     if (call->forks == mode.forks)
         end(call);

@@ -30,12 +30,12 @@ static bool tracked;
 static bool started;
 static bool exiting;
 static bool always_logs;
-static unsigned sanitizers; /* as flags */
+static unsigned sanitizers; /* bits of enum track_flag */
 
 /*
- * The tables are not locked for a fork, which a signal handler may make in the middle of a call.
- * The child lets go of what it inherits instead. That call may yet go on, so its tables stay for
- * now.
+ * The tables are not locked across a fork, since a signal handler may fork in the middle of a call.
+ * Instead the child abandons the state that it inherits. The interrupted call may still resume, so
+ * the tables are reset only later, by process_start().
  */
 static void after_fork_in_child(void)
 {
@@ -110,10 +110,15 @@ bool process_is_tracked(void)
     return tracked;
 }
 
-/* Before the program can change its environment. Another constructor may call OpenCL sooner. */
+/*
+ * Reads the environment before the program can change it. Another constructor may call OpenCL even
+ * sooner.
+ */
 __attribute__((constructor)) static void on_load(void)
 {
-    /* A sanitizer that finds nothing writes nothing, so only this log shows that it watched. */
+    /*
+     * A sanitizer that finds nothing writes nothing, so only the tracker's log shows that it ran.
+     */
     if (process_is_tracked() && always_logs)
         process_start();
 }
@@ -174,8 +179,8 @@ static bool add_to_log(const struct library *library, const void *unused)
 }
 
 /*
- * If calls went past the tracker altogether, vgcl can still tell
- * from the list that a driver ran.
+ * Logs the loaded libraries, so that vgcl can tell that a driver ran even if every call bypassed
+ * the tracker.
  */
 static void list_libraries(void)
 {

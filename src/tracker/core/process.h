@@ -8,10 +8,10 @@
 /* Whether vgcl asked for tracking. */
 bool process_is_tracked(void);
 
-/* Opens the log, if that is still to do. Returns whether it is open. Keeps errno. */
+/* Opens the log, if that has not been tried yet. Returns whether it is open. Preserves errno. */
 bool process_start(void);
 
-/* The same, for the first call. */
+/* Like process_start(), and also records that the process has made its first OpenCL call. */
 bool process_attach(void);
 
 #endif

@@ -11,15 +11,15 @@
 static unsigned commands;
 static atomic_bool skips_commands;
 static atomic_bool has_no_events; /* in the model */
-static atomic_bool has_gap;       /* a command has been left out since the last that was not */
-static atomic_bool is_unfinished; /* one that was left out may be */
+static atomic_bool has_gap;       /* a command was skipped since the last decoded call */
+static atomic_bool is_unfinished; /* a skipped command may be unfinished */
 
 static bool get(const atomic_bool *flag)
 {
     return atomic_load_explicit(flag, memory_order_relaxed);
 }
 
-/* Threads share the flags, and they seldom change. */
+/* Writes only on a change, which is rare, so that threads can share the cache line. */
 static void set(atomic_bool *flag, bool value)
 {
     if (get(flag) != value)
@@ -46,7 +46,7 @@ bool sole_queue_skips(const struct call *call)
     return true;
 }
 
-/* The program may have learnt anything from the calls that were left out. */
+/* The skipped calls may have told the program that any earlier command is complete. */
 void sole_queue_begin(struct call *call)
 {
     if (!get(&has_gap))

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * In a process whose only queue is in order, no two commands can conflict. So while nothing is
- * mapped, shared or held back, a plain native run leaves that queue's commands out of the model,
- * which would cost as much as a CPU driver spends on a small transfer.
+ * In a process whose only queue is in-order, no two commands can conflict. So while nothing is
+ * mapped, shared or held back, a plain native run leaves that queue's commands out of the model.
+ * Modelling a command costs as much as a CPU driver spends on a small transfer.
  *
- * The first commands are always modelled, as a program may make its queues one by one. A queue that
- * comes later, while commands that were left out may be unfinished, is a miss.
+ * The first commands are always modelled, as a program may create its queues one by one. If another
+ * queue appears later, while skipped commands may be unfinished, that counts as a miss.
  */
 #ifndef VGCL_TRACKER_CORE_SOLE_QUEUE_H
 #define VGCL_TRACKER_CORE_SOLE_QUEUE_H
@@ -15,7 +15,7 @@
 /* Whether the call need not be decoded. This needs no lock. */
 bool sole_queue_skips(const struct call *call);
 
-/* With the store's lock: before and after each call that is decoded. */
+/* Call these with the store's lock, before and after each call that is decoded. */
 void sole_queue_begin(struct call *call);
 void sole_queue_end(const struct call *call);
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * track_NAME(arguments, binding) makes a call and follows it. Every way of attaching ends here, so
- * every check works in each. The frame also tells Memcheck's records the call's name.
+ * track_NAME(arguments, binding) makes an OpenCL call and tracks it. Every way of attaching leads
+ * here, so every check works with each. The function's frame also puts the call's name into
+ * Memcheck's stacks.
  */
 #ifndef VGCL_TRACKER_CORE_TRACK_H
 #define VGCL_TRACKER_CORE_TRACK_H

@@ -17,7 +17,7 @@
 
 static struct slot {
     struct binding binding;
-    uint64_t library; /* a key for the one that held the target */
+    uint64_t library; /* a key for the library that held the target */
 } slots[SLOTS][ENTRY_COUNT];
 
 #define DEFINE_WRAPPER(slot, name, result, ...)                                      \
@@ -43,7 +43,10 @@ static uint64_t library_key(any_function function)
     return key_add_bytes(key_of(library.bias), library.name, strlen(library.name));
 }
 
-/* The slot that has this target or, failing that, one whose target has been unloaded. */
+/*
+ * The slot that has this target, or else a free slot, or else a slot whose target has been
+ * unloaded. SLOTS if there is none.
+ */
 static unsigned choose_slot(enum entry_id id, any_function target)
 {
     unsigned i = 0;
