@@ -99,8 +99,7 @@ static inline const struct rewrite_field *rewrite_next(const char *message, size
 }
 
 struct rewrite_kernel {
-    /* It follows pointers of unknown origin, so needs the list of shared blocks. */
-    uint32_t looks_up;
+    uint32_t looks_up; /* it follows pointers of unknown origin, so needs the shared blocks */
 
     /* For the sizes of its shadows; see struct rewrite_plan. */
     uint32_t header_words; /* the size of a slot's header; 0 if the kernel takes no slot */

@@ -13,9 +13,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/*
- * RTLD_NEXT and RTLD_DEFAULT depend on the return address, so dlsym() must forward by a tail call.
- */
+/* RTLD_NEXT and RTLD_DEFAULT depend on the return address, so dlsym() forwards by a tail call. */
 #ifdef __clang__
 #define WITH_TAIL_CALLS
 #define TAIL_CALL __attribute__((musttail))

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Exports OpenCL's functions, to which the dynamic linker binds the program instead of the
- * loader's.
- */
+/* Exports OpenCL's functions, so that the program binds to the tracker instead of the loader. */
 #include "tracker/attach/loader.h"
 #include "tracker/base/index.h"
 #include "tracker/base/lock.h"

@@ -116,9 +116,7 @@ bool process_is_tracked(void)
  */
 __attribute__((constructor)) static void on_load(void)
 {
-    /*
-     * A sanitizer that finds nothing writes nothing, so only the tracker's log shows that it ran.
-     */
+    /* A sanitizer that finds nothing writes nothing, so only the tracker can show it ran. */
     if (process_is_tracked() && always_logs)
         process_start();
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Names the frames of compiled Julia code, by asking the Julia runtime that the process has loaded.
- */
+/* Names the frames of compiled Julia code, by asking the process's own Julia runtime. */
 #ifndef VGCL_TRACKER_STACK_JULIA_H
 #define VGCL_TRACKER_STACK_JULIA_H
 

@@ -164,7 +164,7 @@ static log_id log_frame(struct string file, struct string function, int line)
 static log_id describe(const char *frame)
 {
     const struct layout *layout = python.layout;
-    /* Without its tag bits. */
+    /* The mask removes the pointer's tag bits. */
     const char *code = as_pointer(size_at(frame, layout->code) & ~(size_t)3);
     const char *type = code ? pointer_at(code, OBJECT_TYPE) : NULL;
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Captures the call stack of an OpenCL call. It needs little stack space, as it may run on a fibre.
- */
+/* Captures the call stack of an OpenCL call, in little stack space, as it may run on a fibre. */
 #ifndef VGCL_TRACKER_STACK_STACK_H
 #define VGCL_TRACKER_STACK_STACK_H
 

@@ -68,9 +68,7 @@ struct conflict {
     struct touch touch;      /* the other command's touch */
 };
 
-/*
- * How surely two touches would conflict if unordered. On a conflict, sets `bytes` to the overlap.
- */
+/* How surely two touches would conflict if unordered. If they would, sets `bytes`. */
 enum evidence touches_conflict(const struct touch *old, const struct touch *new,
                                struct range *bytes);
 

@@ -59,10 +59,8 @@ struct declaration signature_at(log_id signature, uint32_t index);
 struct kernel_facts {
     log_id name;
     log_id signature;
-    /* A bit for each argument whose setting failed, and so is a finding already. */
-    uint64_t refused;
-    /* The kernel may follow pointers to shared blocks that are not arguments. */
-    bool reaches_blocks;
+    uint64_t refused;    /* a bit for each argument that failed to be set, already a finding */
+    bool reaches_blocks; /* it may follow pointers to shared blocks that are not its arguments */
 };
 
 struct kernel_facts kernels_facts(uintptr_t kernel);

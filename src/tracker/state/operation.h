@@ -34,13 +34,12 @@ struct access {
     enum access_kind kind;
     bool reads;
     bool writes;
-    /* For a launch: as declared; `reads` and `writes` do not rely on it. */
-    enum direction direction;
-    uint32_t argument;    /* for a launch: the argument's index */
-    uint64_t pointed_at;  /* for a launch: how far into a block the argument points */
-    struct view *view;    /* or NULL */
-    struct extent device; /* offsets in the view's allocation; may pass its end */
-    struct extent host;   /* host addresses; empty unless the host may address the memory */
+    enum direction direction; /* for a launch: as declared; `reads` and `writes` ignore it */
+    uint32_t argument;        /* for a launch: the argument's index */
+    uint64_t pointed_at;      /* for a launch: how far into a block the argument points */
+    struct view *view;        /* or NULL */
+    struct extent device;     /* offsets in the view's allocation; may pass its end */
+    struct extent host;       /* host addresses; empty unless the host may address the memory */
 };
 
 /* A small piece of host memory that the driver reads during the call. */

@@ -79,8 +79,8 @@ void command_drop(struct command *command);
 bool command_is_before(const struct command *earlier, const struct command *later);
 
 /*
- * Whether `earlier` and all previous commands of its queue have finished, or come before `later` by
- * the order of that same queue.
+ * Whether `earlier` and all previous commands of its queue have finished, or `later` is in that
+ * same queue and follows them all.
  */
 bool command_queue_is_past(const struct command *earlier, const struct command *later);
 
