@@ -116,7 +116,10 @@ bool process_is_tracked(void)
  */
 __attribute__((constructor)) static void on_load(void)
 {
-    /* A sanitizer that finds nothing writes nothing, so only the tracker can show it ran. */
+    /*
+     * A sanitizer that finds nothing writes nothing, so only the tracker's log shows that the
+     * sanitizer ran.
+     */
     if (process_is_tracked() && always_logs)
         process_start();
 }

@@ -34,7 +34,7 @@ struct access {
     enum access_kind kind;
     bool reads;
     bool writes;
-    enum direction direction; /* for a launch: as declared; `reads` and `writes` ignore it */
+    enum direction direction; /* for a launch; `reads` and `writes` do not rely on it */
     uint32_t argument;        /* for a launch: the argument's index */
     uint64_t pointed_at;      /* for a launch: how far into a block the argument points */
     struct view *view;        /* or NULL */
