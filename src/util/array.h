@@ -14,7 +14,7 @@
          item##_slot++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The element behind an argument of a g_ptr_array_sort() comparator. */
+/* Converts an argument of a g_ptr_array_sort() comparator to the element that it points to. */
 #define SORTED(argument) (*(void *const *)(argument))
 
 /* -1, 0 or 1, for any two numbers. */
@@ -30,10 +30,10 @@
 
 void array_sort_texts(GPtrArray *texts);
 
-/* Sorts interned texts, and drops repeats. */
+/* Sorts interned strings, and drops duplicates. */
 void array_sort_distinct(GPtrArray *texts);
 
-/* For short arrays: it searches them. */
+/* Appends the element unless the array has it. The search is linear, so this suits short arrays. */
 void array_add_once(GPtrArray *array, const void *element);
 
 #endif

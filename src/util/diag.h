@@ -6,10 +6,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Sets *error, unless an earlier cause is there already. Always returns false. */
+/* Sets *error, unless it is set already. Always returns false. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same for a failed system call: "SUBJECT: cause", from errno. */
+/* Like fail(), for a failed system call. The message is "SUBJECT: cause", from errno. */
 bool fail_errno(GError **error, const char *subject);
 
 /* Prints "vgcl: MESSAGE" on stderr, with control characters made visible. */

@@ -8,7 +8,7 @@ struct embedded_file {
     const char *text;
 };
 
-/* In the order of EMBEDDED in the makefiles. The last has no name. */
+/* In the order of EMBEDDED in the makefiles. An entry with a NULL name ends the list. */
 extern const struct embedded_file embedded_files[];
 
 extern const char embedded_kinds_txt[];

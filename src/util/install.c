@@ -12,7 +12,7 @@ static char *resolve(const char *directory, const char *name)
     return realpath(path, NULL);
 }
 
-/* Looks in the build tree, then relative to bin/, then where configure was told. */
+/* Looks in the build tree, then relative to bin/, then in the directory set by configure. */
 static char *find(const char *built, const char *directory, const char *name, GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);

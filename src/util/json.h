@@ -10,12 +10,12 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* A string that is valid UTF-8 whatever the bytes were, or null for NULL. */
+/* Returns a JSON string that is valid UTF-8 whatever the bytes were, or JSON null for NULL. */
 json_t *json_text(const char *text);
 json_t *json_count(uint64_t count);
 json_t *json_texts(const GPtrArray *texts);
 
-/* Members of an object. One that is absent or of another type reads as NULL, 0 or false. */
+/* Each reads a member of an object. A missing or mistyped member reads as NULL, 0 or false. */
 const char *json_get_text(const json_t *object, const char *key);
 uint64_t json_get_count(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
@@ -23,7 +23,7 @@ bool json_get_flag(const json_t *object, const char *key);
 /* Appends the value and a line break. `flags` are those of json_dumps(). */
 void json_append(GString *out, const json_t *value, size_t flags);
 
-/* Writes a file whole or not at all. */
+/* Replaces the file atomically. Returns false with *error set. */
 bool json_save(const char *path, const json_t *value, GError **error);
 
 #endif

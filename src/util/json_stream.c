@@ -5,7 +5,10 @@
 
 #include <string.h>
 
-/* Jansson stops at the start of a token or character that the end of its input cuts short. */
+/*
+ * If its input ends inside a token or character, Jansson stops at the start of that. So a stop
+ * within this many bytes of the end may only mean that more input is needed.
+ */
 #define LONGEST_CUT 16
 
 struct parser {
@@ -13,7 +16,7 @@ struct parser {
     const char *what;
 };
 
-/* The next character that is no white space, which is not consumed; or 0 at the end. */
+/* Skips white space, and returns the next character without consuming it; or 0 at the end. */
 static char peek(const struct parser *parser)
 {
     struct source *source = parser->source;
@@ -42,7 +45,10 @@ static bool expect(const struct parser *parser, char wanted)
            source_fail(parser->source, "not %s: '%c' expected", parser->what, wanted);
 }
 
-/* Follows only brackets and strings, which is far quicker than parsing up to the limit. */
+/*
+ * Whether the next value exceeds LIMIT_WHOLE_FILE. Follows only brackets and strings, which is far
+ * quicker than parsing up to the limit.
+ */
 static bool is_too_large(struct source *source)
 {
     size_t nesting = 0;

@@ -7,15 +7,16 @@
 #include "util/source.h"
 
 struct json_stream {
-    const char *const *keys; /* the members whose elements are handed over; NULL-terminated */
-    /* The element is borrowed. */
+    const char *const *keys; /* names of the arrays to stream; NULL-terminated */
+    /* Called for each element of a streamed array. The element is borrowed. */
     void (*take)(const char *key, const json_t *element, void *data);
     void *data;
 };
 
 /*
- * Returns the object, in which those arrays are empty; or NULL, with an error in the source that
- * calls the file "not `what`". No other member, and no element, may exceed LIMIT_WHOLE_FILE.
+ * Returns the object, with the streamed arrays left empty. On failure, returns NULL and sets
+ * source->error, whose message calls the file "not `what`". Each streamed element, and each other
+ * member, must fit in LIMIT_WHOLE_FILE.
  */
 json_t *json_stream_read(struct source *source, const char *what, const struct json_stream *stream);
 

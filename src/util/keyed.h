@@ -13,18 +13,18 @@ void *keyed_get(GHashTable *table, uint64_t key);
 /* Returns whether the key is new. */
 gboolean keyed_put(GHashTable *table, uint64_t key, const void *value);
 
-/* For a table whose values are arrays that do not own their elements. */
+/* A table that maps each key to a GPtrArray. The arrays do not own their elements. */
 GHashTable *keyed_lists_new(void);
 void keyed_append(GHashTable *lists, uint64_t key, const void *element);
 
-/* An empty array where the key has none. */
+/* Returns the key's array, borrowed, or an empty array if the key has none. */
 const GPtrArray *keyed_list(GHashTable *lists, uint64_t key);
 
-/* Disjoint sets of keys. A key that is new is in a set of its own. */
+/* Disjoint sets of keys (union-find). A new key starts in a set of its own. */
 GHashTable *keyed_sets_new(void);
 void keyed_unite(GHashTable *sets, uint64_t a, uint64_t b);
 
-/* The key that stands for all of this one's set. */
+/* Returns the representative of the set that holds `key`. */
 uint64_t keyed_root(GHashTable *sets, uint64_t key);
 
 #endif

@@ -14,7 +14,7 @@
 #define LIMIT_WHOLE_FILE (128 * MEBIBYTE) /* for files that are not streamed */
 #define LIMIT_DISTINCT_DATA (384 * MEBIBYTE)
 
-/* A packed file may grow to the allowance plus this many times its own size. */
+/* A gzipped file may expand to the allowance plus the ratio times its own size. */
 #define LIMIT_UNPACK_ALLOWANCE (64 * MEBIBYTE)
 #define LIMIT_UNPACK_RATIO 400
 

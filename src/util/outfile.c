@@ -13,7 +13,7 @@
 
 #define MOST_LINKS 40
 
-/* Whether this is where the kernel lists our descriptors, by any of its names. */
+/* Whether the directory is /proc/self/fd, under any of its names. */
 static bool lists_descriptors(const char *directory)
 {
     g_autofree char *real = realpath(directory, NULL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Output that is either whole or absent. */
+/* Writes output files atomically. Functions that return false set *error. */
 #ifndef VGCL_UTIL_OUTFILE_H
 #define VGCL_UTIL_OUTFILE_H
 
@@ -12,13 +12,13 @@ bool outfile_write_stream(FILE *stream, const char *name, const GString *content
 bool outfile_write_descriptor(int fd, const char *name, const GString *content, GError **error);
 
 /*
- * Replaces a file through a temporary one beside it, keeping its mode and any symbolic link to
- * it. Devices and pipes are written directly, and a descriptor from where it is. NULL and "-" mean
- * stdout.
+ * Replaces a file by renaming a temporary file beside it, keeping its mode and any symbolic link to
+ * it. Devices and pipes are written directly. A path that names an open descriptor is written at
+ * the descriptor's current offset. NULL and "-" mean stdout.
  */
 bool outfile_write(const char *path, const GString *content, GError **error);
 
-/* Fails if outfile_write() plainly would, so that a long run is not wasted. */
+/* Detects beforehand a path that outfile_write() plainly cannot write, so no long run is wasted. */
 bool outfile_check(const char *path, GError **error);
 
 /* The descriptor that a path such as /dev/fd/3 or /dev/stderr stands for, or -1. */

@@ -8,14 +8,14 @@
 
 #define MOST_STEPS 2000000
 
-/* Making machine code takes about as long as searching this many bytes without it. */
+/* JIT compilation takes about as long as searching this many bytes without it. */
 #define BYTES_TO_REPAY 2048
 
 struct pattern {
-    char *text; /* until it is compiled */
+    char *text; /* NULL once the pattern is compiled */
     pcre2_code *code;
     bool sped_up;
-    size_t patience; /* it is sped up after this many more bytes of subjects; 0 for never */
+    size_t patience; /* bytes left to search before JIT compilation; 0 for never */
 };
 
 /* Matching keeps tens of kilobytes of scratch space, so the patterns of a thread share it. */
@@ -122,7 +122,8 @@ enum pattern_result pattern_search(struct pattern *pattern, const char *subject)
 
     if (pattern->patience)
         spend_patience(pattern, length);
-    /* The machine code reads whole vectors, which Memcheck would report at a string's end. */
+    /* JIT code reads whole vectors, which Memcheck would report at a string's end. So it searches a
+     * padded copy. */
     if (pattern->sped_up) {
         g_string_set_size(scratch->subject, length + sizeof zeros);
         memcpy(scratch->subject->str + length, zeros, sizeof zeros);

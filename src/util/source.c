@@ -22,7 +22,7 @@ struct source_state {
     bool ended;
     uint64_t unpacked;
 
-    size_t counted; /* the offset in the buffer that `line` belongs to */
+    size_t counted; /* buffer offset up to which `line` counts line breaks */
     uint64_t line;
 
     GByteArray *undecoded; /* only for UTF-16 */
@@ -90,8 +90,8 @@ static gunichar unit_at(const struct source_state *state, size_t at)
 }
 
 /*
- * Converts what is undecoded, keeping back a character that the chunk's end has split. Half a pair
- * becomes '?'. Neither iconv nor GLib resumes quickly after one.
+ * Converts `undecoded` to UTF-8, keeping back a character that the chunk's end has split. An
+ * unpaired surrogate becomes '?'; neither iconv nor GLib resumes quickly after such an error.
  */
 static size_t decode_utf16(struct source_state *state, char *into)
 {
@@ -120,7 +120,7 @@ static size_t decode_utf16(struct source_state *state, char *into)
     return (size_t)(out - into);
 }
 
-/* Leaves room for a chunk of UTF-16 to become UTF-8, and returns where it starts. */
+/* Makes room for one more chunk, even if UTF-16 grows as UTF-8. Returns where the chunk goes. */
 static char *make_room(struct source *source)
 {
     struct source_state *state = source->state;

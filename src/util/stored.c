@@ -7,7 +7,10 @@
 
 #include <string.h>
 
-/* Searching a large file is far quicker than parsing it. A small one gets the parser's message. */
+/*
+ * A file above this size is rejected unparsed if it lacks the version key, since searching is far
+ * quicker than parsing. A smaller file is parsed anyway, to get the parser's error message.
+ */
 #define LARGEST_PARSED_IN_VAIN (4 * MEBIBYTE)
 
 bool stored_is_json(const char *path)
@@ -32,7 +35,7 @@ static struct source *open_stored(const char *path, const char *what, const char
     return NULL;
 }
 
-/* Closes the source, and takes the root over. */
+/* Closes the source and takes ownership of `read`. Returns `read`, or NULL with *error set. */
 static json_t *check_version(struct source *source, json_t *read,
                              const struct stored_format *format, GError **error)
 {

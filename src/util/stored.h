@@ -15,8 +15,8 @@ struct stored_format {
 bool stored_is_json(const char *path);
 
 /*
- * Whether the file is valid JSON that lacks the member, and so
- * is not just a damaged one of ours.
+ * Whether the file is another program's JSON rather than a damaged file of vgcl's: it is valid
+ * JSON, yet does not mention `version_key`. Always false for a large file.
  */
 bool stored_is_others(const char *path, const char *version_key);
 
@@ -27,7 +27,10 @@ bool stored_is_others(const char *path, const char *version_key);
 json_t *stored_load(const char *path, const char *what, const char *version_key, unsigned newest,
                     GError **error);
 
-/* The same, with some arrays handed over as they are read, and so before the version is checked. */
+/*
+ * Like stored_load(), but streams some arrays. Their elements reach the callback before the version
+ * is checked.
+ */
 json_t *stored_stream(const char *path, const struct stored_format *format,
                       const struct json_stream *stream, GError **error);
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The length of the valid character at the start of these bytes, or 0. */
+/* Returns the length of the valid UTF-8 character at the start of these bytes, or 0. */
 static size_t valid_length(const char *bytes, size_t left)
 {
     guchar first = (guchar)*bytes;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Small string helpers. Functions that return char * hand it over, for g_free(). */
+/* Small string helpers. Results of type char * are for g_free(), unless made in place. */
 #ifndef VGCL_UTIL_TEXT_H
 #define VGCL_UTIL_TEXT_H
 
@@ -17,7 +17,7 @@ void text_append_visible(GString *out, const char *text);
 /* printf() through text_append_visible(). The format therefore cannot hold a line break. */
 void text_printf(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The same, followed by a line break. */
+/* Like text_printf(), followed by a line break. */
 void text_line(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Removes terminal colour and cursor sequences in place. */

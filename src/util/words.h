@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Options that come as one text, quoted as for a shell. Nothing in them is expanded. */
+/* Splits a string of options into words, with a shell's quoting but no expansion. */
 #ifndef VGCL_UTIL_WORDS_H
 #define VGCL_UTIL_WORDS_H
 
