@@ -50,7 +50,7 @@ static int append_chunk(const char *chunk, size_t length, void *out)
 
 void json_append(GString *out, const json_t *value, size_t flags)
 {
-    /* Escaping all but ASCII keeps a log's control characters from reaching a terminal. */
+    /* ASCII-only output keeps a log's control characters from reaching a terminal. */
     json_dump_callback(value, append_chunk, out,
                        flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
     g_string_append_c(out, '\n');
