@@ -8,13 +8,13 @@
 
 struct check_words {
     const char *name;
-    const char *subject; /* what goes unchecked without it */
-    const char *cure;    /* how to turn it on */
+    const char *subject; /* what goes unchecked if the check is off */
+    const char *cure;    /* how to turn the check on */
 };
 
 const struct check_words *check_words(enum check check);
 
-/* CHECK_COUNT for an unknown name or NULL. */
+/* Returns CHECK_COUNT for an unknown name or NULL. */
 enum check check_named(const char *name);
 
 enum check_state { CHECK_STATE_OFF, CHECK_STATE_PARTIAL, CHECK_STATE_COMPLETE };
@@ -23,9 +23,9 @@ const char *check_state_name(enum check_state state);
 
 /* Something that a check could not watch. */
 struct miss {
-    const struct frame *site; /* NULL if it concerns whole processes */
+    const struct frame *site; /* NULL if the miss concerns whole processes */
     const char *cause;        /* interned */
-    uint64_t count;           /* of calls from the site, or of processes */
+    uint64_t count;           /* number of calls from the site, or of processes */
 };
 
 struct check_result {

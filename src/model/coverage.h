@@ -8,7 +8,7 @@
 enum gap {
     GAP_NONE,
 
-    /* What the user chose to leave out. */
+    /* Gaps that the user chose. */
     GAP_NO_MEMCHECK,
     GAP_NO_TRACKER,
     GAP_NO_LEAK_CHECK,
@@ -21,7 +21,7 @@ enum gap {
     GAP_SANITIZER_HIDDEN,
     GAP_SANITIZER_CHILD_SKIPPED,
 
-    /* What slipped past a check that was asked for. */
+    /* Gaps in a check that the user asked for. gap_escapes() is true from here on. */
     GAP_DAMAGED_LOG,
     GAP_LOG_STOPS_EARLY,
     GAP_LOG_MISSING,
@@ -59,14 +59,16 @@ struct coverage {
 /* Whether the gap keeps a run from passing. */
 bool gap_escapes(enum gap gap);
 
-/* What closes the gap, or NULL. */
+/* Returns advice on how to close the gap, or NULL. */
 const char *gap_cure(enum gap gap);
 
-/* The word that saved runs use. gap_parse() gives GAP_COUNT for an unknown one. */
+/* The gap's name in saved runs. gap_parse() returns GAP_COUNT for an unknown name. */
 const char *gap_name(enum gap gap);
 enum gap gap_parse(const char *name);
 
-/* Notes a gap. The first one stays, unless it was the user's choice and this one is not. */
+/*
+ * Records a gap. An earlier gap is kept, unless the user chose it and did not choose the new gap.
+ */
 void coverage_note(struct coverage *coverage, enum gap gap, const char *detail);
 
 /* Why the check did not cover the process, interned; NULL if it did. */

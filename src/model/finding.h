@@ -26,26 +26,26 @@ enum owner { OWNER_USER, OWNER_VENDOR, OWNER_SYSTEM };
 struct owned_frame {
     const struct frame *frame;
     enum owner owner;
-    const char *vendor; /* or the runtime's name, or NULL */
+    const char *vendor; /* name of the vendor or runtime, or NULL */
     bool wrapper;
     bool loader;
     bool kernel; /* the user's code, as a driver compiled it */
 };
 
-/* What another place has to do with a finding. Reports give these by name. */
+/* How another stack relates to a finding. Reports give these by name. */
 enum relation {
     RELATION_ACCESS,      /* where Memcheck saw the fault, if that is not the line to fix */
-    RELATION_ALLOCATION,  /* of the host memory concerned */
+    RELATION_ALLOCATION,  /* where the host memory concerned was allocated */
     RELATION_ALTERNATIVE, /* another call that may be the one at fault */
     RELATION_CALLER,
-    RELATION_COMMAND, /* that has the memory */
+    RELATION_COMMAND, /* a command that uses the memory */
     RELATION_CREATION,
     RELATION_FREE,
     RELATION_KERNEL_LINE, /* the other access of a race, or the condition before a barrier */
     RELATION_MAP,
     RELATION_MEMORY, /* any other description of the address */
-    RELATION_ORIGIN, /* of an uninitialised value */
-    RELATION_QUEUE,  /* its creation */
+    RELATION_ORIGIN, /* where an uninitialised value came from */
+    RELATION_QUEUE,  /* where a queue was created */
     RELATION_RELEASE,
     RELATION_RETAIN,
     RELATION_UNMAP,
@@ -66,9 +66,9 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 #define CLASS_UNINIT "uninit"
 #define CLASS_FREE "free"
 #define CLASS_CRASH "crash"
-#define CLASS_KEPT "kept" /* the user's memory, of a kind that is only counted */
+#define CLASS_KEPT "kept" /* the user's memory, of a leak kind that is counted but not listed */
 #define CALLEE_OPENCL "OpenCL"
-/* Baselines store these too. */
+/* Parts of aspects (see struct identity). Baselines store them, so they must not change either. */
 #define ASPECT_FREED " after free"
 #define ASPECT_HOLDS "holds "
 #define ASPECT_ARGUMENT "argument "
@@ -76,31 +76,32 @@ enum change { CHANGE_NONE, CHANGE_NEW, CHANGE_GROWN, CHANGE_FIXED };
 /* A reason that goes without saying, which reports for people leave out. */
 #define OBVIOUS_REASON "The error is in your code."
 
-/* A line, as another run can recognise it. */
+/* What identifies a source line across runs. The first two fields are as in struct identity. */
 struct origin {
     uint64_t group;
     uint64_t source_hash;
     unsigned line;
 };
 
-/* What recognises a finding in another run. */
+/* What identifies a finding across runs. */
 struct identity {
     uint64_t id;
-    uint64_t group;       /* what the id hashes, less the ordinal that tells sites apart */
-    uint64_t source_hash; /* of the site's line of source; 0 if that cannot be read */
+    uint64_t group;       /* hash of all that makes the id, except the site's ordinal */
+    uint64_t source_hash; /* hash of the site's source line; 0 if it cannot be read */
     const char *fault_class;
     const char *callee;
-    const struct frame *plain_site; /* where a run that knows less puts it, or NULL */
+    /* The site that a run with less evidence would report, or NULL. */
+    const struct frame *plain_site;
 
-    /* The helper's line, if its caller has the blame. A baseline keeps only the second. */
+    /* The line in a helper whose caller has the blame. A baseline keeps only `origin`. */
     const struct frame *made_at;
     struct origin origin;
 
-    /* Only the user's findings have these. */
-    GPtrArray *aspects; /* sorted words for what went wrong, such as "InvalidRead after free" */
-    GPtrArray *routes;  /* of struct route, in order */
-    bool is_cut;        /* a stack hides its callers, so other faults may have the same routes */
-    uint64_t untold_routes; /* at most this many more, which an early baseline does not list */
+    /* Only the user's findings have the fields below. */
+    GPtrArray *aspects;     /* sorted labels of what went wrong, such as "InvalidRead after free" */
+    GPtrArray *routes;      /* of struct route, sorted */
+    bool is_cut;            /* a stack lacks callers, so other faults may have the same routes */
+    uint64_t untold_routes; /* upper bound on the routes that a version 1 baseline omits */
 };
 
 /* What the user is shown as proof. */
@@ -109,56 +110,57 @@ struct evidence {
     GArray *contexts; /* of struct context */
 
     GPtrArray *records;    /* of struct record; borrowed from the log */
-    GPtrArray *objects;    /* of struct object_record; likewise */
-    GPtrArray *trackings;  /* those whose diagnostics or open calls it comes from; likewise */
-    uint64_t record_bytes; /* Memcheck's, where the finding's tally has the objects' sizes */
+    GPtrArray *objects;    /* of struct object_record; borrowed */
+    GPtrArray *trackings;  /* whose diagnostics or open calls gave the finding; borrowed */
+    uint64_t record_bytes; /* bytes in `records`; the tally may hold objects' sizes instead */
     bool crashed;          /* a crash followed from the fault */
 };
 
-/* The references to objects that are still alive. */
+/* The retains of a finding's unreleased objects, and which of them no release balances. */
 struct references {
     GPtrArray *retains;          /* of struct frame */
-    GPtrArray *unmatched;        /* those of them that no release balances */
-    GPtrArray *unmatched_stacks; /* of struct stack: theirs */
-    GPtrArray *handed_on;        /* of struct stack: copies' retains that stand for the creation */
-    bool doubtful;               /* only some of those are unmatched, and nothing tells which */
+    GPtrArray *unmatched;        /* of struct frame: the retains that no release balances */
+    GPtrArray *unmatched_stacks; /* of struct stack: one for each of `unmatched` */
+    /* Of struct stack: retains by C++ copies that only carry the creation's reference on. */
+    GPtrArray *handed_on;
+    bool doubtful; /* only some of `unmatched` are at fault; which is unknown */
     bool creation_unmatched;
-    bool has_copy;  /* one of them is a line that copies the C++ object which retains */
-    bool uncounted; /* a run of version 1 does not say how often each was called */
+    bool has_copy;  /* `unmatched` has a line that copies a retaining C++ object */
+    bool uncounted; /* a version 1 saved run does not count the calls */
 };
 
 struct references references_new(void);
 void references_clear(struct references *references);
 
-/* Whether the creation's reference may be one that is left over. */
+/* Whether the reference that the creating call returned may be among those never released. */
 bool references_blame_creation(const struct references *references);
 
-/* The first unmatched retain, if retains are surely the whole fault; or else NULL. */
+/* Returns the first unmatched retain if retains are surely the whole fault, or else NULL. */
 const struct frame *references_sure_retain(const struct references *references);
 
 /* The driver memory that a finding keeps alive. */
 struct held_memory {
     struct tally tally;
     const char *vendor;
-    GPtrArray *sites; /* of struct frame: the other lines under which it was allocated */
+    GPtrArray *sites; /* of struct frame: where it was allocated, besides the finding's site */
 };
 
-/* Of objects that pile up in the course of a run. */
+/* How a finding's objects pile up in the course of a run. */
 struct growth {
     double per_minute;
     GArray *samples; /* of struct sample */
-    bool ended;      /* all were released, and their processes reached their ends */
+    bool ended;      /* all the objects were released, and their processes exited */
 };
 
-/* Of findings that probably leak or grow for one cause. */
+/* Links findings that probably leak or grow for one cause. */
 struct cause {
-    const void *key; /* the same for all of them, or NULL */
+    const void *key; /* equal for all findings with this cause, or NULL */
     const char *reason;
-    bool follows;               /* from another finding, whose line is the one to fix */
+    bool follows;               /* results from another finding, whose line is the one to fix */
     const struct finding *lead; /* the finding that this one is shown under, or NULL */
 };
 
-/* Of a kernel. */
+/* A kernel's argument. */
 struct argument {
     bool is_known;
     int index;
@@ -169,24 +171,26 @@ struct argument {
 struct kernel_line {
     const struct frame *site; /* NULL if that is not known */
     const char *quote;
-    const char *extent; /* which work-items did it */
+    const char *extent; /* describes the work-items at fault */
     bool writes;
 };
 
 /* What let a finding pass. */
 struct waiver {
-    bool accepted;           /* by a baseline */
-    struct tally before;     /* its size there, if that is known */
-    const char *ignore_rule; /* the line of the rule that covers it, or NULL */
+    bool accepted;           /* a baseline accepts the finding */
+    struct tally before;     /* the finding's size in that baseline, if known */
+    const char *ignore_rule; /* text of the ignore rule that covers the finding, or NULL */
 };
 
-/* What an older or a newer report has of the finding. */
+/* How a finding matches the other report, when an older and a newer report are compared. */
 struct match {
-    struct finding *partner; /* on the same line, or NULL */
-    bool is_known;           /* the older report has all of it; or the newer still has some */
-    bool has_changed;        /* something goes wrong that did not in its partner */
-    bool is_doubtful;        /* the older report lists too little to be sure */
-    struct tally known;      /* its size in the older report, as far as that tells */
+    struct finding *partner; /* the other report's finding on the same line, or NULL */
+    /* For a newer finding: the older report has all of it. For an older finding: the newer report
+     * still has some of it. */
+    bool is_known;
+    bool has_changed;   /* the finding has a fault that its partner lacks */
+    bool is_doubtful;   /* the older report lists too little to be sure */
+    struct tally known; /* the finding's size in the older report, as far as known */
 };
 
 /* Set by a diff. */
@@ -202,7 +206,7 @@ struct comparison {
 struct finding {
     enum verdict verdict;
     bool listed;       /* false for what is only counted, such as the user's reachable memory */
-    bool of_neighbour; /* it arose in the library of another API than OpenCL */
+    bool of_neighbour; /* arose in the library of an API other than OpenCL */
 
     enum kind kind;
     const char *kind_name;
@@ -218,9 +222,9 @@ struct finding {
     const struct frame *site; /* the line to fix */
     struct tally tally;
     struct occurrence occurrence;
-    const struct frame *first_at; /* the line of those calls */
-    uint64_t released;            /* how many other objects from the site were */
-    struct finding *holder;       /* of a held finding */
+    const struct frame *first_at; /* site of the calls that `occurrence` counts */
+    uint64_t released;            /* number of other objects from the site that were released */
+    struct finding *holder;       /* for VERDICT_HELD: the finding that keeps this memory alive */
 
     struct identity identity;
     struct evidence evidence;
@@ -236,45 +240,48 @@ struct finding {
 struct finding *finding_new(void);
 void finding_free(struct finding *finding);
 
-/* For a kind that has only one name. */
+/* Sets `kind` and `kind_name`. Only for a kind that has a single name. */
 void finding_set_kind(struct finding *finding, enum kind kind);
 
-/* Each takes the stack over. */
+/* Each takes ownership of `stack`, an array of struct owned_frame. */
 void finding_set_stack(struct finding *finding, GArray *stack);
 void finding_add_context(struct finding *finding, enum relation relation, const char *text,
                          GArray *stack);
 
-/* The user's own line in the context's stack, or NULL. */
+/* Returns the user's innermost frame outside wrappers, preferring one with a line; or NULL. */
 const struct frame *context_site(const struct context *context);
 
 enum relation relation_of_detail(const struct detail *detail);
 const char *relation_name(enum relation relation);
 
-/* Says, once, that a crash followed from the fault. */
+/* Adds to the summary that a crash followed from the fault, unless it says so already. */
 void finding_add_crash(struct finding *finding, const char *signal);
 
-/* Whether it is the user's to look at under these verdict bits. */
+/* Whether the finding is listed, and its verdict is in `verdicts`, a set of VERDICT_BIT()s. */
 bool finding_selected(const struct finding *finding, unsigned verdicts);
 
-/* Whether it is about blocks or objects, as opposed to an error of Memcheck's. */
+/* Whether the finding is about leaked blocks or OpenCL objects, rather than a memory error. */
 bool finding_is_of_memory(const struct finding *finding);
 
-/* The line that a report leads with: a kernel's, a retain that is the whole fault, or the site. */
+/*
+ * Returns the line that a report shows first: the line in a kernel, or else a retain that is the
+ * whole fault, or else the site.
+ */
 const struct frame *finding_lead(const struct finding *finding);
 
-/* The text of that line, for g_free(); or NULL. */
+/* Returns the source text at finding_lead(), for g_free(); or NULL. */
 char *finding_quote(const struct finding *finding);
 
-/* The most objects or blocks that it has from one stack. */
+/* Returns the largest number of the finding's objects or blocks that come from a single stack. */
 uint64_t finding_repeats(const struct finding *finding);
 
-/* That of its site, or 0. */
+/* Returns the line number of the finding's site, or 0. */
 unsigned finding_line(const struct finding *finding);
 
-/* Whether a baseline accepts it, though it was much smaller there. */
+/* Whether a baseline accepts the finding, although the finding has at least doubled since. */
 bool finding_has_outgrown_baseline(const struct finding *finding);
 
-/* That of the runs which it comes from, or 0 if they differ in it. */
+/* Returns the settings key of the runs that the finding comes from, or 0 if their keys differ. */
 uint64_t finding_settings_key(const struct finding *finding);
 
 /* Worst first, then by place; a total order on content. For g_ptr_array_sort(). */

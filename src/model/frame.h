@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Strings, frames and stacks. All are interned in one pool for the whole process, so equal values
- * have equal addresses and memory follows the distinct stacks. Nothing here is freed by its user,
- * and every function but pool_clear() may be called from any thread.
+ * have equal addresses and memory grows only with the distinct stacks. Callers free nothing that is
+ * interned. Every function but pool_clear() may be called from any thread.
  */
 #ifndef VGCL_MODEL_FRAME_H
 #define VGCL_MODEL_FRAME_H
@@ -19,15 +19,15 @@ struct frame {
     const char *dir;
     const char *file;
     const char *build_id; /* of the object, in hexadecimal; only with `offset` */
-    uint64_t offset;      /* of a frame with no line, as addr2line takes it; 0 if unknown */
+    uint64_t offset;      /* only with no line: address for addr2line; 0 if unknown */
     unsigned line;
-    bool script; /* an interpreter's account of its own stack, not machine code */
+    bool script; /* a source line rather than machine code: of a script, a kernel or Go */
 
-    unsigned index;         /* dense, for side tables */
+    unsigned index;         /* numbers the frames from 0, for side tables */
     const char *function;   /* demangled */
     const char *plain_name; /* the function without scope or parameters */
     uint64_t place;         /* see frame_place() */
-    const char *symbol;     /* what fun: lines are matched against, if known */
+    const char *symbol;     /* the mangled name that a suppression's fun: line matches, if known */
 };
 
 struct stack {
@@ -39,15 +39,15 @@ struct stack {
 const char *intern(const char *text);
 const char *intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Reads the fields up to `script`. Their strings need not be interned. */
+/* Interns a frame made of the fields from `ip` to `script`. Their strings need not be interned. */
 const struct frame *frame_intern(const struct frame *fields);
 const struct stack *stack_intern(const struct frame *const *frames, unsigned depth);
 
-/* Whether a frame has a name whose mangled form is still unknown, and how to supply it. */
+/* Whether a frame has a name whose mangled form is unknown. frame_learn_symbol() supplies it. */
 bool frame_lacks_symbol(const struct frame *frame);
 void frame_learn_symbol(const struct frame *frame, const char *symbol);
 
-/* Whether its address is one where Valgrind, or Linux on x86-64, puts a program but no library. */
+/* Whether the frame's address is where Valgrind, or Linux on x86-64, loads only executables. */
 bool frame_is_in_executable(const struct frame *frame);
 
 /* Orders by content, so results do not depend on the order of reading. NULL comes first. */
@@ -58,15 +58,19 @@ int stack_compare(const struct stack *a, const struct stack *b);
 /* How many frames two stacks share at their outer ends. */
 unsigned stack_shared_callers(const struct stack *a, const struct stack *b);
 
-/* Adds a frame to a hash of its callers. Stacks that share those frames get the same hash. */
+/* Folds a frame into the hash of its callers. Stacks with the same outer frames hash alike. */
 uint64_t frame_hash_under(uint64_t callers, const struct frame *frame);
 
-/* The same for every frame of one source line or, with no line numbers, of one instruction. */
+/*
+ * Returns a hash that is equal for all frames of one source line or, with no line numbers, of one
+ * instruction. Returns 0 for NULL.
+ */
 uint64_t frame_place(const struct frame *frame);
 
 /*
- * Without lines, instructions that are whole pages apart have one place, since Memcheck gives no
- * offsets. This tells them apart among frames that have offsets, as the tracker's do.
+ * Like frame_place(), but also hashes the frame's offset if it has one, as the tracker's frames do.
+ * Memcheck gives no offsets, so without line numbers frame_place() cannot tell apart instructions
+ * that are whole pages apart.
  */
 uint64_t frame_exact_place(const struct frame *frame);
 
@@ -77,10 +81,13 @@ char *frame_path(const struct frame *frame);
  * NULL. */
 char *frame_location(const struct frame *frame);
 
-/* How many frames Valgrind would show with --num-callers=`callers`: inlined ones are free. */
+/* How many frames Valgrind would show with --num-callers=`callers`, which excludes inlined ones. */
 unsigned stack_depth_within(const struct frame *const *frames, unsigned depth, unsigned callers);
 
-/* Counts memory that readers keep outside the pool, and tells how much they hold in all. */
+/*
+ * pool_charge() accounts for memory that readers keep outside the pool. pool_size() returns the
+ * bytes charged plus the pool's own.
+ */
 void pool_charge(size_t bytes);
 size_t pool_size(void);
 

@@ -33,7 +33,9 @@ static uint64_t element_of(const struct diagnostic *diagnostic)
     return MAX(diagnostic->access.element, 1);
 }
 
-/* That of the outermost element which an access at this distance touches. */
+/*
+ * Formats the index of the farthest element that an access reaches at this distance out of bounds.
+ */
 static const char *index_at(const struct diagnostic *diagnostic, uint64_t distance)
 {
     uint64_t element = element_of(diagnostic);
@@ -68,7 +70,7 @@ static const char *name_element(const struct diagnostic *diagnostic)
                          name_memory(diagnostic));
 }
 
-/* Which two work-items meet first is luck, so the sentence has neither them nor their index. */
+/* Which two work-items collide first is luck, so the message names neither them nor the index. */
 static const char *describe_race(const struct diagnostic *diagnostic)
 {
     const struct kernel_access *access = &diagnostic->access;

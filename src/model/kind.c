@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Each is a name, or how all the names of that kind start. */
+/* Each kind's name, or the prefix that all its names share. */
 static const char *const names[] = {
     [KIND_OTHER] = "Unknown",
     [KIND_LEAK] = "Leak_",

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 enum kind {
-    KIND_OTHER, /* it has only a name, which is carried through */
+    KIND_OTHER, /* any other kind; only its name is kept */
     KIND_LEAK,
     KIND_INVALID_READ,
     KIND_INVALID_WRITE,
@@ -25,19 +25,24 @@ enum kind {
     KIND_DEVICE_MEMORY_BUDGET,
 };
 
-/* For readers. Several names, such as those of leaks, may have one kind. */
+/*
+ * Returns KIND_OTHER for an unknown name. Several names, such as those of leaks, may share a kind.
+ */
 enum kind kind_parse(const char *name);
 
-/* The name of a kind that has only one. */
+/* Returns the kind's name. Only for a kind that has a single name. */
 const char *kind_name(enum kind kind);
 
 /* The names that kind_explain() knows, one a line. For g_free(). */
 char *kind_list(void);
 
-/* The meaning, the fix, the check and an example, for g_free(); or NULL. Case does not matter. */
+/*
+ * Returns the kind's entry in kinds.txt (meaning, fix, check and example) for g_free(), or NULL if
+ * there is none. Ignores the name's case.
+ */
 char *kind_explain(const char *name);
 
-/* Only the meaning and the fix, on one line, and for any name. Borrowed. */
+/* Returns the meaning and the fix on one line, or a general text for an unknown name. Borrowed. */
 const char *kind_help(const char *name);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The kinds of thing that an OpenCL program has to give back. The tracker includes this too. */
+/* The types of object that an OpenCL program must release. The tracker includes this header too. */
 #ifndef VGCL_MODEL_OBJECT_TYPE_H
 #define VGCL_MODEL_OBJECT_TYPE_H
 
 /*
- * X(constant, name in reports, noun, what gives one back). The tracker's log holds positions in
- * this list, so a new line goes last.
+ * X(constant, name in reports, noun, releasing function). The tracker's log holds positions in this
+ * list, so a new line goes last.
  */
 #define OBJECT_TYPES(X)                                                                       \
     X(CONTEXT, "cl_context", "cl_context object", "clReleaseContext")                         \
@@ -36,7 +36,7 @@ struct object_words {
 
 const struct object_words *object_type_words(enum object_type type);
 
-/* TYPE_NONE, whose words fit any object, for a name that this version does not know. */
+/* Returns TYPE_NONE for a name that this version does not know. Its words fit any object. */
 enum object_type object_type_named(const char *name);
 
 #endif

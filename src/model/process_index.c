@@ -4,7 +4,7 @@
 #include "util/array.h"
 
 struct process_index {
-    GHashTable *by_pid; /* struct process -> GPtrArray of all with its run and pid */
+    GHashTable *by_pid; /* struct process -> GPtrArray of processes with its run and pid */
     GPtrArray *none;
 };
 

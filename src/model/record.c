@@ -26,7 +26,7 @@ const struct process *record_process(const struct record *record)
     return record->processes->process;
 }
 
-/* From 3.26 Valgrind has a second name for this kind, which earlier releases refuse. */
+/* Valgrind 3.26 also calls BadSize "UnsafeZeroSize", a name that earlier releases refuse. */
 static bool has_renamed_bad_size(const struct record *record)
 {
     for (const struct process_list *at = record->processes; at; at = at->rest)

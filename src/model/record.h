@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A record: one Valgrind error or loss record, with the sum of all that are like it. */
+/* A record: one Valgrind error or loss record, summed with all records like it. */
 #ifndef VGCL_MODEL_RECORD_H
 #define VGCL_MODEL_RECORD_H
 
@@ -22,10 +22,10 @@ enum fault {
     FAULT_ACCESS, /* an invalid read, write or jump */
     FAULT_UNINIT,
     FAULT_FREE,
-    FAULT_CRASH, /* a fatal signal, which counts as no record */
+    FAULT_CRASH, /* a fatal signal; not counted in tally.records */
 };
 
-/* What one of an error's explanations says. */
+/* What a detail says. Details are the lines after an error's stack, such as "Address 0x... is". */
 enum detail_role {
     DETAIL_OTHER,
     DETAIL_ALLOCATED,
@@ -35,13 +35,13 @@ enum detail_role {
     DETAIL_WILD_ADDRESS,
     DETAIL_STACK_ADDRESS,
 
-    /* Memory that the tracker had marked, in the call that is the detail's stack. */
+    /* Memory that the tracker marked unaddressable, in the call that the detail's stack shows. */
     DETAIL_SOURCE_IN_FLIGHT,
     DETAIL_DESTINATION_IN_FLIGHT,
     DETAIL_UNMAPPED,
 };
 
-/* Where an address lies, seen from the block that the explanation names. */
+/* Where an address lies, relative to the block that the detail names. */
 enum detail_position { POSITION_UNKNOWN, POSITION_BEFORE, POSITION_INSIDE, POSITION_AFTER };
 
 struct detail {
@@ -49,13 +49,14 @@ struct detail {
     enum detail_position position;
     char *text;
     const struct stack *stack; /* or NULL */
-    uint64_t diagnostic;       /* of marked memory: the id that has its command's stack, or 0 */
+    /* For marked memory: id of the diagnostic that has the command's stack, or 0. */
+    uint64_t diagnostic;
 };
 
 struct tally {
     uint64_t records;
     uint64_t count; /* occurrences, or blocks */
-    uint64_t bytes; /* direct ones only, so that sums count nothing twice */
+    uint64_t bytes; /* direct bytes only, so that sums count nothing twice */
     uint64_t indirect_bytes;
 };
 
@@ -64,7 +65,7 @@ struct tally {
 struct record {
     enum kind kind;
     const char *kind_name;  /* Valgrind's XML kind */
-    const char *rule_kind;  /* the kind of suppression that matches it, or NULL */
+    const char *rule_kind;  /* the kind of suppression that matches the record, or NULL */
     const char *rule_extra; /* that suppression's extra line, or NULL */
     enum fault fault;
     enum leak_kind leak;
@@ -73,30 +74,36 @@ struct record {
     struct detail *details;
     unsigned detail_count;
 
-    uint64_t diagnostic; /* the id of the tracker's that it belongs to, or 0 */
+    uint64_t diagnostic; /* id of the tracker's diagnostic for this error, or 0 */
 
     struct tally tally;
-    const struct process_list *processes; /* those that have it */
-    uint64_t circumstances;               /* which they all share */
-    bool only_in_forks;                   /* no process but forked children has it */
-    const char *suppressed_by;            /* the name of the user's suppression that matches it */
+    const struct process_list *processes; /* the processes in which the record occurs */
+    uint64_t circumstances;               /* process_circumstances(), equal for all of them */
+    bool only_in_forks;                   /* the record occurs only in forked children */
+    const char *suppressed_by; /* name of the user's suppression that matches the record */
 };
 
 struct record *record_new(void);
 void record_free(struct record *record);
 
-/* One of its processes, which answers for all in what process_circumstances() covers. */
+/* Returns one of the record's processes. They all agree in what process_circumstances() covers. */
 const struct process *record_process(const struct record *record);
 
-/* Like records differ at most in their tallies and in the addresses that their texts quote. */
+/* Records are alike if they differ only in their tallies and the addresses in their texts. */
 guint record_hash(gconstpointer record);
 gboolean record_alike(gconstpointer a, gconstpointer b);
 int record_compare(const struct record *a, const struct record *b);
 
-/* Of two like records, leaves `kept` with the texts that sort first, whichever was read first. */
+/*
+ * Given two like records, leaves `kept` with the texts that sort first, so that the result does not
+ * depend on the order of reading.
+ */
 void record_choose_texts(struct record *kept, struct record *other);
 
-/* "TOOL:KIND" for a record with a rule_kind, as the Valgrind that made it would write. Interned. */
+/*
+ * Returns a suppression's "TOOL:KIND" line, interned, as the Valgrind version that made the record
+ * would write it. The record must have a rule_kind.
+ */
 const char *record_kind_line(const struct record *record);
 
 /* The first detail with this role, or NULL. */
@@ -105,10 +112,12 @@ const struct detail *record_detail(const struct record *record, enum detail_role
 /* Whether Memcheck says where an uninitialised value came from. */
 bool record_has_origin(const struct record *record);
 
-/* The detail that says that the access was to memory which the tracker had marked, or NULL. */
+/* For an invalid access to memory that the tracker marked, the detail that says so; or NULL. */
 const struct detail *record_marked_memory(const struct record *record);
 
-/* Its own bytes, and those of its indirect losses where these have no records. */
+/*
+ * Returns the direct bytes, plus the indirect bytes if the log has no records of indirect losses.
+ */
 uint64_t record_bytes(const struct record *record);
 
 void tally_add(struct tally *sum, const struct tally *part);

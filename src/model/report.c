@@ -104,7 +104,10 @@ static int by_rule(gconstpointer left, gconstpointer right)
     return g_strcmp0(a->object_type, b->object_type);
 }
 
-/* What a lost object retained says less than what it created. GLib's sort is stable. */
+/*
+ * Orders findings with one cause, best lead first. A line that created a lost object tells more
+ * than a line that retained it. GLib's sort is stable, so ties keep their order.
+ */
 static int by_weight(gconstpointer left, gconstpointer right)
 {
     const struct finding *a = SORTED(left);
@@ -114,7 +117,9 @@ static int by_weight(gconstpointer left, gconstpointer right)
     return COMPARE(finding_lead(a) != a->site, finding_lead(b) != b->site);
 }
 
-/* Puts each finding right after the first with the same cause, and otherwise keeps the order. */
+/*
+ * Makes findings with the same cause adjacent, where the first of them was, and picks their lead.
+ */
 static void gather_by_cause(GPtrArray *findings)
 {
     g_autoptr(GHashTable) by_cause =

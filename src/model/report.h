@@ -6,12 +6,14 @@
 #include "model/finding.h"
 #include "model/log.h"
 
-/* Of the JSON report, of the way that ids are made, and of what a baseline knows of each site. */
+/*
+ * Versions of the JSON report, of the way that ids are made, and of the report's "sites" entries.
+ */
 #define REPORT_SCHEMA 1
 #define ID_VERSION 1
 #define SITES_VERSION 2
 
-/* What was set aside, for one verdict and owner. */
+/* The sum of the records with one verdict and one owner. */
 struct owner_total {
     enum verdict verdict;
     const char *name;
@@ -24,10 +26,10 @@ struct failed_call {
     const char *status;
     const struct frame *site; /* or NULL */
     uint64_t count;
-    const char *explanation; /* of one of the calls, or NULL */
+    const char *explanation; /* why one of the calls failed, or NULL */
 };
 
-/* The objects of one type that one rule let pass. */
+/* The objects of one type that one ignore rule waived. */
 struct ignored {
     const char *rule;
     const char *object_type;
@@ -39,17 +41,17 @@ struct report {
     const char *valgrind_version;
     GArray *drivers;         /* of struct driver */
     GPtrArray *processes;    /* of struct process; borrowed from the log */
-    GHashTable *by_tracking; /* lists of those, for keyed_list() */
+    GHashTable *by_tracking; /* struct tracking's address -> processes, for keyed_list() */
     bool several_commands;
     bool complete; /* every check that was asked for covered every process */
-    bool narrowed; /* the way that Valgrind was run left something out */
+    bool narrowed; /* some process has a gap that the user chose */
     bool tracked;
     bool memcheck;
-    bool sanitizer;    /* one watched some process */
-    bool origins;      /* Memcheck tracked those of uninitialised values, in some process */
+    bool sanitizer;    /* a sanitizer watched some process */
+    bool origins;      /* Memcheck tracked origins of uninitialised values in some process */
     bool all_released; /* tracked, and no object is unreleased or live */
 
-    /* Whether every process had these checks, if it had those that they build on. */
+    /* Whether each check was on in every process, provided that the checks it builds on were. */
     bool lists_losses;
     bool guard;
     bool in_flight;
@@ -64,14 +66,14 @@ struct report {
     struct tally totals[VERDICT_COUNT];
     GArray *owners;      /* of struct owner_total */
     GArray *ignored;     /* of struct ignored */
-    uint64_t accepted;   /* findings, by baselines */
-    GPtrArray *warnings; /* why it is not complete */
+    uint64_t accepted;   /* number of findings that baselines accept */
+    GPtrArray *warnings; /* why the report is not complete */
     GPtrArray *notes;    /* what could not be judged, and how to cure that */
 
-    GPtrArray *pools; /* of struct pool, by line; the highest peak first */
+    GPtrArray *pools; /* of struct pool, with holdings by line; highest peak first */
     bool has_device_budget;
 
-    GArray *resident; /* of struct sample */
+    GArray *resident; /* of struct sample: resident memory in bytes */
     double resident_bytes_per_minute;
     bool objects_flat;
 
@@ -85,7 +87,7 @@ void report_free(struct report *report);
 /* Once the verdicts are final: sums the totals, and puts the findings in order. */
 void report_add_up(struct report *report);
 
-/* Whether it made the check by which an earlier report came to this finding. */
+/* Whether `report` ran the check that produced `finding` in the report `earlier`. */
 bool report_looked_for(const struct report *report, const struct report *earlier,
                        const struct finding *finding);
 

@@ -36,7 +36,7 @@ GArray *routes_callers(const GPtrArray *routes)
         const struct frame *frame = route->stack->frames[route->site + 1];
         struct caller_count *caller = keyed_get(by_place, frame->place);
         if (!caller) {
-            /* The array has room for all, so it does not move. */
+            /* The array was sized for every route, so pointers into it stay valid. */
             g_array_append_vals(callers, &(struct caller_count){frame, 0}, 1);
             caller = &g_array_index(callers, struct caller_count, callers->len - 1);
             keyed_put(by_place, frame->place, caller);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The ways by which the program came to a fault. They tell a helper's callers apart. */
+/* Routes: the chains of callers that led to a fault. They tell a helper's callers apart. */
 #ifndef VGCL_MODEL_ROUTE_H
 #define VGCL_MODEL_ROUTE_H
 
@@ -9,17 +9,17 @@
 #define ROUTE_CALLERS 12
 
 struct route {
-    /* The user's own frames, from the line that made the fault outwards. A baseline's have names
-     * only. */
+    /* The user's own frames, from the line that made the fault outwards. Frames read from a
+     * baseline have only function names. */
     const struct stack *stack;
-    unsigned site;        /* its index there, which is not 0 if a helper's caller has the blame */
+    unsigned site;        /* index in `stack`; above 0 if a helper's caller has the blame */
     uint64_t count;       /* blocks, objects or occurrences */
-    uint64_t size;        /* of each, on average; 0 if that is not known */
-    uint64_t source_hash; /* of the line of the first caller, or 0 */
-    bool self_contained;  /* the site's function is shown to be at fault, and not this caller */
-    bool accepted;        /* by some baseline */
+    uint64_t size;        /* mean size of those blocks or objects; 0 if unknown */
+    uint64_t source_hash; /* hash of the first caller's source line, or 0 */
+    bool self_contained;  /* the fault is shown to lie in the site's function, not this caller */
+    bool accepted;        /* some baseline accepts the route */
 
-    /* While two reports are matched. */
+    /* Used only while two reports are being matched. */
     struct finding *finding;
     struct route *partner;
     bool is_known;
@@ -30,10 +30,10 @@ struct caller_count {
     uint64_t count;
 };
 
-/* By their lines, innermost first. For g_ptr_array_sort(). */
+/* Orders routes by their lines, innermost first. For g_ptr_array_sort(). */
 int route_order(gconstpointer a, gconstpointer b);
 
-/* How many of their innermost frames are on the same lines. */
+/* How many innermost frames of the two routes are on the same lines. */
 unsigned route_shared_frames(const struct route *a, const struct route *b);
 
 /* A new array of struct caller_count: the distinct callers of the site, in the routes' order. */

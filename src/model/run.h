@@ -9,36 +9,37 @@
 struct run {
     const char *directory;
     const char *command;
-    uint64_t pid; /* of the program; 0 if that is not known */
+    uint64_t pid; /* the program's pid; 0 if unknown */
     bool memcheck;
-    bool sanitizer; /* the program was built with one, which takes Memcheck's place */
+    bool sanitizer; /* the program was built with a sanitizer, which replaces Memcheck */
     bool tracker;
     bool trace_children;
     bool finished;
     struct check_choices checks;
-    unsigned named_checks; /* the bits of those that must miss nothing, for a pass */
+    unsigned named_checks; /* CHECK_BIT()s of the checks in which any miss fails the run */
 
-    GPtrArray *settings;   /* the options that decide its findings, with paths inside `directory` */
-    uint64_t settings_key; /* the same for equal settings and files; 0 if there are none */
+    GPtrArray *settings;   /* options that affect findings; their paths are inside `directory` */
+    uint64_t settings_key; /* hash of the settings and their files; 0 if there are none */
 
-    /* Of struct process: the program, and those that were still running or called for help. */
+    /* Of struct process, as the launcher saw them: the program first, then processes that were
+     * still running or that could not be checked. */
     GPtrArray *witnessed;
     GPtrArray *trackings; /* of struct tracking */
-    bool released_all;    /* the tracker saw calls, and no process left an object */
-    bool tracked_as_one;  /* version 1 of the format does not say which process had an object */
+    bool released_all;    /* the tracker saw calls, and no process left an object alive */
+    bool tracked_as_one; /* a version 1 saved run, which does not say which process had an object */
 
-    GArray *resident;   /* of struct sample: bytes */
+    GArray *resident;   /* of struct sample: resident memory in bytes */
     double last_build;  /* when a program object was last seen being made or built, in seconds */
-    GHashTable *series; /* until it has finished: a counter's name -> GArray of struct sample */
+    GHashTable *series; /* until the run finishes: counter name -> GArray of struct sample */
 };
 
 struct run *run_new(const char *directory);
 void run_free(struct run *run);
 
-/* Takes over an array of struct tracking. */
+/* Takes ownership of an array of struct tracking. */
 void run_add_trackings(struct run *run, GPtrArray *trackings);
 
-/* The run may be NULL. */
+/* Returns 0 if `run` is NULL. */
 uint64_t run_settings_key(const struct run *run);
 
 #endif

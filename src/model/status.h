@@ -3,7 +3,7 @@
 #ifndef VGCL_MODEL_STATUS_H
 #define VGCL_MODEL_STATUS_H
 
-/* Such as "CL_INVALID_VALUE", or the number if it has no name here. Interned. */
+/* Returns an interned name such as "CL_INVALID_VALUE", or the number for an unknown status. */
 const char *status_name(int status);
 
 #endif

@@ -23,8 +23,9 @@ static void drop_rust_hash(char *name)
 }
 
 /*
- * A back-reference repeats an earlier type, so a name can double in length with every few bytes,
- * and the demangler cannot be stopped. Each doubling takes two references to one entry.
+ * Whether demangling could take exponential time. A back-reference repeats an earlier type, so a
+ * name can double in length with every few bytes, and the demangler cannot be stopped. Each
+ * doubling takes two references to one entry.
  */
 static bool may_explode(const char *name)
 {
@@ -71,7 +72,7 @@ char *symbol_plain_name(const char *function)
     const char *end = function;
     unsigned nesting = 0;
 
-    /* The last word outside all brackets that does not qualify a parameter list. */
+    /* Find the last word outside all brackets, other than a qualifier such as a trailing const. */
     for (const char *p = function; *p; p++) {
         if (strchr("(<[{", *p)) {
             nesting++;
@@ -100,7 +101,7 @@ bool symbol_is_constructor(const char *function)
     g_autofree char *name = symbol_plain_name(function);
     g_autofree char *member = name ? g_strconcat("::", name, NULL) : NULL;
 
-    /* Its class has the same plain name. */
+    /* A constructor has the same plain name as its class. */
     for (const char *at = function; member && (at = strstr(at, member)); at++) {
         char after = at[strlen(member)];
         if (after != '(' && after != '<')
@@ -133,7 +134,7 @@ char *symbol_outer_scope(const char *function)
     const char *start = function;
     unsigned nesting = 0;
 
-    /* A template's name comes after its return type. */
+    /* Skip the return type, which precedes the name of a function template. */
     for (const char *p = function; p && *p && (nesting || *p != '('); p++) {
         nesting += *p == '<';
         nesting -= *p == '>' && nesting;
@@ -148,7 +149,8 @@ char *symbol_without_parameters(const char *function)
     const char *end = function ? strrchr(function, ')') : NULL;
     int depth = 0;
 
-    /* Such parentheses belong to a scope, a template's argument or Go's receiver. */
+    /* Parentheses that do not end the name belong to a scope, a template argument or Go's
+     * receiver. */
     if (!end || (end[1] && end[1] != ' ') || strchr(end, '>'))
         return NULL;
     for (; end > function && (depth += (*end == ')') - (*end == '(')); end--)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Function names. Results are for g_free(), and NULL is accepted everywhere. */
+/* Demangles and dissects function names. Results are for g_free(), and any argument may be NULL. */
 #ifndef VGCL_MODEL_SYMBOL_H
 #define VGCL_MODEL_SYMBOL_H
 
 #include <stdbool.h>
 
-/* Returns the C++ or Rust name for a mangled one, and NULL for any other. */
+/* Returns the demangled C++ or Rust name, or NULL if `name` is not mangled. */
 char *symbol_demangle(const char *name);
 
 /* Whether a name has been demangled, so that a suppression's fun: line would not match it. */
@@ -17,13 +17,13 @@ bool symbol_looks_demangled(const char *name);
  */
 char *symbol_plain_name(const char *function);
 
-/* With its scope, but without its list of parameters and what follows. NULL if it has no list. */
+/* Returns the name with its scope, up to its parameter list; or NULL if it has no such list. */
 char *symbol_without_parameters(const char *function);
 
 /* Whether a demangled name, which may be NULL, is that of a C++ constructor. */
 bool symbol_is_constructor(const char *function);
 
-/* Whether it is a copy constructor or an assignment operator, or Rust's clone(). */
+/* Whether the function is a copy constructor, an assignment operator or Rust's clone(). */
 bool symbol_is_copier(const char *function);
 
 /* The outermost namespace or class in a function's name; NULL if it has none. */

@@ -8,7 +8,7 @@
 #include "model/diagnosis.h"
 
 enum object_state {
-    OBJECT_ALIVE, /* a leak if its process reached its end */
+    OBJECT_ALIVE, /* a leak if the process exited */
     OBJECT_RELEASED,
     OBJECT_OVER_RELEASED,
     OBJECT_USED_AFTER_RELEASE,
@@ -29,7 +29,7 @@ struct driver {
 /* How often one call stack retained, or released, the objects of a record. */
 struct reference_count {
     const struct stack *stack;
-    uint64_t calls; /* 0 if they were not counted */
+    uint64_t calls; /* 0 if the calls were not counted */
 };
 
 /* The OpenCL objects that one call stack created, or misused. */
@@ -41,15 +41,16 @@ struct object_record {
     const struct stack *stack;
     uint64_t count;
     uint64_t bytes;
-    struct occurrence occurrence; /* of the misuse, or of the oldest creation that is alive */
-    GArray *samples;              /* of struct sample: how many were alive */
-    uint64_t most_bytes;          /* that were alive at once, if it has samples; or 0 */
+    struct occurrence occurrence; /* which call first misused, or made the oldest live object */
+    GArray *samples;              /* of struct sample: number of objects alive */
+    uint64_t most_bytes;          /* peak of the bytes alive; 0 unless there are samples */
 
     /* Of struct reference_count, summed over the objects that are still alive. */
     GArray *retains;
     GArray *releases;
 
-    /* Of the others from the same stack, if its innermost line also made one that is alive. */
+    /* Number of objects from this stack that were released, and the stacks of their final releases.
+     * Set only if the stack's innermost line also created an object that is still alive. */
     uint64_t ended;
     GPtrArray *last_releases; /* of struct stack */
 
@@ -57,8 +58,8 @@ struct object_record {
     const struct stack *created;
     const struct stack *released;
     bool uncertain;     /* an extension that is not tracked may have reused the handle's value */
-    const char *kernel; /* that a launch ran with the object as a stale argument, or NULL */
-    int argument;       /* its index */
+    const char *kernel; /* kernel launched with the released object as an argument, or NULL */
+    int argument;       /* index of that argument */
 };
 
 /* An OpenCL call that a thread had entered and not left when its process was last seen. */
@@ -67,17 +68,17 @@ struct open_call {
     const struct stack *stack;
 };
 
-/* What a sanitizer did in a process. One that finds nothing writes no log. */
+/* What a sanitizer did in a process. A sanitizer that finds nothing writes no log to show this. */
 struct sanitizing {
     bool accesses;
     bool leaks;
-    bool reached_exit; /* where it looks for those */
-    bool died;         /* it ended the process */
+    bool reached_exit; /* the process reached exit, where the leak check runs */
+    bool died;         /* the sanitizer ended the process */
 };
 
 struct tracking {
     const struct run *run;
-    const char *name; /* of its log, which Memcheck's log of the same process quotes */
+    const char *name; /* name of the tracker's log, which Memcheck's log of the process quotes */
     uint64_t pid;
     uint64_t parent_pid;
     uint64_t started; /* in nanoseconds; orders the programs that one pid runs */
@@ -85,8 +86,8 @@ struct tracking {
     bool under_valgrind;
     struct sanitizing sanitizer;
     bool saw_calls;
-    bool counts_memory;       /* as saved runs do from version 5 */
-    bool exited;              /* it reached its end, so what is alive has leaked */
+    bool counts_memory;       /* has `pools`; false in saved runs before version 5 */
+    bool exited;              /* the process reached its end, so live objects have leaked */
     struct coverage coverage; /* what the tracker knows that it missed */
 
     GPtrArray *objects;   /* of struct object_record */
@@ -94,19 +95,19 @@ struct tracking {
     GArray *open_calls;   /* of struct open_call */
     GPtrArray *pools;     /* of struct pool */
     GArray *drivers;      /* of struct driver */
-    GPtrArray *libraries; /* if it saw no call: what was loaded, which tells if a driver ran */
+    GPtrArray *libraries; /* with no calls seen: the loaded libraries, which show if a driver ran */
 };
 
 struct tracking *tracking_new(void);
 void tracking_free(struct tracking *tracking);
 
-/* The tracking owns the result. */
+/* Adds an empty object record, which the tracking owns. */
 struct object_record *tracking_add_objects(struct tracking *tracking);
 
-/* Whether an object is alive, or may be for all that the tracker knows. */
+/* Whether an object is still alive, or a gap in the tracker's coverage may hide one. */
 bool tracking_left_objects(const struct tracking *tracking);
 
-/* Keeps an array of struct driver sorted, with each object once. */
+/* Inserts into an array of struct driver sorted by object, unless the object is there already. */
 void drivers_add(GArray *drivers, const char *object, const char *platform, const char *version);
 
 #endif
