@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-/* Two addresses this close are taken to be in one library, where a text log does not say. */
+/* Where a text log names no object, two addresses this close are taken to be in one library. */
 #define SAME_LIBRARY_DISTANCE (UINT64_C(1) << 20)
-/* The C library has more than this on each side of its code. */
+/* The C library's mapping extends further than this on each side of its code. */
 #define SAME_SYSTEM_LIBRARY_DISTANCE (UINT64_C(1) << 16)
 
 struct known_frame {
@@ -22,9 +22,9 @@ struct classifier {
     GArray *resolved; /* of struct ownership */
     GPtrArray *drivers;
     GPtrArray *unlisted_drivers; /* objects that no rule knows, yet that act as drivers */
-    GPtrArray *runtimes; /* the names of those that are seen at their own work in a program */
+    GPtrArray *runtimes; /* names of the runtimes whose internal work shows in an executable */
     const char *program; /* the runtime that every process runs, or NULL */
-    bool opencl;         /* some frame is a vendor's */
+    bool opencl;         /* some frame belongs to an OpenCL driver or loader */
     const char *some_driver;
 };
 
@@ -76,7 +76,9 @@ static void survey(struct classifier *classifier, const struct stack *stack)
     }
 }
 
-/* A text log shows no object for an interpreter that has debug information, but names the command.
+/*
+ * Returns the runtime that every process's command runs, or NULL. A text log shows no object for an
+ * interpreter that has debug information, but it does name the command.
  */
 static const char *runtime_of_all(struct rules *rules, const GPtrArray *processes)
 {
@@ -84,7 +86,7 @@ static const char *runtime_of_all(struct rules *rules, const GPtrArray *processe
 
     FOR_EACH(const struct process, process, processes) {
         struct ownership own = rules_match_command(rules, process->command);
-        /* One without a banner may also be another program, under -q. */
+        /* A process without a banner looks like a fork, but under -q it may be another program. */
         if (process->forked && !process->memcheck.reached_exit &&
             !process->memcheck.errors_before_exit)
             continue;
@@ -158,13 +160,13 @@ const GPtrArray *classifier_drivers(const struct classifier *classifier)
     return classifier->drivers;
 }
 
-/* The nearest frame further out that is anyone's, and what lies between. */
+/* The nearest outer frame whose owner is known and is not the system, and the state of its call. */
 struct caller {
     struct ownership ownership;
     const struct frame *frame;
-    bool compiling; /* it is a compiler library, which calls nobody back */
-    bool monolith;  /* it is in a very large driver, and is not one that calls the program back */
-    bool loading;   /* it is loading a library, whose constructors now run */
+    bool compiling;            /* the caller is a compiler library, which makes no callbacks */
+    bool monolith;             /* the caller is in a very large driver, and makes no callbacks */
+    bool loading;              /* the caller is loading a library, whose constructors now run */
     const struct frame *users; /* the nearest frame of the user's, or NULL */
 };
 
@@ -190,7 +192,10 @@ static void inherit(const struct caller *caller, struct ownership *own)
         own->traits |= TRAIT_WRAPPER;
 }
 
-/* A text log shows no object beside a line number, so a library's inner functions need a guess. */
+/*
+ * Guesses whether a frame that no rule knows is in its caller's library. A text log shows no object
+ * beside a line number, so a library's inner functions cannot be told for sure.
+ */
 static bool is_callers_code(const struct frame *frame, unsigned traits, const struct caller *caller)
 {
     if (frame->object || !caller->frame || caller->ownership.role == ROLE_USER)
@@ -202,11 +207,12 @@ static bool is_callers_code(const struct frame *frame, unsigned traits, const st
     /* A tail call leaves no frame of the function that called the program back. */
     if (caller->monolith && !frame_is_in_executable(frame) && !adjoins(frame, caller->users))
         return true;
-    /* Programs link to these directly, so their own code is near, and may be called back. */
+    /* Programs link directly to toolkits and other APIs' libraries, so the program's code is near
+     * and may be called back. Only a shared source file is proof. */
     if ((caller->ownership.traits & TRAIT_CALLS_BACK) ||
         (caller->ownership.family && (caller->frame->object || caller->ownership.loader)))
         return frame->file && frame->file == caller->frame->file;
-    /* The program's own libraries are loaded next to the loader, and next to OpenMP's. */
+    /* The program's libraries load beside the loader and OpenMP, so nearness is no proof there. */
     return !caller->ownership.loader && adjoins(frame, caller->frame) &&
            (caller->ownership.role == ROLE_VENDOR || !caller->frame->object) &&
            !strstr(frame->name ? frame->name : "", "omp_");
@@ -218,7 +224,10 @@ bool frame_is_installed_library(const struct frame *frame, unsigned traits)
            (traits & TRAIT_INSTALLED);
 }
 
-/* A library that starts up for a driver is the driver's. A runtime may load the user's own. */
+/*
+ * A library that a driver loads is the driver's. A runtime may load the user's own libraries, so
+ * only installed libraries count as the runtime's.
+ */
 static bool is_callers_dependency(const struct frame *frame, unsigned traits,
                                   const struct caller *caller)
 {
@@ -228,8 +237,8 @@ static bool is_callers_dependency(const struct frame *frame, unsigned traits,
 }
 
 /*
- * With no caller to go by, as in a thread or a cut stack, a
- * helper works for a driver if any may.
+ * Decides for a helper with no known caller, as in a thread or a truncated stack. The helper is
+ * taken to work for a driver if any driver could have called it.
  */
 static bool serves_a_driver(const struct classifier *classifier, const struct ownership *helper)
 {
@@ -254,8 +263,10 @@ static void resolve_neighbour(const struct caller *caller, struct ownership *own
     }
 }
 
-/* A program calls only a library's entry points, so a function that merely has a like name is its
- * own. */
+/*
+ * Whether a function of the program's merely has a name like those of another API's library. A
+ * program calls only a library's entry points, so any other function that it calls is its own.
+ */
 static bool is_programs_namesake(const struct frame *frame, const struct ownership *own,
                                  const struct caller *caller)
 {
@@ -292,7 +303,10 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
     }
 }
 
-/* A name alone does not tell a statically linked entry point from a function of the program's. */
+/*
+ * Whether the frame is a statically linked driver's entry point. Its name alone could be a function
+ * of the program's, so the frame that it calls must be the driver's, in the same object.
+ */
 static bool is_entry_point(struct classifier *classifier, const struct stack *stack, unsigned at)
 {
     const struct frame *frame = stack->frames[at];
@@ -312,8 +326,9 @@ static bool is_monolith(const struct ownership *own)
 }
 
 /*
- * Only a driver calls its own inner functions. The program seems to call them after a tail call,
- * so the calling frame must also have a name like the driver's, or lie next to its callee.
+ * Whether a frame is the driver's because it calls an inner function of a monolith (a driver in one
+ * very large library). After a tail call the program also seems to call such functions, so the
+ * frame must have a name like the driver's, or lie next to its callee.
  */
 static bool calls_within_monolith(const struct frame *frame, const struct ownership *own,
                                   const struct frame *callee, const struct ownership *callees)
@@ -326,7 +341,7 @@ static bool calls_within_monolith(const struct frame *frame, const struct owners
     return !own->role && frame->file && adjoins(frame, callee);
 }
 
-/* What the rules say of each frame, given the frames that it calls. */
+/* Fills `matched` with what the rules say of each frame, given the frames that it calls. */
 static void match_stack(struct classifier *classifier, const struct stack *stack,
                         struct ownership *matched)
 {
@@ -345,7 +360,10 @@ static void match_stack(struct classifier *classifier, const struct stack *stack
     }
 }
 
-/* The C library has too many files to list, but its own work calls none of the program's code. */
+/*
+ * Guesses whether an unknown frame is in the C library, which has too many source files to list.
+ * The library's internal work never calls the program's code.
+ */
 static bool is_inside_the_system(const struct frame *frame, const struct frame *outer,
                                  const struct ownership *outers)
 {

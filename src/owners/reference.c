@@ -5,15 +5,15 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-/* How much of the driver's part of a stack is left when Valgrind cuts it at its default depth. */
+/* How many of the driver's frames are left when Valgrind truncates a stack at its default depth. */
 #define CUT_SIGNATURE_FRAMES 8
 
 struct reference_index {
     GHashTable *examples; /* a set of struct example */
     struct signatures signatures;
-    guint hashed; /* how many examples those cover */
+    guint hashed; /* number of examples that `signatures` covers */
 
-    /* For hashes of version 1, once they are needed. */
+    /* The rules that version 1 hashes were made with. Loaded on first use. */
     struct rules *old_rules;
     struct classifier *old_classifier;
 };
@@ -98,8 +98,8 @@ void reference_learn(struct reference *reference, struct classifier *classifier 
 
 /*
  * Hashes the driver's frames, up to the program's call. The loader and the system are left out, as
- * they differ between tracked and plain runs. Files of version 1 store these, so the method must
- * not change.
+ * they differ between tracked and plain runs. Version 1 files store these hashes, so the method
+ * must not change.
  */
 static uint64_t signature(struct classifier *classifier, const char *sort, const struct view *view,
                           unsigned most_frames)

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* What a correct program left in the same driver: from --reference, or from a calibration. */
+/*
+ * A reference: the records that a correct program left in the same driver, from --reference or from
+ * a calibration.
+ */
 #ifndef VGCL_OWNERS_REFERENCE_H
 #define VGCL_OWNERS_REFERENCE_H
 
 #include "owners/classifier.h"
 
-/* A record is kept as it was, since which of its frames are the driver's depends on the rules. */
+/*
+ * One record of the correct program. Its whole stack is kept, since the rules in force decide which
+ * frames are the driver's.
+ */
 struct example {
     const char *sort; /* interned: "kept", "lost", or the kind of error */
     const struct stack *stack;
@@ -14,21 +20,21 @@ struct example {
 /* Hashes of the driver's frames in some records. */
 struct signatures {
     GHashTable *hashes; /* a set of uint64_t */
-    GPtrArray *vendors; /* interned names of those whose records they are */
+    GPtrArray *vendors; /* interned names of the vendors that the hashes cover */
 };
 
 struct reference {
-    GArray *examples;               /* of struct example, each once */
-    struct signatures of_version_1; /* files of that version have nothing else */
+    GArray *examples;               /* of struct example, without duplicates */
+    struct signatures of_version_1; /* from version 1 files, which store hashes and no examples */
 
-    /* It comes from a program like the user's, so what it lacks is worth suspecting. */
+    /* The reference is of a program like the user's, so a record that it lacks is suspect. */
     bool thorough;
 
     struct reference_index *index; /* private */
 };
 
 enum reference_answer {
-    REFERENCE_SILENT, /* it knows nothing of that driver */
+    REFERENCE_SILENT, /* the reference has no records of that driver */
     REFERENCE_LACKS,
     REFERENCE_HAS,
 };
@@ -43,8 +49,8 @@ void reference_add_example(struct reference *reference, struct example example);
 void signatures_add(struct signatures *signatures, uint64_t hash);
 
 /*
- * Looks for a record of the same sort, reached the same way inside the driver. Always pass the same
- * classifier.
+ * Looks for an example of the record's sort that has the same frames inside the driver. The
+ * reference caches its hashes, so always pass the same classifier.
  */
 enum reference_answer reference_look_up(struct reference *reference, struct classifier *classifier,
                                         const struct record *record, const struct view *view);

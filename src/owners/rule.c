@@ -10,7 +10,7 @@
 
 static const struct {
     const char *word;
-    struct ownership gives; /* with the name that it has by default */
+    struct ownership gives; /* its `name` is the default, for an action without ":NAME" */
 } actions[] = {
     {"user", {.role = ROLE_USER}},
     {"vendor", {.role = ROLE_VENDOR, .name = "driver"}},
@@ -173,7 +173,7 @@ static bool parse_family(const char *name, const char *origin, const char **fami
     return true;
 }
 
-/* Another API's code is no sign that a process uses OpenCL, so it has a role of its own. */
+/* Gives the code of another API its own role, since it is no sign that a process uses OpenCL. */
 static void join_family(struct ownership *gives, const char *family)
 {
     if (gives->role == ROLE_VENDOR && family)

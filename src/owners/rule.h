@@ -13,15 +13,15 @@ enum role {
     ROLE_USER,
     ROLE_VENDOR,
     ROLE_KERNEL, /* the user's kernel, as the driver compiled it */
-    ROLE_HELPER, /* its caller's; its own vendor's if there is no caller */
+    ROLE_HELPER, /* belongs to its caller or, with no caller, to its own vendor */
     ROLE_SHARED, /* a driver's if a driver calls it; otherwise the user's */
     ROLE_SYSTEM,
     ROLE_RUNTIME,
     ROLE_TRACKER,
 
-    /* The classifier makes ROLE_VENDOR of these, or ROLE_USER, so that no view has them. */
-    ROLE_NEIGHBOUR, /* a driver or loader of another API than OpenCL */
-    ROLE_ENTRY,     /* such a driver's if the frame that it calls shows so */
+    /* The classifier resolves these two to ROLE_VENDOR or ROLE_USER, so no view has them. */
+    ROLE_NEIGHBOUR, /* a driver or loader of an API other than OpenCL */
+    ROLE_ENTRY,     /* an entry point of such a driver, if its callee confirms that */
 };
 
 static inline bool role_is_driver(enum role role)
@@ -29,7 +29,7 @@ static inline bool role_is_driver(enum role role)
     return role == ROLE_VENDOR || role == ROLE_TRACKER;
 }
 
-/* vgcl-formats(5) explains each. */
+/* vgcl-formats(5) explains each trait. */
 enum trait {
     TRAIT_WRAPPER = 1 << 0,
     TRAIT_STARTUP = 1 << 1,
@@ -47,7 +47,7 @@ enum trait {
     TRAIT_INSTALLED = 1 << 13,
     TRAIT_SHELL = 1 << 14,
     TRAIT_IDLE = 1 << 15,
-    TRAIT_NEIGHBOURS_API = 1 << 16, /* what TRAIT_API is for OpenCL */
+    TRAIT_NEIGHBOURS_API = 1 << 16, /* TRAIT_API for an API other than OpenCL */
     TRAIT_ONCE = 1 << 17,
     TRAIT_OFFSETS = 1 << 18,
     TRAIT_MONOLITH = 1 << 24,
@@ -57,45 +57,48 @@ enum trait {
 struct ownership {
     enum role role;
     unsigned traits;
-    const char *name;   /* of the vendor or runtime; interned */
-    const char *family; /* the API that it serves; interned, or NULL for OpenCL and for none */
-    bool by_user;       /* the owner comes from a rule of the user's */
-    bool in_program;    /* a runtime by name alone, which is right only if the program is one */
-    bool loader;        /* a vendor that only leads to drivers */
+    const char *name; /* of the vendor or runtime; interned */
+    /* The API that the code serves; interned, or NULL for OpenCL and for none. */
+    const char *family;
+    bool by_user; /* the owner comes from a rule of the user's */
+    /* Matched a runtime by name only, inside the executable; right only if the program is that
+     * runtime. */
+    bool in_program;
+    bool loader; /* a vendor's code that only dispatches to drivers */
 };
 
 /* What vgcl needs to know of drivers and runtimes besides their frames. */
 enum fact {
     FACT_NONE,
-    FACT_DRIVER_PATH,   /* where a driver is typically installed */
-    FACT_TOOL,          /* globs for programs that are not the user's and use no OpenCL */
-    FACT_KERNEL_CACHE,  /* a variable that names the directory of a kernel cache */
-    FACT_MEMCHECK_ENV,  /* NAME=VALUE, for a program under Memcheck */
-    FACT_RELEASES_LATE, /* how the name of such a library starts */
-    FACT_BOUNDS_ENV,    /* NAME=VALUE, which has a library build from source instead of its cache */
-    FACT_UNCHECKED_KERNEL, /* a glob for kernels that a run may pass without checking */
+    FACT_DRIVER_PATH,      /* where a driver is typically installed */
+    FACT_TOOL,             /* globs for programs that are not the user's and use no OpenCL */
+    FACT_KERNEL_CACHE,     /* an environment variable that names a kernel cache's directory */
+    FACT_MEMCHECK_ENV,     /* NAME=VALUE, for a program under Memcheck */
+    FACT_RELEASES_LATE,    /* name prefix of a library that releases objects in callbacks */
+    FACT_BOUNDS_ENV,       /* NAME=VALUE that makes a library build from source, not its cache */
+    FACT_UNCHECKED_KERNEL, /* a glob for kernels that may go unchecked without failing the run */
     FACT_DELIBERATE_RACE,  /* a glob for kernels, a colon, and a line or a star */
 };
 
 enum field { FIELD_OBJECT, FIELD_FUNCTION, FIELD_FILE, FIELD_COUNT };
 
-/* Either a pattern and what it gives, or a fact. Strings are interned. */
+/* Either a pattern with the ownership that it gives, or a fact. Strings are interned. */
 struct rule {
     const char *line;
-    const char *origin; /* FILE:LINE, or the option that gave it */
+    const char *origin; /* FILE:LINE, or the option that gave the rule */
     bool built_in;
 
     struct pattern *pattern;
     struct ownership gives;
-    unsigned fields; /* bits */
+    unsigned fields; /* a bit for each enum field that the pattern applies to */
     bool bare;       /* only for frames that have no object */
-    unsigned types;  /* of an ignore rule: a bit for each enum object_type that it covers */
+    unsigned types;  /* for an ignore rule: a bit for each enum object_type covered */
 
     enum fact fact;
     const char *value;
 };
 
-/* What a file's earlier lines have said of those that follow. */
+/* State that earlier lines of a rules file set for the lines that follow. */
 struct rule_context {
     unsigned version; /* 0 if none was given */
     const char *family;
@@ -103,14 +106,15 @@ struct rule_context {
 };
 
 /*
- * Sets *rule, to NULL for a line that holds no rule, such as a comment. Fails with a message that
- * starts with `origin`. A file's lines share the context, which starts as zeros.
+ * Parses one line into *rule, for rule_free(). *rule is NULL for a line that holds no rule, such as
+ * a comment. Returns false with an error that starts with `origin`. Pass the same context, zeroed
+ * at first, for all lines of a file.
  */
 bool rule_parse(const char *line, const char *origin, struct rule_context *context,
                 struct rule **rule, GError **error);
 void rule_free(struct rule *rule);
 
-/* The first of two rules, unless only the second is the user's. Either may be NULL. */
+/* Returns `first`, unless it is NULL or only `second` is the user's. Either may be NULL. */
 const struct rule *rule_preferred(const struct rule *first, const struct rule *second);
 
 #endif

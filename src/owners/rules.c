@@ -12,7 +12,9 @@
 #define MOST_MATCH_SECONDS 10
 #define SHORT_LINE 4096
 
-/* What all rules say about one string: [0] in a frame with an object, [1] in a bare one. */
+/*
+ * What the rules say about one string: [0] in a frame that has an object, [1] in a frame without.
+ */
 struct matches {
     guint first_owner[2];
     unsigned traits[2];
@@ -21,12 +23,12 @@ struct matches {
 
 struct rules {
     GPtrArray *list;                  /* of struct rule */
-    guint user_count;                 /* how many at its start are the user's */
+    guint user_count;                 /* number of the user's rules, which come first in `list` */
     GHashTable *matches[FIELD_COUNT]; /* interned string -> struct matches */
-    GPtrArray *drivers;               /* the interned paths that were added as such */
+    GPtrArray *drivers;               /* interned paths given to rules_add_driver() */
     gint64 user_microseconds;
     const struct rule *too_slow;
-    bool out_of_time; /* all together, so that one need not be to blame */
+    bool out_of_time; /* the patterns were too slow in total, so `too_slow` may be blameless */
 };
 
 static void insert(struct rules *rules, guint at, struct rule *rule)
@@ -127,7 +129,7 @@ bool rules_add_line(struct rules *rules, const char *line, const char *origin, G
     return add_line(rules, line, origin, &(struct rule_context){0}, error);
 }
 
-/* Consumes blank lines and plain comments, of a source that has been read whole. */
+/* Consumes blank lines and plain comments. The source must have been read whole. */
 static void skip_remarks(struct source *source)
 {
     const char *line = source->data;
@@ -263,7 +265,7 @@ static bool rule_matches(struct rules *rules, guint index, enum field field, con
         return false;
     if (index >= rules->user_count)
         return pattern_search(rule->pattern, text) == PATTERN_MATCH;
-    /* A log has too few objects to repay the compiler. */
+    /* A log has too few distinct objects to repay JIT compilation. */
     if (field != FIELD_OBJECT)
         pattern_speed_up(rule->pattern);
 
@@ -312,7 +314,10 @@ const char *rules_function_of(const struct frame *frame)
                   : frame->function;
 }
 
-/* The rule that gives the owner, counted from 1, or G_MAXUINT. It also adds the frame's traits. */
+/*
+ * Returns the position, from 1, of the rule that gives the frame's owner, or G_MAXUINT. Adds the
+ * frame's traits to *traits.
+ */
 static guint match_frame(struct rules *rules, const struct frame *frame, bool bare,
                          unsigned *traits)
 {
@@ -324,7 +329,7 @@ static guint match_frame(struct rules *rules, const struct frame *frame, bool ba
         if (!texts[field])
             continue;
         const struct matches *matches = match_text(rules, field, texts[field], bare);
-        /* A script's function may be called anything, without being the system's. */
+        /* A script's function may share a name with the system's, so its name gives no owner. */
         if (!frame->script || field != FIELD_FUNCTION)
             first = MIN(first, matches->first_owner[bare]);
         *traits |= matches->traits[bare];
@@ -332,7 +337,10 @@ static guint match_frame(struct rules *rules, const struct frame *frame, bool ba
     return first;
 }
 
-/* Such rules guess a library from a name. A loader is often linked into the program. */
+/*
+ * Whether a built-in rule, which guesses a library from a name, has matched a frame in the
+ * executable. Loaders are exempt, since they are often linked into the program.
+ */
 static bool takes_program_for_library(const struct rule *rule, const struct frame *frame)
 {
     return rule->built_in && rule->bare && !rule->gives.loader && frame_is_in_executable(frame);

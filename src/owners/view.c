@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sums up a stack whose frames have their owners. */
+/* Summarises a stack as a view, once its frames have their owners. */
 #include "owners/classifier.h"
 
 #include <string.h>
@@ -50,7 +50,7 @@ static void note_inner_frame(struct view *view, const struct frame *frame,
         view->under_loader |= !(own->traits & TRAIT_API);
     else if (own->role == ROLE_VENDOR && view->role == ROLE_VENDOR)
         view->vendor = own->name;
-    /* Of another API's names, only the one that the program called says what it may have made. */
+    /* For another API, only the function that the program called tells what it may have made. */
     if (own->role == ROLE_VENDOR && own->family) {
         view->api = own->traits & TRAIT_NEIGHBOURS_API ? rules_function_of(frame) : NULL;
         view->api_traits = own->traits & TRAIT_NEIGHBOURS_API ? own->traits | TRAIT_API : 0;
@@ -74,7 +74,7 @@ static void find_actor(struct view *view, const struct ownership *owners)
             view->callee = view->stack->frames[i]->function;
         } else if (owners[i].role == ROLE_TRACKER && view->callee &&
                    !(owners[i].traits & TRAIT_API)) {
-            continue; /* it only passes on the program's call of popen() or the like */
+            continue; /* the tracker only forwards the program's popen() or the like */
         } else if (owners[i].role == ROLE_NONE) {
             view->unloaded = true;
         } else {
@@ -89,8 +89,8 @@ static void find_actor(struct view *view, const struct ownership *owners)
 }
 
 /*
- * A runtime calls OpenCL for a program that it does not show,
- * and its own source is not at fault.
+ * Strips a runtime's frame of its file and line. The runtime calls OpenCL on behalf of a program
+ * that the stack does not show, so the runtime's own source is not at fault.
  */
 static const struct frame *without_source(const struct frame *frame)
 {
@@ -114,7 +114,7 @@ static struct view view_of(struct classifier *classifier, const struct stack *st
             note_inner_frame(&view, stack->frames[i], &owners[i]);
     }
     view.api = intern(view.api);
-    /* These start up within whichever call comes first. */
+    /* Drivers of other APIs initialise lazily, inside whichever call comes first. */
     if (view.family && (view.actor_traits & TRAIT_ONCE))
         view.actor_traits |= TRAIT_STARTUP;
 
@@ -153,7 +153,8 @@ const struct rule *classifier_ignoring(struct classifier *classifier, const stru
 
     for (int i = 0; i < (int)view->stack->depth; i++) {
         const struct frame *frame = view->stack->frames[i];
-        /* Files and objects count only up to the site, or main's would cover everything. */
+        /* File and object patterns apply only up to the site. Otherwise a rule for main's file
+         * would cover every object. */
         if (classifier_frame(classifier, frame).traits & TRAIT_IGNORED)
             found = rule_preferred(found, rules_ignoring(classifier_rules(classifier), frame, type,
                                                          i <= view->site_index));
