@@ -77,7 +77,7 @@ static void read_identity(const json_t *item, struct finding *entry)
     }
 }
 
-/* ---- Entries of version 1 have no routes or aspects. A listed finding shows one of each. */
+/* ---- Version 1 "sites" have no routes or aspects. One of each is recovered from "findings". */
 
 struct example {
     const struct stack *route; /* or NULL */
@@ -118,7 +118,7 @@ static struct example *read_example(const json_t *listed)
 
 static void recover_identity(const struct example *example, struct finding *entry)
 {
-    /* Each route had a record of its own, or an object. */
+    /* Each route had its own record or object, so their count bounds the number of routes. */
     uint64_t routes =
         entry->tally.records && !entry->object_type ? entry->tally.records : entry->tally.count;
 
@@ -141,7 +141,7 @@ struct reader {
     GHashTable *examples; /* by id */
 };
 
-/* The summary of an overrun has named its kernel in every release. */
+/* Takes the kernel's name from an overrun's summary, which has named it in every release. */
 static const char *kernel_of(const struct finding *entry)
 {
     if (entry->kind != KIND_KERNEL_OVERRUN || !g_str_has_prefix(entry->summary, "kernel ") ||
@@ -220,7 +220,7 @@ static bool check_entries(const char *path, const json_t *root, const struct rep
     return true;
 }
 
-/* Earlier reports tell which checks ran by their flags alone. */
+/* A report without "checks" shows which checks ran only by its top-level flags. */
 static void read_checks(const json_t *checks, struct report *report)
 {
     const bool flags[CHECK_COUNT] = {
@@ -277,7 +277,7 @@ static void read_summary(const char *path, const json_t *root, struct report *re
     report->tracked = json_get_flag(root, "tracked");
     report->sanitizer = json_get_flag(root, "sanitizer");
     report->memcheck = json_get_flag(root, "memcheck");
-    /* Reports that do not say come from a time when `run` always tracked them. */
+    /* A report without "origins" is from a release in which `run` always tracked origins. */
     report->origins = !json_is_false(json_object_get(root, "origins"));
     report->lists_losses = !json_is_false(json_object_get(root, "lists_losses"));
     report->guard = json_get_flag(root, "guard");

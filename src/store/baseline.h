@@ -5,7 +5,7 @@
 
 #include "model/report.h"
 
-/* The findings come from "sites", and so have no stacks. Returns NULL with *error set. */
+/* Findings are read from "sites", so they have no stacks. Returns NULL with *error set. */
 struct report *baseline_read(const char *path, GError **error);
 
 #endif

@@ -25,7 +25,9 @@ char *calibration_path(const struct driver *driver, const char *suffix)
                            (unsigned)hash_text(0, driver->object), suffix);
 }
 
-/* Changes with every build of the driver, which its name and version string need not. */
+/*
+ * Returns a stamp that changes with every build of the driver, unlike its name and version string.
+ */
 static char *stamp_of(const char *object)
 {
     struct stat status;

@@ -11,12 +11,12 @@ struct frame_table {
     json_t *frames;
 };
 
-/* Adds the stack's new frames to the table. Gives null for NULL. */
+/* Returns the stack as a list of positions, or JSON null for NULL. Adds new frames to the table. */
 json_t *stack_to_json(struct frame_table *table, const struct stack *stack);
 
 const struct frame *frame_from_json(const json_t *item);
 
-/* `table` has the frames by position. It is NULL for version 1, which spells each frame out. */
+/* `table` holds the frames by position. Pass NULL for version 1, whose stacks hold whole frames. */
 const struct stack *stack_from_json(const GPtrArray *table, const json_t *array);
 
 #endif

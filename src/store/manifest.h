@@ -6,15 +6,15 @@
 #include "model/log.h"
 
 /*
- * Of a file's text, so that gzip, a byte-order mark and line endings do not change it. Returns
- * false with *error set.
+ * Computes a checksum of a file's text, which gzip, a byte-order mark and line endings do not
+ * change. Returns false with *error set.
  */
 bool manifest_checksum(const char *path, uint64_t *checksum, GError **error);
 
-/* Lists the files of these names. */
+/* Writes the directory's manifest, listing the files with these names. */
 bool manifest_write(const char *directory, const GPtrArray *names, GError **error);
 
-/* Notes in the log what is missing or changed, the manifest included. */
+/* Notes each missing or changed file, including the manifest, as damage in the log. */
 void manifest_check(const char *directory, struct log *log);
 
 #endif

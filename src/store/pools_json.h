@@ -8,7 +8,7 @@
 
 json_t *pools_to_json(struct frame_table *table, const GPtrArray *pools);
 
-/* Adds to `pools`. The array may be NULL, as it is before version 5. */
+/* Appends to `pools`. `array` may be NULL, as in saved runs before version 5. */
 void pools_from_json(const GPtrArray *table, const json_t *array, GPtrArray *pools);
 
 #endif

@@ -34,7 +34,8 @@ static json_t *write_frame(const struct frame *frame)
 
 static void write_examples(const GArray *examples, json_t *root)
 {
-    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL); /* from 1 */
+    /* Frame -> its position, plus 1. */
+    g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
     json_t *frames = json_array();
     json_t *records = json_array();
 

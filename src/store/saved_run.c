@@ -50,7 +50,10 @@ static bool has(const char *directory, const char *name)
     return path != NULL;
 }
 
-/* Users name their own logs like ours, but give Valgrind other options. */
+/*
+ * Whether the first log seems to be vgcl's. Users may name their own logs alike, but they give
+ * Valgrind other options.
+ */
 static bool may_have_own_log(const char *directory)
 {
     g_autoptr(GPtrArray) paths = directory_list(directory, SAVED_LOG_PREFIX, "", NULL);
@@ -190,7 +193,10 @@ static unsigned read_checks(const json_t *root, const char *key)
     return checks & (CHECK_BIT(CHECK_COUNT) - 1);
 }
 
-/* Versions 2 and 3 lack some members, and have a flag for each of two checks. */
+/*
+ * Reads version 2 or later. Versions 2 and 3 lack some members, and have the flags "guard" and
+ * "in_flight" instead of lists of checks.
+ */
 static bool read_current(const json_t *root, const char *path, struct run *run, GError **error)
 {
     const json_t *item;
@@ -216,7 +222,7 @@ static bool read_current(const json_t *root, const char *path, struct run *run, 
     return trackings_from_json(root, path, run, error);
 }
 
-/* It has no list of processes, and its files are its only settings. */
+/* Version 1 lists no processes, and its only settings are its rules and suppressions files. */
 static bool read_version_1(const json_t *root, const char *path, struct run *run, GError **error)
 {
     struct process *program = process_new(run, 0);

@@ -17,7 +17,7 @@
 
 bool saved_run_is(const char *directory);
 
-/* Whether a directory that is no saved run has files that only a saved run has. */
+/* Whether the directory has files, besides run.json, that only a saved run has. */
 bool saved_run_left_traces(const char *directory);
 
 /*
@@ -29,13 +29,15 @@ struct run *saved_run_read(const char *directory, struct log *log, GError **erro
 /* Writes run.json and, once the run has finished, the manifest. */
 bool saved_run_write(const struct run *run, GError **error);
 
-/* The path of a run's file, gzipped since or not, for g_free(); NULL if it is missing. */
+/*
+ * Returns the path of a run's file or of its gzipped copy, for g_free(); NULL if both are missing.
+ */
 char *saved_run_find(const char *directory, const char *name);
 
 /* The paths of Memcheck's and the sanitizers' logs, in a new array that owns them. */
 GPtrArray *saved_run_logs(const char *directory);
 
-/* The file in which a run keeps the baseline with this index, for g_free(). */
+/* Returns the name of the file in which a run keeps the baseline with this index, for g_free(). */
 char *saved_run_baseline_name(unsigned index);
 
 #endif

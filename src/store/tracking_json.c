@@ -429,7 +429,10 @@ bool trackings_from_json(const json_t *root, const char *path, struct run *run, 
     return true;
 }
 
-/* All its objects are in one list, which tells only whether their processes reached their ends. */
+/*
+ * Version 1 keeps all objects in one list, and tells only whether each object's process exited. So
+ * it yields one tracking for the processes that exited, and one for the rest.
+ */
 bool trackings_from_version_1(const json_t *root, const char *path, struct run *run, GError **error)
 {
     g_autoptr(GPtrArray) trackings = new_trackings(2);
