@@ -14,7 +14,10 @@ static struct process *add_process(struct log *log, struct process_index *index,
     return process;
 }
 
-/* Those that Memcheck's logs have not claimed ran outside it, or their logs are lost. */
+/*
+ * Adds a process for each tracking that no Memcheck log refers to. Such a process ran outside
+ * Memcheck, or its log is lost.
+ */
 static void add_tracked(struct log *log, struct process_index *index)
 {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
@@ -39,7 +42,7 @@ static void link_parents(const struct log *log, const struct process_index *inde
 {
     FOR_EACH(struct process, process, log->processes) {
         const GPtrArray *parents = process_index_find(index, process->run, process->parent_pid);
-        /* Of the programs that the parent ran, a fork's is the one with its command. */
+        /* If the parent's pid ran several programs, prefer the one with the fork's command. */
         FOR_EACH(const struct process, parent, parents)
             if (parent->pid != process->pid &&
                 (!process->parent || parent->command == process->command))
@@ -52,7 +55,7 @@ static bool is_successor(const struct process *earlier, const struct process *la
 {
     if (later == earlier || later->forked)
         return false;
-    /* Logs of no run may be of several containers, where one pid is many processes. */
+    /* Logs outside a saved run may come from several containers, which reuse pids. */
     if (!earlier->run)
         return later->memcheck.file == earlier->memcheck.file && later->memcheck.finished &&
                later->parent_pid == earlier->parent_pid && later->command && earlier->command &&
@@ -79,14 +82,17 @@ static void note_execs(const struct log *log, const struct process_index *index)
 {
     FOR_EACH(const struct process, exec, log->execs) {
         const GPtrArray *namesakes = process_index_find(index, exec->run, exec->pid);
-        /* posix_spawn() gives the fork no chance to say so itself. */
+        /* A child of posix_spawn() has no chance to log its own exec. */
         FOR_EACH(struct process, process, namesakes)
             if (process->ending == ENDING_UNKNOWN && process->forked && !process->executed)
                 process->executed = exec->executed;
     }
 }
 
-/* The last program that a pid ran. Version 1 of a saved run does not give its program's pid. */
+/*
+ * Returns the last process with the witnessed pid, or NULL. A version 1 saved run gives no pid, so
+ * there the main process is taken.
+ */
 static struct process *find_witnessed(const struct log *log, const struct process_index *index,
                                       const struct process *witnessed)
 {
@@ -116,14 +122,15 @@ static void add_witnessed(struct log *log, struct process_index *index,
         process->command = witnessed->command;
     if (run->tracked_as_one)
         process->tracking = run->trackings->pdata[0];
-    /* A sanitizer gives every fatal error the same status. */
+    /* A sanitizer exits with the same status for every fatal error, so its log knows better. */
     if (witnessed->ending != ENDING_UNKNOWN && !process->memcheck.aborted) {
         process->ending = witnessed->ending;
         process->status = witnessed->status;
     }
     if (witnessed->signal && !process->memcheck.aborted)
         process->signal = witnessed->signal;
-    /* A program that Valgrind gave up on at its start has a log like that of the fork before it. */
+    /* If Valgrind gives up as an executed program starts, that log looks like the log of the fork
+     * before the exec. So every process of this pid with no known ending gets the gap. */
     const GPtrArray *namesakes = process_index_find(index, run, witnessed->pid);
     FOR_EACH(struct process, namesake, namesakes)
         if (namesake->ending == ENDING_UNKNOWN)
@@ -135,7 +142,7 @@ static void add_witnessed(struct log *log, struct process_index *index,
 
 void join_processes(struct log *log)
 {
-    /* Threads have read the files in any order. */
+    /* Threads read the files in no fixed order. */
     g_ptr_array_sort(log->processes, process_order);
     struct process_index *index = process_index_new(log->processes);
 

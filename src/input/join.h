@@ -5,7 +5,10 @@
 
 #include "model/log.h"
 
-/* The log has Memcheck's processes and the runs. Also links parents, follows exec, and sorts. */
+/*
+ * The log must already hold Memcheck's processes and the runs. Also links processes to their
+ * parents, detects execs, and sorts the processes.
+ */
 void join_processes(struct log *log);
 
 #endif

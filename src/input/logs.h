@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The one way in for logs: files of any format, directories, saved runs and stdin. */
+/* The entry point for reading logs: files of any format, directories, saved runs and stdin. */
 #ifndef VGCL_INPUT_LOGS_H
 #define VGCL_INPUT_LOGS_H
 

@@ -8,7 +8,7 @@
 
 #define LONGEST_PROLOGUE 4096
 
-/* Enough for a record's first tag, and for any end tag that is searched for. */
+/* Bytes kept between reads: enough for a record's first tag, and for any end tag searched for. */
 #define OVERLAP 256
 
 bool other_xml_starts(const struct source *source)
@@ -17,7 +17,7 @@ bool other_xml_starts(const struct source *source)
            !xml_log_starts(source);
 }
 
-/* NULL if it is empty, or cannot be told. */
+/* Returns the root element's name, or NULL if the element is empty or cannot be found. */
 static const char *name_of_root(const struct source *source)
 {
     g_autofree char *head = g_strndup(source->data, MIN(source->length, LONGEST_PROLOGUE));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Passes over another tool's XML. The logs that it quotes, as CTest's does, are escaped copies. */
+/* Skips another tool's XML. Any logs quoted there, as in CTest's XML, are only escaped copies. */
 #ifndef VGCL_INPUT_OTHER_XML_H
 #define VGCL_INPUT_OTHER_XML_H
 
@@ -7,7 +7,7 @@
 
 bool other_xml_starts(const struct source *source);
 
-/* Consumes the document, but stops short of Memcheck's own XML in it. */
+/* Consumes the document, but stops before any of Memcheck's own XML inside it. */
 void other_xml_skip(const struct reading *reading);
 
 #endif

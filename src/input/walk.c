@@ -20,9 +20,9 @@ struct named_directory {
 struct walk {
     struct log *log;
     GPtrArray *files;
-    GArray *directories; /* of struct named_directory: those with no saved run in them */
-    GHashTable *seen;    /* "DEVICE:INODE" */
-    unsigned repeats;    /* how often something was there already */
+    GArray *directories; /* of struct named_directory, if it holds no saved run */
+    GHashTable *seen;    /* a set of "DEVICE:INODE" */
+    unsigned repeats;    /* number of files and directories met more than once */
 };
 
 static void input_file_free(void *data)
@@ -103,7 +103,7 @@ static void note_lost_run(struct walk *walk, const char *directory)
                     directory);
 }
 
-/* A run that never began, or that has lost every file, shows only by the runs beside it. */
+/* An empty directory beside saved runs is taken for a run that never began or lost every file. */
 static void note_empty_runs(struct walk *walk, const GPtrArray *members)
 {
     bool among_runs = false;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the files and saved runs that some paths stand for. */
+/* Expands the user's paths into the files and saved runs to read. */
 #ifndef VGCL_INPUT_WALK_H
 #define VGCL_INPUT_WALK_H
 
@@ -7,17 +7,19 @@
 
 struct walk;
 
-/* Saved runs, and what is wrong with them, go into the log at once. */
+/* walk_add() puts saved runs, and any damage to them, straight into `log`. */
 struct walk *walk_new(struct log *log);
 void walk_free(struct walk *walk);
 
 /* "-" is stdin. No file or run is added twice. Returns false with *error set. */
 bool walk_add(struct walk *walk, const char *path, GError **error);
 
-/* Of struct input_file; borrowed. */
+/* Returns a borrowed array of struct input_file. */
 const GPtrArray *walk_files(const struct walk *walk);
 
-/* Once those are read: fails on the first one's error, or if there was no log at all. */
+/*
+ * Call after reading the files. Fails with the first file's error, or if no log was found at all.
+ */
 bool walk_check(const struct walk *walk, GError **error);
 
 #endif

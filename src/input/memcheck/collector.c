@@ -13,7 +13,7 @@ struct share {
     uint64_t processes;
 };
 
-/* Processes that either all are forks or all are not. */
+/* A group of processes that are either all forks or all not forks. */
 struct family {
     struct process *member; /* any one */
     GHashTable *shares;     /* struct record -> struct share */
@@ -23,10 +23,10 @@ struct collector {
     GMutex lock;
     struct log *log;
     GHashTable *records;     /* the log's records, as a set */
-    GHashTable *families;    /* text -> struct family */
+    GHashTable *families;    /* find_family()'s key -> struct family */
     GHashTable *trackings;   /* "RUN NAME" -> struct tracking */
     GHashTable *warned;      /* file -> number of warnings */
-    GHashTable *log_files;   /* a set: those that gave a process */
+    GHashTable *log_files;   /* a set of the files that gave a process */
     GPtrArray *maybe_forked; /* of struct process */
 };
 
@@ -43,7 +43,7 @@ static char *tracking_key(const struct run *run, const char *name)
     return g_strdup_printf("%p %p", (const void *)run, (const void *)name);
 }
 
-/* A sanitizer's log has only its pid, and is of the last program that had it. */
+/* A sanitizer's log gives only a pid, so it is matched to the last program that had the pid. */
 static const char *name_by_pid(uint64_t pid)
 {
     return intern_printf("pid %" G_GUINT64_FORMAT, pid);
@@ -95,7 +95,7 @@ static struct family *find_family(struct collector *collector, struct process *p
     return family;
 }
 
-/* Takes the record over, and returns the log's record of that likeness. */
+/* Takes ownership of the record. Returns the log's like record, to which it was added. */
 static struct record *add_record(struct collector *collector, struct family *family,
                                  struct record *record)
 {
@@ -124,7 +124,10 @@ static struct record *add_record(struct collector *collector, struct family *fam
     return known;
 }
 
-/* `extended` maps each list to the one that also has this process, the last in the log. */
+/*
+ * Adds the process, which must be the log's last, to the record's list. `extended` maps each old
+ * list to its extended form, so that records go on sharing lists.
+ */
 static void add_to_list(struct log *log, struct record *record, struct process *process,
                         GHashTable *extended)
 {
@@ -219,7 +222,7 @@ bool collector_has_room(struct source *source)
                        LIMIT_DISTINCT_DATA / MEBIBYTE);
 }
 
-/* In a text log of its own, a fork differs from an exec only in having its parent's command. */
+/* In a separate text log, a fork differs from an exec only in having its parent's command. */
 static void find_forks(const struct collector *collector)
 {
     struct process_index *index = process_index_new(collector->log->processes);
@@ -232,7 +235,7 @@ static void find_forks(const struct collector *collector)
     process_index_free(index);
 }
 
-/* A fork's circumstances may differ from its parent's, but not its settings. */
+/* Compares records by their runs' settings, not their circumstances, which a fork may not share. */
 static gboolean inheritance_equal(gconstpointer left, gconstpointer right)
 {
     struct record a = *(const struct record *)left;
@@ -260,7 +263,10 @@ static void subtract_inherited(struct share *forks, const struct share *parents)
         beyond(own->indirect_bytes, all->indirect_bytes * forks->processes / parents->processes);
 }
 
-/* `inherited` has the leaks of the families that are no forks, which therefore come first. */
+/*
+ * Adds a family's tallies to its records. Families that are not forks must come first: they fill
+ * `inherited` with their leaks, which are then subtracted from the forks'.
+ */
 static void add_shares(const struct family *family, GHashTable *inherited)
 {
     bool forks = family->member->forked;

@@ -16,13 +16,13 @@ struct collector;
 /* The log must have its runs already. */
 struct collector *collector_new(struct log *log);
 
-/* Takes the transcript over. */
+/* Takes ownership of the transcript. */
 void collector_add(struct collector *collector, struct transcript *transcript);
 
-/* Notes damage at the place that a source has reached, which counts against its processes. */
+/* Notes damage at the source's current line. Every process from that file gets a gap. */
 void collector_damage(struct collector *collector, struct source *source, const char *cause);
 
-/* For the log of another of Valgrind's tools. Unless the source is lenient, that is an error. */
+/* Marks the source as a log of another Valgrind tool, which is an error unless it is lenient. */
 void collector_refuse_tool(struct source *source, const char *tool, size_t length);
 
 /* Notes that Valgrind applied the suppression of this name. */
@@ -31,7 +31,7 @@ void collector_note_suppression(struct collector *collector, const char *name);
 /* Whether a process or some damage has come from this source. */
 bool collector_has_log_of(struct collector *collector, const struct source *source);
 
-/* Ends the source with an error if the input so far takes more memory than the limit. */
+/* Returns false, and fails the source, if the input so far takes more memory than the limit. */
 bool collector_has_room(struct source *source);
 
 /* Moves the result into the log and frees the collector. */
@@ -41,7 +41,7 @@ void collector_finish(struct collector *collector);
 struct reading {
     struct source *source;
     struct collector *collector;
-    const struct run *run; /* that the file is part of, or NULL */
+    const struct run *run; /* the run that the file is part of, or NULL */
 };
 
 #endif

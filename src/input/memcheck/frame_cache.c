@@ -3,12 +3,12 @@
 
 #include <xxhash.h>
 
-/* A newcomer simply displaces an entry, so the cache has a fixed size and no probing. */
+/* A new entry overwrites its slot, so the cache has a fixed size and needs no probing. */
 #define SLOTS ((size_t)1 << 14)
 
 struct frame_cache {
     struct {
-        XXH128_hash_t digest; /* wide enough to stand for the bytes themselves */
+        XXH128_hash_t digest; /* wide enough that the bytes need not be kept */
         const struct frame *frame;
     } slots[SLOTS];
 };

@@ -11,8 +11,8 @@ struct frame_cache *frame_cache_new(void);
 void frame_cache_free(struct frame_cache *cache);
 
 /*
- * The slot for these bytes, which holds NULL until the caller
- * fills it. Valid until the next call.
+ * Returns the slot for these bytes, valid until the next call. The slot holds NULL until the caller
+ * fills it.
  */
 const struct frame **frame_cache_slot(struct frame_cache *cache, const char *bytes, size_t length);
 

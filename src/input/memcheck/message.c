@@ -146,7 +146,7 @@ static enum detail_role detail_role(const char *text)
         return DETAIL_ALLOCATED;
     if (strstr(text, "'s stack"))
         return DETAIL_STACK_ADDRESS;
-    /* So far from any block that Valgrind can only name the mapping or the heap's arena. */
+    /* The address is so far from any block that Valgrind names only a mapping or a heap arena. */
     if (strstr(text, " segment") || strstr(text, " in arena"))
         return DETAIL_WILD_ADDRESS;
     return DETAIL_OTHER;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Understands the sentences that Memcheck writes, which are the same in XML and in text. */
+/* Parses the sentences that Memcheck writes, which are the same in XML and in text. */
 #ifndef VGCL_INPUT_MEMCHECK_MESSAGE_H
 #define VGCL_INPUT_MEMCHECK_MESSAGE_H
 
@@ -17,7 +17,7 @@ const char *message_kind(const char *text);
 /* Fills in a record's kinds, text and tally from its XML kind's name and first sentence. */
 struct loss_position message_describe(struct record *record, const char *name, const char *text);
 
-/* Adds an explanation. Returns NULL if the record has no room for more. */
+/* Adds a detail to the record. Returns NULL if the record has no room for more. */
 struct detail *message_add_detail(struct record *record, const char *text);
 
 /* Whether a leak's first sentence gives its bytes and its blocks. */
@@ -27,7 +27,10 @@ bool message_has_counts(const char *text);
 const char *message_giving_up(const char *text);
 bool message_is_unknown_instruction(const char *text);
 
-/* Makes a record the crash by this signal. Returns false for a signal sent to stop the program. */
+/*
+ * Fills in the record as a crash by the named signal. Returns false if the signal is only a request
+ * to stop.
+ */
 bool message_describe_signal(struct record *record, const char *name);
 
 #endif

@@ -12,16 +12,16 @@
 #define MOST_IDLE_MESSAGES 250000
 #define MEMCHECK_BANNER "Memcheck, a memory error detector"
 
-/* One process's lines, which others may interleave with. */
+/* The lines of one process. Lines of other processes may come between them. */
 struct stream {
     struct transcript *transcript;
-    bool announced; /* it has a banner, so it should have a summary too */
+    bool announced; /* a banner was seen, so a summary should follow */
     bool summarised;
     bool cut;
     bool gave_up;
-    bool distinctive; /* it has said something that no other tool of Valgrind's would */
-    bool foreign;     /* another tool writes it */
-    bool substantial; /* it has said something that only Valgrind says */
+    bool distinctive; /* has a message that no other Valgrind tool would write */
+    bool foreign;     /* written by a Valgrind tool other than Memcheck */
+    bool substantial; /* has a message that only Valgrind writes */
 
     GString *sentence; /* the last line, which opens a record if a stack follows */
     struct record *record;
@@ -31,11 +31,11 @@ struct stream {
     GPtrArray *frames;
 };
 
-/* What has come between marked lines: the program's output, or what a person wrote in a paste. */
+/* The unmarked text since the last marked line: the program's output, or prose in a pasted log. */
 struct interlude {
     bool blank;
     bool prose;
-    GString *opening; /* its last line, if that is a record's first, less its marker */
+    GString *opening; /* the last line, less any cut marker, if it opens a record */
 };
 
 struct text_log {
@@ -45,15 +45,15 @@ struct text_log {
     struct frame_cache *cache;
     GHashTable *streams; /* pid -> struct stream */
     struct pattern *used_suppression;
-    struct pattern *list_of_paths; /* what whereis(1) prints */
+    struct pattern *list_of_paths; /* matches the output of "whereis valgrind" */
     struct interlude interlude;
     bool line_ended;
     bool any_marker;
     bool any_banner;
     bool found;
-    unsigned idle_messages; /* with a marker or an address, before anything was found */
+    unsigned idle_messages; /* lines with a marker or an address, before a log was found */
 
-    /* The stack that a generated suppression would now describe, and its next frame. */
+    /* The stack that a generated suppression would now describe, and its next frame's index. */
     const struct stack *last_stack;
     unsigned symbols_seen;
 };
@@ -113,7 +113,7 @@ static void add_frame(struct text_log *reader, struct stream *stream, char *text
 {
     const char *sentence = stream->sentence->str;
 
-    /* A newer Valgrind's kind of error is carried through; its warnings have stacks too. */
+    /* Keep errors of kinds that only a newer Valgrind has, but not warnings with stacks. */
     if (!stream->record && *text == 'a' && g_ascii_isupper(*sentence) &&
         g_ascii_strncasecmp(sentence, "warning", 7) != 0 && !g_str_has_suffix(sentence, ":"))
         begin_record(stream, "Unknown", sentence);
@@ -137,7 +137,7 @@ static void end_stream(struct text_log *reader, struct stream *stream)
 {
     struct process *process = &stream->transcript->process;
 
-    /* The log was cut, or the paste ends here. Either way the record was seen. */
+    /* A record still open means that the log was cut, or the paste ends here. Keep the record. */
     stream->cut |= stream->record != NULL;
     end_record(reader, stream);
 
@@ -147,7 +147,7 @@ static void end_stream(struct text_log *reader, struct stream *stream)
     /* With -q there is neither banner nor summary. */
     process->memcheck.finished |=
         !stream->announced && !stream->cut && !(process->forked && process->memcheck.reached_exit);
-    /* Another tool's fork has no banner either. */
+    /* Another tool's fork has no banner either, so a mixed file needs a sign of Memcheck. */
     if (stream->substantial && !stream->foreign &&
         (!reader->source->foreign || stream->announced || stream->distinctive ||
          process->memcheck.reached_exit)) {
@@ -243,7 +243,7 @@ static void read_summary(struct transcript *transcript, const char *text)
         coverage_note(&transcript->process.host_memory, GAP_NO_LEAK_CHECK, NULL);
 }
 
-/* Returns false if the line is none of those that Valgrind writes between records. */
+/* Handles a line that Valgrind writes between records. Returns false for any other line. */
 static bool read_status(struct text_log *reader, struct stream *stream, const char *text)
 {
     struct transcript *transcript = stream->transcript;
@@ -258,7 +258,7 @@ static bool read_status(struct text_log *reader, struct stream *stream, const ch
         g_str_has_prefix(text, "Possible data race") || g_str_has_prefix(text, "Conflicting ");
     if (race || is_other_tool(text)) {
         const char *tool = race ? "Helgrind or DRD" : text;
-        /* What came before may be Memcheck's, under -q and with the same pid. */
+        /* Earlier lines with this pid may be Memcheck's, run with -q. */
         stream = race ? stream : restart_stream(reader, stream);
         stream->foreign = true;
         collector_refuse_tool(reader->source, tool, strcspn(tool, ","));
@@ -299,7 +299,7 @@ static void read_sentence(struct text_log *reader, struct stream *stream, const 
                 collector_damage(reader->collector, reader->source,
                                  "a loss record without its counts");
         }
-        /* Before 3.5 the summary of errors came ahead of the leaks. */
+        /* Before Valgrind 3.5, the error summary came before the leaks. */
         if (stream->record->leak && !stream->repeats)
             stream->transcript->process.memcheck.finished = false;
     } else if (signal) {
@@ -349,10 +349,10 @@ static void read_message(struct text_log *reader, uint64_t pid, char *text)
     struct stream *stream = find_stream(reader, pid);
 
     text = text_trim(text);
-    /* What looks like a record's closing line may be the start of its next frame, cut off. */
+    /* An empty last line seems to close the record, but may be a frame line that was cut off. */
     if (!*text && stream->announced && !reader->line_ended)
         return;
-    /* Half a frame would name the wrong place. */
+    /* Drop a truncated frame, which would name the wrong place. */
     if (stream->announced && !reader->line_ended && stream->record && !text_is_whole(text))
         return;
     if (stream->foreign && !g_str_has_prefix(text, MEMCHECK_BANNER)) {
@@ -427,7 +427,7 @@ static void read_used_suppression(struct text_log *reader, uint64_t pid, const c
     find_stream(reader, pid)->transcript->process.memcheck.names_suppressions = true;
 }
 
-/* A line holds several messages if a paste has lost its line breaks. */
+/* A line holds several messages if a pasted log has lost its line breaks. */
 void text_log_take(struct text_log *reader, char *line, bool terminated)
 {
     struct text_marker marker;

@@ -9,16 +9,16 @@ struct text_log;
 
 struct text_log *text_log_new(const struct reading *reading);
 
-/* May change the line. Only a file's last one may be unterminated. */
+/* Reads one line, and may modify it. Only a file's last line may be unterminated. */
 void text_log_take(struct text_log *reader, char *line, bool terminated);
 
-/* Whether any line so far had Valgrind's marker. */
+/* Whether any line so far had Valgrind's ==PID== marker. */
 bool text_log_has_begun(const struct text_log *reader);
 
-/* Whether some line has said what only Memcheck says. */
+/* Whether any line so far showed that this is a Memcheck log. */
 bool text_log_has_found(const struct text_log *reader);
 
-/* Hands its processes to the collector and frees the reader. */
+/* Hands the processes that were read to the collector, and frees the reader. */
 void text_log_finish(struct text_log *reader);
 
 #endif

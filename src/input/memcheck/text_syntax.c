@@ -52,7 +52,7 @@ bool text_is_prose(const char *text)
 
     if (g_str_has_prefix(text, "```"))
         return true;
-    /* A note of omitted frames, or the rest of one that was wrapped. */
+    /* Not prose: a note that frames were omitted, or the rest of a wrapped frame line. */
     if (!g_ascii_isalpha(*text) || strstr(text, "::") || g_str_has_suffix(text, ")") ||
         text_is_frame(text))
         return false;
@@ -76,7 +76,7 @@ bool text_is_frame(const char *text)
     return digits && text[5 + digits] == ':';
 }
 
-/* The parenthesis that matches the last character, which paths and C++ names may both nest in. */
+/* Returns the '(' that matches a final ')', or NULL. Paths and C++ names may nest parentheses. */
 static char *last_group(char *text, size_t length)
 {
     unsigned nesting = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The syntax of a text log: the ==PID== marker, the frame line, and what is neither. */
+/* The syntax of a text log: the ==PID== marker, frame lines, and the prose around a pasted log. */
 #ifndef VGCL_INPUT_MEMCHECK_TEXT_SYNTAX_H
 #define VGCL_INPUT_MEMCHECK_TEXT_SYNTAX_H
 
@@ -21,13 +21,13 @@ const char *text_skip_cut_marker(const char *text);
 /* Whether a trimmed line reads like a person's sentence, or ends a quotation as ``` does. */
 bool text_is_prose(const char *text);
 
-/* Whether a trimmed line ends as a frame or a block's description does. */
+/* Whether a trimmed line ends like a complete frame or a complete description of a block. */
 bool text_is_whole(const char *text);
 
 /* Whether trimmed text is "at 0xADDRESS: ..." or "by 0xADDRESS: ...". */
 bool text_is_frame(const char *text);
 
-/* Parses such text, changing it on the way. */
+/* Parses text that text_is_frame() accepts. Modifies the text. */
 const struct frame *text_parse_frame(char *text);
 
 #endif

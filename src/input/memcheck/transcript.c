@@ -35,7 +35,7 @@ void transcript_free(struct transcript *transcript)
     g_free(transcript);
 }
 
-/* Nothing marks the start of a leak check but its numbering starting again. */
+/* The only sign of a new leak check is that the numbering of loss records starts again. */
 static void follow_numbering(struct transcript *transcript, struct loss_position position)
 {
     if (position.number && (position.number <= transcript->position.number ||
@@ -166,7 +166,10 @@ void transcript_read_client_message(struct transcript *transcript, const char *t
     }
 }
 
-/* Nothing that is lost is found again, and forks that share a file each have a summary. */
+/*
+ * Keeps the highest count of errors and of definite losses: a lost block is never found again, and
+ * forks that share a file each print a summary.
+ */
 void transcript_read_summary(struct transcript *transcript, enum leak_kind which, uint64_t count)
 {
     if (which == LEAK_DEFINITE)
@@ -187,7 +190,10 @@ static uint64_t excess(uint64_t counted, uint64_t listed)
     return counted > listed ? counted - listed : 0;
 }
 
-/* The summary counts definite and possible losses as errors and, on request, the other two. */
+/*
+ * The summary counts definite and possible losses as errors and, on request, indirect and reachable
+ * ones too.
+ */
 static uint64_t count_unlisted_errors(const struct transcript *transcript)
 {
     const uint64_t *printed = transcript->printed;
@@ -223,7 +229,7 @@ static GPtrArray *take_records(struct transcript *transcript)
     while (g_hash_table_iter_next(&iterator, &key, &value)) {
         struct record *record = key;
         g_autofree struct sighting *sighting = value;
-        /* A block that the check at exit no longer lists was freed, which a lost one cannot be. */
+        /* A block missing from the check at exit was freed, unless it was definitely lost. */
         if (record->leak > LEAK_DEFINITE && transcript->process.memcheck.reached_exit &&
             transcript->process.memcheck.finished && !sighting->at_exit)
             record->tally = (struct tally){.records = record->tally.records};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a reader has seen of one process. Repeated leak checks and summaries are settled here. */
+/* What a reader has seen of one process. Reconciles repeated leak checks, records and summaries. */
 #ifndef VGCL_INPUT_MEMCHECK_TRANSCRIPT_H
 #define VGCL_INPUT_MEMCHECK_TRANSCRIPT_H
 
@@ -7,28 +7,31 @@
 
 struct transcript {
     struct process process;
-    bool maybe_forked;       /* only its parent's log can tell */
-    const char *tracker_log; /* the name that the tracker printed; interned */
+    bool maybe_forked;       /* only the parent's log can tell whether this is a fork */
+    const char *tracker_log; /* name of the tracker's log, as the tracker printed it; interned */
 
     GHashTable *records; /* struct record -> private state */
     struct loss_position position;
     unsigned search;
-    uint64_t printed[LEAK_REACHABLE + 1]; /* records, by their kind of leak */
-    uint64_t summary[LEAK_REACHABLE + 1]; /* the blocks that it counts or, for LEAK_NONE, errors */
+    uint64_t printed[LEAK_REACHABLE + 1]; /* number of records, by kind of leak */
+    uint64_t summary[LEAK_REACHABLE + 1]; /* blocks in the summary or, for LEAK_NONE, errors */
     const char *narrowing_option;
     GPtrArray *execs;         /* as in struct log */
-    uint64_t next_diagnostic; /* the tracker's id for what the next error is about */
+    uint64_t next_diagnostic; /* id of the tracker's diagnostic for the next error */
 };
 
 /* The run may be NULL. */
 struct transcript *transcript_new(const struct run *run, const char *file);
 void transcript_free(struct transcript *transcript);
 
-/* Takes the record over. Returns the transcript's record of that likeness, valid while it is. */
+/*
+ * Takes ownership of the record. Returns the transcript's like record, which lives as long as the
+ * transcript.
+ */
 struct record *transcript_add(struct transcript *transcript, struct record *record,
                               struct loss_position position);
 
-/* For an error that Valgrind prints again with its count. Takes the record over. */
+/* For an error that Valgrind prints again with its count. Takes ownership of the record. */
 void transcript_recount(struct transcript *transcript, struct record *record, uint64_t count);
 
 /* Each takes note of something that Valgrind wrote between records. */
@@ -38,7 +41,7 @@ void transcript_read_client_message(struct transcript *transcript, const char *t
 void transcript_read_summary(struct transcript *transcript, enum leak_kind which, uint64_t count);
 void transcript_read_signal(struct transcript *transcript, const char *name, bool crash);
 
-/* Completes the process, and hands over the records in an array that does not free them. */
+/* Completes the process. Returns the records, which the caller must free: the array does not. */
 GPtrArray *transcript_finish(struct transcript *transcript);
 
 #endif

@@ -92,7 +92,7 @@ static bool is_reference(const char *text)
            g_str_has_prefix(text, "&quot;") || g_str_has_prefix(text, "&apos;");
 }
 
-/* If `tag` opens an element whose text comes from the program, the tag that will close it. */
+/* If `tag` opens an element whose text comes from the program, returns its end tag; or NULL. */
 static const char *free_text_end(const char *tag)
 {
     static const char *const ends[] = {"</threadname>", "</what>", "</auxwhat>", "</text>",
@@ -119,7 +119,7 @@ static GString *mend(const char *xml, size_t length)
         } else if (*p == '&' && !is_reference(p)) {
             g_string_append(out, "&amp;");
         } else if ((guchar)*p < ' ' && !strchr("\t\n\r", *p)) {
-            /* XML has no way to write these at all. */
+            /* XML cannot hold these control characters, even escaped. */
             g_string_append_unichar(out, control_pictures + (guchar)*p);
         } else {
             if (*p == '<')

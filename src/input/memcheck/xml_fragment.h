@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* An element of the fragment. They come in the order in which they end. */
+/* An element of the fragment. Fields come in the order of their end tags. */
 struct xml_field {
     const char *name;
     const char *text; /* trimmed; empty for an element with children */

@@ -12,10 +12,10 @@
 struct document {
     struct transcript *transcript;
     GHashTable *errors; /* <unique> -> struct record; NULL once its count is read */
-    bool opened;        /* by its tag */
-    bool running;       /* a fork's document has no RUNNING status */
+    bool opened;        /* the <valgrindoutput> start tag was seen */
+    bool running;       /* RUNNING was seen; a fork's document lacks that status */
     bool headed;
-    bool foreign; /* another tool wrote it */
+    bool foreign; /* written by a Valgrind tool other than Memcheck */
     bool ending;  /* FINISHED was seen since the last closing tag */
 };
 
@@ -26,7 +26,7 @@ struct reader {
     struct xml_parser *parser;
     struct xml_record_reader *records;
     GPtrArray *open;         /* of struct document: processes that share a descriptor nest */
-    struct document *closed; /* the last one, which a fork sharing the file may write on to */
+    struct document *closed; /* the last to close; a fork that shares the file may add to it */
     bool recovering;         /* inside the remains of a damaged record */
     bool found;
 };
@@ -58,7 +58,7 @@ static struct document *open_document(struct reader *reader)
     return document;
 }
 
-/* The document that content belongs to. A pasted fragment starts one without a tag. */
+/* Returns the document that content now belongs to. A pasted fragment opens one without a tag. */
 static struct document *current(struct reader *reader)
 {
     if (!reader->open->len && reader->closed) {
@@ -185,7 +185,7 @@ static bool read_element(struct reader *reader, const struct xml_piece *piece)
     case ELEMENT_FATAL_SIGNAL:
         return read_record(reader, piece->length);
     case ELEMENT_SUPPRESSION:
-        /* Cut short, it would end with the next record's, and take that record along. */
+        /* A truncated suppression would run to the next one's end tag, swallowing a record. */
         return !memmem(reader->source->data, piece->length, "<error>", 7);
     case ELEMENT_CLIENT_MESSAGE:
         /* The program's own messages may hold anything. */
@@ -212,7 +212,7 @@ static bool read_element(struct reader *reader, const struct xml_piece *piece)
     return true;
 }
 
-/* Returns how much of the source it has dealt with. */
+/* Returns the number of bytes to consume. */
 static size_t read_piece(struct reader *reader, const struct xml_piece *piece)
 {
     bool record = piece->element == ELEMENT_ERROR || piece->element == ELEMENT_FATAL_SIGNAL;
@@ -235,7 +235,9 @@ static size_t read_piece(struct reader *reader, const struct xml_piece *piece)
     return piece->length;
 }
 
-/* A fork that calls exec never closes its document, so its parent's end seems to be its own. */
+/*
+ * A fork that calls exec never closes its document, so the parent's ending seems to be the fork's.
+ */
 static void credit_ending_to_parent(struct reader *reader)
 {
     const struct document *last = reader->closed;
@@ -259,7 +261,7 @@ static bool starts_as_xml(const struct source *source)
            xml_is_tag(start, "valgrindoutput") || xml_is_tag(start, "error");
 }
 
-/* Other tools' XML has <error> too, but none of these. */
+/* Other tools' XML has <error> too, but none of the signs below. */
 bool xml_log_starts(const struct source *source)
 {
     static const char *const signs[] = {"valgrindoutput", "<unique>0x", "<ip>0x"};

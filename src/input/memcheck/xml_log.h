@@ -8,13 +8,15 @@
 /* Reads to the end, or to a text log after a document. Failure is left in source->error. */
 void xml_log_read(const struct reading *reading);
 
-/* Whether a source begins like such a log. */
+/* Whether a source begins like Memcheck's XML. */
 bool xml_log_starts(const struct source *source);
 
-/* Whether one that is too short to tell begins as XML, and has no element of another format. */
+/*
+ * Whether a source that is too short to identify begins as XML, with no element of another format.
+ */
 bool xml_log_is_barely_begun(const struct source *source);
 
-/* Whether the source's next line, given here, shows that such a log is under way. */
+/* Whether `line`, the source's next line, shows that Memcheck's XML starts or continues here. */
 bool xml_log_shows_in(const char *line, const struct source *source);
 
 #endif

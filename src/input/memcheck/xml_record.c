@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Nearly all of a record's bytes are frames seen before and a suppression that says the same again.
- * Those are cut out first, and Expat gets the skeleton that remains.
+ * Nearly all of a record's bytes are frames seen before, and a suppression that repeats them. Both
+ * are cut out first, and Expat parses only the skeleton that remains.
  */
 #include "input/memcheck/xml_record.h"
 
@@ -17,7 +17,7 @@ struct xml_record_reader {
     struct frame_cache *cache;
     struct source *source;
     GString *skeleton;
-    GPtrArray *frames; /* of the stack being read */
+    GPtrArray *frames; /* frames of the stack being read */
     GPtrArray *stacks; /* one for each <stack> of the skeleton */
 };
 
@@ -130,7 +130,7 @@ static void learn_symbols(const struct stack *stack, const char *xml, const char
 static const char *take_suppression(struct xml_record_reader *reader, const char *start,
                                     const char *end)
 {
-    /* It is the last child, so its end is found sooner from behind. */
+    /* The suppression is the record's last child, so look near the end first. */
     const char *next = after(end - MIN(end - start, 64), end, "</suppression>");
     if (!next)
         next = after(start, end, "</suppression>");
@@ -174,7 +174,7 @@ static bool strip_to_skeleton(struct xml_record_reader *reader, const char *xml,
     return xml != NULL;
 }
 
-/* Gives the record its stacks and explanations, and returns its first sentence. */
+/* Gives the record its stacks and details, and returns its first sentence. */
 static const char *read_body(const struct xml_record_reader *reader, struct record *record)
 {
     const char *what = NULL;

@@ -19,7 +19,7 @@ struct xml_record {
     uint64_t unique;
     const char *signal; /* interned; only for <fatal_signal> */
     bool crash;
-    bool lacks_counts; /* a leak, whose tally is therefore a guess */
+    bool lacks_counts; /* a loss record without counts, so its tally is a guess */
 };
 
 /*
@@ -29,7 +29,10 @@ struct xml_record {
 bool xml_record_read(struct xml_record_reader *reader, struct source *source, size_t length,
                      struct xml_record *result);
 
-/* xml_parse() on part of a source, which an exceeded limit ends with an error. */
+/*
+ * Runs xml_parse() on part of a source. Returns false on failure, and also sets source->error if
+ * elements nest too deeply.
+ */
 bool xml_parse_part(struct xml_parser *parser, struct source *source, const char *xml,
                     size_t length);
 

@@ -62,7 +62,10 @@ static size_t search(struct source *source, size_t from, const char *needle)
     }
 }
 
-/* Stops at the element's end or at the start of the next like it, so no byte is searched twice. */
+/*
+ * Stops at the element's end tag or at the next start tag of its name, so no byte is searched
+ * twice.
+ */
 static void find_end(struct source *source, struct xml_piece *piece)
 {
     char needle[32];
@@ -79,7 +82,7 @@ static void find_end(struct source *source, struct xml_piece *piece)
     }
 }
 
-/* A table of the names' first letters spares other XML most comparisons. */
+/* A table of the names' first letters rejects most other tags without a string comparison. */
 static bool find_element(const char *text, size_t *element)
 {
     static _Thread_local uint32_t starting_with[256];
@@ -119,7 +122,7 @@ static bool read_tag(struct source *source, struct xml_piece *piece)
     return true;
 }
 
-/* The offset of the next thing after this tag that is worth a closer look. */
+/* Returns the offset of the next known tag, "<!" or NUL, or of the last TAG_WINDOW bytes read. */
 static size_t pass_other_tags(const struct source *source)
 {
     const char *text = source->data;

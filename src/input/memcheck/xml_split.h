@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Finds Valgrind's top-level elements in a stream that need not be well-formed. No XML library
- * resumes after damage, and this is also what lets most bytes go unparsed.
+ * resumes after damage. Splitting first also lets most bytes go unparsed.
  */
 #ifndef VGCL_INPUT_MEMCHECK_XML_SPLIT_H
 #define VGCL_INPUT_MEMCHECK_XML_SPLIT_H
@@ -34,14 +34,14 @@ enum xml_shape {
     XML_WHOLE,
     XML_START_ONLY,
     XML_END_ONLY,
-    XML_NUL_GAP, /* between elements, where one writer ran past the end of another's text */
+    XML_NUL_GAP, /* NULs between elements, where one writer wrote past another's end */
 };
 
 struct xml_piece {
     enum xml_element element;
     enum xml_shape shape;
-    size_t length;     /* from source->data */
-    size_t tag_length; /* of the first tag alone */
+    size_t length;     /* in bytes, from source->data */
+    size_t tag_length; /* length of the first tag alone */
 };
 
 /*

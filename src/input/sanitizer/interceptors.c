@@ -9,10 +9,12 @@
 
 #include <string.h>
 
-/* An interceptor's helpers, such as those that check a format or a vector, nest no deeper. */
+/* How deep an interceptor's helpers nest, such as those that check a format or a vector. */
 #define DEEPEST_HELPER 2
 
-/* Without the decorations that is_intercepted() allows. Each name has a space on either side. */
+/*
+ * Intercepted functions, less the affixes that is_intercepted() allows. Spaces enclose each name.
+ */
 static const char intercepted[] =
     " memchr memrchr memcmp memcpy memmem memmove memset bcmp bzero index strcasecmp strcasestr"
     " strcat strchr strchrnul strcmp strcpy strcspn strdup strerror strlcat strlcpy strlen"
@@ -113,7 +115,7 @@ static bool calls_the_program(const char *interceptor)
 
 void interceptors_mark(GPtrArray *frames, bool allocates)
 {
-    const char *object = NULL; /* of the interceptor further out */
+    const char *object = NULL; /* object of the nearest outer interceptor */
     unsigned helpers_left = 0;
 
     for (guint i = frames->len; i-- > 0;) {

@@ -8,9 +8,9 @@
 #define SANITIZER_RUNTIME "libasan.so"
 
 /*
- * Replaces the runtime's frames in an array of struct frame, innermost first. The new ones have the
- * names of the functions that they stand in for, and SANITIZER_RUNTIME as their object. `allocates`
- * says that the stack is of an allocation or a free.
+ * Replaces the runtime's frames in an array of struct frame, innermost first. Each replacement is
+ * named after the intercepted function, and has SANITIZER_RUNTIME as its object. `allocates` says
+ * that the stack is of an allocation or a free.
  */
 void interceptors_mark(GPtrArray *frames, bool allocates);
 

@@ -22,7 +22,7 @@ char *sanitizer_find_frame(char *line, unsigned *number)
     return NULL;
 }
 
-/* Cuts a last word in parentheses off the text, and returns what is in them; or NULL. */
+/* Cuts a final parenthesised group off the text, and returns its content; or NULL. */
 static char *cut_group(char *text)
 {
     size_t length = strlen(g_strchomp(text));
@@ -58,7 +58,7 @@ static void cut_object(char *text, struct frame *frame)
         frame->object = group;
 }
 
-/* Both a C++ name and a path may have spaces, so this goes by how paths start. */
+/* Finds the source path. C++ names and paths may both have spaces, so look at how a word starts. */
 static char *find_source(char *text)
 {
     char *last_word = NULL;
@@ -88,7 +88,7 @@ static void read_source(char *source, struct frame *frame)
         frame->line = (unsigned)MIN(g_ascii_strtoull(colon + 1, NULL, 10), G_MAXINT);
         *colon = '\0';
     }
-    /* Without a line it is only the name of an object file's source, from the symbol table. */
+    /* Without a line number, the path is only the object file's source, from the symbol table. */
     if (!frame->line)
         return;
     char *slash = strrchr(source, '/');

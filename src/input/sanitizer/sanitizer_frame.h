@@ -8,7 +8,7 @@
 /* Finds "#N 0x..." after any prefix. Returns where the address starts, or NULL. */
 char *sanitizer_find_frame(char *line, unsigned *number);
 
-/* Changes the text. */
+/* Parses a frame from the address that sanitizer_find_frame() returned. Modifies the text. */
 const struct frame *sanitizer_parse_frame(char *address);
 
 #endif

@@ -21,19 +21,19 @@ struct sanitizer_log {
     uint64_t undefined_count;
     const char *first_undefined;
 
-    /* Of the report that is being read. Only its first line has a pid. */
+    /* State of the report being read. Only a report's first line has a pid. */
     enum state state;
     struct transcript *transcript;
     const char *signal;
     uint64_t listed_blocks;
     GPtrArray *leaks; /* of struct record */
-    bool is_fragment; /* its first line is missing, as in a paste */
+    bool is_fragment; /* the report's first line is missing, as in a paste */
 
-    struct record *unexplained; /* an error that has ended, which the tracker may yet explain */
+    struct record *unexplained; /* a finished error, to which the tracker may yet add a detail */
     struct record *record;
     struct sanitizer_context context;
     GPtrArray *frames;
-    bool allocates; /* the first of those is the allocator's */
+    bool allocates; /* the first of `frames` is the allocator's */
     int owner;      /* the index of the detail whose stack comes next, or one of these: */
 };
 
@@ -92,7 +92,7 @@ static void end_stack(struct sanitizer_log *reader)
     if (!frames->len)
         return;
     interceptors_mark(frames, reader->allocates);
-    /* Valgrind's stacks end in main too. */
+    /* Drop the frames beyond main, as Valgrind does. */
     while (depth < frames->len &&
            g_strcmp0(((const struct frame *)frames->pdata[depth++])->name, "main") != 0)
         continue;
@@ -117,7 +117,7 @@ static bool is_trackers_probe(const struct record *record)
     return false;
 }
 
-/* Memcheck too has one record for the access and one for the crash that follows. */
+/* Adds a fatal access as two records, the access and the crash, as Memcheck does. */
 static void add_error(struct sanitizer_log *reader, struct record *record)
 {
     const struct stack *stack = record->stack;
@@ -166,7 +166,7 @@ static void begin_record(struct sanitizer_log *reader, struct record *record)
     reader->owner = OWN_STACK;
 }
 
-/* Nothing tells which direct leak an indirect one hangs on, so each may hold them all. */
+/* The report does not say which direct leak holds an indirect leak, so each may hold them all. */
 static void add_leaks(struct sanitizer_log *reader)
 {
     /* Numbered afresh, so that a later check of the same process replaces an earlier one. */
@@ -241,7 +241,7 @@ static const char *why_it_failed(const char *text)
                : NULL;
 }
 
-/* Returns whether this line with a pid is one that a sanitizer writes outside its reports. */
+/* Handles a line with a pid marker. Returns false if it is not a known message of a sanitizer. */
 static bool read_marked(struct sanitizer_log *reader, uint64_t pid, const char *text)
 {
     const char *error = after(text, "ERROR: AddressSanitizer: ");
@@ -313,7 +313,7 @@ static bool read_within_report(struct sanitizer_log *reader, char *line)
     return true;
 }
 
-/* Some of their lines have no pid, and the head of a report may have been cut off. */
+/* Handles sanitizer lines that have no pid, or that belong to a report whose start was cut off. */
 static bool read_stray(struct sanitizer_log *reader, char *line)
 {
     char *error = strstr(line, "ERROR: AddressSanitizer: ");
@@ -350,7 +350,10 @@ static bool read_undefined(struct sanitizer_log *reader, const char *line)
     return true;
 }
 
-/* Those messages have no pid. Outside a run, they count only beside a report that has one. */
+/*
+ * UndefinedBehaviorSanitizer's messages have no pid. Outside a saved run, they count only if the
+ * file also has a sanitizer's report.
+ */
 static void add_undefined(struct sanitizer_log *reader)
 {
     const struct reading *reading = reader->reading;

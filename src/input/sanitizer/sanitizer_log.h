@@ -15,10 +15,10 @@ uint64_t sanitizer_pid_of_log(const char *path);
 
 struct sanitizer_log *sanitizer_log_new(const struct reading *reading);
 
-/* Returns whether the line was part of a report, and then may have changed it. */
+/* Returns whether the line was part of a report. If so, the line may have been modified. */
 bool sanitizer_log_take(struct sanitizer_log *reader, char *line);
 
-/* Hands its processes to the collector and frees the reader. */
+/* Hands the processes that were read to the collector, and frees the reader. */
 void sanitizer_log_finish(struct sanitizer_log *reader);
 
 #endif

@@ -69,7 +69,7 @@ struct record *sanitizer_describe_error(const char *text, const char **signal)
     for (size_t i = 0; i < G_N_ELEMENTS(errors) && !record->what; i++)
         if (strstr(text, errors[i].phrase))
             describe(record, errors[i].kind, errors[i].sentence);
-    /* The next line tells of most that they are a read or a write. */
+    /* Most other errors are reads or writes, which the next line will show. */
     if (!record->what)
         describe(record, "Unknown", strchr(word, '-') ? word : text);
     return record;
@@ -102,7 +102,7 @@ static bool describe_access(struct record *record, const char *line)
                                text_read_number(&size))
              : g_strdup(write ? "Invalid write" : "Invalid read");
     describe(record, write ? "InvalidWrite" : "InvalidRead", sentence);
-    /* Memcheck's rules name the size of one instruction's access, and no range. */
+    /* Memcheck's suppressions name the size of one instruction's access, not of a range. */
     if (!pattern_found("^Addr(1|2|4|8|16|32)$", record->rule_kind))
         record->rule_kind = intern("Addr1");
     if (by_signal)
@@ -121,8 +121,7 @@ static enum detail_position position_of(const char *text)
 }
 
 /*
- * "... global variable 'NAME' defined in 'FILE:LINE:COLUMN'" has
- * no stack, so that stands for one.
+ * "... global variable 'NAME' defined in 'FILE:LINE:COLUMN'". The definition serves as the stack.
  */
 static void describe_global(struct record *record, const char *text)
 {

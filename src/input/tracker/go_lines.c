@@ -24,10 +24,10 @@ struct go_lines {
     size_t size;
     uint64_t header[WORDS];
     unsigned instruction_size;
-    uint64_t text; /* the header's own word for this may be left to a relocation */
+    uint64_t text; /* start of the code; header[TEXT] may still need relocating */
 };
 
-/* 0 outside the table. */
+/* Returns 0 for an offset outside the table. */
 static uint32_t number_at(const struct go_lines *lines, uint64_t offset)
 {
     uint32_t number = 0;
@@ -141,7 +141,7 @@ bool go_lines_find(const struct go_lines *lines, uint64_t address, struct go_lin
 {
     uint64_t offset = address - lines->text;
     uint64_t function = 0;
-    uint64_t limit = lines->header[FUNCTION_COUNT]; /* whose start is the end of the code */
+    uint64_t limit = lines->header[FUNCTION_COUNT]; /* this last entry marks the end of the code */
     uint32_t file;
     uint32_t line;
 

@@ -10,12 +10,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A function that every program with cgo exports, and that is in the table too. */
+/*
+ * A function that every cgo program exports and the table lists, and so locates the table's code.
+ */
 #define GO_LANDMARK "_cgo_topofstack"
 
 struct go_lines;
 
-/* Strings belong to the ELF file. Inlined code has its own line, and the function it is in. */
+/*
+ * Strings belong to the ELF file. Inlined code has its own line, but the enclosing function's name.
+ */
 struct go_line {
     const char *function;
     const char *path;

@@ -14,12 +14,12 @@
 /* One executable or library. The ranges are gathered when they are first needed. */
 struct object {
     Dwfl *session;
-    Dwfl_Module *module; /* NULL if it cannot be read */
+    Dwfl_Module *module; /* NULL if the file cannot be read */
     GArray *symbols;
     GArray *units;
     GHashTable *functions; /* Dwarf_CU -> its functions' ranges */
     Dwarf_Addr bias;
-    struct go_lines *go_lines; /* looked for with the symbols; NULL if there are none */
+    struct go_lines *go_lines; /* loaded with the symbols; NULL if the file has no Go table */
 };
 
 struct symbolizer {
@@ -105,7 +105,7 @@ static Dwarf_Die full_unit(Dwarf_Die *unit)
     return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
-/* Clang writes no index of addresses. */
+/* Builds its own index of compilation units, since Clang writes no .debug_aranges. */
 static Dwarf_Die *find_unit(struct object *object, Dwarf_Addr address)
 {
     if (!object->units) {
@@ -119,7 +119,7 @@ static Dwarf_Die *find_unit(struct object *object, Dwarf_Addr address)
     return found ? &found->die : NULL;
 }
 
-/* A lambda's code is described inside a function that does not contain it. */
+/* Searches nested entries too: a lambda's entry is inside a function whose range lacks its code. */
 static void add_functions(GArray *ranges, Dwarf_Die *parent, unsigned nesting)
 {
     Dwarf_Die die;
@@ -250,7 +250,7 @@ static void describe(struct object *object, Dwarf_Addr address, struct frame fra
     frame.line = (unsigned)number;
     for (guint i = 0; i < calls->len; i++) {
         Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
-        /* The mangled name tells a constructor or a namespace, as for code that is not inlined. */
+        /* The mangled name shows constructors and namespaces, as it does for non-inlined code. */
         frame.name = string_attribute(call, DW_AT_linkage_name);
         frame.name = frame.name ? frame.name : string_attribute(call, DW_AT_name);
         add_frame(frames, frame, unit, source);
@@ -261,7 +261,7 @@ static void describe(struct object *object, Dwarf_Addr address, struct frame fra
 
     struct go_line go;
     if (!source && object->go_lines && go_lines_find(object->go_lines, address, &go)) {
-        /* As with a script, the C code around it has no lines and is of less use. */
+        /* Treat Go code as a script: the C code around it has no lines and is of less use. */
         frame.script = true;
         frame.name = go.function;
         frame.line = go.line;

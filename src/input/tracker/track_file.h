@@ -30,7 +30,7 @@ const char *track_file_text(const struct track_file *file, log_id id);
 const void *track_file_next(const struct track_file *file, uint64_t *offset,
                             enum track_entry_type type);
 
-/* Names a counter among those of all processes. For g_free(). */
+/* Returns a name for the counter at this offset that is unique across processes, for g_free(). */
 char *track_file_counter_name(const char *path, uint64_t offset);
 
 #endif

@@ -50,7 +50,8 @@ static bool has_escaped(unsigned deeds)
 
 static void read_loaders(const struct reader *reader)
 {
-    g_autoptr(GHashTable) deeds = g_hash_table_new(NULL, NULL); /* path -> their bits */
+    /* Loader's path -> a bit for each deed. */
+    g_autoptr(GHashTable) deeds = g_hash_table_new(NULL, NULL);
     const struct track_loader *loader;
 
     for (uint64_t at = 0; (loader = track_file_next(reader->file, &at, TRACK_LOADER));) {
@@ -102,7 +103,9 @@ static void read_open_calls(const struct reader *reader)
     }
 }
 
-/* Returns whether there are any. */
+/*
+ * Notes a gap and returns true if the program fetched an extension that the tracker does not know.
+ */
 static bool read_unknown_extensions(const struct reader *reader)
 {
     const struct track_counter *counter;
@@ -174,7 +177,7 @@ static void add_creations(const struct reader *reader, uint64_t at,
 {
     g_autofree char *name = track_file_counter_name(reader->path, at);
     const GArray *samples = g_hash_table_lookup(reader->series, name);
-    /* Balanced stacks are the bulk of a log, and matter only beside one that is not. */
+    /* Most stacks released all their objects, and matter only if sampled or on a leaking line. */
     bool beside_leak =
         g_hash_table_size(leaking_lines) && keyed_get(leaking_lines, line_key(reader, counter));
 

@@ -6,9 +6,9 @@
 #include "model/tracking.h"
 
 /*
- * Returns a struct tracking for each log in the directory, in an array that frees them. One that
- * cannot be read has only its name and a gap. `series` maps a counter's name to a GArray of its
- * struct sample.
+ * Returns a struct tracking for each log in the directory, in an array that frees them. The
+ * tracking of an unreadable log has only a name and a gap. `series` maps a counter's name to a
+ * GArray of its struct sample.
  */
 GPtrArray *track_log_read(const char *directory, GHashTable *series);
 

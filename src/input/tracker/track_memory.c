@@ -5,10 +5,13 @@
 #include "util/keyed.h"
 #include "util/text.h"
 
-/* Symbols are dear, so of the stacks that had nothing at either moment, the rest are summed. */
+/*
+ * Symbolising is slow. So of the stacks that held nothing at the peak or at the shortage, only this
+ * many are listed, and the rest are summed.
+ */
 #define MOST_OTHERS 32
 #define MOST_RELEASES 8
-#define LONGEST_SHIFT 26 /* at which the periods span every time */
+#define LONGEST_SHIFT 26 /* with this shift, the periods span any 32-bit time */
 
 struct reader {
     const struct track_file *file;
@@ -26,7 +29,7 @@ static uint64_t less(uint64_t whole, uint64_t part)
     return whole - MIN(whole, part);
 }
 
-/* The log may be damaged, or be changing. */
+/* Clamps the values that it reads, since the log may be damaged or still changing. */
 static void read_figures(struct track_holding entry, const struct track_pool *logged,
                          const struct pool *pool, struct holding *holding)
 {

@@ -6,7 +6,7 @@
 #include "input/tracker/track_stacks.h"
 #include "model/device_memory.h"
 
-/* Adds a struct pool for each on which the process allocated, or tried to. */
+/* Adds a struct pool for each pool in which the process allocated, or tried to. */
 void track_memory_read(const struct track_file *file, struct track_stacks *stacks,
                        GPtrArray *pools);
 

@@ -12,8 +12,9 @@
 struct track_stacks {
     const struct track_file *file;
     struct symbolizer *symbolizer;
-    GHashTable *frames;  /* id -> struct stack: the frame and those inlined into it */
-    GHashTable *sharers; /* by a function's name or by key_of_line(): stacks, for keyed_list() */
+    GHashTable *frames; /* id -> struct stack: the frame and those inlined into it */
+    /* OpenCL function name's id, or key_of_line() -> stacks, for keyed_list(). */
+    GHashTable *sharers;
 };
 
 struct track_stacks *track_stacks_new(const struct track_file *file, struct symbolizer *symbolizer)
@@ -34,7 +35,7 @@ void track_stacks_free(struct track_stacks *stacks)
     g_free(stacks);
 }
 
-/* A file that has been replaced must not lend its names to the one that ran. */
+/* A file that was replaced since the run would give wrong names. */
 static bool is_file_that_ran(struct symbolizer *symbolizer, const struct track_module *module,
                              const struct frame *frame)
 {
@@ -101,7 +102,7 @@ static const struct stack *frames_at(struct track_stacks *stacks, log_id id)
     return known;
 }
 
-/* Valgrind's stacks end there too. */
+/* Stacks stop at main, as Valgrind's do. */
 static bool ends_in_main(const GPtrArray *frames)
 {
     const struct frame *last = frames->len ? frames->pdata[frames->len - 1] : NULL;
@@ -138,7 +139,10 @@ const char *track_stacks_api(const struct track_stacks *stacks, log_id id)
     return intern(api ? api : "an OpenCL call");
 }
 
-/* Equal for the stacks of one function's calls on one line or, `with_callers`, by the same way. */
+/*
+ * Returns a key that is equal for stacks that call one OpenCL function from one line and, if
+ * `with_callers`, through the same callers.
+ */
 static uint64_t key_of_line(struct track_stacks *stacks, log_id id, bool with_callers)
 {
     const struct track_stack *stack = track_file_entry(stacks->file, id, TRACK_STACK);
@@ -176,7 +180,7 @@ struct occurrence track_stacks_occurrence(struct track_stacks *stacks,
     if (!own || !counter->first_call)
         return (struct occurrence){0};
     find_sharers(stacks, own->api);
-    /* An unrolled loop has several stacks for one call, and no count tells how they took turns. */
+    /* An unrolled loop has several stacks for one call site, and their order is unknown. */
     if (count_sharers(stacks, id, true) > 1)
         return (struct occurrence){0};
     return (struct occurrence){counter->first_call, MAX(own->calls, counter->first_call),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the stacks of one tracker log into the model's. */
+/* Turns the stacks in one tracker log into symbolised struct stacks. */
 #ifndef VGCL_INPUT_TRACKER_TRACK_STACKS_H
 #define VGCL_INPUT_TRACKER_TRACK_STACKS_H
 
@@ -13,13 +13,13 @@ struct track_stacks;
 struct track_stacks *track_stacks_new(const struct track_file *file, struct symbolizer *symbolizer);
 void track_stacks_free(struct track_stacks *stacks);
 
-/* An empty stack if the log has no valid one there. */
+/* Returns an empty stack if the log has no valid stack with this id. */
 const struct stack *track_stacks_get(struct track_stacks *stacks, log_id id);
 
 /* The OpenCL function that the stack calls, interned. */
 const char *track_stacks_api(const struct track_stacks *stacks, log_id id);
 
-/* The stack's first frame, or NULL, without the cost of the others. */
+/* Returns the stack's first frame, or NULL, without the cost of symbolising the other frames. */
 const struct frame *track_stacks_innermost(struct track_stacks *stacks, log_id id);
 
 struct occurrence track_stacks_occurrence(struct track_stacks *stacks,
