@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A creation or a retain is a credit, and a release a debit. Code mostly gives back what it took in
- * the same function, so they are cancelled from the leaves of the call tree to its root, and what a
- * function leaves over goes to its caller. The credits that reach the root are the leak.
+ * A creation or a retain is a credit, and a release is a debit. Code mostly releases a reference in
+ * the function that took it, so credits and debits are cancelled from the leaves of the call tree
+ * to its root, and each function passes its remainder to its caller. The credits that reach the
+ * root are the leak.
  */
 #include "triage/balance.h"
 
@@ -17,7 +18,7 @@
 /* Keeps the sums of a damaged file from overflowing. */
 #define MOST_CALLS (UINT64_C(1) << 40)
 
-/* Calls from one stack or, once some have been cancelled, from one of several. */
+/* The calls from one stack. After cancelling, a credit may stand for any of several stacks. */
 struct calls {
     uint64_t count;
     bool debit;
@@ -26,8 +27,8 @@ struct calls {
     bool wrapped;       /* made by bindings, not by the user's own line */
     bool doubtful;      /* not all of `retains` can be unmatched */
     const char *root;   /* the outermost function; interned */
-    GPtrArray *retains; /* of struct frame: those that this credit may be */
-    GPtrArray *stacks;  /* theirs */
+    GPtrArray *retains; /* of struct frame: the retains that this credit may stand for */
+    GPtrArray *stacks;  /* the stack of each of `retains` */
     GArray *path;       /* of frame_place() values, from the outermost frame to the user's line */
 };
 
@@ -99,7 +100,10 @@ static void take(const GPtrArray *some, bool debits, uint64_t amount)
     }
 }
 
-/* Nothing tells which credits the debits cancel, so one credit stands for all that may be left. */
+/*
+ * When nothing shows which credits the debits cancel, merges the candidates into one doubtful
+ * credit with the count `left`.
+ */
 static void keep_one_for_all(const GPtrArray *some, uint64_t left, bool creation)
 {
     struct calls *kept = NULL;
@@ -149,7 +153,7 @@ static void cancel(const GPtrArray *some)
         return;
     }
     take(some, true, UINT64_MAX);
-    /* It may yet be the creation that is left, if a caller has a release for it. */
+    /* A caller may yet release the remaining retain, which would leave the creation unmatched. */
     FOR_EACH(struct calls, calls, some)
         calls->creation |= creation && calls->count == left;
 }
@@ -198,7 +202,7 @@ static bool takes_part(const struct calls *calls, enum round round, guint depth)
     }
 }
 
-/* A release in another thread may be the creation's as well as a retain's. */
+/* A release in another thread may balance either the creation or a retain. */
 static void note_rivals_of_creation(struct calls **calls, guint count)
 {
     const struct calls *creation = NULL;
@@ -214,7 +218,7 @@ static void note_rivals_of_creation(struct calls **calls, guint count)
         calls[i]->or_creation = calls[i]->retains->len && calls[i]->count == creation->count;
 }
 
-/* The calls are in order of path, and share its first `depth` steps. */
+/* Cancels within one subtree. `calls` are sorted by path, and share the first `depth` steps. */
 static void settle(struct calls **calls, guint count, guint depth)
 {
     g_autoptr(GPtrArray) some = g_ptr_array_new();
@@ -236,7 +240,7 @@ static void settle(struct calls **calls, guint count, guint depth)
     }
 }
 
-/* If bindings made the object and gave back all that they took, the leak is in the other calls. */
+/* If bindings created the object and their own calls balance, the leak is in the other calls. */
 static void cancel_bindings_own(const GPtrArray *all)
 {
     g_autoptr(GPtrArray) wrapped = g_ptr_array_new();
@@ -258,8 +262,9 @@ static bool has_several_lines(const GPtrArray *frames)
 }
 
 /*
- * A copy's retain is right, so the line that made the copy stands for it. If that statement also
- * created the object, the copy only carries the creation's reference on.
+ * A C++ handle class is right to retain when it is copied, so the line that made the copy is
+ * reported instead of the retain. If that statement also created the object, the copy only takes
+ * over the creation's reference.
  */
 static void add_unmatched(const struct judgement *objects, const struct frame *site,
                           const struct stack *stack, struct references *references)

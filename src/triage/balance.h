@@ -6,15 +6,16 @@
 #include "triage/judgement.h"
 
 /*
- * Adds what is left over to `unmatched`, and the line of every retain to `retains`, each perhaps
- * more than once. A record whose calls were not counted adds only to the latter.
+ * Adds to `references->unmatched` the lines of the retains that no release balances, and to
+ * `references->retains` the line of every retain. A line may be added more than once. A record
+ * whose calls were not counted adds only to `retains`.
  */
 void balance_references(const struct judgement *objects, struct references *references);
 
-/* Once all of a finding's records have been added: keeps each line once, in order. */
+/* Sorts both lists of lines and drops duplicates. Call it after adding a finding's last record. */
 void balance_conclude(struct references *references);
 
-/* Whether the reference that is left over may be the creation's, rather than a retain's. */
+/* Whether the leaked reference may come from the objects' creation, rather than from a retain. */
 bool balance_blames_creation(const struct judgement *objects);
 
 #endif

@@ -25,7 +25,7 @@ static int next_own_frame(struct classifier *classifier, const struct stack *sta
     return -1;
 }
 
-/* ---- One line for all calls: which function it calls depends on its caller alone. */
+/* ---- Bindings: one call site that reaches different entry points for different callers. */
 
 /* A line of C may have several calls, but each has its own instruction. */
 static uint64_t key_of_call(const struct frame *frame)
@@ -45,10 +45,10 @@ static int skip_bindings(GHashTable *bindings, struct classifier *classifier,
     return site;
 }
 
-/* A set of entry points has a hashed bit for each, in one of these ranges. */
+/* A set of OpenCL entry points is a bit mask. Each name hashes to a bit in one of these ranges. */
 #define RELEASING UINT64_C(0xffff)
 #define ENQUEUING (RELEASING << 16)
-#define CREATING (~(RELEASING | ENQUEUING)) /* and all others */
+#define CREATING (~(RELEASING | ENQUEUING)) /* and all other entry points */
 
 static uint64_t set_of(const char *api)
 {
@@ -61,7 +61,7 @@ static uint64_t set_of(const char *api)
                                                                 : 32 + hash % 32);
 }
 
-/* A calling line, as reached from OpenCL through one chain of lines further in. */
+/* A node in the tree of call sites, which grows outwards from the OpenCL call through callers. */
 struct call {
     uint64_t line;
     uint64_t apis;
@@ -75,7 +75,7 @@ static void call_free(void *call)
     g_free(call);
 }
 
-/* A line that calls a known wrapper makes whatever calls that wrapper likes. */
+/* A site that calls a known wrapper may reach any entry point, so it is no sign of a binding. */
 static bool calls_directly(struct classifier *classifier, const struct view *view)
 {
     const struct ownership *owners = classifier_resolve(classifier, view->stack);
@@ -86,7 +86,7 @@ static bool calls_directly(struct classifier *classifier, const struct view *vie
     return view->site_index >= 0;
 }
 
-/* `called` has the entry points that the call may have been to. */
+/* `called` is the set of entry points that the stack may have called. */
 static void add_call(GHashTable *calls, struct classifier *classifier, const struct stack *stack,
                      uint64_t called)
 {
@@ -110,7 +110,7 @@ static void add_call(GHashTable *calls, struct classifier *classifier, const str
     }
 }
 
-/* A script's objects are released on any line, so only a release that went wrong counts. */
+/* A script's objects may be released on any line, so only faulty releases are added. */
 static void add_calls(GHashTable *calls, struct classifier *classifier,
                       const struct tracking *tracking)
 {
@@ -149,7 +149,7 @@ void find_bindings(const struct triage *triage)
             keyed_put(triage->bindings, call->line, triage);
 }
 
-/* ---- A header-only library: its directory is named after its namespace, and lacks its caller. */
+/* ---- Header-only libraries: in a directory named after the namespace, with the caller outside. */
 
 static bool is_in_header(const struct frame *frame)
 {
@@ -174,13 +174,16 @@ static bool lies_under(const struct frame *frame, const char *directory)
     return g_str_has_prefix(path, directory);
 }
 
-/* A symbol does not tell a namespace from a class, but custom does. */
+/* A symbol does not tell a namespace from a class, but by convention namespaces are lower-case. */
 static bool is_namespace(const char *scope)
 {
     return scope && g_ascii_islower(*scope) && strlen(scope) >= SHORTEST_NAMESPACE;
 }
 
-/* The outermost directory whose name starts like the frame's namespace, with a slash; or NULL. */
+/*
+ * Returns the path, ending in a slash, of the outermost directory whose name starts with the
+ * frame's namespace; or NULL. The caller frees it.
+ */
 static char *directory_of_library(const struct frame *frame)
 {
     g_autofree char *name = symbol_outer_scope(frame->function);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Code that calls OpenCL for the program, that no rule names, and that is never the line to fix:
- * the one line through which a binding makes all its calls, and a header-only library.
+ * Detects code that calls OpenCL on the program's behalf, but that no ownership rule names: the
+ * single line through which a language binding makes all its calls, and header-only libraries. Such
+ * code is never the line to fix.
  */
 #ifndef VGCL_TRIAGE_BINDINGS_H
 #define VGCL_TRIAGE_BINDINGS_H
@@ -11,7 +12,7 @@
 /* Fills in `triage->bindings` from the calls that the tracker has logged. */
 void find_bindings(const struct triage *triage);
 
-/* The view of one of the tracker's stacks, with its site outside such code. */
+/* Returns the view of a stack from the tracker, with the site moved out of such code. */
 struct view view_of_call(const struct judgement *judgement, const struct stack *call);
 
 /* Whether the frame is a line through which a binding makes its calls. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds the findings that probably have one cause. Such evidence is circumstantial, so they stay
- * findings of their own, and are only shown together and counted as one fault.
+ * Groups findings that probably have one cause. The evidence is circumstantial, so they remain
+ * separate findings, and are only shown together and counted as one fault.
  */
 #include "triage/search.h"
 
@@ -15,22 +15,21 @@
 /* Without other evidence, two leaks in a function are as likely two oversights as one. */
 #define FEWEST_WITHOUT_EVIDENCE 3
 
-/* A leak that is so many times as frequent as another grows with the work, and the other does not.
- */
+/* A leak over this many times as frequent as another grows with the workload, unlike the other. */
 #define MOST_TIMES 2
 
 struct leak {
     struct classifier *classifier;
     struct finding *finding;
-    const struct stack *release;        /* of others from its line, or NULL */
-    const struct object_record *record; /* its first */
-    const struct frame *line;           /* that the report leads with */
-    struct view view;   /* of the record's creation or, if it leads with that, of the retain */
-    bool in_holder;     /* its line constructs the C++ object that holds the handles */
-    uint64_t processes; /* a hash of those that have it */
+    const struct stack *release;        /* of another object from the same line, or NULL */
+    const struct object_record *record; /* the finding's first record */
+    const struct frame *line;           /* the line that the report leads with */
+    struct view view;   /* of the creation, or of the retain if `line` is a retain */
+    bool in_holder;     /* the blamed line constructs the C++ object that holds the handles */
+    uint64_t processes; /* a hash of the processes that have the leak */
 };
 
-/* Returns the frame that shows a cause, or NULL. Leaks that have it share it if *key is equal. */
+/* Returns the frame that suggests a cause for the leak, or NULL. Leaks with equal *key share it. */
 typedef const struct frame *cause_finder(const struct leak *leak, uint64_t *key);
 
 static const char *name_of(const struct frame *frame)
@@ -48,7 +47,7 @@ static bool has_destructor(const struct stack *stack, const struct frame *constr
     return false;
 }
 
-/* If others from its line were released, the destructor must have done that. */
+/* If other objects from the line were released, this cause fits only if the destructor did that. */
 static const struct frame *find_constructor(const struct leak *leak, uint64_t *key)
 {
     const struct stack *stack = leak->view.stack;
@@ -117,7 +116,7 @@ static const char *explain_missing_clean_up(const struct frame *site)
     return intern_printf("%s made them, and their clean-up may never run", name_of(site));
 }
 
-/* Buffers and events are what a library hands to its caller. The rest it keeps for itself. */
+/* A library hands buffers and events to its caller, but keeps the other types for itself. */
 static const struct frame *find_library(const struct leak *leak, uint64_t *key)
 {
     enum object_type type = object_type_named(leak->finding->object_type);
@@ -138,7 +137,7 @@ static const char *explain_library(const struct frame *entry)
                          text_base_name(entry->object));
 }
 
-/* A retain's finding counts the objects that it shares, and not how often it went wrong. */
+/* A retain's finding counts the objects retained, not how often the fault occurred. */
 static uint64_t repeats_of(const struct leak *leak)
 {
     return leak->line == leak->finding->site ? finding_repeats(leak->finding) : UINT64_MAX;
@@ -152,7 +151,7 @@ static bool outgrows(const struct leak *leak, const struct leak *other, uint64_t
            (leak->finding->growth.per_minute > 0 && other->finding->growth.per_minute <= 0);
 }
 
-/* Joins those that are about as rare as the rarest, if they are enough. */
+/* Gives one cause to the leaks that are about as rare as the rarest, if at least `fewest` are. */
 static void join(const GPtrArray *leaks, unsigned fewest, uint64_t most_times, const char *reason)
 {
     const struct leak *rarest = leaks->pdata[0];
@@ -188,7 +187,7 @@ static void join_by_cause(const GPtrArray *leaks, unsigned fewest, cause_finder 
     }
 }
 
-/* What one line made goes together, and with whatever any of it goes with. */
+/* Leaks from one line share a cause. If one of them already has a cause, the others take it. */
 static void join_by_call(const GPtrArray *leaks)
 {
     g_autoptr(GHashTable) joined = keyed_new(NULL);
@@ -203,7 +202,7 @@ static void join_by_call(const GPtrArray *leaks)
         if (other && !outgrows(leak, other, MOST_TIMES) && !outgrows(other, leak, MOST_TIMES))
             leak->finding->cause = other->finding->cause;
     }
-    /* The second time is for those that outgrow the rest. */
+    /* The second pass groups the leaks that were too frequent to join in the first. */
     join_by_cause(leaks, 2, find_call, explain_call);
     join_by_cause(leaks, 2, find_call, explain_call);
 }
@@ -214,10 +213,7 @@ static bool is_never_released(const struct leak *leak, enum object_type type)
            object_type_named(leak->finding->object_type) == type;
 }
 
-/*
- * With a context and its queue both left, whatever was set up
- * beside them missed the same teardown.
- */
+/* If a context and its queue both leaked, objects set up with them missed the same teardown. */
 static void join_by_teardown(const GPtrArray *leaks)
 {
     const struct leak *context = NULL;
@@ -257,10 +253,13 @@ static bool is_lost_block(const struct judgement *judgement)
            !judgement->finding->object_type;
 }
 
-/* Gives the finding that a lost block shows to be a cause, or NULL. */
+/* Returns the finding that is the likely cause of a lost block, or NULL. */
 typedef struct finding *block_finder(const struct judgement *block, GHashTable *index);
 
-/* `blocks` maps a finding to its lost blocks. It follows a cause only if they all show one. */
+/*
+ * `blocks` maps a finding to its lost blocks. A finding becomes the consequence of another only if
+ * `find` returns a cause for every one of its blocks.
+ */
 static void follow_causes(const struct triage *triage, GHashTable *blocks, block_finder *find,
                           GHashTable *index, const char *reason)
 {
@@ -300,7 +299,7 @@ static uint64_t finding_of(const struct judgement *judgement)
     return (uintptr_t)judgement->finding;
 }
 
-/* Memcheck does not say which root points to an indirect loss, so only a sole fit counts. */
+/* Memcheck does not say which lost block points to an indirect loss, so the fit must be unique. */
 static struct finding *find_root(const struct judgement *block, GHashTable *roots)
 {
     const struct judgement *root =
@@ -312,7 +311,10 @@ static struct finding *find_root(const struct judgement *block, GHashTable *root
     return root && is_reported(root->finding) ? root->finding : NULL;
 }
 
-/* What shows where an object's handle is: the driver's lost blocks from the line that made it. */
+/*
+ * If `block` is driver memory lost on the line that created some leaked objects, returns those
+ * objects' finding; otherwise NULL. Such a block shows where the handles are kept.
+ */
 static const struct finding *handles_shown_by(const struct judgement *block)
 {
     const struct finding *objects = block->finding->holder;
@@ -337,7 +339,7 @@ static void follow_blocks(const struct triage *triage)
         if (block->record->tally.indirect_bytes && block->view.role != ROLE_VENDOR)
             index_add(roots, 0, block->record->stack, block);
     }
-    /* A caller that keeps a helper's objects has also kept whatever else the helper made for it. */
+    /* A caller that leaks a helper's objects also leaks whatever else the helper made for it. */
     follow_causes(triage, blocks, find_helpers_call, calls, "they all come from this one call");
     FOR_EACH(const struct judgement, block, triage->judgements)
         if (handles_shown_by(block))
@@ -375,7 +377,7 @@ void find_common_causes(const struct triage *triage)
         if (leak.view.site && leak.view.entry >= 0)
             g_ptr_array_add(leaks, g_memdup2(&leak, sizeof leak));
     }
-    /* The surest first. A leak takes the first cause that it shares with enough others. */
+    /* Surest cause first. A leak takes the first cause that it shares with enough other leaks. */
     follow_blocks(triage);
     join_by_cause(leaks, 2, find_constructor, explain_constructor);
     join_by_cause(leaks, 2, find_library, explain_library);

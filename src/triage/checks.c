@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Says of each check whether it ran, and what it could not watch. */
+/* Reports, for each check, whether it ran and what it could not watch. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
@@ -52,7 +52,10 @@ static bool ran_in(const struct process *process, enum check check)
            (track_checks_in_force(run->checks, has_shadow(process)) & CHECK_BIT(check));
 }
 
-/* Finding no fault in a kernel that was not checked would be a false pass, whoever asked for it. */
+/*
+ * Whether a miss makes the report incomplete. For most checks it does only if the user named the
+ * check. An unchecked kernel would be a false pass, so it always does, unless a rule waives it.
+ */
 static bool breaks_promise(const struct triage *triage, const struct process *process,
                            enum check check, const struct diagnostic *miss)
 {
@@ -75,7 +78,7 @@ static void add_diagnosed_misses(const struct triage *triage, const struct proce
     for (guint i = 0; i < diagnostics->len; i++) {
         const struct diagnostic *diagnostic = &g_array_index(diagnostics, struct diagnostic, i);
         const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
-        /* The other checks of kernels see no more than the bounds check, which says so once. */
+        /* The other kernel checks miss whatever the bounds check misses, but only it logs that. */
         bool is_inherited = row->check == CHECK_BOUNDS && (CHECK_BIT(check) & CHECKS_WITH_SHADOWS);
         if (row->nature != DIAGNOSIS_IS_MISS || (row->check != check && !is_inherited))
             continue;

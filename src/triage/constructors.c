@@ -37,7 +37,7 @@ int line_of_copy(struct classifier *classifier, const struct view *retain)
     const struct ownership *owners = classifier_resolve(classifier, stack);
     bool is_copy = false;
 
-    /* The copying function may be the site's own, or call it to retain. */
+    /* The copying function may contain the site, or may call the function that does. */
     for (int i = retain->entry; retain->site && i < (int)stack->depth; i++) {
         bool is_own = owners[i].role == ROLE_USER && !(owners[i].traits & TRAIT_WRAPPER);
         if (symbol_is_copier(stack->frames[i]->function))
@@ -56,7 +56,7 @@ static bool is_made_by_class(const struct judgement *leak)
     return false;
 }
 
-/* Whether they are all in one constructor, called by so many of their outermost frames. */
+/* Whether every leak's stack has the same constructor just inside its `callers` outer frames. */
 static bool share_constructor(const GPtrArray *leaks, unsigned callers)
 {
     const struct stack *first = ((const struct judgement *)leaks->pdata[0])->view.stack;
@@ -71,7 +71,7 @@ static bool share_constructor(const GPtrArray *leaks, unsigned callers)
     return is_constructor(first, (int)at);
 }
 
-/* Adds to the count of objects from the line that has this leak's blame, and returns the sum. */
+/* Adds `more` to the count of objects for the leak's blamed line, and returns the new count. */
 static size_t count_at_line(GHashTable *counts, const struct judgement *leak, size_t more)
 {
     uint64_t line = leak->view.stack->frames[leak->blame.index]->place;
@@ -81,7 +81,7 @@ static size_t count_at_line(GHashTable *counts, const struct judgement *leak, si
     return count;
 }
 
-/* The innermost constructor that they all have is the least that can have been left alive. */
+/* The innermost constructor common to all the leaks is that of the smallest possible holder. */
 static void blame_common_constructor(const GPtrArray *leaks, GHashTable *destroyed)
 {
     const struct judgement *first = leaks->pdata[0];
@@ -99,7 +99,7 @@ static void blame_common_constructor(const GPtrArray *leaks, GHashTable *destroy
     const struct ownership *owners = classifier_resolve(first->policy->classifier, stack);
     while (callers && !share_constructor(leaks, callers))
         callers--;
-    /* Handles that a destructor which ran has never released are not its members. */
+    /* If the class's destructor ran and never released these handles, they are not its members. */
     if (!has_class ||
         keyed_get(destroyed, hash_text(0, stack->frames[stack->depth - callers - 1]->plain_name)))
         return;

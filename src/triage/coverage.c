@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Decides, for each process, whether each check covered it. Only evidence leaves no gap. */
+/* Decides whether each check covered each process. Without evidence that it did, there is a gap. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
@@ -9,10 +9,12 @@
 
 /* What the decision needs to know of the other processes and of the findings. */
 struct surroundings {
-    GHashTable *opencl_under_memcheck; /* the runs, or NULL for plain logs, that show it */
-    GHashTable *parents;               /* a set of struct process */
-    uint64_t errors_before_exit;       /* of all processes */
-    GHashTable *with_live_objects;     /* trackings, where no ignore rule covers them */
+    /* The set of runs where Memcheck saw OpenCL in use; the key NULL stands for plain logs. */
+    GHashTable *opencl_under_memcheck;
+    GHashTable *parents;         /* a set of struct process */
+    uint64_t errors_before_exit; /* of all processes */
+    /* The set of trackings with live objects that are not ignored. */
+    GHashTable *with_live_objects;
 };
 
 static void note_unlisted(struct process *process, unsigned leak_kinds,
@@ -34,7 +36,7 @@ static void note_unlisted(struct process *process, unsigned leak_kinds,
                           kind == LEAK_POSSIBLE ? GAP_LEAKS_NOT_SHOWN : GAP_UNLISTED_LEAKS,
                           intern_printf("%s block%s, %s", text_count(blocks).text,
                                         text_plural(blocks), leak_kind_name(kind)));
-        /* Valgrind counts these as errors too, even if the user does not want them. */
+        /* Valgrind counts these leak kinds as errors, even if the user did not ask for them. */
         else if (kind == LEAK_DEFINITE || kind == LEAK_POSSIBLE)
             errors -= MIN(errors, blocks);
     }
@@ -45,7 +47,7 @@ static void note_unlisted(struct process *process, unsigned leak_kinds,
         coverage_note(&process->host_memory, GAP_UNLISTED_ERRORS, text_count(errors).text);
 }
 
-/* The gap of a process whose log has no end, and which no other process continues. */
+/* The gap of a process whose log is unfinished, and which no logged exec continues. */
 static enum gap gap_of_open_log(const struct process *process, const struct rules *rules,
                                 const struct surroundings *around)
 {
@@ -130,7 +132,10 @@ static void settle_host_memory(struct process *process, const struct policy *pol
     note_unlisted(process, policy->leak_kinds, around);
 }
 
-/* Only its parent knows whether such a process crashed there. */
+/*
+ * Describes the call in which a process ended, or returns NULL. Only the parent knows whether the
+ * process crashed there.
+ */
 static const char *last_call(const struct tracking *tracking)
 {
     if (!tracking || !tracking->open_calls->len)
@@ -161,7 +166,7 @@ static void settle_objects(struct process *process, const struct surroundings *a
                       process->signal ? process->signal : last_call(tracking));
 }
 
-/* What keeps both checks from reaching the process's end. */
+/* The gap, if any, that keeps both the host and object checks from reaching the process's end. */
 static enum gap gap_of_ending(const struct process *process, struct classifier *classifier)
 {
     const struct run *run = process->run;
@@ -176,8 +181,10 @@ static enum gap gap_of_ending(const struct process *process, struct classifier *
         return program_traits(classifier, process) & TRAIT_IDLE ? GAP_NONE : GAP_OUTLIVED;
     if (process->ending != ENDING_SIGNAL || process->memcheck.crashed)
         return GAP_NONE;
-    /* Programs stop their helpers, and Memcheck checks those all the same. But only the tracker can
-     * then tell an unreleased object. */
+    /*
+     * Programs stop their helper processes, and Memcheck still checks those. But then only the
+     * tracker can recognise an unreleased object.
+     */
     bool hides_objects = process->uses_opencl && !process->forked && !process->tracking;
     return process_is_main(process) || hides_objects ? GAP_STOPPED : GAP_NONE;
 }

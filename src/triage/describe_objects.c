@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Words a finding about objects that the tracker saw. */
+/* Describes a finding about objects that the tracker saw. */
 #include "triage/objects.h"
 
 #include "model/object_type.h"
@@ -37,7 +37,7 @@ struct sum {
     const struct judgement *first;
     uint64_t count;
     uint64_t bytes;
-    uint64_t released; /* others from the same lines */
+    uint64_t released; /* objects from the same lines that were released */
 };
 
 static const struct object_words *words_of(const struct object_record *record)
@@ -263,7 +263,10 @@ void describe_objects(const struct triage *triage, const struct judgement *lead)
     finding->identity.fault_class = CLASS_LEAK;
     finding->identity.callee = CALLEE_OPENCL;
     finding->identity.plain_site = lead->view.interpreter;
-    /* A stack that once ended in wrappers, as cgo's did, had the innermost as its site. */
+    /*
+     * Older baselines have the innermost wrapper as the site if a stack ended in wrappers, as cgo's
+     * did.
+     */
     if (!lead->view.interpreter && lead->view.entry >= 0 &&
         lead->view.entry != lead->view.site_index)
         finding->identity.plain_site = lead->view.stack->frames[lead->view.entry];

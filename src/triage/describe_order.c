@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Words a finding of the order check: both calls, their queues, the bytes and the fix. */
+/* Describes a finding of the order check: both calls, their queues, the bytes and the fix. */
 #include "triage/judgement.h"
 
 #include "triage/bindings.h"
@@ -15,7 +15,9 @@ static bool is_pair(const struct judgement *judgement)
     return judgement->diagnostic && judgement->diagnostic->other_stack;
 }
 
-/* Lower is better. Of the conflicts that are sure, the wait belongs before the first. */
+/*
+ * Lower is better. Sure conflicts beat guesses, and the first conflict is where the wait belongs.
+ */
 static unsigned rank(const struct diagnostic *diagnostic)
 {
     return 2U * diagnosis_row(diagnostic->diagnosis)->is_guess + (diagnostic->cause != 0);
@@ -65,7 +67,7 @@ static bool guesses_for_want_of_declaration(const struct participant *call)
     return call->kernel && !call->argument_name && g_strcmp0(call->use, "may write") == 0;
 }
 
-/* The table's advice speaks of "the other command". */
+/* Fills in the advice from checks.def, which speaks only of "the other command". */
 static const char *advise(const struct judgement *pair)
 {
     const struct diagnostic *diagnostic = pair->diagnostic;
@@ -118,7 +120,7 @@ static void show_pair(const struct judgement *pair)
         show_queue(pair, &diagnostic->other);
 }
 
-/* Returns the stack of what else a member shows, and sets `text`; or returns NULL. */
+/* Returns the stack of a member's own evidence, and sets *text to describe it; or returns NULL. */
 static const struct stack *what_else(const struct judgement *member, const char **text)
 {
     if (member->diagnostic) {
@@ -137,7 +139,7 @@ static const struct stack *what_else(const struct judgement *member, const char 
     return member->record->stack;
 }
 
-/* Nothing that has joined the finding is hidden by it. */
+/* Lists the other members, so that merging them into this finding hides no fault. */
 static void show_others(const struct judgement *pair, const GPtrArray *members)
 {
     g_autoptr(GHashTable) shown = keyed_new(NULL);

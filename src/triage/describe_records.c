@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Words a finding that rests on Memcheck's or a sanitizer's records alone. */
+/* Describes a finding that rests on Memcheck's or a sanitizer's records alone. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
@@ -46,7 +46,7 @@ static const char *summarise_error(const struct judgement *example)
     return kernel ? intern_printf("%s in kernel %s", record->what, kernel) : intern(record->what);
 }
 
-/* Sums the members up, and returns the one to show. */
+/* Adds the members to the finding's tally, and returns the best member to show as an example. */
 static const struct judgement *add_up(const GPtrArray *members, const struct judgement *example)
 {
     struct tally *tally = &example->finding->tally;
@@ -82,7 +82,7 @@ void describe_records(const struct triage *triage, const struct judgement *lead)
     finding->of_neighbour = example->view.family != NULL;
     finding->vendor = example->view.vendor;
     finding->api = example->view.api;
-    /* All its blocks were another process's, or were freed after an early leak check. */
+    /* The count is 0 if all blocks were another process's, or freed after an early leak check. */
     finding->listed &= finding->tally.count > 0;
     show_stack(example, record->stack);
     /* An argument that was passed by value lies in the tracker's frame, which helps no one. */

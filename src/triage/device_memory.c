@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sums device memory by the line that a user would change, and holds the peaks to the budget. */
+/* Sums device memory by the line that a user would change, and checks peaks against the budget. */
 #include "triage/judgement.h"
 
 #include "triage/helpers.h"
@@ -46,7 +46,7 @@ static void sum_by_line(const struct placer *placer, const struct pool *pool, st
         struct holding *line = keyed_get(lines, frame_exact_place(site));
         if (!line)
             keyed_put(lines, frame_exact_place(site), line = pool_add_holding(sum));
-        /* The largest stack stands for the line. */
+        /* The stack that held most at the peak represents the line. */
         if (!line->api || holding->figures[FIGURE_PEAK].bytes > line->figures[FIGURE_PEAK].bytes) {
             line->stack = holding->stack;
             line->api = holding->api;
@@ -99,7 +99,7 @@ static bool is_over_budget(const struct triage *triage, const struct use *use)
     return budget && use->pool->peak > budget;
 }
 
-/* A driver that is out of memory may abort, and so may the system kill the process. */
+/* When memory runs out, the driver may abort or the system may kill the process. */
 static bool has_run_out(const struct use *use)
 {
     const char *signal = use->process->signal;
@@ -109,7 +109,9 @@ static bool has_run_out(const struct use *use)
             (g_strcmp0(signal, "SIGABRT") == 0 || g_strcmp0(signal, "SIGKILL") == 0));
 }
 
-/* `blamed` is the set of lines that have a finding. Each has one, for the highest peak. */
+/*
+ * `blamed` is the set of lines that have a budget finding. A line gets one, for its highest peak.
+ */
 static void add_use(const struct triage *triage, const struct use *use, GPtrArray *pools,
                     GHashTable *blamed)
 {
@@ -133,7 +135,9 @@ static int by_peak(gconstpointer left, gconstpointer right)
     return COMPARE(((const struct use *)right)->pool->peak, ((const struct use *)left)->pool->peak);
 }
 
-/* Returns whether no earlier use of the device has been claimed in this set. */
+/*
+ * Adds the pool to `claimed` and returns true, unless a pool of the same device is there already.
+ */
 static bool claim(GPtrArray *claimed, const struct pool *pool)
 {
     if (pools_find(claimed, pool))
@@ -142,7 +146,9 @@ static bool claim(GPtrArray *claimed, const struct pool *pool)
     return true;
 }
 
-/* For each device: the process with the highest peak, and the highest of those that had trouble. */
+/*
+ * Lists for each device the process with the highest peak, and the highest that ran out of memory.
+ */
 void summarise_device_memory(const struct triage *triage)
 {
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(struct use));

@@ -8,7 +8,7 @@
 #include "util/hash.h"
 #include "util/keyed.h"
 
-/* `positions` maps a key to that of its element in `calls`, plus 1. */
+/* `positions` maps a call's key to its index in `calls`, plus 1. */
 static void add_failed_call(GArray *calls, GHashTable *positions,
                             const struct diagnostic *diagnostic, const struct frame *site)
 {
@@ -99,7 +99,7 @@ static void judge(const struct triage *triage, const struct tracking *tracking,
                       diagnostic->stack);
 
     g_hash_table_insert(triage->diagnosed, (void *)diagnostic, judgement);
-    /* order_faults.c and kernel_lines.c know which of these are one fault. */
+    /* order_faults.c and kernel_lines.c group these diagnostics themselves. */
     if (diagnosis_row(diagnostic->diagnosis)->identity == IDENTITY_PAIR || diagnostic->access.site)
         return;
     propose_edge(

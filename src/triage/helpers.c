@@ -14,19 +14,22 @@
 struct chain {
     unsigned length;
     int indices[LONGEST_CHAIN];   /* into the stack */
-    uint64_t keys[LONGEST_CHAIN]; /* of the type and of the lines up to each */
+    uint64_t keys[LONGEST_CHAIN]; /* hashes of the object type and the lines up to each level */
 };
 
-/* Where a release was, seen from one function of a chain. Bits. */
+/* Bits that say where a release happened, relative to one function of a chain. */
 enum whereabouts {
     INSIDE = 1,
     AS_IT_RETURNS = 2, /* by a tail call, or by an interpreter that clears its variables */
     OUTSIDE = 4,       /* within one of its callers */
     ELSEWHERE = 8,     /* within none of them, as in another thread */
-    EARLIER = 16,      /* inside, but above the creation, so perhaps in a later call */
+    EARLIER = 16,      /* inside, but on a line above the creation, so perhaps in a later call */
 };
 
-/* What became of the objects that came through one line of a chain, and all lines further in. */
+/*
+ * How the objects were released that came through one prefix of a chain: a line, and the lines
+ * further in.
+ */
 struct passage {
     uint64_t key;
     uint64_t released;
@@ -37,7 +40,7 @@ struct passage {
 };
 
 struct helpers {
-    GHashTable *passages;  /* each is its own key */
+    GHashTable *passages;  /* a set of struct passage, hashed by `key` */
     GHashTable *functions; /* a function at one level of chains -> its passages */
 };
 
@@ -75,7 +78,7 @@ static struct chain chain_of(struct classifier *classifier, const struct stack *
     return chain;
 }
 
-/* 0 unless the release happened within the function of the creation's frame at this index. */
+/* The whereabouts of a release within the function of `created`'s frame `index`; 0 if outside. */
 static unsigned whereabouts_at(const struct stack *created, int index, const struct stack *release)
 {
     const struct frame *own = created->frames[index];
@@ -169,17 +172,23 @@ void helpers_learn_allocation(struct helpers *helpers, struct classifier *classi
     learn(helpers, classifier, &chain, stack, releases, 0);
 }
 
-/* `call` is the passage of the line that called it for the leaked objects, or NULL. */
+/*
+ * Whether the function of `line` is a helper. `call` is the passage of its caller on the leak's
+ * stack, or NULL if there is none.
+ */
 static bool is_helper(const struct passage *line, const struct passage *call)
 {
     /* A function may hand its objects to some callers, and keep them for others. */
     if (call && !(call->callees & (OUTSIDE | ELSEWHERE)))
         return false;
-    /* With no owner in sight, moving the blame helps only to tell callers apart. */
+    /* If no function of the chain releases, blame moves out only to tell callers apart. */
     return (line->own & OUTSIDE) || ((line->own & ELSEWHERE) && line->callers > (call ? 1 : 0));
 }
 
-/* The first level outside bindings and installed libraries' scripts or, failing that, bindings. */
+/*
+ * Returns the first level of the chain that is outside both bindings and installed libraries'
+ * scripts or, failing that, the first outside bindings.
+ */
 static unsigned first_own_level(const struct helpers *helpers, const struct judgement *judgement,
                                 const struct stack *stack, const struct chain *chain)
 {
@@ -188,7 +197,7 @@ static unsigned first_own_level(const struct helpers *helpers, const struct judg
 
     for (; first + 1 < chain->length && chain->indices[first] < site; first++) {
         const struct passage *line = keyed_get(helpers->passages, chain->keys[first]);
-        /* A header's function that releases its own objects hands none to its caller. */
+        /* A function in a header that releases its own objects is their owner, so stop there. */
         if (line && line->own == INSIDE &&
             !is_in_binding(judgement, stack->frames[chain->indices[first]]))
             break;
@@ -230,8 +239,8 @@ struct blame helpers_blame(const struct helpers *helpers, const struct judgement
 }
 
 /*
- * A function that keeps its memory to itself is the one to change, and so is one that allocates on
- * several lines. Any other only passes a request on, if it does so for several callers.
+ * The function to change is one that frees its own memory, or that allocates on several lines. Any
+ * other function with several callers only passes their requests on.
  */
 const struct frame *helpers_find_requester(const struct helpers *helpers,
                                            const struct judgement *caller,

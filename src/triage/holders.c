@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What goes with a lost C++ object, and what goes with an unreleased OpenCL object. */
+/* Attributes members and handles to lost C++ objects, and driver memory to unreleased objects. */
 #include "triage/search.h"
 
 #include "util/array.h"
 #include "util/keyed.h"
 
-/* The keys of the one index that the searches here share. Those of lines are hashes. */
+/* Fixed keys for the search indexes. All other keys in them are hashes of lines. */
 enum { CXX_OBJECTS = 1, USERS_ROOTS, LEAKED_OBJECTS };
 
 /* ---- A C++ object that was never deleted, its members and its handles are one fault. */
@@ -17,7 +17,7 @@ static bool is_lost_cxx_object(const struct judgement *judgement)
            g_str_has_prefix(judgement->view.callee, "operator new");
 }
 
-/* Whether the stack that is searched for runs within the statement that allocates the object. */
+/* Whether the stack of `from` runs within the statement that allocates the C++ object. */
 static bool is_constructing(const struct judgement *from, const struct judgement *object,
                             unsigned shared)
 {
@@ -48,7 +48,10 @@ static uint64_t place_of_site(const struct judgement *judgement)
     return frame_place(judgement->site);
 }
 
-/* For handles that bindings made after the construction, and that lie only in lost blocks. */
+/*
+ * For handles that bindings created after the construction, and that only lost blocks hold: returns
+ * the user's lost C++ object if it is the only possible root, or else NULL.
+ */
 static struct judgement *only_root_of(GHashTable *index, const struct judgement *handles)
 {
     const struct view *view = &handles->view;
@@ -105,7 +108,7 @@ static void relate_to_cxx_objects(const struct triage *triage)
 
 /* ---- An unreleased object keeps the driver's memory alive. */
 
-/* Whether an unreleased object that was made on another line may be what keeps this alive. */
+/* Whether an unreleased object from another line may be what keeps this driver memory alive. */
 static bool may_serve_objects(const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
@@ -134,7 +137,7 @@ static void relate_to_leaked_objects(const struct triage *triage)
 {
     g_autoptr(GHashTable) index = keyed_lists_new();
 
-    /* A reported leak is preferred to an ignored one, which would take the memory along. */
+    /* Reported leaks come first, since an ignored leak would hide the memory that it holds. */
     add_leaks(index, triage->leaks, VERDICT_USER);
     add_leaks(index, triage->leaks, VERDICT_SUSPECT);
     add_leaks(index, triage->leaks, VERDICT_SUPPRESSED);

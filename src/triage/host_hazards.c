@@ -15,23 +15,25 @@
 struct hazard {
     struct judgement *hub;
     bool memory_gone;
-    const struct frame *freed_at; /* if Memcheck knows that */
+    const struct frame *freed_at; /* NULL unless Memcheck saw the free */
 
-    /* Of the first wrong access or free that Memcheck saw: its line, and who enqueued. */
+    /*
+     * The line of the first wrong access or free that Memcheck saw, and its command's callers_of().
+     */
     const struct frame *line;
     uint64_t callers;
 };
 
 struct hazards {
     const struct triage *triage;
-    GHashTable *by_key;        /* that of the hub */
-    GHashTable *by_diagnostic; /* for faults only */
+    GHashTable *by_key;        /* the hub's key -> struct hazard */
+    GHashTable *by_diagnostic; /* a fault's struct diagnostic -> struct hazard */
 };
 
 bool is_caused_by_marking(const struct record *record, const struct view *view)
 {
     const struct detail *marked = record_marked_memory(record);
-    /* The tracker asks about marked memory only if the call copies it at once. */
+    /* The tracker has Memcheck check marked memory only if the call copies that memory at once. */
     bool copied = record->kind == KIND_CLIENT_CHECK && view->tracked && view->in_loader &&
                   !record->diagnostic;
     bool programs = view->role == ROLE_USER || view->role == ROLE_RUNTIME || copied ||
@@ -42,8 +44,10 @@ bool is_caused_by_marking(const struct record *record, const struct view *view)
                                     record->kind != KIND_INVALID_WRITE));
 }
 
-/* The call that enqueued the command whose memory was touched. An earlier release's marks have only
- * Memcheck's stack of it. */
+/*
+ * The view of the call that enqueued the command whose memory was touched. Logs from older versions
+ * of vgcl have only Memcheck's stack of that call.
+ */
 static struct view view_of_command(const struct judgement *access)
 {
     const struct detail *marked = record_marked_memory(access->record);
@@ -59,7 +63,7 @@ static struct view view_of_command(const struct judgement *access)
     return marked->stack ? view_of_call(access, marked->stack) : (struct view){0};
 }
 
-/* The same for the tracker's stack of a call as for Memcheck's. */
+/* Hashes a call's innermost user frames, alike for the tracker's stack and for Memcheck's. */
 static uint64_t callers_of(struct classifier *classifier, const struct stack *command)
 {
     g_autoptr(GArray) frames = classifier_own(classifier, command);
@@ -87,7 +91,9 @@ static struct hazard *hazard_at(const struct hazards *hazards, uint64_t key)
     return hazard;
 }
 
-/* Two callers of one helper that enqueues, who go wrong on different lines, have a fault each. */
+/*
+ * If two callers of a helper that enqueues go wrong on different lines, each gets its own hazard.
+ */
 static struct hazard *for_caller(const struct hazards *hazards, struct hazard *shared,
                                  struct classifier *classifier, const struct stack *command,
                                  const struct frame *line)
@@ -105,7 +111,7 @@ static struct hazard *for_caller(const struct hazards *hazards, struct hazard *s
     return hazard;
 }
 
-/* Memcheck's stacks lack a script's lines, so there the tracker's hazard is known by its call. */
+/* Memcheck's stacks lack a script's lines, so a script's write finds its hazard by API name. */
 static struct hazard *hazard_of_command(const struct hazards *hazards,
                                         const struct judgement *access, const struct view *command)
 {
@@ -157,7 +163,9 @@ static void join_access(const struct hazards *hazards, struct judgement *access)
     struct view command = view_of_command(access);
     struct hazard *hazard = hazard_of_command(hazards, access, &command);
 
-    /* What runs next reuses the stack that a local array was on. */
+    /*
+     * Later code reuses the stack space of a dead local array, so all those accesses are one fault.
+     */
     if (!hazard->memory_gone || hazard->freed_at)
         hazard =
             for_caller(hazards, hazard, access->policy->classifier, command.stack, access->site);
@@ -166,7 +174,10 @@ static void join_access(const struct hazards *hazards, struct judgement *access)
                                                                          : WORDING_EARLY_ACCESS});
 }
 
-/* The fault about whose memory the tracker asked Memcheck in this record, or NULL. */
+/*
+ * A probe is a record made when the tracker asks Memcheck about a fault's memory. Returns that
+ * fault's diagnostic, or NULL.
+ */
 static const struct diagnostic *diagnostic_of_probe(const struct triage *triage,
                                                     const struct judgement *probe)
 {
@@ -199,7 +210,7 @@ void describe_early_free(const struct triage *triage, const struct judgement *pr
                  backing ? "the buffer was used" : "the transfer was enqueued", diagnostic->stack);
 }
 
-/* The tracker had Memcheck say what became of the memory. A free is the line to fix. */
+/* Joins a probe to its hazard. If the probe shows a free, the free is the line to fix. */
 static void join_probe(const struct hazards *hazards, struct judgement *probe)
 {
     const struct frame *site = freed_at(probe);
@@ -231,7 +242,7 @@ static const struct frame *reallocated_at(const struct judgement *judgement)
                : NULL;
 }
 
-/* A driver that loses the race trips over the same memory. */
+/* Joins the errors of a driver that reached the memory only after it was gone. */
 static void join_consequence(const struct hazards *hazards, struct judgement *judgement)
 {
     const struct record *record = judgement->record;

@@ -12,9 +12,9 @@
  */
 #define ARGUMENT_DEPTH 5
 
-/* What the explanations say of the memory involved. */
+/* What a record's details say about the memory involved. */
 struct memory_history {
-    const struct detail *detail; /* the one that counts, or NULL */
+    const struct detail *detail; /* the detail that decides, or NULL */
     struct view view;            /* of its stack */
     bool programs;               /* the memory is the program's */
 };
@@ -35,7 +35,7 @@ static struct memory_history read_history(const struct judgement *judgement)
                         !(view.leaf_traits & TRAIT_INTERNAL);
         if (!history.detail || programs)
             history = (struct memory_history){detail, view, programs};
-        /* Where a value comes from settles it. A freed block may still be the program's. */
+        /* An origin is decisive. A block that others freed may be the program's allocation. */
         if (programs || detail->role != DETAIL_FREED)
             break;
     }
@@ -48,7 +48,7 @@ static bool is_origin(const struct memory_history *history)
                                history->detail->role == DETAIL_STACK_ORIGIN);
 }
 
-/* Drivers trip over one bad block at many places, so the block's line is the one to fix. */
+/* One bad block causes errors at many places in a driver, so the block's line is the one to fix. */
 static void blame_block(struct judgement *judgement, const struct memory_history *history)
 {
     enum detail_role role = history->detail->role;
@@ -78,7 +78,7 @@ static bool same_call(const struct view *a, const struct view *b)
                   MIN(a_left, b_left) * sizeof(void *)) == 0;
 }
 
-/* Whether the block was freed by a callback that the very call with the fault had run. */
+/* Whether the block was freed in a callback that the faulting call itself had run. */
 static bool is_freed_in_its_callback(const struct judgement *judgement, const struct view *freed)
 {
     const struct ownership *owners =
@@ -93,7 +93,10 @@ static bool is_freed_in_its_callback(const struct judgement *judgement, const st
     return false;
 }
 
-/* Whether one call of the program's made the block, freed it and used it. No handle is so brief. */
+/*
+ * Whether the block was allocated, freed and used within one call by the program. No handle is that
+ * short-lived.
+ */
 static bool lived_within_call(const struct judgement *judgement, const struct view *freed)
 {
     const struct detail *made = record_detail(judgement->record, DETAIL_ALLOCATED);
@@ -137,7 +140,7 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
                     : "run the program with 'vgcl run', which tracks every handle");
 }
 
-/* Such as a mapped GL buffer that is given to OpenCL as host memory. */
+/* Whether one API accessed another's memory, such as a mapped GL buffer given to OpenCL. */
 static bool crosses_apis(const struct judgement *judgement, const struct memory_history *history)
 {
     const struct view *view = &judgement->view;
@@ -149,7 +152,9 @@ static bool crosses_apis(const struct judgement *judgement, const struct memory_
            (view->family ? !block->family && view->entry >= 0 : block->family != NULL);
 }
 
-/* No tracker checks what is passed to another API, which may hand it on to the C library. */
+/*
+ * The tracker does not check the arguments of other APIs, which may pass them on to the C library.
+ */
 static bool is_unchecked_argument(const struct judgement *judgement,
                                   const struct memory_history *history)
 {
@@ -173,7 +178,7 @@ static const char *advice_without_origin(const struct record *record)
     return process->run ? "run it again with --origins" : "rerun Valgrind with --track-origins=yes";
 }
 
-/* Whether a paste or a cut log lacks the lines that say whose memory an address is in. */
+/* Whether a pasted or truncated log lacks the lines that say whose memory the address is in. */
 static bool lacks_owner(const struct record *record, const struct memory_history *history)
 {
     if ((record->fault != FAULT_ACCESS && record->fault != FAULT_FREE) ||
@@ -213,7 +218,7 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
     bool called = view->entry >= 0;
     bool stray =
         record_detail(record, DETAIL_WILD_ADDRESS) || record_detail(record, DETAIL_STACK_ADDRESS);
-    /* The C library's copying functions are all that is inside the driver when it moves data. */
+    /* A driver that is moving data has only the C library's copying functions inside its frames. */
     bool copying = view->actor > 0 && !record->rule_extra && !(view->leaf_traits & TRAIT_INTERNAL);
 
     set_verdict(judgement, VERDICT_VENDOR, "The driver's error, in memory that is its own.", NULL);
@@ -313,7 +318,7 @@ static void judge_crash(struct judgement *judgement)
         set_verdict(judgement, VERDICT_SUSPECT, CRASH_OUTSIDE_REASON, CRASH_OUTSIDE_ADVICE);
 }
 
-/* Only the tracker tells Memcheck what a device has written. */
+/* Without the tracker, Memcheck takes memory that a device has written to be uninitialised. */
 static bool is_drivers_value(const struct judgement *judgement,
                              const struct memory_history *history)
 {

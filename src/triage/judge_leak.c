@@ -113,7 +113,10 @@ static void judge_in_runtime(struct judgement *judgement)
                     NULL);
 }
 
-/* That may have been a driver, or a plug-in of the program's. */
+/*
+ * Whether a library that was later unloaded allocated the block. That library may have been a
+ * driver, or a plug-in of the program's.
+ */
 static bool is_unloaded_librarys(const struct judgement *judgement)
 {
     const struct view *view = &judgement->view;

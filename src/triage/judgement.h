@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Private to triage. Each piece of evidence is first judged alone. Passes then propose edges
- * between the judgements, resolve.c turns that graph into findings, and each finding is worded
- * last.
+ * Private to triage. Each piece of evidence first gets a judgement of its own. Passes then propose
+ * edges between related judgements, resolve.c turns that graph into findings, and last a describer
+ * writes each finding's text.
  */
 #ifndef VGCL_TRIAGE_JUDGEMENT_H
 #define VGCL_TRIAGE_JUDGEMENT_H
@@ -18,57 +18,67 @@ enum edge_reason {
 #include "triage/edges.def"
 };
 
-/* Who words a finding. Of a finding's judgements, the first with the highest value leads. */
+/*
+ * Selects the describer that writes a finding's text. Of a finding's members, the first with the
+ * highest value is the lead, and its describer is used.
+ */
 enum wording {
     WORDING_NONE,
     WORDING_RECORDS,
     WORDING_CRASH,
     WORDING_KERNEL_ACCESS,
-    WORDING_SCRIPTS_ACCESS, /* Memcheck's stack of it lacks the script's line */
+    WORDING_SCRIPTS_ACCESS, /* an early access whose Memcheck stack lacks the script's line */
     WORDING_DIAGNOSTIC,
     WORDING_EARLY_ACCESS,
-    WORDING_MEMORY_GONE, /* any access to that memory is only a consequence */
+    WORDING_MEMORY_GONE, /* outranks accesses to that memory, which are only consequences */
     WORDING_EARLY_FREE,
     WORDING_OBJECTS,
     WORDING_ORDER,
     WORDING_KERNEL_LINE,
 };
 
-/* Which line has to release some objects. */
+/* The line that is responsible for releasing the objects of one record. */
 struct blame {
-    int index;                   /* of that line in their stack; -1 if it has none */
-    bool helper;                 /* the line calls one */
-    bool constructs_holder;      /* the line constructs a C++ object that holds them */
-    bool self_contained;         /* the line's function released others for this very caller */
-    uint64_t released;           /* how many objects that came through the line were released */
-    const struct stack *release; /* where one of those was, or NULL */
+    /* Of the line's frame in the creation stack; -1 if there is none. */
+    int index;
+    bool helper;            /* the line calls a helper, which creates the objects */
+    bool constructs_holder; /* the line constructs a C++ object that holds the handles */
+    /* The line's function released other objects for the same caller. */
+    bool self_contained;
+    uint64_t released;           /* number of objects created through the line that were released */
+    const struct stack *release; /* the stack of one such release, or NULL */
 };
 
 struct judgement {
-    /* The evidence. A hub has none: it stands for a fault, such as "the launch on this line". */
+    /*
+     * The evidence: one of the first four fields is set. A hub has no evidence. It is a node that
+     * stands for one fault, such as "the launch on this line", and that other judgements point to.
+     */
     const struct record *record;
     const struct object_record *objects;
     const struct diagnostic *diagnostic;
     const struct process *crashed;
 
-    const struct tracking *tracking; /* of the last three; may be NULL for a crash */
+    /* The tracker's log; NULL for a record, and maybe for a crash. */
+    const struct tracking *tracking;
     const struct policy *policy;
-    GHashTable *bindings; /* the triage's */
-    struct view view;     /* of the first stack */
+    GHashTable *bindings; /* borrowed from struct triage */
+    struct view view;     /* of the evidence's main stack */
 
     enum verdict verdict;
     const char *reason;
     const char *advice;
     const struct frame *site;
-    bool unjudged;           /* for want of an origin, or of a longer stack */
-    struct blame blame;      /* of objects */
-    const char *ignore_rule; /* the line of the rule that covers its objects or its race, or NULL */
-    GPtrArray *launches;     /* of a kernel's access: the likeliest, as diagnostics; or NULL */
+    bool unjudged;           /* a sure verdict needs a value's origin, or a longer stack */
+    struct blame blame;      /* set only with `objects` */
+    const char *ignore_rule; /* text of what waives the objects or the race, or NULL */
+    /* Of struct diagnostic: likeliest launches for a kernel's access, or NULL. */
+    GPtrArray *launches;
 
     struct edge {
         enum edge_reason reason;
         struct judgement *to;
-        enum wording wording; /* that the edge offers, besides the judgement's own */
+        enum wording wording; /* if set, replaces the judgement's default wording */
     } edge;
 
     /* Set by the resolver. */
@@ -82,57 +92,68 @@ struct triage {
     GHashTable *policies;
     struct report *report;
 
-    GPtrArray *all;        /* owns them; the tracker's come before the records' */
-    GPtrArray *judgements; /* of the log's records, in order, but for those that marking caused */
+    GPtrArray *all;        /* owns all but the hubs; those of log records come last */
+    GPtrArray *judgements; /* one for each log record, in order, unless is_caused_by_marking() */
     GPtrArray *leaks;      /* of unreleased objects */
     GPtrArray *misuses;    /* of objects that were released too often, or used after that */
-    GHashTable *bindings;  /* the set of lines through which bindings make their calls */
-    GHashTable *hubs;      /* by key; it owns them */
+    GHashTable *bindings;  /* the set of call sites in language bindings; see bindings.h */
+    GHashTable *hubs;      /* key -> hub; owns the hubs */
     GHashTable *diagnosed; /* struct diagnostic -> its judgement, if it is a fault */
-    GHashTable *members;   /* once resolved: a finding -> its judgements, for keyed_list() */
+    GHashTable *members;   /* finding -> its judgements; use members_of() */
 
-    GArray *masked; /* of struct miss: where a harmless access to marks may hide a wrong one */
+    /* Of struct miss: lines where a harmless access to marked memory may hide a wrong access. */
+    GArray *masked;
 };
 
 /* ---- The graph */
 
-/* Adds a copy of the model to `all`, for what the tracker saw of a call with this stack. */
+/*
+ * Adds and returns a copy of `model`, for evidence other than a log record. Sets the copy's policy,
+ * and its view and site from the stack `call`. `triage->all` owns the result.
+ */
 struct judgement *judgement_add(const struct triage *triage, struct judgement model,
                                 const struct stack *call);
 void judgement_free(void *judgement);
 
-/* Finds or makes the hub with this key. Its verdict is the worst that was given for it. */
+/* Finds or makes the hub with this key. A hub keeps the worst verdict that any call has passed. */
 struct judgement *hub_at(const struct triage *triage, uint64_t key, enum verdict verdict);
 
-/* That of the command on this line. `variant`, such as a kernel's name, may be NULL. */
+/* The hub key for the command at `site`. `variant`, such as a kernel's name, may be NULL. */
 uint64_t key_of_command(const struct frame *site, const char *variant);
 
-/* That of the hub which a diagnostic's judgement joins, for want of a stronger edge. */
+/* The key of the hub that a diagnostic's judgement joins, unless it gets a stronger edge. */
 uint64_t key_of_diagnostic(const struct judgement *judgement);
 
-/* Each keeps the stronger edge. The first does nothing for a NULL target. */
+/*
+ * Both functions replace the edge of `from` only if the new reason is stronger (see edges.def).
+ * propose() does nothing if `to` is NULL.
+ */
 void propose(struct judgement *from, enum edge_reason reason, struct judgement *to);
 void propose_edge(struct judgement *from, struct edge edge);
 
-/* Whether it resolved to another view of a fault that is counted already. */
+/* After resolving: whether the judgement only repeats a fault that its finding already counts. */
 bool is_another_view(const struct judgement *judgement);
 
+/* After resolving: the judgements that make up the finding. The array is borrowed. */
 const GPtrArray *members_of(const struct triage *triage, const struct finding *finding);
 
 /* ---- Processes. One judgement explains another only if some process has both. */
 
-/* The first is of a record. */
+/* Whether some process has the evidence of both judgements. `record` must judge a log record. */
 bool in_one_process(const struct judgement *record, const struct judgement *other);
 
-/* Of struct diagnostic: those of the record's processes. Free the array alone. */
+/*
+ * Returns a new array of every struct diagnostic from the processes that have the judgement's
+ * record. The caller frees the array, but not its elements.
+ */
 GPtrArray *diagnostics_near(const struct judgement *judgement);
 
 const struct policy *policy_for(const struct triage *triage, const struct run *run);
 
-/* Those that the rules give the program that a process runs. */
+/* The TRAIT_ bits that the ownership rules give to the process's program. */
 unsigned program_traits(struct classifier *classifier, const struct process *process);
 
-/* Whether it came to an end within an OpenCL call, and no signal is known that ended it. */
+/* Whether the process ended inside an OpenCL call, with no known signal as the cause. */
 bool ended_in_a_call(const struct process *process);
 
 /* ---- Judging a record */
@@ -150,75 +171,89 @@ void judge_leak(struct judgement *judgement);
 void set_verdict(struct judgement *judgement, enum verdict verdict, const char *reason,
                  const char *advice);
 
-/* How to get better stacks from the tool that made the record. */
+/* Advice on getting better stacks: `for_valgrind`, unless a sanitizer made the record. */
 const char *stack_advice(const struct judgement *judgement, const char *for_valgrind);
 
-/* The line of the program's on which the block of an error was freed, or NULL. */
+/* The program's line that freed the block which an error is about, or NULL. */
 const struct frame *freed_at(const struct judgement *judgement);
 
-/* Whether the tracker asked Memcheck about the arguments or host memory of an OpenCL call. */
+/*
+ * Whether the record comes from the tracker asking Memcheck to check an OpenCL call's arguments or
+ * host memory.
+ */
 bool is_argument_check(const struct judgement *judgement);
 
-/* Whether it is in a kernel that a CPU driver runs. The name is NULL if no frame gives it. */
+/* Whether the viewed stack is in a kernel that a CPU driver runs. */
 bool is_in_kernel(const struct view *view);
+/* The name of the kernel in the record's stack, or NULL if no frame gives it. */
 const char *kernel_name(const struct judgement *judgement);
 
-/* For an access with `launches`: the first of those, if the access is beside its buffer. */
+/*
+ * For an access whose `launches` is set: returns the first launch if the access is known to overrun
+ * that launch's buffer, and sets *is_before if it lies before the start. Otherwise returns NULL.
+ */
 const struct diagnostic *launch_overrun_by(const struct judgement *access, bool *is_before);
 
-/* Those of the judgements that are on a kernel's line, the most telling first, in a new array. */
+/* Returns a new array of the judgements on lines of rewritten kernels, likeliest cause first. */
 GPtrArray *list_kernel_lines(const GPtrArray *judgements);
 
-/* Whether it is of host memory that was freed, or went out of scope, too soon. */
+/* Whether the diagnostic is about host memory that was freed, or went out of scope, too soon. */
 bool says_memory_is_gone(const struct diagnostic *diagnostic);
 
-/* Whether it is a harmless access to marked memory: a driver's, or a read of a source. */
+/*
+ * Whether the record is a harmless access to memory that the tracker had marked unaddressable: an
+ * access by the driver, or a read of a transfer's source.
+ */
 bool is_caused_by_marking(const struct record *record, const struct view *view);
 
-/* Whether the driver was working for itself, rather than on one of the user's objects. */
+/* Whether the driver was starting up or compiling, rather than working on a user's object. */
 bool is_drivers_own_work(const struct view *view);
 
-/* Whether it is a driver's memory, and no suppression covers it. */
+/* Whether the record is a loss record of a driver's memory, and no suppression covers it. */
 bool is_driver_leak(const struct judgement *judgement);
 
-/* Whether it shows only because a fork lacks the threads of its parent's driver. */
+/* Whether the record arises only because a forked child lacks its parent's driver threads. */
 bool is_forks_leftover(const struct judgement *judgement);
 
-/* Whether a correct program left the same in this driver. */
+/* Whether the reference shows that a correct program leaves the same record in this driver. */
 bool is_known_noise(const struct judgement *judgement);
 
-/* Whether a driver that keeps its objects reachable would have freed it with the last context. */
+/*
+ * Whether the record is memory that a driver with the trait keeps-objects would have freed along
+ * with the last context.
+ */
 bool belongs_to_context(const struct judgement *judgement);
 
-/* ---- Wording. Each describes the finding of the judgement that leads it. */
+/* ---- Wording. Each describer fills in `lead->finding`; see enum wording. */
 
 typedef void describer(const struct triage *triage, const struct judgement *lead);
 describer describe_records, describe_objects, describe_diagnostics, describe_kernel_access,
     describe_early_access, describe_early_free, describe_native_crash, describe_order_fault,
     describe_kernel_line;
 
-/* Adds the kernel's arguments to a finding of its overruns that has been described. */
+/* Adds the overrun kernel arguments to a finding that another describer has filled in. */
 describer describe_overruns;
 
-/* How often the tracker saw the fault of these judgements. */
+/* The sum of the counts of the members' diagnostics. */
 uint64_t count_diagnosed(const GPtrArray *members);
 
-/* Gives the finding the kind and the sentences that the table has for the diagnostic. */
+/* Sets the finding's kind, API, kernel and texts from the diagnostic and its row in checks.def. */
 void describe_diagnosis(struct finding *finding, const struct diagnostic *diagnostic);
 
-/* Whether it is the use of an uninitialised value that may be from a buffer; and from which. */
+/* Whether the record is a use of an uninitialised value that may have come from a buffer. */
 bool may_be_from_device(const struct judgement *use);
+/* Adds to the finding of such a use the buffers that the value most likely came from. */
 void name_unwritten_buffers(const struct judgement *use);
 
 /* Shows where the diagnostic's buffer was created, if it has one. */
 void show_buffer(const struct judgement *judgement, const struct diagnostic *diagnostic);
 
-/* Each gives the judgement's finding this stack: as its own, or as one that is related. */
+/* Set the main stack of the judgement's finding, or add a related stack headed by `text`. */
 void show_stack(const struct judgement *judgement, const struct stack *stack);
 void show_related(const struct judgement *judgement, enum relation relation, const char *text,
                   const struct stack *stack);
 
-/* ---- The stages, in the order of triage.c */
+/* ---- The stages, which triage_log() runs */
 
 void describe_processes(const struct triage *triage);
 void judge_objects(const struct triage *triage);
@@ -229,7 +264,7 @@ void relate_retains(const struct triage *triage);
 void relate_host_memory(const struct triage *triage);
 void relate_kernel_faults(const struct triage *triage);
 void relate_kernel_lines(const struct triage *triage);
-void relate_overruns(const struct triage *triage); /* for the previous one to call */
+void relate_overruns(const struct triage *triage); /* called by relate_kernel_faults() */
 void relate_errors(const struct triage *triage);
 void relate_holders(const struct triage *triage);
 void relate_kept_memory(const struct triage *triage);

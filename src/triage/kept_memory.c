@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Without the tracker: the memory that a driver keeps reachable for an unreleased object. */
+/* Without the tracker, infers unreleased objects from memory that a driver keeps reachable. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
 #include "util/keyed.h"
 
 /*
- * A driver that keeps its objects reachable has a handful of records beyond its start-up, and over
- * a hundred for a context even when reachable blocks are not shown.
+ * A driver that keeps its objects reachable leaves a handful of records besides those of start-up.
+ * A live context leaves over a hundred, even when reachable blocks are not shown.
  */
 #define RECORDS_OF_A_CONTEXT 64
 
-/* One record of each line that has enough of them for a context. */
+/* Returns a new array with one judgement for each site that has enough records to be a context. */
 static GPtrArray *find_contexts(const GPtrArray *candidates)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
@@ -26,8 +26,10 @@ static GPtrArray *find_contexts(const GPtrArray *candidates)
     return contexts;
 }
 
-/* The context made on the record's own line or else, of those in its process, the first with a
- * line. */
+/*
+ * Returns the context created at the record's own site. Failing that, returns the first context in
+ * the same process, preferring one that has a site; or NULL.
+ */
 static struct judgement *context_of(const struct judgement *judgement, const GPtrArray *contexts)
 {
     struct judgement *first = NULL;
@@ -79,7 +81,9 @@ static void relate_to_contexts(const GPtrArray *candidates)
 
 void relate_kept_memory(const struct triage *triage)
 {
-    /* Like records stand once for each set of circumstances, so each set is counted alone. */
+    /*
+     * Equal records appear once for each set of circumstances, so each set is counted separately.
+     */
     g_autoptr(GHashTable) sets = keyed_lists_new();
 
     FOR_EACH(struct judgement, judgement, triage->judgements) {

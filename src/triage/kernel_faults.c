@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Puts a wrong access in a kernel on the line that launched it. */
+/* Attributes an invalid access in a kernel to the line that launched the kernel. */
 #include "triage/judgement.h"
 
 #include "triage/bindings.h"
@@ -11,7 +11,7 @@
 
 #define MOST_OTHER_LAUNCHES 3
 
-/* What speaks for a launch. Each outweighs all those before it. */
+/* Evidence that a launch made the access. Each bit outweighs all lower bits together. */
 enum {
     COULD_BE = 1,
     ALREADY_BLAMED = 2,
@@ -25,7 +25,7 @@ static const struct frame *line_of(const struct judgement *fault, const struct s
     return classifier_view_call(fault->policy->classifier, call).site;
 }
 
-/* Of the block that the access was in or near. It may be NULL. */
+/* The line that allocated the block which the access was in or near, or NULL. */
 static const struct frame *line_of_block(const struct judgement *fault)
 {
     const struct detail *block = record_detail(fault->record, DETAIL_ALLOCATED);
@@ -154,7 +154,7 @@ static void join_fault(const struct triage *triage, GHashTable *blamed, struct j
                                       WORDING_KERNEL_ACCESS});
 }
 
-/* Memory that the program freed too soon is a fault on that line. */
+/* An access to memory that the program freed too soon is blamed on the free, not on the kernel. */
 static bool is_kernels_fault(const struct judgement *judgement)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
@@ -171,7 +171,7 @@ void relate_kernel_faults(const struct triage *triage)
     FOR_EACH(const struct judgement, judgement, triage->all)
         if (judgement->diagnostic && !judgement->diagnostic->access.site)
             keyed_put(blamed, key_of_diagnostic(judgement), judgement);
-    /* An overrun goes on into other blocks, so those that name their buffer come first. */
+    /* An overrun runs on into other blocks, so accesses that identify their buffer come first. */
     FOR_EACH(struct judgement, judgement, triage->judgements)
         if (is_kernels_fault(judgement))
             join_fault(triage, blamed, judgement, HAS_THE_BUFFER);

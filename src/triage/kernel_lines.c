@@ -41,7 +41,7 @@ static bool lacks_barrier(const struct diagnostic *diagnostic)
                                    diagnostic->diagnosis == DIAGNOSIS_GLOBAL_RACE);
 }
 
-/* The same while only the line's layout changes. */
+/* Names a kernel's line by its function and its text, so that changes of spacing do not matter. */
 static const char *name_line(const struct kernel_access *access)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -52,7 +52,7 @@ static const char *name_line(const struct kernel_access *access)
     return intern_printf("%s %s", access->site->function, text->str);
 }
 
-/* Whether a race shows within a group or between two is luck. */
+/* Whether a race shows within a work-group or between two is chance, so both have one aspect. */
 static const char *aspect_of(const struct diagnostic *diagnostic)
 {
     const struct diagnosis_row *row = diagnosis_row(diagnostic->diagnosis);
@@ -75,7 +75,7 @@ static int rank(const struct diagnostic *diagnostic)
     return diagnostic->diagnosis != DIAGNOSIS_DIVERGENCE;
 }
 
-/* Work-items race for the entries of a report, so the order of its faults is luck. */
+/* Work-items race to fill a launch's report, so its faults come in no fixed order. */
 static int by_content(gconstpointer left, gconstpointer right)
 {
     const struct diagnostic *a = ((const struct judgement *)SORTED(left))->diagnostic;
@@ -106,7 +106,10 @@ GPtrArray *list_kernel_lines(const GPtrArray *judgements)
 
 /* ---- Relating */
 
-/* Each names what says that a race on this line of the kernel is meant, or gives NULL. */
+/*
+ * This function and the next two return a description of the waiver that declares a race
+ * deliberate, or NULL if there is none.
+ */
 static const char *find_comment(const struct frame *site, const char *quote)
 {
     return quote && strstr(quote, REWRITE_RACE_COMMENT)
@@ -139,7 +142,10 @@ static const char *find_waiver(const struct triage *triage, const struct judgeme
     return waiver;
 }
 
-/* A read that wins a race which is meant may find nothing written yet. */
+/*
+ * Applies waivers to races, and to reads of unwritten memory: a read that wins a deliberate race
+ * may find nothing written yet.
+ */
 static void waive(const struct triage *triage, const GPtrArray *lines)
 {
     g_autoptr(GHashTable) waivers = keyed_new(NULL);
@@ -216,7 +222,7 @@ static void unite_lines(GHashTable *sets, const GPtrArray *lines)
             is_unwritten ? keyed_get(causes, key_of_memory(own)) : NULL;
         if (line->ignore_rule)
             continue;
-        /* Counters are numbered in the order of their launches. */
+        /* Ids follow the order of launches, and a later kernel's fault cannot be the cause. */
         if (cause && cause->text != own->text && cause->id > own->id &&
             cause->diagnosis != own->diagnosis)
             cause = NULL;
@@ -270,7 +276,10 @@ static void show_line(struct finding *finding, enum relation relation, const cha
     finding_add_context(finding, relation, text, stack);
 }
 
-/* A baseline has to notice a further line, unless that is a race's, which shows only by luck. */
+/*
+ * Shows the other members and adds their aspects, so that a baseline notices a further line. A
+ * race's line is left out of its aspect, as which lines show is chance.
+ */
 static void show_others(const GPtrArray *members)
 {
     const struct diagnostic *lead = ((const struct judgement *)members->pdata[0])->diagnostic;
@@ -300,7 +309,7 @@ static void show_memory(const struct judgement *lead)
 {
     const struct diagnostic *diagnostic = lead->diagnostic;
 
-    /* The size is that of the member, if the access was to one. */
+    /* For an access to a member, the diagnostic has the member's size, so leave the size out. */
     if (diagnostic->access.array || diagnostic->access.axis)
         show_buffer(lead, &(struct diagnostic){.created = diagnostic->created});
     else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives a lost block the driver memory that only it points to. */
+/* Attributes indirectly lost blocks to their root: the lost block that probably points to them. */
 #include "triage/search.h"
 
 #include "util/array.h"
@@ -26,7 +26,7 @@ static struct judgement *find_root(GHashTable *roots, const struct judgement *me
     return root ? root : index_first(roots, member, 0);
 }
 
-/* An object has a dispatch table's pointer and more. */
+/* An OpenCL object holds a pointer to its dispatch table, and more besides. */
 static bool is_too_small_for_an_object(const struct judgement *judgement)
 {
     return judgement->record->tally.bytes <= judgement->record->tally.count * sizeof(uint64_t);
@@ -48,9 +48,10 @@ static bool is_part_of_an_object(const struct triage *triage, const struct judge
 }
 
 /*
- * Of a lost cycle, such as a context and its inner queue, Memcheck calls the block with the lowest
- * address definitely lost. A lost object that points to that very block takes the cycle in, and
- * one that points to another of its blocks does not. This makes the second case like the first.
+ * In a lost cycle, such as a context and its inner queue, Memcheck calls the block with the lowest
+ * address definitely lost. If a lost object points to that block, the whole cycle counts as the
+ * object's indirect loss. If it points to another block, the cycle stays a separate root. This
+ * function attributes such a root to the object too.
  */
 static void hold_cycles(const struct triage *triage, const GPtrArray *roots)
 {
@@ -81,7 +82,7 @@ static bool may_be_in_a_cycle(const struct judgement *judgement)
            !(view->leaf_traits & TRAIT_STRING) && !is_known_noise(judgement);
 }
 
-/* A context is kept by what is in it, and a call allocates its object before the object's parts. */
+/* A context is kept alive by its objects, and a call allocates an object before its parts. */
 static bool is_likelier_object(const struct judgement *a, const struct judgement *b)
 {
     bool a_is_context = a->view.api_traits & TRAIT_CREATES_CONTEXT;
@@ -118,8 +119,8 @@ static void suspect_rootless_cycles(const struct triage *triage, GHashTable *roo
 }
 
 /*
- * A rule for the user's own lost block covers the user's blocks that only it points to. `covered`
- * maps a root to how many of its indirect bytes have gone that way.
+ * A suppression of the user's own lost block also covers the user's blocks that only it points to.
+ * `covered` maps a root to how many of its indirect bytes have been suppressed so far.
  */
 static void suppress_with_root(GHashTable *covered, struct judgement *member,
                                struct judgement *root)

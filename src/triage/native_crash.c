@@ -94,14 +94,17 @@ void judge_native_crashes(const struct triage *triage)
         if (process->memcheck.aborted)
             g_hash_table_add(explained, (void *)process->run);
     }
-    /* Only its parent knows what ended a child, and a handler may turn a crash into an exit. */
+    /*
+     * Only a parent knows what ended its child, and a signal handler may turn a crash into an exit.
+     * So in a failed run, a process that ended inside a call counts as crashed.
+     */
     FOR_EACH(const struct process, process, triage->log->processes) {
         if (ended_in_a_call(process) && g_hash_table_contains(failed, process->run)) {
             add_crash(triage, process);
             g_hash_table_add(explained, (void *)process->run);
         }
     }
-    /* A wrapper such as timeout(1) dies as its child did. */
+    /* A wrapper such as timeout(1) dies of its child's signal, which is not a second crash. */
     FOR_EACH(const struct process, process, triage->log->processes)
         if (is_native(process) && signal_is_crash(process->signal) &&
             (process->tracking || !g_hash_table_contains(explained, process->run)))

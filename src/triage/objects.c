@@ -11,7 +11,7 @@
 #include "util/hash.h"
 #include "util/keyed.h"
 
-/* The counts then prove nothing, and the gap keeps the run from passing. */
+/* If the tracker missed calls, its counts prove nothing. The gap keeps the run from passing. */
 static bool missed_calls(const struct object_record *record)
 {
     return record->tracking->coverage.gap == GAP_TRACKER_INTERRUPTED;
@@ -42,7 +42,10 @@ uint64_t key_of_line(const struct judgement *judgement)
     return hash_number(hash_number(key, outcome_of(record)), record->uncertain);
 }
 
-/* Why the objects may stay, or NULL. A rule's files count up to the line that the user is shown. */
+/*
+ * Returns the text of the rule or option that waives the objects, or NULL. A rule's file patterns
+ * are tried on the frames up to the blamed line.
+ */
 static const char *find_ignore_rule(const struct judgement *judgement)
 {
     const struct object_record *record = judgement->objects;
@@ -128,7 +131,7 @@ void judge_objects(const struct triage *triage)
             judge(triage, judgement);
 }
 
-/* The one retain that is the whole fault of these objects, or 0. */
+/* The place of the single retain that explains all these leaks, or 0. */
 static uint64_t sole_retain_of(const GPtrArray *leaks)
 {
     struct references references = references_new();
@@ -142,7 +145,7 @@ static uint64_t sole_retain_of(const GPtrArray *leaks)
     return place;
 }
 
-/* One retain of objects that several lines create is one fault. */
+/* A single unbalanced retain is one fault, even if several lines create the objects. */
 void relate_retains(const struct triage *triage)
 {
     g_autoptr(GHashTable) by_line = keyed_lists_new();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What judging objects and describing them share. */
+/* Shared by objects.c, which judges objects, and describe_objects.c. */
 #ifndef VGCL_TRIAGE_OBJECTS_H
 #define VGCL_TRIAGE_OBJECTS_H
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Joins the pairs of calls that one wait or unmap would mend, and what else was seen of them. */
+/*
+ * Groups the unordered pairs of calls that one wait or unmap would mend, with their other symptoms.
+ */
 #include "triage/judgement.h"
 
 #include "triage/bindings.h"
@@ -47,7 +49,7 @@ static uint64_t key_of_lines(const struct judgement *pair)
                      diagnosis_row(diagnostic->diagnosis)->kind);
 }
 
-/* That of the call which lacks a wait, or of the map which lacks an unmap, with all its callers. */
+/* A key for the whole stack of the call that lacks a wait, or of the map that lacks an unmap. */
 static uint64_t key_of_lacking_call(const struct diagnostic *diagnostic)
 {
     const struct stack *stack =
@@ -93,7 +95,7 @@ static struct judgement *hub_of(const struct faults *faults, const struct judgem
     return hub_at(faults->triage, keyed_root(faults->sets, key_of_lines(pair)), verdict);
 }
 
-/* The pair may be NULL. Evidence that is sure makes a fault of a suspect. */
+/* Adds evidence to the pair's fault, unless `pair` is NULL. Sure evidence confirms a suspect. */
 static void join(const struct faults *faults, struct judgement *evidence,
                  const struct judgement *pair)
 {
@@ -112,7 +114,7 @@ static void join_transfer(const struct faults *faults, const struct judgement *p
         join(faults, hub, pair);
 }
 
-/* What the in-flight check saw of the transfers that the missing wait was for. */
+/* Joins the in-flight check's faults on the transfers that the missing wait was for. */
 static void join_transfers(const struct faults *faults)
 {
     FOR_EACH(const struct judgement, pair, faults->pairs) {

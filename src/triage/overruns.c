@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Which kernel overran which argument on which side, whether the guard or Memcheck saw that. */
+/*
+ * Groups and describes kernel overruns by argument and side, whether the guard or Memcheck saw
+ * them.
+ */
 #include "triage/judgement.h"
 
 #include "util/array.h"
@@ -9,7 +12,7 @@
 
 #define MOST_OTHER_LAUNCHES 3
 
-/* The diagnostic that has the kernel and the argument, or NULL. */
+/* Returns the diagnostic that names the overrun's kernel and argument, or NULL if there is none. */
 static const struct diagnostic *overrun_of(const struct judgement *judgement, bool *is_before)
 {
     const struct diagnostic *diagnostic = judgement->diagnostic;

@@ -12,7 +12,10 @@ static bool is_driver(struct ownership ownership)
     return ownership.role == ROLE_VENDOR && !ownership.loader;
 }
 
-/* Users also call a library a vendor's just to quieten it, so theirs count only under OpenCL. */
+/*
+ * Users also declare a library to be a vendor's just to silence it, so such a library counts as a
+ * driver only when OpenCL called it.
+ */
 static bool has_drivers_frame(struct classifier *classifier, const struct stack *stack)
 {
     bool users_vendor = false;
@@ -62,7 +65,7 @@ unsigned program_traits(struct classifier *classifier, const struct process *pro
     return rules_match_command(classifier_rules(classifier), process->command).traits;
 }
 
-/* Whether a process that left Memcheck went on to one of the tools. */
+/* Whether a process left Memcheck by executing a program that the rules list as a tool. */
 static bool became_a_tool(struct classifier *classifier, const struct process *process)
 {
     struct rules *rules = classifier_rules(classifier);
@@ -90,7 +93,10 @@ static bool is_tool(struct classifier *classifier, const struct process *process
     return program_traits(classifier, process) & TRAIT_INSTALLED;
 }
 
-/* Such a run does not say where the tracker saw its calls, but they leave the loader in a log. */
+/*
+ * A saved run of version 1 does not say in which process the tracker saw calls. But OpenCL leaves
+ * the loader's frames in Memcheck's log, so without any the calls were made outside Memcheck.
+ */
 static void note_version_1_escape(const struct triage *triage, const struct run *run)
 {
     struct classifier *classifier = policy_for(triage, run)->classifier;

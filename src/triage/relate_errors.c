@@ -28,7 +28,7 @@ static bool starts_overrun(const struct judgement *judgement)
              !lies(record, POSITION_BEFORE)));
 }
 
-/* Later ones land wherever they land: in a red zone, in free space, or ahead of another block. */
+/* Later accesses of an overrun may land in a redzone, in free space, or before another block. */
 static bool may_continue_overrun(const struct judgement *judgement)
 {
     const struct detail *freed = record_detail(judgement->record, DETAIL_FREED);
@@ -38,7 +38,9 @@ static bool may_continue_overrun(const struct judgement *judgement)
              classifier_view(judgement->policy->classifier, freed->stack).role == ROLE_USER);
 }
 
-/* Valgrind makes a record for each instruction of an unrolled loop. */
+/*
+ * A key that ignores the innermost address, as each instruction of an unrolled loop has a record.
+ */
 static uint64_t loop_of(const struct stack *stack)
 {
     uint64_t key = stack->depth
@@ -171,7 +173,7 @@ static struct judgement *find_misuse(GHashTable *misuses, const struct judgement
     return index_first(misuses, error, key_of_clue(is_crash ? ANY_MISUSE : ANY_COMMAND, NULL));
 }
 
-/* Memcheck sees the driver trip over a handle that the tracker saw being misused. */
+/* Joins the driver's errors to the misuse of a handle that the tracker saw. */
 static void join_stale_handles(const struct triage *triage)
 {
     g_autoptr(GHashTable) misuses = keyed_lists_new();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Turns the graph of judgements into findings: those that one fix would remove. */
+/* Turns the graph of judgements into findings: sets of judgements that one fix would remove. */
 #include "triage/judgement.h"
 
 #include "model/symbol.h"
@@ -69,7 +69,10 @@ static bool is_only_counted(const struct judgement *judgement)
            !(judgement->record->leak & judgement->policy->leak_kinds);
 }
 
-/* What is not the user's gets classes of its own, so it cannot shift or take the user's ids. */
+/*
+ * Findings that are not the user's get separate classes, so they cannot shift or take the user's
+ * ids.
+ */
 static const char *class_of(const struct judgement *judgement)
 {
     static const char *const classes[] = {
@@ -111,7 +114,9 @@ static uint64_t place_of(const struct resolver *resolver, const struct judgement
         site = judgement->record->stack->frames[judgement->view.actor];
     if (!site || site->line)
         return frame_place(site);
-    /* Memcheck gives no offsets, but within one process the distance to another address serves. */
+    /*
+     * Memcheck gives no module offsets, but within a process the distance between addresses serves.
+     */
     uint64_t key = hash_number(site->place, (uintptr_t)record_process(judgement->record));
     const struct frame *first = keyed_get(resolver->first_at, key);
     if (!first)
@@ -163,7 +168,10 @@ static struct finding *resolve(const struct resolver *resolver, struct judgement
         edge->to && !edge->to->is_resolving ? resolve(resolver, edge->to) : NULL;
     judgement->is_resolving = false;
 
-    /* A record that is noise holds nothing. Ignored objects do, and take that memory along. */
+    /*
+     * Drop an edge that closes a cycle, or whose holder is a record of noise. Ignored objects do
+     * count as holders, and hide the memory that they hold.
+     */
     if (edge->to && (!target || (rows[edge->reason].nature == EDGE_IS_HELD && edge->to->record &&
                                  target->verdict > VERDICT_HELD))) {
         *edge = (struct edge){0};
@@ -190,7 +198,7 @@ static enum wording wording_of(const struct judgement *judgement)
     return judgement->record && !is_another_view(judgement) ? WORDING_RECORDS : WORDING_NONE;
 }
 
-/* What a finding's records say besides, whoever has described it. */
+/* Adds a member's record to the finding's evidence, whichever describer wrote the finding. */
 static void add_record(const struct judgement *member, enum wording wording)
 {
     const struct record *record = member->record;

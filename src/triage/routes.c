@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Notes how the program came to each finding and what went wrong there, for lists and baselines. */
+/* Records each finding's routes, and its aspects (what went wrong), for reports and baselines. */
 #include "triage/judgement.h"
 
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/keyed.h"
 
-/* A site may lie this far out from a helper's line. */
+/* The most frames in a route, which must reach from a helper's line out to the site. */
 #define LONGEST_ROUTE 48
 #define RETAIN_CALLERS 2
 #define PAIR_CALLERS 1
@@ -27,7 +27,10 @@ static bool has_line(const struct frame *const *frames, unsigned count, const st
     return false;
 }
 
-/* Returns whether the stack passes through the member's line. `known` has the routes so far. */
+/*
+ * Adds the stack's route to the member's finding. Returns false if the stack does not pass through
+ * the line where routes start. `known` holds the routes so far.
+ */
 static bool add_route(GHashTable *known, const struct judgement *member, const struct stack *stack,
                       struct route part)
 {
@@ -103,7 +106,7 @@ static void add_record_route(GHashTable *known, const struct judgement *judgemen
         found = add_route(known, judgement, i ? record->details[i - 1].stack : record->stack, part);
 }
 
-/* With its callers, as it may be in a helper too. */
+/* The aspect for a retain. It names the callers too, since the retain may be in a helper. */
 static const char *describe_retain(struct classifier *classifier, const struct stack *stack)
 {
     int site = classifier_view_call(classifier, stack).site_index;
@@ -118,7 +121,9 @@ static const char *describe_retain(struct classifier *classifier, const struct s
     return intern(text->str);
 }
 
-/* A lost C++ object is one finding, so this tells how many lines made each type of handle in it. */
+/*
+ * A lost C++ object is one finding, so its aspects count the lines that made each type of handle.
+ */
 static void add_holding(GHashTable *known, const struct judgement *handles)
 {
     const char *name = handles->objects->type;
@@ -172,7 +177,7 @@ static uint64_t key_of_call(const struct judgement *judgement, const struct stac
     return key;
 }
 
-/* Many pairs of calls may be one finding, so this tells how many there are of each sort. */
+/* Many pairs of calls may be one finding, so its aspects count the pairs of each sort. */
 static void add_pair(GHashTable *known, const struct judgement *pair)
 {
     const struct diagnostic *diagnostic = pair->diagnostic;
@@ -189,7 +194,7 @@ static void add_pair(GHashTable *known, const struct judgement *pair)
     g_ptr_array_add(pair->finding->identity.aspects, (void *)intern_printf("%s %u", name, pairs));
 }
 
-/* Of the other diagnoses, only those about a kernel have routes in baselines. */
+/* Only pairs, failed calls and diagnostics about a kernel have routes in baselines. */
 static void trace_diagnostic(GHashTable *known, const struct judgement *judgement)
 {
     const struct diagnostic *diagnostic = judgement->diagnostic;
@@ -204,7 +209,10 @@ static void trace_diagnostic(GHashTable *known, const struct judgement *judgemen
     add_route(known, judgement, diagnostic->stack, (struct route){.count = diagnostic->count});
 }
 
-/* Which kind a leak or an uninitialised value has depends on the heap and on the compiler. */
+/*
+ * Returns the record's aspect, or NULL. Leaks and uninitialised values have none, because their
+ * kind varies with the heap and the compiler.
+ */
 static const char *aspect_of(const struct record *record)
 {
     const struct detail *freed = record_detail(record, DETAIL_FREED);
@@ -231,7 +239,9 @@ static void trace(GHashTable *known, struct finding *finding, const GPtrArray *m
         if (aspect_of(member->record))
             g_ptr_array_add(identity->aspects, (void *)aspect_of(member->record));
     }
-    /* Other views depend on timing, so they count only where nothing else shows the way. */
+    /*
+     * Records that only repeat a fault depend on timing, so they give routes only as a last resort.
+     */
     if (!identity->routes->len)
         FOR_EACH(const struct judgement, member, members)
             if (member->record)

@@ -18,7 +18,10 @@ static void add_under(GHashTable *index, uint64_t key, const struct stack *stack
         keyed_append(index, key = frame_hash_under(key, outer_frame(stack, shared)), candidate);
 }
 
-/* A record stands for many processes, but each has objects of its own, so those are filed apart. */
+/*
+ * A log record may belong to many processes. The tracker's evidence belongs to one, so it is filed
+ * under that process's tracking, and under its run for forks.
+ */
 void index_add(GHashTable *index, uint64_t key, const struct stack *stack,
                const struct judgement *candidate)
 {
@@ -42,7 +45,10 @@ GHashTable *index_by(const GPtrArray *judgements, uint64_t (*key_of)(const struc
     return index;
 }
 
-/* What may have memory in a process. A fork also has its ancestors' objects. */
+/*
+ * The tracking whose objects may have memory in the process, or the whole run for a fork, which
+ * also has its ancestors' objects.
+ */
 static const void *scope_of(const struct process *process)
 {
     return process_shares_runs_objects(process) ? (const void *)process->run : process->tracking;
@@ -94,7 +100,7 @@ static struct judgement *find_under(GHashTable *index, const void *scope,
         g_ptr_array_add(lists, list);
         list = frame ? keyed_get(index, key = frame_hash_under(key, frame)) : NULL;
     }
-    /* Each list is part of the one before, so one of the same length has nothing new. */
+    /* Each list is a subset of the one before, so a list of equal length has nothing new. */
     for (guint shared = lists->len, tried = 0; shared-- > 0;) {
         const GPtrArray *list = lists->pdata[shared];
         if (list->len != tried && search_list(list, search, shared, &found))

@@ -9,10 +9,10 @@
 
 #define LONGEST_COMMAND 100
 
-/* The processes that have one gap. */
+/* The processes that have the same gap. */
 struct affected {
     const struct process *first;
-    const struct coverage *coverage; /* the first's */
+    const struct coverage *coverage; /* that of `first` */
     uint64_t count;
 };
 
@@ -58,7 +58,7 @@ static void report_gaps(const struct log *log, struct report *report, const stru
 {
     g_ptr_array_extend(report->warnings, log->damage, NULL, NULL);
     for (enum gap gap = GAP_NO_LEAK_CHECK; gap < GAP_COUNT; gap++) {
-        /* Damage has been named with its line. */
+        /* `log->damage` has already reported each damaged log, with the line. */
         if (!gaps[gap].count || gap == GAP_DAMAGED_LOG)
             continue;
         g_ptr_array_add(gap_escapes(gap) ? report->warnings : report->notes,
@@ -119,7 +119,7 @@ static void summarise_coverage(const struct triage *triage)
         report_note(report, "the tracker saw no OpenCL call");
 }
 
-/* So that the order of the inputs does not matter. */
+/* Picks the text that sorts first, so that the order of the inputs does not matter. */
 static const char *first_of(const char *a, const char *b)
 {
     return !a || (b && g_strcmp0(b, a) < 0) ? b : a;

@@ -8,7 +8,7 @@
 #define OBJECTS_STEP 2
 #define MEMORY_STEP (128 << 10)
 
-/* Loading libraries, or a kernel's first launch, makes memory rise for less long than this. */
+/* A shorter rise may be only the loading of libraries, or a kernel's first launch. */
 #define SHORTEST_SLOPE_SECONDS 3
 /*
  * Memory that rises for longer than this is worth a note, even
@@ -17,8 +17,8 @@
 #define LONGEST_STEP_SECONDS 120
 
 /*
- * The run up to its peak is split into parts, and the first is left out as warming up. Comparing
- * the lowest values of the others sees through batches that come and go.
+ * The run up to its peak is split into parts, and the first is ignored as warm-up. Comparing the
+ * lowest value of each other part ignores batches that come and go.
  */
 static struct trend trend_of(const struct sample *samples, guint count, uint64_t least_step)
 {

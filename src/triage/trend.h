@@ -10,10 +10,10 @@ struct trend {
     uint64_t peak;
 };
 
-/* This and the next take an array of struct sample, in order of time. */
+/* Both functions take an array of struct sample, in order of time. */
 struct trend trend_of_objects(const GArray *samples);
 
-/* A compiler takes its memory in steps, so the time up to `last_build` does not count. */
+/* A kernel compiler's memory rises in steps, so samples up to `last_build` seconds are ignored. */
 struct trend trend_of_memory(const GArray *samples, double last_build);
 
 #endif

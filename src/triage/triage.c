@@ -5,7 +5,10 @@
 #include "util/array.h"
 #include "util/keyed.h"
 
-/* A script's sort or gzip frees little before it exits. A wrong access is reported all the same. */
+/*
+ * Whether the record is a leak or an uninitialised value in a tool, such as a script's sort or
+ * gzip. Tools free little before they exit. Their invalid accesses are still reported.
+ */
 static bool is_tools_own(const struct judgement *judgement)
 {
     const struct record *record = judgement->record;
@@ -21,7 +24,10 @@ static bool is_tools_own(const struct judgement *judgement)
     return true;
 }
 
-/* Memcheck reports one error for an instruction and its callers. */
+/*
+ * Memcheck reports only one error for an instruction and its callers, so a harmless access to
+ * marked memory may hide a wrong one.
+ */
 static void note_masking(const struct triage *triage, const struct view *view)
 {
     struct miss miss = {view->site, NULL, 1};
@@ -92,7 +98,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     judge_native_crashes(&triage);
     judge_records(&triage);
 
-    /* These only propose edges, so their order does not matter. */
+    /* Only a judgement's strongest edge counts, so the order of these passes does not matter. */
     relate_errors(&triage);
     relate_holders(&triage);
     relate_host_memory(&triage);
@@ -102,7 +108,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     relate_lost_roots(&triage);
     relate_retains(&triage);
     relate_unwritten(&triage);
-    /* This one also joins the hubs that those have made. */
+    /* This pass comes last, because it also joins hubs that the others have made. */
     relate_order_faults(&triage);
 
     resolve_findings(&triage);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Uninitialised values that may have come from a buffer, where nothing had written them. */
+/*
+ * Traces uninitialised values to bytes of a buffer that nothing had written. An "arrival" is the
+ * diagnostic of a call that brought such bytes to the host.
+ */
 #include "triage/judgement.h"
 
 #include "triage/bindings.h"
@@ -17,7 +20,7 @@ static bool has_function(const struct stack *stack, const struct frame *frame)
     return false;
 }
 
-/* How many functions of the use were also at work when the bytes came to the host. */
+/* How many functions in the use's stack are also in the arrival's stack. */
 static unsigned nearness(const struct stack *use, const struct diagnostic *arrival)
 {
     unsigned shared = 0;
@@ -27,7 +30,7 @@ static unsigned nearness(const struct stack *use, const struct diagnostic *arriv
     return shared;
 }
 
-/* An origin is either the program's own memory, or else a driver's or the tracker's doing. */
+/* A known origin rules a buffer out, unless the driver or the tracker is that origin. */
 bool may_be_from_device(const struct judgement *use)
 {
     const struct detail *origin = record_detail(use->record, DETAIL_HEAP_ORIGIN);
@@ -97,7 +100,7 @@ static bool has_arrival(const struct judgement *use, bool must_be_transfer)
     return false;
 }
 
-/* A script's use of a value looks like the interpreter's own error, at many of its instructions. */
+/* A script's use of an uninitialised value looks like many errors of the interpreter's own. */
 void relate_unwritten(const struct triage *triage)
 {
     struct judgement *first = NULL;
