@@ -16,7 +16,7 @@ bool accept_needs_origins(const GPtrArray *baselines)
     return false;
 }
 
-/* Baselines add up, so each may know some of a finding's routes. */
+/* Baselines are cumulative: each may accept some of a finding's routes. */
 static void accept(struct report *report, struct finding *finding)
 {
     const struct match *match = &finding->match;
@@ -39,7 +39,7 @@ static void accept(struct report *report, struct finding *finding)
             location, text_count(match->known.count).text);
         return;
     }
-    /* A ceiling that gave way to any size would guard nothing. */
+    /* A baseline that accepted a peak of any size would make the budget useless. */
     if (finding->kind == KIND_DEVICE_MEMORY_BUDGET && finding->tally.bytes > match->known.bytes) {
         report_note(report,
                     "a baseline accepts a peak of device memory only up to the one that it knew");
@@ -63,7 +63,10 @@ static const char *without_directory(const char *command)
     return start;
 }
 
-/* Another command, or another set of checks, says nothing about whether a fault was fixed. */
+/*
+ * Whether this run would have shown the entry's fault. With another command, or other checks, its
+ * absence does not mean that it was fixed.
+ */
 static bool would_have_shown(const struct report *report, const struct report *baseline,
                              const struct finding *entry)
 {
@@ -89,7 +92,7 @@ static void move_gone(struct report *report, struct report *baseline)
     }
 }
 
-/* The finding's own stack may be that of a caller which the baseline knows. */
+/* Shows a route that no baseline accepts, as the finding's own stack may be an accepted route's. */
 static void show_new_route(struct finding *finding)
 {
     const struct route *new = NULL;

@@ -6,15 +6,16 @@
 #include "model/report.h"
 
 /*
- * The findings must have their ids. Entries that no longer occur move from the baselines to the
- * report. A key other than 0 limits it to the findings of runs with those settings.
+ * Marks the findings that the baselines list as accepted. The findings must have their ids. Entries
+ * that no longer occur move from the baselines to `report->gone`. Unless `settings_key` is 0, only
+ * findings from runs with those settings are accepted.
  */
 void accept_baselines(struct report *report, const GPtrArray *baselines, uint64_t settings_key);
 
-/* Once all baselines have had their turn: gives what they accept its verdict. */
+/* Gives the accepted findings VERDICT_SUPPRESSED. Call it after the last accept_baselines(). */
 void accept_conclude(struct report *report);
 
-/* Whether one has a finding whose line may have come from the origin of an uninitialised value. */
+/* Whether any baseline has a finding whose site may be the origin of an uninitialised value. */
 bool accept_needs_origins(const GPtrArray *baselines);
 
 #endif

@@ -7,12 +7,12 @@
 #include "util/hash.h"
 #include "util/keyed.h"
 
-/* Threads and timing move a block or two in or out of any run. */
+/* Threads and timing make any run's count vary by a block or two. */
 #define WOBBLE_BLOCKS 2
 /* A driver's lists of its cache files differ by a few small blocks. */
 #define WOBBLE_BYTES 4096
 
-/* The tracker knows what an object holds, so the two are one finding. */
+/* Whether the finding is memory held by a tracked object, and so is compared with that object. */
 static bool is_folded(const struct finding *finding)
 {
     return finding->holder && finding->holder->object_type;
@@ -27,7 +27,7 @@ static void measure_sizes(struct finding *finding, const struct finding *older,
 
     finding->diff.before = old->tally;
     finding->diff.after = new->tally;
-    /* The older report had these under other lines, and only their number is known. */
+    /* The older report had this finding under other lines, so only its count there is known. */
     if (!older && finding->match.is_known) {
         finding->diff.before = new->tally;
         finding->diff.before.count = finding->match.known.count;
@@ -37,7 +37,9 @@ static void measure_sizes(struct finding *finding, const struct finding *older,
     }
     if (!finding->object_type)
         return;
-    /* On a CPU the driver's memory includes the buffers, and so gains at least as much as they. */
+    /*
+     * On a CPU the driver's memory includes the buffers, so it grows at least as much as they do.
+     */
     bool included =
         new->held.tally.bytes + old->tally.bytes >= old->held.tally.bytes + new->tally.bytes;
     finding->diff.before.bytes = old->held.tally.bytes + (included ? 0 : old->tally.bytes);
@@ -85,7 +87,7 @@ static uint64_t path_through_code(const struct record *record)
     return hash;
 }
 
-/* What one path through the code holds in each run. */
+/* The memory allocated by one call stack, in each run. */
 struct path {
     uint64_t hash;
     struct tally before;
@@ -104,7 +106,7 @@ static struct path *path_of(GHashTable *paths, const struct record *record)
     return path;
 }
 
-/* A record of the path that gains most, or NULL if the finding only has other paths than before. */
+/* Returns a record of the call stack that gains most memory, or NULL if no single stack gains. */
 static const struct record *find_growing_record(const struct finding *finding,
                                                 uint64_t more_iterations,
                                                 struct classifier *classifier)
@@ -182,7 +184,10 @@ static bool is_growing_in_driver(const struct finding *finding)
            finding->verdict <= VERDICT_VENDOR && finding_is_of_memory(finding) && finding->site;
 }
 
-/* A suspect may lead any of its driver's sites, and held memory those of its own function. */
+/*
+ * The key under which a growing finding may be shown below a leader. A suspect may lead any finding
+ * of the same driver, and held memory only those in the same function.
+ */
 static uint64_t reach_of(const struct finding *finding, enum verdict leader)
 {
     return hash_text(hash_text(leader, finding->vendor),

@@ -6,9 +6,10 @@
 #include "owners/classifier.h"
 
 /*
- * Turns `newer` into the comparison: marks its findings, and moves the fixed ones over from
- * `older`. `iterations` holds the two runs' counts, or zeros. `classifier` is that of `newer`, or
- * NULL if it was read from JSON.
+ * Turns `newer` into the comparison: marks its findings as new or grown, and moves the fixed
+ * findings over from `older`. `iterations` holds the older and the newer run's numbers of
+ * iterations, or zeros. `classifier` is the newer report's, or NULL if that report was read from
+ * JSON.
  */
 void diff_reports(struct report *older, struct report *newer, const uint64_t iterations[2],
                   struct classifier *classifier);

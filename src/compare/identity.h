@@ -11,14 +11,23 @@ void identity_assign(struct report *report);
 /* By group, and then by line. For g_ptr_array_sort(). */
 int identity_order(gconstpointer a, gconstpointer b);
 
-/* The finding's own line, and what another line would be if the finding lay there. */
+/*
+ * Return the struct origin of the finding's site, or the one that it would have if `line` were its
+ * site.
+ */
 struct origin identity_of_site(const struct finding *finding);
 struct origin identity_of_line(const struct finding *finding, const struct frame *line);
 
-/* Equal for one line in two runs: by its text, or by its number. 0 if the text is not known. */
+/*
+ * A key that is equal for the same line in two runs. It uses the line's text if `by_source`, and is
+ * 0 if that text is unknown. Otherwise it uses the line's number.
+ */
 uint64_t origin_key(struct origin origin, bool by_source);
 
-/* For a finding that was read from a report, which keeps only a hash of its class. */
+/*
+ * Whether the finding is about an uninitialised value. This also works for a finding read from a
+ * report, which keeps only a hash of its class.
+ */
 bool identity_is_of_uninitialised(const struct finding *finding);
 
 #endif

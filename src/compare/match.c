@@ -13,7 +13,7 @@ static void pair_with_first(GQueue *candidates, void *new, const struct anchor *
     for (unsigned tries = 0; at && tries < MOST_CANDIDATES; tries++, at = at->next) {
         if (!anchor->pair(at->data, new, anchor->variant))
             continue;
-        /* Some entries stand for several things. */
+        /* An old item may stand for several new ones, so it stays queued until its key is 0. */
         if (!anchor->key(at->data, true, anchor->variant))
             g_queue_delete_link(candidates, at);
         return;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The one matcher: it pairs things of an older and a newer report by their anchors. */
+/* Pairs items of an older and a newer report, such as findings or routes, by a list of anchors. */
 #ifndef VGCL_COMPARE_MATCH_H
 #define VGCL_COMPARE_MATCH_H
 
@@ -7,18 +7,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One way to recognise a thing. `variant` is passed to the functions, so anchors can share them. */
+/*
+ * One way to recognise an item. `variant` is passed to both functions, so anchors can share them.
+ */
 struct anchor {
-    /* Equal for things that may be the same. It is 0 for one that has no such anchor, or is taken.
+    /*
+     * Equal for items that may be the same; 0 if the item lacks this anchor or is already paired.
      */
     uint64_t (*key)(const void *thing, bool is_old, unsigned variant);
 
-    /* Pairs two things with equal keys, unless they differ otherwise. Returns whether it has. */
+    /* Pairs two items with equal keys, unless they differ otherwise. Returns whether it did. */
     bool (*pair)(void *old, void *new, unsigned variant);
     unsigned variant;
 };
 
-/* Tries the anchors in order. A new thing is tried against a bounded number of old ones. */
+/* Tries the anchors in order. Each new item is tried against a bounded number of old items. */
 void match(const GPtrArray *older, const GPtrArray *newer, const struct anchor *anchors,
            size_t count);
 

@@ -5,7 +5,7 @@
 
 #include "model/report.h"
 
-/* Gives the newer report's pools their FIGURE_BEFORE, and the lines that only the older has. */
+/* Sets FIGURE_BEFORE in the newer report's holdings, and adds the lines that only the older has. */
 void compare_peaks(const struct report *older, struct report *newer);
 
 #endif

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* An id's ordinal shifts when a function gains or loses a site, so this goes by other evidence. */
+/*
+ * An id's ordinal shifts when a function gains or loses a site, so findings are not matched by id.
+ */
 #include "compare/recognise.h"
 
 #include "compare/identity.h"
@@ -51,7 +53,10 @@ static bool has_aspect_like(const struct finding *finding, const char *prefix)
     return false;
 }
 
-/* An earlier release, or a run with fewer checks, does not list these. */
+/*
+ * Whether the old finding would list such an aspect if it had one. Older versions of vgcl, and runs
+ * with fewer checks, omit the aspects with these prefixes.
+ */
 static bool would_list(const struct finding *old, const char *aspect)
 {
     static const char *const prefixes[] = {ASPECT_HOLDS, ASPECT_ARGUMENT};
@@ -73,7 +78,7 @@ bool has_new_aspect(const struct finding *old, const struct finding *new)
 
 /* ---- Anchors on the site */
 
-/* What two findings of one group have in common. Bits. */
+/* Bits that say what two findings of one group must have in common to be paired. */
 enum { BY_GROUP = 0, BY_LINE = 1, BY_SIZE = 2, BY_SOURCE = 4, BY_INSTRUCTION = 8 };
 
 static uint64_t block_size(const struct finding *finding)
@@ -96,7 +101,10 @@ static uint64_t key_of_site(const void *thing, G_GNUC_UNUSED bool is_old, unsign
                                            : 0;
 }
 
-/* A fix leaves the old line as it is, so while the file has that, this is not it reworded. */
+/*
+ * Whether the two findings are at different places. Fixing a fault leaves its line as it was, so
+ * while the file still has the old line, the new site is not an edit of that line.
+ */
 static bool is_another_place(const struct finding *old, const struct finding *new)
 {
     const struct frame *a = old->site;
@@ -137,7 +145,7 @@ static const struct anchor site_anchors[] = {
     {key_of_site, pair_sites, BY_GROUP},
 };
 
-/* ---- Anchors on the line where a run that knew less put the fault */
+/* ---- Anchors on the plain site: where a run with less information put the fault */
 
 static uint64_t key_of_plain_site(const void *thing, bool is_old, unsigned by)
 {
@@ -150,7 +158,7 @@ static uint64_t key_of_plain_site(const void *thing, bool is_old, unsigned by)
                       by == BY_SOURCE);
 }
 
-/* Several faults were one on that line, so the entry accepts as many occurrences as it counted. */
+/* The entry may have merged several faults on its line, so it accepts as many as it counted. */
 static bool pair_plain_sites(void *older, void *newer, G_GNUC_UNUSED unsigned by)
 {
     struct finding *old = older;
@@ -174,7 +182,9 @@ static const struct anchor plain_site_anchors[] = {
     {key_of_plain_site, pair_plain_sites, BY_LINE},
 };
 
-/* ---- A library that no rule knew was the user's, so its findings lay inside it. */
+/*
+ * ---- Entries inside a library, from a run in which no rule named it and it counted as the user's
+ */
 
 static uint64_t key_of_library_line(const struct frame *frame, bool leak)
 {
@@ -196,7 +206,7 @@ static bool shows_as_library(const struct finding *finding, const struct frame *
     return false;
 }
 
-/* The entry on a line that the record passes before it reaches its finding's site, or NULL. */
+/* The old entry on a library's line that the record's stack has inside the site, or NULL. */
 static struct finding *entry_within(GHashTable *entries, const struct finding *finding,
                                     const struct record *record)
 {
@@ -229,7 +239,10 @@ static void recognise_within_libraries(const GPtrArray *older, const GPtrArray *
 
 /* ---- The verdict on a pair */
 
-/* The older run may have had the handles all the same, as an entry on the line that made them. */
+/*
+ * Whether a lost C++ object newly holds handles. The older run may instead list the same handles as
+ * an unpaired entry, on the line that created them.
+ */
 static bool has_gained_objects(const struct finding *new, GHashTable *unpaired_types)
 {
     return !new->match.partner->object_type &&has_aspect_like(new, ASPECT_HOLDS) &&

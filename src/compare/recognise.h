@@ -7,17 +7,22 @@
 
 /*
  * Sets `match` in the findings of both arrays, which must have their ids, and `is_known` in the
- * newer ones' routes. `older_tracked` is whether the older run counted objects.
+ * newer findings' routes. `older_tracked` is whether the older run tracked objects.
  */
 void recognise(const GPtrArray *older, const GPtrArray *newer, bool older_tracked);
 
-/* Whether it is the user's, even if a baseline has accepted it. Only these have routes. */
+/*
+ * Whether the finding is the user's or a suspect, even if accepted. Only such findings have routes.
+ */
 bool is_users(const struct finding *finding);
 
 /* For recognise.c: matches the routes, once findings have been paired by their sites. */
 void recognise_routes(const GPtrArray *older, const GPtrArray *newer);
 
-/* Likewise: whether something goes wrong in the newer finding that did not in the older. */
+/*
+ * For recognise*.c: whether the newer finding has an aspect (a way of going wrong) that the older
+ * lacks.
+ */
 bool has_new_aspect(const struct finding *old, const struct finding *new);
 
 #endif

@@ -10,10 +10,12 @@
 #include "util/array.h"
 #include "util/hash.h"
 
-/* Further out than this, a function may be renamed. */
+/* Callers further out than this may be renamed without making a route new. */
 #define NEAREST_CALLERS 4
 
-/* A variant is the sum of where a route is sought, and what it has in common with its partner. */
+/*
+ * A variant is the sum of a likeness (what paired routes must share) and a scope (where to look).
+ */
 enum { ALL_AND_SOURCE, ALL_FUNCTIONS, SIMILAR, NEAREST_FUNCTIONS, LIKENESSES };
 enum { IN_PARTNER = 0, AT_ORIGINS_SOURCE = LIKENESSES, AT_ORIGINS_LINE = 2 * LIKENESSES };
 
@@ -66,7 +68,7 @@ static bool lies_within(const struct stack *shorter, const struct stack *longer)
     return found == shorter->depth;
 }
 
-/* Whether pairing by site had no chance, as the blame lies elsewhere now. */
+/* Whether the two findings could not be paired by site, because the blame has moved. */
 static bool is_blamed_differently(const struct finding *old, const struct finding *new)
 {
     return (old->identity.origin.group ? old->identity.group != new->identity.group
@@ -115,7 +117,9 @@ static uint64_t key_past_tail_call(const void *thing, bool is_old, unsigned old_
                           NEAREST_CALLERS);
 }
 
-/* An early baseline only counts the routes that it does not list. Here the old thing is an entry.
+/*
+ * Baselines from older versions of vgcl count the routes that they do not list. Here the old item
+ * is a finding, and the new item a route.
  */
 static uint64_t key_of_untold(const void *thing, bool is_old, unsigned scope)
 {
@@ -132,7 +136,7 @@ static bool pair_untold(void *older, void *newer, unsigned scope)
     struct finding *entry = older;
     struct route *new = newer;
 
-    /* A route that it lists may account for all that it counted. */
+    /* A listed route may already account for the entry's whole count. */
     FOR_EACH(const struct route, listed, entry->identity.routes)
         if (listed->partner && listed->partner->count == entry->tally.count)
             return false;
