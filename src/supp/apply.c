@@ -56,7 +56,7 @@ unsigned supp_log_callers(const struct log *log)
     return callers;
 }
 
-/* The records of these that some rule might match, if the log said more. */
+/* Counts the targets' records that a rule might match, if the log had their symbols and objects. */
 static uint64_t count_doubtful(const struct supp_set *set, const GArray *targets)
 {
     g_autofree const struct supp_rule **rules =

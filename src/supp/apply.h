@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Applies rules to a whole log. */
+/* Applies suppression rules to a whole log. */
 #ifndef VGCL_SUPP_APPLY_H
 #define VGCL_SUPP_APPLY_H
 
@@ -7,8 +7,9 @@
 #include "supp/set.h"
 
 /*
- * The stack as plain Valgrind would see it: without the tracker and the loader's way around it.
- * A frame of Valgrind's own that a text log shows without an object gets one.
+ * Returns the interned stack that plain Valgrind would see: without the tracker's frames, or the
+ * loader's frames that only lead from the tracker to the driver. Valgrind's own frames get an
+ * object if a text log shows them without one.
  */
 const struct stack *supp_plain_stack(struct classifier *classifier, const struct stack *stack);
 
@@ -16,13 +17,16 @@ const struct stack *supp_plain_stack(struct classifier *classifier, const struct
 unsigned supp_log_callers(const struct log *log);
 
 /*
- * Marks the records that a rule matches, of the runs with these settings. Returns how many more
- * might, if the log said more.
+ * Sets `suppressed_by` in the records that a rule matches, for the runs with these settings.
+ * Returns how many other records might match, if the log had the symbols and objects that it lacks.
  */
 uint64_t supp_apply(const struct supp_set *set, struct log *log, uint64_t settings_key,
                     struct classifier *classifier);
 
-/* Adds to `used` every rule that matches, may match, or is for what the log could not show. */
+/*
+ * Adds to the set `used` every rule that matches or may match a record, that Valgrind applied, or
+ * that is for a tool or a leak kind which the log could not show.
+ */
 void supp_find_used(const struct supp_set *set, const struct log *log,
                     struct classifier *classifier, GHashTable *used);
 

@@ -105,7 +105,10 @@ static int by_lines(gconstpointer left, gconstpointer right)
     return 0;
 }
 
-/* The rules from `low` up to `high` share `level` lines, which account for `at` of the narrow's. */
+/*
+ * A node of the trie. The sorted rules from `low` up to `high` share their first `level` lines,
+ * which cover the first `at` lines of the narrow rule.
+ */
 struct node {
     guint low;
     guint high;

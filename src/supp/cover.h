@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the rules that others make redundant. */
+/* Finds the suppression rules that other rules make redundant. */
 #ifndef VGCL_SUPP_COVER_H
 #define VGCL_SUPP_COVER_H
 
@@ -9,8 +9,8 @@
 bool supp_covers(const struct supp_rule *wide, const struct supp_rule *narrow);
 
 /*
- * Marks as dropped each rule that repeats an earlier one, or that a rule which stays covers.
- * Returns a new table from each of those to the rule that stands in for it.
+ * Marks as dropped each rule that repeats an earlier rule, or that a remaining rule covers. Returns
+ * a new table from each dropped rule to the rule that replaces it, which may be dropped in turn.
  */
 GHashTable *supp_drop_redundant(struct supp_set *set);
 

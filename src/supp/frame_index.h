@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives one number to frames that no rule can tell apart, and finds those that a line matches. */
+/*
+ * Numbers frames, alike if no rule can tell them apart, and finds those that a rule's line matches.
+ */
 #ifndef VGCL_SUPP_FRAME_INDEX_H
 #define VGCL_SUPP_FRAME_INDEX_H
 
@@ -15,16 +17,16 @@ struct frame_set {
 /* The two sets are disjoint, and belong to the index. */
 struct line_frames {
     const struct frame_set *named;
-    const struct frame_set *unnamed; /* where the log lacks what the line asks about */
+    const struct frame_set *unnamed; /* matched although the log lacks their symbol or object */
 };
 
 struct frame_index *frame_index_new(void);
 void frame_index_free(struct frame_index *index);
 
-/* Returns the frame's number, from 1 up. Not after the first search. */
+/* Returns the frame's number, from 1 up. Must not be called after the first search. */
 guint frame_index_add(struct frame_index *index, const struct frame *frame);
 
-/* For a fun:, obj: or src: line, which must outlive the index. */
+/* Returns the frames that a fun:, obj: or src: line matches. The line must outlive the index. */
 struct line_frames frame_index_search(struct frame_index *index, struct supp_line *line,
                                       enum doubt doubt);
 

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* The --num-callers that people use. A rule should work at the least that it can. */
+/* Common values of --num-callers. A rule should work at the smallest that it can. */
 static const unsigned depths[] = {DEFAULT_CALLERS, 50, 100, MOST_CALLERS};
 
 /* One record, as Valgrind would see it at one depth. */
@@ -21,7 +21,7 @@ struct item {
     bool like_an_object;    /* the driver keeps an unreleased object in just this way */
     bool of_own_work;       /* the driver's start-up or compiler allocated it */
     unsigned covers;        /* how many chosen rules match it */
-    struct record *unlucky; /* owned: the request's record, if that is not the log's */
+    struct record *unlucky; /* owned; set only by add_unlucky_form() */
 };
 
 struct candidate {
@@ -29,7 +29,7 @@ struct candidate {
     const struct supp_rule *rule;
     GPtrArray *items;
     const char *name;
-    guint order;   /* of its proposal */
+    guint order;   /* position among the proposed shapes */
     unsigned gain; /* at most this many of its items are still uncovered */
 };
 
@@ -38,12 +38,12 @@ struct generaliser {
     const struct generalise_options *options;
     struct supp_set *parsed;
     GPtrArray *noise;  /* of struct item, at full depth */
-    GPtrArray *items;  /* those, and their cut and unlucky forms */
-    GArray *protected; /* of struct supp_target: the user's */
+    GPtrArray *items;  /* `noise`, plus its truncated and possibly lost forms */
+    GArray *protected; /* of struct supp_target: the records that no rule may match */
     struct record_index *item_index;
     struct record_index *protected_index;
     struct record_index *object_index; /* of the noise that is like an object */
-    GHashTable *tried;                 /* bodies */
+    GHashTable *tried;                 /* the set of rule bodies already considered */
     GPtrArray *chosen;                 /* of struct candidate */
 };
 
@@ -60,7 +60,7 @@ static void candidate_free(void *data)
     g_free(candidate);
 }
 
-/* Each at these callers, or at its own for 0. */
+/* Returns new targets for the items, each cut to `callers`, or to its own depth if that is 0. */
 static GArray *targets_of(const GPtrArray *items, unsigned callers)
 {
     GArray *targets = supp_targets_new();
@@ -71,7 +71,10 @@ static GArray *targets_of(const GPtrArray *items, unsigned callers)
     return targets;
 }
 
-/* A frame that a text log shows without an object may be in any, unless it is the user's. */
+/*
+ * A frame without an object in a text log could match any obj: line. The user's frames are in no
+ * driver, so this gives them a placeholder object.
+ */
 static const struct stack *with_program_named(struct classifier *classifier,
                                               const struct stack *stack)
 {
@@ -129,9 +132,9 @@ static void add_record(struct generaliser *g, const struct finding *finding,
 }
 
 /*
- * A stray value that points into a lost block makes the block possibly lost, which Valgrind shows
- * by default. The same happens to a reachable block when a stale pointer to its start is
- * overwritten.
+ * Adds a copy of the item as possibly lost, which Valgrind shows by default. Another run may have
+ * it so: a stray value may point into a lost block, or a stale pointer to the start of a reachable
+ * block may be overwritten.
  */
 static void add_unlucky_form(struct generaliser *g, struct item item)
 {
@@ -190,8 +193,9 @@ static void make_indexes(struct generaliser *g)
 }
 
 /*
- * glibc's ld.so reads a little past a short RUNPATH, and whether Memcheck objects depends on where
- * the string lies in the heap. The tracker shifts that, so a plain run may show what this did not.
+ * glibc's ld.so reads a little past a short RUNPATH, and whether Memcheck reports that depends on
+ * where the string lies in the heap. The tracker shifts the heap, so a plain run may show the error
+ * although the tracked run did not.
  */
 static void add_runpath_overread(struct generaliser *g, struct record *record)
 {
@@ -208,7 +212,7 @@ static void add_runpath_overread(struct generaliser *g, struct record *record)
     add_record(g, &(struct finding){.verdict = VERDICT_VENDOR, .vendor = intern("loader")}, record);
 }
 
-/* Valgrind's own reading of the text is what gets proved, not the draft's intent. */
+/* Parses the shape's text, so that the safety check sees the rule as Valgrind will read it. */
 static const struct supp_rule *parse_shape(struct generaliser *g, const struct shape *shape)
 {
     g_autofree char *text = g_strdup_printf("{\nname\n%s}\n", shape->body);
@@ -221,7 +225,9 @@ static const struct supp_rule *parse_shape(struct generaliser *g, const struct s
 static bool is_safe(const struct generaliser *g, const struct shape *shape,
                     const struct supp_rule *rule)
 {
-    /* Where OpenCL's driver allocates through another API's library, its rule hides objects. */
+    /*
+     * An OpenCL driver may allocate through another API's library, whose rule would hide objects.
+     */
     return !record_index_any(g->protected_index, rule, DOUBT_IS_MATCH) &&
            !(shape->of_neighbour && record_index_any(g->object_index, rule, DOUBT_IS_MISS));
 }
@@ -258,7 +264,7 @@ static int by_promise(gconstpointer left, gconstpointer right)
     return COMPARE(a->order, b->order);
 }
 
-/* Gains only fall, so a candidate that is first with its gain up to date is the best. */
+/* Greedy set cover. Gains only fall, so the first candidate is the best if its gain is current. */
 static void choose_greedily(struct generaliser *g, GTree *queue)
 {
     for (GTreeNode *first; (first = g_tree_node_first(queue));) {
@@ -310,7 +316,7 @@ static void drop_superseded(struct generaliser *g)
     }
 }
 
-/* The vendor of most of what it covers. */
+/* The shape's owner if it has one, or else the vendor of most of its items, by majority vote. */
 static const char *vendor_of(const struct candidate *candidate)
 {
     const char *leader = NULL;

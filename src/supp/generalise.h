@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Chooses few rules that cover a report's noise, and proves that
- * they match nothing of the user's.
+ * Chooses a few suppression rules that cover a report's noise (the records of drivers and the
+ * system), and checks that they match none of the user's records.
  */
 #ifndef VGCL_SUPP_GENERALISE_H
 #define VGCL_SUPP_GENERALISE_H
@@ -13,17 +13,17 @@ struct generalise_options {
     bool clean;                      /* suspects, and what they hold, are noise too */
     bool portable;                   /* name none of the program's functions */
     bool lsan;                       /* in LeakSanitizer's format */
-    const struct supp_set *existing; /* skip what these cover; may be NULL */
+    const struct supp_set *existing; /* skip records that these rules cover; may be NULL */
 };
 
 struct generalise_result {
     unsigned rules;
-    uint64_t covered;    /* records */
+    uint64_t covered;    /* records of noise that the new rules cover */
     uint64_t left;       /* records of noise that no safe rule covers */
-    bool wanted_symbols; /* some of those have only demangled names */
+    bool wanted_symbols; /* some records in `left` lack mangled names or objects */
 };
 
-/* Appends a suppression file, with its header. It depends on neither counts nor addresses. */
+/* Appends a suppression file, with its header, to `out`. No count or address affects the text. */
 struct generalise_result supp_generalise(const struct report *report, struct classifier *classifier,
                                          const struct generalise_options *options, GString *out);
 

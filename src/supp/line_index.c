@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A pattern can only cover a line that contains each of its literal runs. So every pattern is filed
- * under its rarest few literal bytes, and a line tries only those filed under bytes that it has.
+ * under its rarest gram (a few literal bytes), and a line tries only the patterns filed under grams
+ * that it contains.
  */
 #include "supp/line_index.h"
 
@@ -23,12 +24,12 @@ struct answer {
 struct line_index {
     GHashTable *filed;  /* gram -> GPtrArray of struct supp_line */
     GPtrArray *unfiled; /* tried for every line */
-    unsigned lengths;   /* a bit for each that a filed gram has */
+    unsigned lengths;   /* a bit for each length that a filed gram has */
     struct answer *answers;
     unsigned line_count;
 };
 
-/* Like supp_glob(), but the text's own wildcards can only be taken by wildcards as wide. */
+/* Like supp_glob(), but a wildcard in `narrow` is matched only by a wildcard at least as wide. */
 static bool pattern_covers(const char *wide, const char *narrow)
 {
     const char *after_star = NULL;
@@ -66,7 +67,7 @@ bool line_covers(const struct supp_line *wide, const struct supp_line *narrow)
            (wide->type == narrow->type && pattern_covers(wide->text + 4, narrow->text + 4));
 }
 
-/* A literal run that is too short for a gram is one as a whole. */
+/* The length of the gram at `at`. A literal run shorter than GRAM is one whole gram. */
 static size_t length_at(const char *pattern, const char *at)
 {
     bool starts_run = at == pattern || at[-1] == '*' || at[-1] == '?';

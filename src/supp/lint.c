@@ -226,7 +226,7 @@ static void collect_faults(struct faults *faults, const struct report *report)
 {
     g_autoptr(GHashTable) parts = keyed_lists_new();
 
-    /* An object's records are those of the findings that it holds on its own line. */
+    /* An object's records are those of the driver memory that it holds from its own line. */
     FOR_EACH(const struct finding, held, report->findings)
         if (held->holder && held->holder->object_type &&
             frame_place(held->site) == frame_place(held->holder->site))

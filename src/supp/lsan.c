@@ -95,7 +95,7 @@ static bool is_covered(const struct writer *writer, const struct stack *stack)
     return false;
 }
 
-/* Returns the pattern that it adds, or NULL. */
+/* Adds a safe pattern of this tier for the record to `writer->chosen`. Returns it, or NULL. */
 static const char *choose(const struct writer *writer, const struct record *record, enum tier tier)
 {
     struct view view = classifier_view(writer->classifier, record->stack);
@@ -128,7 +128,7 @@ static void protect(struct writer *writer, const struct stack *stack)
     }
 }
 
-/* Returns the records of noise. */
+/* Returns a new array of the loss records that are noise, and protects the others. */
 static GPtrArray *sort_out(struct writer *writer, const struct report *report, bool clean)
 {
     GPtrArray *noise = g_ptr_array_new();
@@ -140,7 +140,9 @@ static GPtrArray *sort_out(struct writer *writer, const struct report *report, b
         FOR_EACH(struct record, record, finding->evidence.records) {
             if (!(record->leak & (LEAK_DEFINITE | LEAK_INDIRECT)) || record->suppressed_by)
                 continue;
-            /* Nothing tells what an indirect leak hangs on, and a compiler's hangs on no object. */
+            /*
+             * An indirect leak's holder is only a guess, and no object holds a compiler's memory.
+             */
             if (is_noise || (finding->holder &&
                              (classifier_view(writer->classifier, record->stack).actor_traits &
                               TRAIT_COMPILER)))

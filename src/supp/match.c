@@ -89,7 +89,7 @@ char *supp_line_source(const struct supp_line *line, guint64 *number)
     return g_strndup(line->pattern, strcspn(line->pattern, ":"));
 }
 
-/* Valgrind looks up the address at this position, though positions also count inlined calls. */
+/* Valgrind takes `at` as an index among addresses, although `at` also counts inlined calls. */
 static bool source_matches(const struct supp_line *line, const struct stack *stack, unsigned at)
 {
     at = stack_depth_within(stack->frames, stack->depth, at);
@@ -128,7 +128,7 @@ bool supp_matches(const struct supp_rule *rule, const struct record *record,
     unsigned depth = stack->depth <= callers
                          ? stack->depth
                          : stack_depth_within(stack->frames, stack->depth, callers);
-    unsigned after_dots = 0; /* as in supp_glob(); 0 until there have been any */
+    unsigned after_dots = 0; /* as in supp_glob(); 0 until the first "..." */
     unsigned dots_end = 0;
 
     for (unsigned line = 0, at = 0; line < lines;) {

@@ -11,7 +11,10 @@ static void separate(GString *out)
         g_string_append_c(out, '\n');
 }
 
-/* A paragraph is comment lines up to a blank one. */
+/*
+ * Writes each paragraph of comments, up to a blank line. Unless `repeats`, skips those in
+ * `written`.
+ */
 static void write_comments(GString *out, GHashTable *written, const char *comments, bool repeats)
 {
     while (comments && *(comments += strspn(comments, "\n"))) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes a set as one file. */
+/* Writes a set of suppression rules as one file. */
 #ifndef VGCL_SUPP_MERGE_H
 #define VGCL_SUPP_MERGE_H
 

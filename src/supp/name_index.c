@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* Filing the names costs about as much as trying them all this often. */
+/* Building the index of grams costs about as much as this many searches without it. */
 #define FEW_SEARCHES 64
 
 /* A long gram is rarer, but not every pattern has one. */
@@ -24,7 +24,7 @@ struct name {
 struct name_index {
     GPtrArray *names; /* of struct name */
     GHashTable *by_text;
-    GHashTable *by_gram; /* of GPtrArray of struct name; NULL until it pays */
+    GHashTable *by_gram; /* gram -> GPtrArray of struct name; NULL for the first searches */
     unsigned searches;
 };
 

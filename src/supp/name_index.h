@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which of many names a pattern with Valgrind's wildcards matches, without trying them all. */
+/* Finds the names that a pattern with Valgrind's wildcards matches, without trying them all. */
 #ifndef VGCL_SUPP_NAME_INDEX_H
 #define VGCL_SUPP_NAME_INDEX_H
 
@@ -10,10 +10,10 @@ struct name_index;
 struct name_index *name_index_new(void);
 void name_index_free(struct name_index *index);
 
-/* Files a number under a name, which must outlive the index. Not after the first search. */
+/* Files a number under a name, which must outlive the index. Call it only before any search. */
 void name_index_add(struct name_index *index, const char *name, guint number);
 
-/* Each appends the guint numbers: those under this very name, or under any that matches. */
+/* Append to `numbers` the guints filed under exactly `name`, or under any name that matches. */
 void name_index_get(const struct name_index *index, const char *name, GArray *numbers);
 void name_index_search(struct name_index *index, const char *pattern, GArray *numbers);
 

@@ -298,7 +298,7 @@ void supp_read_text(struct supp_set *set, const char *name, char *text, size_t l
         text = text_trim(text);
         if (long_line && strlen(text) > LONGEST_LINE)
             report(&parser, SUPP_FATAL, "Valgrind aborts on a line of over %d bytes", LONGEST_LINE);
-        /* All that follows a comment's start would be lost, and Valgrind would say nothing. */
+        /* If lines end in CR, a comment swallows all that follows, and Valgrind says nothing. */
         if (strchr(text, '\r') && (*text == '{' || (*text == '#' && strchr(text, '{')))) {
             report(&parser, SUPP_FATAL,
                    "a carriage return inside a line; end lines with a line feed");
@@ -318,7 +318,7 @@ void supp_read_text(struct supp_set *set, const char *name, char *text, size_t l
     g_ptr_array_unref(parser.frames);
 }
 
-/* The first line that is no comment decides: a suppression file goes on with a brace. */
+/* The first line that is not a comment decides: in a suppression file, it is a brace. */
 static bool is_log(char *text)
 {
     struct text_marker marker;

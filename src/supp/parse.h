@@ -11,7 +11,7 @@
  */
 bool supp_read_file(struct supp_set *set, const char *path, GError **error);
 
-/* The same for text in memory, which is changed on the way. */
+/* Like supp_read_file(), for rules in memory. Modifies `text`. Problems cite `name` as the file. */
 void supp_read_text(struct supp_set *set, const char *name, char *text, size_t length);
 
 #endif

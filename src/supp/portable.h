@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Frame lines that name no directory, version or compiler suffix. Results are interned. */
+/*
+ * Makes frame lines for rules without directory, version or compiler suffix. Results are interned.
+ */
 #ifndef VGCL_SUPP_PORTABLE_H
 #define VGCL_SUPP_PORTABLE_H
 

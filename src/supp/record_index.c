@@ -15,7 +15,7 @@
 /* Stands before each stack and after the last, so that a rule's start is a line like any other. */
 #define BOUNDARY 0U
 
-/* So few places are quicker to try than to narrow down. */
+/* With this few places left, trying each is quicker than narrowing further. */
 #define FEW_PLACES 4
 
 #define LONGEST_RUN 32
@@ -37,12 +37,13 @@ struct record_index {
     GArray *targets;
     unsigned fewest_callers;
     struct frame_index *frames;
-    GArray *text;            /* of guint */
-    struct suffix *suffixes; /* by first number, and further once `sorted` says so */
-    guint *starts;           /* of the suffixes that begin with each number */
+    GArray *text; /* of guint */
+    /* Sorted by first number, and fully once `sorted` is set for that number. */
+    struct suffix *suffixes;
+    guint *starts; /* by number: where its suffixes start in `suffixes` */
     bool *sorted;
-    uint64_t *signatures; /* of each target: bit_of() each of its frames */
-    guint *last_search;   /* that tried each target */
+    uint64_t *signatures; /* by target: the union of bit_of() over its frames */
+    guint *last_search;   /* by target: the number of the last search that tried it */
     guint searches;
 
     /* Targets that broad rules have matched. The next such rule will likely match one too. */
@@ -56,12 +57,15 @@ struct search {
     enum doubt doubt;
     GArray *found; /* NULL to stop at the first match */
 
-    /* The fewest places that are known to include a part of every match. */
+    /* The smallest set of places found so far that every match must touch, and its size. */
     size_t places;
     struct line_frames line;
     GArray *ranges; /* of struct range; if set, it replaces `line` */
 
-    /* Where "..." parts common lines, many places are left. A match has a bit of each sieve. */
+    /*
+     * Where "..." separates common lines, many places are left. A sieve is the bits of the frames
+     * that one line matches, so a matching target's signature shares a bit with every sieve.
+     */
     uint64_t sieves[MOST_SIEVES];
     unsigned sieve_count;
 };
@@ -86,7 +90,7 @@ static uint64_t bit_of(guint number)
     return UINT64_C(1) << number % 64;
 }
 
-/* Returns the greatest number in it. */
+/* Fills in `index->text`, and returns the greatest frame number in it. */
 static guint write_text(struct record_index *index)
 {
     const guint boundary = BOUNDARY;
@@ -211,7 +215,10 @@ static guint first_number_from(const GArray *numbers, guint low, guint number)
     return low;
 }
 
-/* Keeps the parts of a range that go on with one of the numbers. Each side skips to the other. */
+/*
+ * Keeps the parts of a range whose next frame is one of `numbers`. Both are sorted, so each skips
+ * ahead to the other's next value.
+ */
 static void split(struct walk *walk, struct range range, const GArray *numbers)
 {
     for (guint i = 0; i < numbers->len && walk->steps_left; walk->steps_left--) {
@@ -267,7 +274,10 @@ static struct line_frames frames_of(const struct search *search, unsigned line)
     return frame_index_search(search->index->frames, search->rule->frames[line], search->doubt);
 }
 
-/* Returns how far it got: a line that matches too many frames ends the run. */
+/*
+ * Narrows the search by the rule's lines `from` up to `to`. Returns the line to resume at, as a
+ * line that matches too many frames ends the run early.
+ */
 static unsigned consider_run(struct search *search, unsigned from, unsigned to)
 {
     struct walk walk = {search->index, g_array_new(FALSE, FALSE, sizeof(struct range)), from == 0,
@@ -447,14 +457,14 @@ GArray *record_index_all(struct record_index *index, const struct supp_rule *rul
 }
 
 /*
- * Tries rules, from this one on, against the targets that have none yet. Returns the next rule once
- * so many matches were for targets taken since that a smaller index pays.
+ * Tries the rules from `next` on against the targets that have no rule yet. Returns the next rule
+ * to try, stopping early once so many matches hit targets already taken that a smaller index pays.
  */
 static guint match_open_targets(const GPtrArray *rules, guint next, const GArray *targets,
                                 enum doubt doubt, const struct supp_rule **first)
 {
     g_autoptr(GArray) open = supp_targets_new();
-    g_autoptr(GPtrArray) slots = g_ptr_array_new(); /* in `first`, for each of those */
+    g_autoptr(GPtrArray) slots = g_ptr_array_new(); /* each open target's element of `first` */
 
     for (guint i = 0; i < targets->len; i++) {
         if (first[i])

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which of many records a rule matches, without trying them all. */
+/* Finds the records that a suppression rule matches, without trying them all. */
 #ifndef VGCL_SUPP_RECORD_INDEX_H
 #define VGCL_SUPP_RECORD_INDEX_H
 
@@ -18,7 +18,7 @@ void supp_targets_add(GArray *targets, const struct record *record, const struct
 
 struct record_index;
 
-/* The targets must stay as they are, and the rules that are looked up must outlive the index. */
+/* `targets` must not change afterwards, and the rules that are looked up must outlive the index. */
 struct record_index *record_index_new(GArray *targets);
 void record_index_free(struct record_index *index);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Suppression rules in memory, and their way back to text. */
+/* Suppression rules in memory, and writing them back as text. */
 #ifndef VGCL_SUPP_SET_H
 #define VGCL_SUPP_SET_H
 
@@ -19,7 +19,10 @@ struct supp_line {
     unsigned index; /* dense within the set */
     bool wild;
 
-    /* The matcher's last answer: neighbouring frames mostly share their object. */
+    /*
+     * The matcher's last answer, cached because neighbouring frames mostly share their object. A
+     * fun: line without wildcards keeps its demangled name in `last_subject` instead.
+     */
     const char *last_subject;
     bool last_result;
 };
@@ -57,7 +60,8 @@ struct supp_problem {
 };
 
 struct supp_set {
-    GPtrArray *rules; /* of struct supp_rule; one without a kind line is only closing comments */
+    /* Of struct supp_rule; a rule without `kind_line` only holds a file's closing comments. */
+    GPtrArray *rules;
     GArray *problems; /* of struct supp_problem */
     GPtrArray *lines; /* of struct supp_line, by index */
     GHashTable *line_table;
@@ -67,7 +71,7 @@ struct supp_set {
 struct supp_set *supp_set_new(void);
 void supp_set_free(struct supp_set *set);
 
-/* The set's line for this trimmed text. */
+/* Finds or adds the line with this trimmed text. The set owns the line. */
 struct supp_line *supp_set_line(struct supp_set *set, const char *text);
 
 void supp_set_problem(struct supp_set *set, const char *file, unsigned line_number,

@@ -18,7 +18,7 @@ struct draft {
     struct view view;
     struct ownership *owners;
     int visible; /* frames within the request's depth */
-    int end;     /* of the visible frames that are not the program's */
+    int end;     /* index past the last visible frame that is not the program's */
     GArray *shapes;
 
     GString *lines;
@@ -31,7 +31,7 @@ static void add_line(struct draft *draft, const char *line)
     draft->line_count++;
 }
 
-/* Whether a rule can name it. An inlined call has no frame where its debug info is missing. */
+/* Whether a rule can name the frame's function. An inlined call has no frame without debug info. */
 static bool is_named(const struct draft *draft, int at)
 {
     const struct frame *frame = draft->frames[at];
@@ -46,7 +46,7 @@ static bool is_valgrinds(const struct frame *frame)
     return frame->object && g_str_has_prefix(text_base_name(frame->object), "vgpreload_");
 }
 
-/* A runtime that is linked statically has the program's object, which no rule may stand for. */
+/* A statically linked runtime lies in the program's own object, which no rule may name. */
 static bool is_linked_in(const struct draft *draft, int at)
 {
     const char *object = draft->frames[at]->object;
@@ -193,7 +193,7 @@ static void propose_for_system_work(struct draft *draft)
     }
 }
 
-/* A library's constructors keep memory along many paths, which luck alone may show. */
+/* A library's constructors keep memory along many paths, and chance decides which are reported. */
 static void propose_for_constructors(struct draft *draft)
 {
     int actor = draft->view.actor;
@@ -246,13 +246,13 @@ static void propose_broad(struct draft *draft)
                          frame_intern(&(struct frame){.object = draft->frames[actor]->object}))
             .traits &
         TRAIT_COMPILER;
-    /* In such a driver, reachable memory is all that an unreleased object shows as. */
+    /* In such a driver, an unreleased object shows only as reachable memory. */
     if ((draft->view.actor_traits & TRAIT_KEEPS_OBJECTS) && !compiler)
         return;
     /* An unreleased object may be possibly lost, so only real noise justifies hiding that kind. */
     if (draft->request->supposed && !compiler)
         return;
-    /* An unreleased object that a lost one points to is only indirectly lost. */
+    /* An unreleased object that a lost object points to is only indirectly lost. */
     if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
         strcmp(object_line(draft, actor - 1), ANY_FRAME) == 0 ||
         strcmp(object_line(draft, actor), ANY_FRAME) == 0)
@@ -294,7 +294,7 @@ static void propose_exact(struct draft *draft)
 {
     const struct record *record = draft->request->record;
     const struct view *view = &draft->view;
-    /* Two names pin an error down. Objects are made through shared code, so leaks need them all. */
+    /* Two names identify an error. Objects are made by shared code, so a leak needs every name. */
     bool stop_early = !record->leak || (view->leaf_traits & TRAIT_INTERNAL);
     bool kept = record->leak == LEAK_POSSIBLE || record->leak == LEAK_REACHABLE;
     /* A fault of the user's would have these names too. Another API's kept memory is no fault. */

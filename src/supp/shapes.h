@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The rules that could cover one record of noise without hiding
- * a fault that the user makes later.
+ * Proposes shapes: candidate rules that cover one record of noise, without hiding a fault that the
+ * user makes later.
  */
 #ifndef VGCL_SUPP_SHAPES_H
 #define VGCL_SUPP_SHAPES_H
@@ -10,8 +10,7 @@
 
 /* In order of preference. */
 enum shape_tier {
-    TIER_ANCHORED, /* under a function that makes none of the user's objects and calls no user code
-                    */
+    TIER_ANCHORED, /* under a function that makes no user object and calls no user code */
     TIER_BROAD,    /* by library, but never for definite losses or errors */
     TIER_EXACT,
     TIER_COUNT,
@@ -22,7 +21,7 @@ struct shape {
     const char *name;
     const char *reason;
     const char *owner; /* or NULL for the owner of the records that it covers */
-    bool of_neighbour; /* it was drawn from a record of another API than OpenCL */
+    bool of_neighbour; /* drawn from a record of an API other than OpenCL */
 };
 
 struct shape_request {
@@ -30,11 +29,11 @@ struct shape_request {
     const struct stack *stack; /* as plain Valgrind would see it */
     unsigned callers;          /* the rule must match with this --num-callers */
     bool trusted;              /* the program is known to be correct */
-    bool portable;             /* no rule may name one of its functions */
-    bool supposed;             /* no log had the record with this kind of leak */
+    bool portable;             /* no rule may name a function of the program's */
+    bool supposed;             /* the leak kind is hypothetical: no log had the record with it */
 };
 
-/* Appends the struct shape of this tier, if there are any. */
+/* Appends to `shapes` each struct shape of this tier that suits the request. There may be none. */
 void shapes_propose(struct classifier *classifier, const struct shape_request *request,
                     enum shape_tier tier, GArray *shapes);
 
