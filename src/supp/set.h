@@ -60,7 +60,7 @@ struct supp_problem {
 };
 
 struct supp_set {
-    /* Of struct supp_rule; a rule without `kind_line` only holds a file's closing comments. */
+    /* Each is a struct supp_rule. A rule without `kind_line` holds a file's closing comments. */
     GPtrArray *rules;
     GArray *problems; /* of struct supp_problem */
     GPtrArray *lines; /* of struct supp_line, by index */

@@ -39,7 +39,7 @@ enum wording {
 
 /* The line that is responsible for releasing the objects of one record. */
 struct blame {
-    /* Of the line's frame in the creation stack; -1 if there is none. */
+    /* The index of the line's frame in the creation stack, or -1 if there is no such line. */
     int index;
     bool helper;            /* the line calls a helper, which creates the objects */
     bool constructs_holder; /* the line constructs a C++ object that holds the handles */
@@ -72,7 +72,7 @@ struct judgement {
     bool unjudged;           /* a sure verdict needs a value's origin, or a longer stack */
     struct blame blame;      /* set only with `objects` */
     const char *ignore_rule; /* text of what waives the objects or the race, or NULL */
-    /* Of struct diagnostic: likeliest launches for a kernel's access, or NULL. */
+    /* For a kernel's access: the struct diagnostic of each likeliest launch. Otherwise NULL. */
     GPtrArray *launches;
 
     struct edge {
@@ -92,7 +92,7 @@ struct triage {
     GHashTable *policies;
     struct report *report;
 
-    GPtrArray *all;        /* owns all but the hubs; those of log records come last */
+    GPtrArray *all;        /* owns every judgement except hubs; log records come last */
     GPtrArray *judgements; /* one for each log record, in order, unless is_caused_by_marking() */
     GPtrArray *leaks;      /* of unreleased objects */
     GPtrArray *misuses;    /* of objects that were released too often, or used after that */
@@ -101,7 +101,7 @@ struct triage {
     GHashTable *diagnosed; /* struct diagnostic -> its judgement, if it is a fault */
     GHashTable *members;   /* finding -> its judgements; use members_of() */
 
-    /* Of struct miss: lines where a harmless access to marked memory may hide a wrong access. */
+    /* A struct miss for each line where a harmless access to marked memory may hide a wrong one. */
     GArray *masked;
 };
 

@@ -43,8 +43,8 @@ uint64_t key_of_line(const struct judgement *judgement)
 }
 
 /*
- * Returns the text of the rule or option that waives the objects, or NULL. A rule's file patterns
- * are tried on the frames up to the blamed line.
+ * Returns the text of the rule or option that waives the objects, or NULL. A rule's file and object
+ * patterns are tried only on the frames up to the blamed line.
  */
 static const char *find_ignore_rule(const struct judgement *judgement)
 {
