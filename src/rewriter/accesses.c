@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Wraps reads and writes, so that one that is out of range is recorded and not made. */
+/* Instruments reads and writes, so that an access that is out of range is recorded and skipped. */
 #include "rewriter/shadows.h"
 
 #include <string.h>
@@ -45,7 +45,7 @@ bool is_packed(struct node *place)
     return is_less_aligned(place, MAX(clang_Type_getAlignOf(place->type), 1));
 }
 
-/* That of which the place is a member, and which an index therefore counts. */
+/* Returns the type in whose units a report gives the index: for a member, its whole structure. */
 static CXType element_of(struct node *place)
 {
     while (place->form == FORM_DOT)
@@ -77,7 +77,7 @@ static struct access begin_access(struct scope *scope, struct node *node, const 
         place, pointer,         format("sizeof *%s", pointer), format("__alignof__(*%s)", pointer),
         uses,  element_of(node)};
 
-    /* The address must not forget how little it is aligned. */
+    /* The pointer's type must keep the packed member's low alignment. */
     if (is_packed(node)) {
         const char *name = new_name(scope);
         packing = format("typedef __typeof__(%s) %s __attribute__((aligned(1))); ",
@@ -91,7 +91,7 @@ static struct access begin_access(struct scope *scope, struct node *node, const 
                            is_shadowed(node)};
 }
 
-/* `text` is what makes the read. */
+/* Puts the shadow hooks before `text`, the expression that makes the read. */
 static const char *shadowed_read(struct scope *scope, const struct access *access, const char *text)
 {
     return access->is_shadowed ? format(OPEN "%s%s" CLOSE, shadow_read(scope, access->touch), text)
@@ -151,7 +151,10 @@ struct value emit_component(struct scope *scope, struct node *node)
     return (struct value){.text = splice_end(&splice, node)};
 }
 
-/* The target with this text in place of its memory. The indices of components are written once. */
+/*
+ * Emits the target of a store, with `text` in place of its `memory`. If there are `declarations`,
+ * each component's index goes into a variable there, so that it is evaluated only once.
+ */
 static const char *emit_target(struct scope *scope, struct node *target, const struct node *memory,
                                const char *text, GString *declarations)
 {
@@ -187,8 +190,9 @@ static bool is_product(const struct node *node)
 }
 
 /*
- * Clang evaluates an update's right side first, so `before` does. But a product has to stay in one
- * expression with the sum that it is added to, or the two would no longer be fused.
+ * Moves the evaluation of an update's right side into `before`, as Clang evaluates that side first.
+ * Of a product only the factors move: the multiplication must stay in one expression with the
+ * addition, or the two would no longer be fused.
  */
 static const char *evaluate_first(struct scope *scope, struct node *node, bool is_factor,
                                   GString *before)
@@ -250,7 +254,7 @@ static const char *shadow_of_copy(struct scope *scope, const struct access *writ
     return reading->is_shadowed ? shadow_read(scope, reading->touch) : "";
 }
 
-/* A structure may be too large for each work-item to have a copy of it. */
+/* Copies a structure directly, as a temporary for each work-item may be too large. */
 static const char *checked_copy(struct scope *scope, struct node *node, struct node *target,
                                 struct node *source)
 {

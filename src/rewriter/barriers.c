@@ -33,7 +33,7 @@ static bool is_sub_group_barrier(const struct node *node)
     return is_named(node, "sub_group_barrier") || is_named(node, "intel_sub_group_barrier");
 }
 
-/* Those of OpenCL C 2.0 order other accesses, unless they are told not to. */
+/* The atomics of OpenCL C 2.0 order other accesses, unless they are given memory_order_relaxed. */
 static bool is_ordering_atomic(const struct node *call)
 {
     const char *name = node_name(call);
@@ -46,7 +46,7 @@ static bool is_ordering_atomic(const struct node *call)
            g_regex_match_simple("^atomic_(load|exchange|compare|fetch|flag_test)", name, 0, 0);
 }
 
-/* ---- A guess is the value that an atomic exchange compares, so a stale one does no harm. */
+/* ---- A *guess* is a compare-and-exchange's expected value. Reading a stale guess is harmless. */
 
 static bool keeps_bits(const struct node *node)
 {
@@ -55,7 +55,7 @@ static bool keeps_bits(const struct node *node)
            (node->form == FORM_CALL && g_str_has_prefix(node_name(node), "as_"));
 }
 
-/* Returns whether the expression is a private variable that was not yet known to hold a guess. */
+/* Marks the expression's variable, if it has one, as a guess. Returns whether the mark is new. */
 static bool add_guess(struct function *function, struct node *value)
 {
     while (keeps_bits(value) || value->form == FORM_DOT)
@@ -105,7 +105,7 @@ static void survey_built_in(const struct scope *scope, const struct node *call)
         add_guess(function, child(call, 2));
 }
 
-/* Returns whether a variable has turned out to be copied to a guess. */
+/* Marks the variables that are copied to a guess as guesses too. Returns whether any was new. */
 static bool trace_guesses(struct function *function, struct node *node)
 {
     struct node *source = node->form == FORM_ASSIGNMENT ? child(node, 1) : node->initialiser;

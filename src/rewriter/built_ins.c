@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Calls of the functions of OpenCL C that take pointers. One that would be out of range is skipped.
+/*
+ * Instruments calls of the OpenCL C built-ins that take pointers. A call that would access memory
+ * out of range is skipped.
  */
 #include "rewriter/barriers.h"
 #include "rewriter/events.h"
@@ -18,16 +20,16 @@ struct call {
     struct argument arguments[MOST_ARGUMENTS];
     unsigned count;
 
-    const char *condition; /* NULL if the call is made in any case */
+    const char *condition; /* when to make the call; NULL for always */
     const char *instead;   /* its result if it is skipped; NULL for zero */
 
-    /* Statements for the shadows, around a call that is made. The second may name its result. */
+    /* Shadow hooks that run before and after a call that is made. `after` may use `result`. */
     const char *before;
     const char *after;
     const char *result;
 };
 
-/* Of the element at this pointer, which is based on the argument. */
+/* Describes an access to the element at `pointer`, which derives from argument `index`. */
 static struct touch touch_of(const struct call *call, unsigned index, const char *pointer,
                              unsigned uses)
 {
@@ -45,7 +47,7 @@ static void shadow_plainly(struct call *call, unsigned index, struct touch touch
                                                    : shadow_read(call->scope, touch);
 }
 
-/* Of `count` elements, starting `skipped` elements after the argument. */
+/* Returns the check of `count` elements that start `skipped` elements past argument `index`. */
 static const char *check_elements(const struct call *call, unsigned index, const char *skipped,
                                   const char *count, unsigned aligned, unsigned uses)
 {
@@ -65,7 +67,10 @@ static const char *check_one(const struct call *call, unsigned index, unsigned u
     return check_elements(call, index, "0", "1", 0, uses);
 }
 
-/* The offset and the pointer come last. An aligned vector of three has the room of four. */
+/*
+ * For vload and vstore, whose last arguments are the offset and the pointer. An aligned vector of
+ * three elements takes the room of four.
+ */
 static void check_vector(struct call *call, unsigned uses)
 {
     const char *digits = strpbrk(call->name, "123456789");
@@ -84,7 +89,7 @@ static void check_vector(struct call *call, unsigned uses)
                    strstr(call->name, "_half") ? NULL : format("&%s", call->arguments[0].text));
 }
 
-/* As races.cl has them. An exchange that fails only reads, and so does adding 0. */
+/* Returns the call's role in races.cl. A failed exchange only reads, and so does adding 0. */
 static const char *role_of_atomic(const struct call *call, unsigned uses)
 {
     int64_t operand = 1;
@@ -101,7 +106,7 @@ static const char *role_of_atomic(const struct call *call, unsigned uses)
     return uses == REWRITE_READS || !operand ? "VGCL_ATOMIC_LOAD" : "VGCL_ATOMIC_UPDATE";
 }
 
-/* A loop around an exchange that is skipped has to end, so the exchange seems to succeed. */
+/* A skipped compare-and-exchange appears to succeed, so that a retry loop around it ends. */
 static void check_atomic(struct call *call, unsigned uses)
 {
     bool only_stores = node_is_whole_statement(call->node) &&
@@ -127,7 +132,10 @@ static void check_last(struct call *call, unsigned uses)
     shadow_plainly(call, last, touch_of(call, last, call->arguments[last].text, uses), NULL);
 }
 
-/* The whole group has to make the call, and needs its event, so a bad one copies nothing. */
+/*
+ * The whole group must make an asynchronous copy and needs its event, so a bad copy is not skipped:
+ * it is made with a count of 0.
+ */
 static void check_copy(struct call *call, G_GNUC_UNUSED unsigned uses)
 {
     const char *count = call->arguments[2].text;
@@ -203,7 +211,10 @@ static const struct family *family_of(const char *name, unsigned count)
     return NULL;
 }
 
-/* What cannot be put in a variable is always a name, and a constant may have to stay one. */
+/*
+ * Evaluates the arguments into variables, and returns their declarations. Images, samplers and
+ * events cannot be put in variables, but are always plain names. A constant may have to stay one.
+ */
 static const char *evaluate_arguments(struct call *call)
 {
     g_autoptr(GString) declarations = g_string_new(NULL);
@@ -254,7 +265,7 @@ static bool takes(const struct node *call, enum shape shape)
     return false;
 }
 
-/* Such as to_global(), whose result is its argument. */
+/* For a built-in that needs no check. to_global() and its like keep their argument's range. */
 static struct value emit_harmless(struct scope *scope, struct node *node)
 {
     if (node->shape != SHAPE_POINTER || node->children->len != 2)

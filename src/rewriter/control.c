@@ -97,7 +97,7 @@ struct span jump_span(const struct node *jump)
     unsigned end = is_goto ? label_of(jump) : target->end;
     struct span span = {MIN(jump->end, end), MAX(jump->end, end)};
 
-    /* The later turns of a loop that it leaves are missed as well. */
+    /* A jump out of a loop also skips the loop's later iterations. */
     for (const struct node *node = jump; node != target;) {
         node = node->parent;
         if (node_is_loop(node) && (node != target || jump->kind == CXCursor_BreakStmt))
@@ -132,7 +132,7 @@ bool is_uniform(const struct node *node)
     return !node_contains(node, varies);
 }
 
-/* The stretches without a barrier that only some work-items jump over. */
+/* A *skip* is a jump that only some work-items take, over code without a barrier. */
 struct skips {
     const struct function *function;
     GHashTable *jumps; /* a set */
@@ -150,14 +150,14 @@ static bool may_be_skipped(const struct skips *skips, const struct node *node)
     return false;
 }
 
-/* A jump over a barrier is checked itself, and a work-item that returns no longer counts. */
+/* A jump over a barrier gets its own check, and a work-item that has returned cannot disagree. */
 static bool is_skip(const struct function *function, const struct node *node)
 {
     return is_jump(node) && node->kind != CXCursor_ReturnStmt &&
            !jumps_over_barrier(function, node);
 }
 
-/* Returns whether it has found a variable to vary, or a skip, that was not known. */
+/* Returns whether a new varying variable or a new skip was found. */
 static bool spread_varying(const struct skips *skips, struct node *node, bool is_divergent)
 {
     bool is_store = node->form == FORM_ASSIGNMENT || node->form == FORM_UPDATE;

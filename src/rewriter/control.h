@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What decides whether a statement runs, and whether a group's work-items all decide alike. */
+/* Control flow: conditions, jumps, and whether a value is uniform across a work-group. */
 #ifndef VGCL_REWRITER_CONTROL_H
 #define VGCL_REWRITER_CONTROL_H
 
 #include "rewriter/program.h"
 
-/* A statement or an expression that runs its arms on a condition. Any member may be NULL. */
+/* The parts of an if, a loop, a switch, `?:`, `&&` or `||`. Any member may be NULL. */
 struct choice {
-    struct node *condition; /* NULL if the node is no such thing */
-    struct node *arms[2];   /* for false and for true. A body of a loop or a switch is the latter */
+    struct node *condition; /* NULL if the node has no condition */
+    struct node *arms[2];   /* run on false and on true; a loop's or switch's body is arms[1] */
 };
 
 struct choice choice_of(const struct unit *unit, const struct node *node);
@@ -18,10 +18,13 @@ bool is_dead_arm(const struct unit *unit, const struct node *node);
 
 bool is_jump(const struct node *node);
 
-/* The statement that a jump leaves. For a goto that is the innermost one that has its label. */
+/*
+ * Returns the statement that a jump leaves: for a goto, the innermost statement that holds both the
+ * goto and its label.
+ */
 const struct node *jump_target(const struct node *jump);
 
-/* The part of the unit's text that a work-item which takes the jump may miss. */
+/* A range of offsets in the unit's text. jump_span() gives the code that a jump may skip. */
 struct span {
     unsigned begin;
     unsigned end;
@@ -32,7 +35,10 @@ struct span jump_span(const struct node *jump);
 /* Sets `is_varying` on the function's variables that may differ within a group. */
 void find_varying(const struct function *function);
 
-/* After that: whether the expression surely has one value in all the work-items that run it. */
+/*
+ * Whether the expression surely has the same value in all of a group's work-items that evaluate it.
+ * Needs find_varying().
+ */
 bool is_uniform(const struct node *node);
 
 #endif

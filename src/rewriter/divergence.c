@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds the conditions on which only some of a group's work-items might reach a barrier. Where the
- * whole group evaluates one, and one outcome surely leads to a barrier, the group *votes* on it. A
- * jump from deeper inside a statement is *deferred* to that statement's end, where the group can.
- * Anywhere else a work-item counts each *bypass* that it takes, and the barrier compares the
- * counts.
+ * Finds the conditions that may cause barrier divergence, where only some of a group's work-items
+ * reach a barrier. There are three ways to check for it at run time.
+ *
+ * If the whole group evaluates a condition, and one outcome surely leads to a barrier, the group
+ * *votes* on the condition.
+ *
+ * A jump from deeper inside a statement is *deferred* to the end of that statement, where the whole
+ * group is present to vote.
+ *
+ * Anywhere else, each work-item counts the times that it takes a *bypass*, a path round a barrier,
+ * and the barrier compares the counts.
  */
 #include "rewriter/barriers.h"
 
@@ -49,7 +55,7 @@ static const struct node *sure_barrier(const struct scope *scope, const struct n
     return (callee ? callee->has_sure_barrier : is_group_call(node)) ? node : NULL;
 }
 
-/* The jump that the arm ends in whatever happens, or NULL. */
+/* Returns the jump that the arm always ends in, or NULL. */
 static const struct node *sure_jump(const struct node *arm)
 {
     if (!arm || arm->kind != CXCursor_CompoundStmt)
@@ -67,7 +73,9 @@ static bool is_varying_choice(const struct scope *scope, const struct node *node
     return condition && !is_uniform(condition);
 }
 
-/* The barrier that surely follows the statement, before the end of the target or of a loop's turn.
+/*
+ * Returns the barrier that surely follows the statement before the end of `target` or of a loop's
+ * iteration, or NULL.
  */
 static const struct node *sure_barrier_after(const struct scope *scope, const struct node *node,
                                              const struct node *target)
@@ -83,7 +91,7 @@ static const struct node *sure_barrier_after(const struct scope *scope, const st
     return NULL;
 }
 
-/* The barrier that this outcome surely leads to, and the other would not; or NULL. */
+/* Returns the barrier that this outcome surely leads to and the other would not, or NULL. */
 static const struct node *barrier_behind(const struct scope *scope, const struct node *node,
                                          bool outcome)
 {
@@ -118,7 +126,7 @@ static struct branch *branch_of(struct node *node)
     return node->branch;
 }
 
-/* The condition of the if whose arm surely ends in the jump; or else the jump itself. */
+/* Returns the condition of the `if` whose arm always ends in the jump, or else the jump itself. */
 static struct node *cause_of(struct node *jump)
 {
     struct node *arm = jump;
@@ -173,7 +181,7 @@ static void defer_jumps(const struct scope *scope, struct node *statement)
     }
 }
 
-/* Has each barrier of the span check the bypass. Returns whether there is one. */
+/* Makes each barrier in the span check bypass `index`. Returns whether the span has a barrier. */
 static bool guard_barriers(const struct scope *scope, struct span span, unsigned index,
                            unsigned site)
 {
@@ -198,7 +206,7 @@ static bool guard_barriers(const struct scope *scope, struct span span, unsigned
     return has_any;
 }
 
-/* `node` is a condition, which bypasses the span on this outcome, or else a jump. */
+/* `node` is a jump over the span, or a condition that bypasses the span on this outcome. */
 static bool add_bypass(const struct scope *scope, struct node *node, bool outcome, struct span span)
 {
     unsigned index = scope->program->bypass_count;
@@ -211,7 +219,10 @@ static bool add_bypass(const struct scope *scope, struct node *node, bool outcom
     return true;
 }
 
-/* POCL drops a branch that its first work-item does not take, so the count is in the condition. */
+/*
+ * POCL drops a branch that its first work-item does not take, so the bypass is counted in the
+ * branch's condition.
+ */
 static void bypass_by_jump(const struct walk *walk, struct node *jump)
 {
     struct node *cause = cause_of(jump);

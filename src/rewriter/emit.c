@@ -21,7 +21,7 @@ static void copy_up_to(struct splice *splice, unsigned end)
     splice->at = MAX(splice->at, end);
 }
 
-/* The parts of a macro of OpenCL's own all have that macro's text, which is written once. */
+/* All nodes from one of OpenCL's own macros share that macro's text, which is emitted only once. */
 void splice_replace(struct splice *splice, const struct node *part, const char *text)
 {
     if (part->begin < splice->at)
@@ -69,7 +69,7 @@ const char *plain(struct scope *scope, struct node *node)
     return text;
 }
 
-/* A comma drops qualifiers and turns an array into a pointer, and promotes nothing. */
+/* The comma operator drops qualifiers and decays an array, without promoting integers. */
 const char *value_type(struct scope *scope, struct node *node)
 {
     return format("__typeof__((0, %s))", plain(scope, node));
@@ -84,7 +84,7 @@ const char *or_zero(struct scope *scope, struct node *node, const char *conditio
 {
     const char *type = value_type(scope, node);
 
-    /* No operator takes two events. */
+    /* The conditional operator does not accept events. */
     if (node->shape == SHAPE_OPAQUE) {
         const char *name = new_name(scope);
         return format(OPEN "%s %s = 0; if (%s) %s = %s; %s" CLOSE, type, name, condition, name,

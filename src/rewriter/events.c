@@ -27,7 +27,10 @@ static struct node *keeper_of(const struct node *copy)
     return user->kind == CXCursor_VarDecl ? user : NULL;
 }
 
-/* Whether the node neither gives the variable another event, nor takes the variable's elsewhere. */
+/*
+ * Whether the node keeps the variable's events apart from others: it neither puts a foreign event
+ * in the variable, nor passes the variable's event elsewhere.
+ */
 static bool keeps_apart(const struct node *node, const struct node *variable)
 {
     if (is_copy(node) && keeper_of(node) == variable) {

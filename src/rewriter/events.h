@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Which asynchronous copies a wait completes. A kernel cannot look into an event, so each copy gets
- * a *channel* from the variable that keeps its event. Channel 0 is for an event that cannot be
- * followed, and any wait completes that.
+ * Works out which asynchronous copies a wait completes. An event_t is opaque to a kernel, so each
+ * copy gets a small number, its *channel*, from the variable that holds its event. Channel 0 is for
+ * events that cannot be tracked, and every wait completes that channel.
  */
 #ifndef VGCL_REWRITER_EVENTS_H
 #define VGCL_REWRITER_EVENTS_H
@@ -11,7 +11,7 @@
 
 unsigned channel_of_copy(const struct function *function, const struct node *call);
 
-/* A bit for each channel that the call of wait_group_events() may complete. */
+/* Returns a mask of the channels that this call of wait_group_events() may complete. */
 unsigned channels_of_wait(const struct function *function, const struct node *call);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Checks that are made ahead of a loop or a function's body. If they all hold, a copy of the code
- * without those checks runs. Otherwise the checked code does, and finds the line at fault.
+ * Hoists bounds checks ahead of a loop or a function's body. If the hoisted checks all pass, a copy
+ * of the code without them runs. Otherwise the fully checked code runs, and finds the faulty line.
  */
 #ifndef VGCL_REWRITER_FORESIGHT_H
 #define VGCL_REWRITER_FORESIGHT_H
@@ -11,28 +11,28 @@
 struct foresight {
     struct scope *scope;
     GHashTable *changed; /* the set of variables that the code declares or assigns */
-    GPtrArray *places;   /* whose checks can be made ahead */
-    GString *checks;     /* each starts with " & " */
+    GPtrArray *places;   /* the accesses whose checks are hoisted */
+    GString *checks;     /* the hoisted checks, each preceded by " & " */
     bool declares_types;
 };
 
-/* Has the variables that `code` changes, and no places yet. */
+/* Returns a foresight with `changed` filled in from `code`, and no places yet. */
 struct foresight foresight_new(struct scope *scope, struct node *code);
 
-/* Whether the variable has one value throughout the code. It may be NULL. */
+/* Whether the variable keeps the same value throughout the code. False for NULL. */
 bool foresight_is_steady(const struct foresight *foresight, const struct node *variable);
 
-/* As node_constant(), for an expression that means the same ahead of the code. */
+/* Like node_constant(), but false if the expression names a variable in `changed`. */
 bool foresight_constant(const struct foresight *foresight, const struct node *node, int64_t *value);
 
-/* Adds the places that the code accesses, and whose addresses the test says are known ahead. */
+/* foresight_add() hoists the check of each access in `code` whose address `is_known` in advance. */
 typedef bool place_test(const struct foresight *foresight, struct node *place);
 void foresight_add(struct foresight *foresight, struct node *code, place_test *is_known);
 
-/* Writes the code without the checks of those places. */
+/* Emits the code without the checks that were hoisted. */
 const char *foresight_emit(const struct foresight *foresight, struct node *code);
 
-/* For a function's body: a pointer parameter with constant offsets. */
+/* The test for a function's body: the place is at a constant offset from a pointer parameter. */
 place_test is_at_fixed_offset;
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A function with fewer accesses that can be checked ahead is not worth a second copy. */
+/* A function with fewer checks to hoist than this is not worth a second copy. */
 #define FEWEST_FORESEEN 8
 
 static const char *hidden_parameters(const struct function *function,
@@ -27,7 +27,10 @@ static const char *hidden_parameters(const struct function *function,
     return format("%s%s", parameters->len ? ", " : "", text->str);
 }
 
-/* The end of the list of parameters, or all of a list that has none. */
+/*
+ * Returns where hidden parameters go: the end of the parameter list, or all of `()` or `(void)`
+ * between the parentheses.
+ */
 static struct node place_for_parameters(const struct scope *scope, const struct node *declaration)
 {
     g_autoptr(GPtrArray) parameters = parameters_of(declaration);
@@ -93,7 +96,7 @@ static bool is_evaluated(const struct node *parent, const struct node *node)
     return !clang_isDeclaration(parent->kind) && parent->form != FORM_UNEVALUATED;
 }
 
-/* Whatever the passes have not dealt with is a gap, so that none can be silent. */
+/* Records a gap for each access that no pass has handled, so that none goes unchecked silently. */
 static void audit(const struct scope *scope, const struct node *node)
 {
     if (((node_is_indirection(node) || node->form == FORM_CALL) && !node->is_covered) ||
@@ -126,7 +129,7 @@ static bool has_static(const struct node *node)
     return node->kind == CXCursor_VarDecl && !node->is_automatic;
 }
 
-/* Work-items that reach a barrier must all take the same way there. */
+/* A function with a barrier gets no second copy, as all work-items must reach the same call. */
 static bool may_have_copy(const struct function *function, const struct node *definition)
 {
     CXType result = clang_getCursorResultType(definition->cursor);
@@ -137,7 +140,10 @@ static bool may_have_copy(const struct function *function, const struct node *de
            !strchr(from_clang(clang_getTypeSpelling(result)), '(');
 }
 
-/* Defines a copy of the function with all its checks, and returns a statement that ends in it. */
+/*
+ * Defines a fully checked copy of the function in `before`, and returns a statement that calls the
+ * copy and returns.
+ */
 static const char *add_checked_copy(const struct scope *scope, const struct node *definition,
                                     const char *body, GString *before)
 {
@@ -163,7 +169,7 @@ static const char *add_checked_copy(const struct scope *scope, const struct node
                                                               : format("return %s;", call);
 }
 
-/* A pragma on floating-point arithmetic has to stay first in its block. */
+/* Inserts statements at a block's start, after any floating-point pragma, which must stay first. */
 static const char *starting_with(const char *statements, const char *block)
 {
     const char *rest = block + strlen("{");

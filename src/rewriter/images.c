@@ -6,11 +6,14 @@
 
 struct axis {
     char letter;
-    const char *extent; /* the function that gives it */
-    bool is_layer;      /* which a sampler always clamps */
+    const char *extent; /* the built-in that returns the size along this axis */
+    bool is_layer;      /* an index into an image array, which a sampler always clamps */
 };
 
-/* From the name of the image's type, such as image2d_array_depth_t. */
+/*
+ * Derives the axes from the type's name, such as image2d_array_depth_t. Returns their number, or 0
+ * for a type that cannot be checked.
+ */
 static unsigned list_axes(const struct node *image, struct axis axes[3])
 {
     static const char *const extents[] = {"get_image_width", "get_image_height", "get_image_depth"};

@@ -2,7 +2,7 @@
 /* The values that an index can have, from constants and the counters of the loops around it. */
 #include "rewriter/emit.h"
 
-/* Within this no int overflows, and the product of two fits an int64_t. */
+/* Up to this bound no int overflows, and the product of two values fits an int64_t. */
 #define LARGEST INT32_MAX
 
 static const struct interval unknown = {0};

@@ -44,7 +44,7 @@ bool kernel_takes_slot(const struct program *program, const struct function *ker
            REACHES(program, kernel, has_votes);
 }
 
-/* Returns the offset that follows the node's variables. */
+/* Assigns an offset to each __local variable within the node. Returns the next free offset. */
 static unsigned lay_out(struct node *node, unsigned offset)
 {
     if (is_local_variable(node)) {
@@ -69,7 +69,10 @@ const char *emit_kernel_start(const struct scope *scope, const struct node *defi
                   REACHES(program, kernel, has_fence) && REACHES(program, kernel, has_signal));
 }
 
-/* A CPU driver's sub-groups are its vectors, whose size the host has been told. */
+/*
+ * A kernel with sub-groups must stay vectorised: a CPU driver's sub-group size is its vector width,
+ * which the host has already been told.
+ */
 const char *kernel_attribute(const struct program *program, const struct function *kernel)
 {
     return REACHES(program, kernel, has_sub_groups) ? "" : " VGCL_SCALAR ";

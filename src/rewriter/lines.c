@@ -7,12 +7,12 @@
 /* How far to look for the files that a source was read from. */
 #define DEEPEST_SEARCH 2
 #define MOST_ROOTS 16
-#define MOST_ENTRIES 1000 /* under each */
+#define MOST_ENTRIES 1000 /* directory entries to read under each root */
 #define SHORTEST_FILE 24
 
 #define LONGEST_QUOTE 300
 
-/* Lines of the source that are a whole file's. */
+/* A run of lines in the source string that equals a whole file. */
 struct piece {
     const char *file;
     unsigned first;
@@ -71,7 +71,7 @@ static void search_directory(struct search *search, const char *directory, unsig
     }
 }
 
-/* Of two copies, the first by name. */
+/* Returns the longest piece that has this line, or NULL. Ties go to the first file by name. */
 static const struct piece *longest_piece_with(const GArray *pieces, unsigned number)
 {
     const struct piece *best = NULL;
@@ -97,7 +97,10 @@ static void add_root(GPtrArray *roots, const struct unit *unit, const char *name
         array_add_once(roots, g_intern_string(root));
 }
 
-/* The directories of its options and its command line, and those around the executable. */
+/*
+ * Lists where to search: the -I and working directories, the paths on the process's command line,
+ * and the directories around its executable.
+ */
 static GPtrArray *list_roots(const struct unit *unit, pid_t process)
 {
     GPtrArray *roots = g_ptr_array_new();

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Takes checks out of loops. Where an innermost loop counts up, and an address moves evenly with
- * the counter, the first and the last address stand for all. If they are fine, a copy of the loop
- * without those checks runs instead.
+ * Hoists checks out of loops. Where an innermost loop counts up, and an address is linear in the
+ * counter, it is enough to check the first and the last address. If both are in range, a copy of
+ * the loop without those checks runs instead.
  */
 #include "rewriter/foresight.h"
 
@@ -10,7 +10,7 @@
 
 /* for (start; counter < limit; counter += a positive constant) body */
 struct counting {
-    struct foresight foresight; /* the first member */
+    struct foresight foresight; /* must be first: moves_evenly() casts from it */
     struct node *loop;
     struct node *start;
     struct node *condition;
@@ -27,7 +27,7 @@ static bool is_operator(const struct node *node, const char *operators)
     return *node->operator&& strstr(operators, format(" %s ", node->operator));
 }
 
-/* Whether it is an integer that has one value throughout, and can be evaluated without harm. */
+/* Whether the node is a loop-invariant integer that is safe to evaluate ahead of the loop. */
 static bool is_invariant(const struct counting *counting, struct node *node)
 {
     int64_t constant = 0;
@@ -57,7 +57,7 @@ static bool is_wide(const struct node *node)
     return node->shape == SHAPE_INTEGER && clang_Type_getSizeOf(node->type) >= 4;
 }
 
-/* Whether it is the counter times an invariant, plus another. */
+/* Whether the node is the counter times an invariant, plus another invariant. */
 static bool is_linear(const struct counting *counting, struct node *node)
 {
     struct node *left = child(node, 0);
@@ -134,7 +134,7 @@ static bool is_label(const struct node *node)
            node->kind == CXCursor_DefaultStmt;
 }
 
-/* The start, the limit and the step have no accesses, so this matters only in the body. */
+/* Returns the counter's values within the body. The start, limit and step make no accesses. */
 static struct interval values_of_counter(const struct counting *counting)
 {
     struct node *start = counting->start;
@@ -172,7 +172,9 @@ static const char *pragma_before(const struct scope *scope, const struct node *l
     return "";
 }
 
-/* A statement's extent leaves out the semicolon that ends it, which follows in the parent's text.
+/*
+ * Emits the hoisted checks, and the unchecked and checked loops. The last semicolon is left to the
+ * parent's text, as a statement's extent does not include it.
  */
 static const char *in_two_versions(const struct counting *counting, const char *checked)
 {
@@ -197,7 +199,7 @@ static bool reads_memory(const struct node *node)
     return node_is_indirection(node) || node->form == FORM_CALL;
 }
 
-/* A skipped read gives 0, so a loop that searches is ended for a work-item with many faults. */
+/* A skipped read gives 0, so a search might never end. A work-item with many faults breaks out. */
 static const char *emit_search(struct scope *scope, struct node *loop)
 {
     struct node *body = loop->kind == CXCursor_DoStmt ? child(loop, 0) : last_child(loop);
@@ -224,7 +226,9 @@ static bool may_search(const struct counting *counting)
            !(loop->kind == CXCursor_DoStmt && node_constant(child(loop, 1), &(int64_t){0}));
 }
 
-/* `may_diverge` is false if all of a group's work-items must take the same way through it. */
+/*
+ * `may_diverge` is false if all of a group's work-items must take the same path through the loop.
+ */
 static const char *emit_counting(struct counting *counting, bool may_diverge)
 {
     struct scope *scope = counting->foresight.scope;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A wrong branch of an #if would change the program in silence. So the driver is asked what it
- * makes of every name that a condition may come to test. Its other macros stay in the text.
+ * Taking the wrong branch of an #if would change the program silently. So the driver is asked for
+ * its definition of every name that a condition may test. The driver's other macros stay
+ * unexpanded.
  */
 #include "rewriter/cache.h"
 #include "rewriter/unit.h"
@@ -10,10 +11,10 @@
 #include <string.h>
 
 #define VERSION_MACRO "__OPENCL_C_VERSION__"
-#define NEWEST_VERSION 300 /* that Clang is sure to know */
+#define NEWEST_VERSION 300 /* the newest OpenCL C that Clang is sure to know */
 #define GENERIC_MACRO "__opencl_c_generic_address_space"
 
-/* Stands for a test such as __has_builtin(NAME), with that operator and then the name after it. */
+/* Prefix of the macro that replaces a test: __has_builtin(NAME) becomes VGCL__has_builtin_NAME. */
 #define ASKED "VGCL"
 
 static const char *const operators[] = {"__has_builtin", "__has_attribute", "__has_extension",
@@ -30,7 +31,7 @@ struct scan {
     GHashTable *bodies; /* a macro's name -> a GString of all its definitions */
 };
 
-/* The preprocessor's own words can be neither asked about nor undefined. */
+/* The preprocessor's built-in names can be neither probed nor undefined. */
 static bool is_built_in(const char *name)
 {
     static const char *const names[] = {
@@ -103,8 +104,9 @@ static void scan_file(const struct scan *scan, const char *content, GString *con
             g_string_append_printf(conditions, " %s", rest);
     }
     /*
-     * Clang may lack a reserved name, and could then not parse the code that uses it. And a macro
-     * that quotes or pastes its argument needs that expanded already.
+     * Reserved names are probed too. Clang may lack one, and could then not parse the code that
+     * uses it. Also, a macro that quotes or pastes its argument needs the argument expanded
+     * already.
      */
     g_clear_pointer(&match, g_match_info_unref);
     for (g_regex_match(reserved, text, 0, &match); g_match_info_matches(match);
@@ -122,7 +124,7 @@ static bool mentions(const struct unit *unit, const char *word)
     return false;
 }
 
-/* A macro may pass any tested name on to such an operator. */
+/* A macro may pass any tested name on to __has_builtin() or another of `operators`. */
 static void add_operators(const struct scan *scan, const struct unit *unit)
 {
     const GList *names = g_hash_table_get_keys(scan->tested);
@@ -148,7 +150,7 @@ static void write_question(GString *probe, const char *name)
                            name);
 }
 
-/* In order, so that equal units make equal probes. */
+/* Returns the names sorted, so that equal units make equal probes, which the cache can answer. */
 static GList *names_to_ask(const struct unit *unit)
 {
     g_autoptr(GRegex) name = compile("\\b[A-Za-z_][A-Za-z0-9_]*");
@@ -173,7 +175,7 @@ static GList *names_to_ask(const struct unit *unit)
     return g_list_sort(names, (GCompareFunc)strcmp);
 }
 
-/* Its answer has a line "NAME(DEFINITION)" for each macro, and then one with a dot. */
+/* The probe's answer has a line "NAME(DEFINITION)" for each defined macro, and then a dot. */
 static const char *write_probe(const GList *names)
 {
     GString *probe = g_string_new("#define VGCL_QUOTE(x) #x\n"
@@ -234,7 +236,7 @@ bool macros_learn(struct unit *unit, const struct device *device)
     return true;
 }
 
-/* A definition in the driver's own words is left for the driver to expand. */
+/* A macro whose definition has identifiers is defined as itself, for the driver to expand. */
 const char *macros_prelude(const struct unit *unit)
 {
     g_autoptr(GRegex) word = compile("(?<![\\w.])[A-Za-z_]");

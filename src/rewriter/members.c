@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Reading a whole structure is no fault while any of it is written. If it goes to a private
- * variable, the fault is a later read of a member that was not. Where it goes any further with
- * such a member, the check says that it has lost track.
+ * Tracks unwritten members of structures. Reading a whole structure is no fault if any of it is
+ * written. If the structure is copied to a private variable, the fault is a later read of an
+ * unwritten member. If a structure with such a member goes anywhere that cannot be tracked, the
+ * check reports a miss.
  */
 #include "rewriter/shadows.h"
 
-/* The variable that the place is assigned to as a whole, or initialises; or NULL. */
+/* Returns the variable that `source` initialises or is assigned to as a whole, or NULL. */
 static struct node *receiver_of(const struct node *source)
 {
     while (source->parent->form == FORM_TRANSPARENT)
@@ -39,7 +40,7 @@ static void mark_receivers(struct node *node)
         mark_receivers(each);
 }
 
-/* A member that is an array is used through a pointer. */
+/* An array member is accessed through a pointer, which an origin cannot track. */
 static void unmark_indexed(struct node *node)
 {
     struct node *variable =
@@ -85,7 +86,9 @@ static enum CXVisitorResult add_field(CXCursor field, void *data)
     return CXVisit_Continue;
 }
 
-/* Adds the bits of a vgcl_origin that stand for more than padding. A union may be filled in part.
+/*
+ * Adds the bits of vgcl_origin.unwritten that cover members rather than padding. Unions are left
+ * out, as a union may rightly be written only in part.
  */
 static void add_runs(struct member_walk *walk, CXType type)
 {
@@ -109,7 +112,10 @@ static void add_runs(struct member_walk *walk, CXType type)
     }
 }
 
-/* For a structure that is the part of an origin at this offset, and goes where none follows it. */
+/*
+ * Returns a statement that reports a miss if the structure `node` has unwritten members, for when
+ * it is copied to where no origin tracks it. `walk` gives its offset within the origin.
+ */
 static const char *lose_origin(struct scope *scope, const struct node *node, const char *origin,
                                struct member_walk walk)
 {
@@ -133,7 +139,7 @@ const char *keep_origin(struct scope *scope, const struct node *source, const ch
                          lose_origin(scope, source, name, (struct member_walk){.whole = size}));
 }
 
-/* The variable that has an origin and the place as a member, or NULL. */
+/* Returns the variable that has the place as a member, at *offset, or NULL if it has no origin. */
 static const struct node *find_member(struct node *place, long long *offset)
 {
     for (*offset = 0; place->form == FORM_DOT; place = stripped(child(place, 0))) {
@@ -170,7 +176,7 @@ static const char *use_member(struct scope *scope, struct node *place)
     return format("%s", text->str);
 }
 
-/* The variable with an origin that a statement assigns to the target as a whole, or NULL. */
+/* Returns the variable that a statement assigns whole to the target, if it has an origin. */
 static const struct node *find_carried(const struct node *target)
 {
     while (target->parent->form == FORM_TRANSPARENT)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Sorts a build's options into those that preprocessing uses up, and those that still apply. */
+/* Splits a build's options into those for the preprocessor and those for the rewritten source. */
 #include "rewriter/unit.h"
 
 #include <string.h>
 
-/* Each word keeps its quotes, since drivers differ in what they make of those. */
+/* Each word keeps its quotes, since drivers differ in how they treat quotes. */
 static GPtrArray *split(const char *text)
 {
     g_autoptr(GRegex) word =

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What libclang reads before a unit. It cannot tell where in the text a nested macro's parts lie,
- * so the macros that take an expression become functions. No driver sees this.
+ * The header that libclang reads before a unit; no driver sees it. libclang cannot locate the parts
+ * of a nested macro in the text, so macros that take an expression are declared as functions.
  */
 #include <opencl-c-base.h>
 
@@ -12,7 +12,7 @@
 #define asm __asm__
 #define VGCL_AS(type) type as_##type(...) __attribute__((overloadable));
 
-/* Clang declares a feature's functions only if this says so. The driver decides which there are. */
+/* Clang declares a feature's functions only if its macro is defined. The driver may lack some. */
 #define __opencl_c_work_group_collective_functions 1
 #define __opencl_c_subgroups 1
 #define __opencl_c_read_write_images 1

@@ -44,7 +44,7 @@ static const char *range_of_literal(const struct scope *scope, const char *point
                   program_array(scope->program, name));
 }
 
-/* Evaluates the value, and then a statement that may refer to it by this name. */
+/* Returns an expression that stores `text` in `name`, runs the statement, and yields `name`. */
 static const char *followed_by(struct scope *scope, struct node *node, const char *text,
                                const char *name, const char *statement)
 {
@@ -74,7 +74,10 @@ static const char *escape(struct scope *scope, struct node *node, const struct v
                               value->range ? value->range : "VGCL_UNKNOWN", name));
 }
 
-/* Only a work-item's own memory has no pointers but those that it has stored. */
+/*
+ * Recovers the range of a pointer that is loaded from private memory. Other memory may hold
+ * pointers that this work-item did not store.
+ */
 static struct value recall(struct scope *scope, struct node *node, struct value value)
 {
     unsigned space = clang_getAddressSpace(node->type);
@@ -106,8 +109,9 @@ static enum CXVisitorResult note_field(CXCursor field, CXClientData last)
 }
 
 /*
- * How many bytes a member array may be used for, as an expression of its address; or NULL for all
- * that its structure has. A union's arrays overlap on purpose, and a short last one is flexible.
+ * Returns an expression for the bytes that may be accessed through a member array at `address`, or
+ * NULL to keep the enclosing range. A union's arrays overlap on purpose, so each gets the whole
+ * union. A last member of at most one element is taken for a flexible array.
  */
 static const char *room_of_member(const struct node *member, const char *address)
 {
@@ -125,7 +129,10 @@ static const char *room_of_member(const struct node *member, const char *address
                     : format("sizeof *%s", address);
 }
 
-/* `is_accessed` promises that only an element which surely exists will be. */
+/*
+ * Emits an array that decays to a pointer. With `is_accessed`, the caller promises to access only
+ * an element that surely exists.
+ */
 static struct value decay(struct scope *scope, struct node *array, bool is_accessed)
 {
     struct value place = emit_place(scope, array, is_accessed);
@@ -157,7 +164,7 @@ static struct value emit_subscript(struct scope *scope, struct node *node, bool 
     struct node *array = stripped(base)->shape == SHAPE_ARRAY ? stripped(base) : NULL;
     struct interval at = array ? interval_of(index) : (struct interval){0};
     bool exists = at.is_known && at.high < clang_getArraySize(array->type);
-    /* An array in a result has no address that would outlast its check. */
+    /* An array in a temporary, such as a call's result, has no address that outlasts its check. */
     bool is_in_result = array && !node_is_place(array);
     exists |= is_in_result;
     struct value place = array ? decay(scope, array, is_in_result || (is_accessed && exists))
@@ -231,7 +238,7 @@ static struct value emit_name(struct scope *scope, struct node *node)
     return value;
 }
 
-/* An integer keeps the range of the pointer that it was made from, in case it becomes one again. */
+/* An integer keeps the range of the pointer that it was cast from, in case it is cast back. */
 static struct value emit_conversion(struct scope *scope, struct node *node)
 {
     struct node *operand = last_child(node);
@@ -250,8 +257,7 @@ static struct value emit_conversion(struct scope *scope, struct node *node)
     return value;
 }
 
-/* Whether an operation on integers gives an address if its left operand is one, and not an offset.
- */
+/* Whether an integer operation on an address, its left operand, gives an address, not an offset. */
 static bool keeps_address(const struct node *node)
 {
     struct node *right = stripped(child(node, 1));

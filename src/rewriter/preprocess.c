@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs Clang's preprocessor with the driver's macros. libclang has no way to give out its text. */
+/* Runs `clang -E` with the driver's macros, as libclang cannot return preprocessed text. */
 #include "rewriter/unit.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define HEADERS "/headers/"
-#define SCRATCH "/<scratch>" /* stands for that directory, which each process has its own of */
+#define SCRATCH "/<scratch>" /* replaces the scratch directory, which differs by process */
 
 static void add_words(GPtrArray *array, const char *const *words)
 {
@@ -84,8 +84,8 @@ static bool read_marker(struct unit *unit, const char *text, struct line *line)
 }
 
 /*
- * A loop may have to move, and its pragma with it. Clang leaves a macro in a pragma unexpanded, so
- * such a hint is dropped.
+ * Returns whether the line is an unroll pragma, and saves it in `line`, as it must move with its
+ * loop. A pragma that names a macro is dropped, since Clang leaves the macro unexpanded.
  */
 static bool take_pragma(const char *text, struct line *line)
 {
@@ -129,7 +129,7 @@ static const char *first_error(const char *messages)
     return format("%.*s", (int)strcspn(error, "\n"), error);
 }
 
-/* Returns Clang's complaint, or NULL. */
+/* Returns Clang's first error, or NULL. */
 static const char *run_clang(struct unit *unit, const struct device *device)
 {
     g_autoptr(GPtrArray) argv = unit_dialect(unit, device);

@@ -63,7 +63,7 @@ struct function *program_function(const struct program *program, const struct no
     return g_hash_table_lookup(program->by_usr, usr_of(node));
 }
 
-/* libclang has no word for this attribute, but prints it first. */
+/* libclang has no cursor kind for the kernel attribute, so the printed declaration is searched. */
 static bool is_kernel(const struct node *definition)
 {
     CXPrintingPolicy policy = clang_getCursorPrintingPolicy(definition->cursor);
@@ -235,7 +235,7 @@ GPtrArray *program_callees_first(const struct program *program)
     return order;
 }
 
-/* Returns whether the key is new, and has been given the next number. */
+/* Sets *number to the key's number, assigning the next if the key is new. Returns whether it is. */
 static bool find_number(struct program *program, const char *key, unsigned *count, unsigned *number)
 {
     unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(program->numbers, key));

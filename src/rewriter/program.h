@@ -5,11 +5,11 @@
 
 #include "rewriter/tree.h"
 
-/* A variable, parameter or result that holds pointers, and what is done through it. */
+/* A node of the data-flow graph: a variable, parameter or result that holds pointers. */
 struct flow {
-    GPtrArray *sources; /* the flows whose pointers it may be given */
-    bool is_parameter;  /* so each source is its value in some call; otherwise in doubt */
-    unsigned uses;      /* of enum rewrite_use */
+    GPtrArray *sources; /* the flows whose pointers may be assigned to this one */
+    bool is_parameter;  /* so each source is surely its value in some call, not just possibly */
+    unsigned uses;      /* what is done through the pointers: bits of enum rewrite_use */
 };
 
 struct function {
@@ -19,26 +19,26 @@ struct function {
     bool is_called;
     bool is_live;                  /* some kernel may run it */
     const struct node *definition; /* NULL if the driver provides it */
-    const struct unit *unit;       /* which has that */
+    const struct unit *unit;       /* the unit with the definition */
     GPtrArray *parameters;         /* of struct flow */
     struct flow *result;
 
     GHashTable *callees; /* a set of struct function */
     GPtrArray *gaps;     /* a text for each access that is not checked */
-    bool looks_up;       /* it has a pointer whose origin is not known */
+    bool looks_up;       /* it has a pointer whose range must be looked up at run time */
     bool has_sub_groups;
     bool synchronises; /* it has a call that all of a group's work-items must reach */
 
     /* For the unwritten and race checks. */
     GPtrArray *barriers; /* its calls that a whole work-group must reach, in order */
-    GPtrArray *guesses;  /* the variables whose values its atomic exchanges compare */
+    GPtrArray *guesses;  /* variables that hold a compare-and-exchange's expected value */
     bool has_sure_barrier;
-    bool may_lack_some; /* only some of a group's work-items may call it */
-    bool has_votes;     /* or anything else that needs a slot's header */
+    bool may_lack_some; /* it may be called by only some of a group's work-items */
+    bool has_votes;     /* it has votes, bypasses or waits, which need a slot's header */
     bool has_sub_group_barriers;
     bool has_fence;
     bool has_signal;     /* it acts on an atomic's result or a volatile value */
-    unsigned local_size; /* of a kernel's variables */
+    unsigned local_size; /* bytes in a kernel's __local variables */
     unsigned local_uses;
 };
 
@@ -46,25 +46,25 @@ struct program {
     GHashTable *by_usr;
     GPtrArray *functions;
     GPtrArray *flows;
-    GString *numbered; /* the fields of its sites and arrays */
+    GString *numbered; /* the reply's REWRITE_SITE and REWRITE_ARRAY fields */
     GHashTable *numbers;
     unsigned site_count;
     unsigned array_count;
-    bool is_open; /* a pointer from memory may lead to something that no table has */
+    bool is_open; /* a pointer loaded from memory may point outside every known range */
 
     unsigned bypass_count;
     bool has_atomics;
-    bool has_copies; /* asynchronous ones */
+    bool has_copies; /* it calls an asynchronous copy */
     bool has_sub_group_barriers;
 };
 
-/* Lists the functions of these units' trees, and who calls whom. */
+/* Builds the list of functions and the call graph from the units and their syntax trees. */
 struct program *program_new(const GPtrArray *units, const GPtrArray *roots);
 
-/* The function that is declared or called there, if the program defines it; otherwise NULL. */
+/* Returns the function that the node declares or calls, or NULL if the program lacks its body. */
 struct function *program_function(const struct program *program, const struct node *node);
 
-/* The function and all that it may call, in the order of the program. */
+/* Returns a new array of the function and all that it may call, in the program's order. */
 GPtrArray *program_reach(const struct program *program, const struct function *function);
 
 /* The live functions, each after all that it calls, in a new array. */
@@ -73,7 +73,7 @@ GPtrArray *program_callees_first(const struct program *program);
 /* Whether the statement has a call that all of a group's work-items must reach. */
 bool program_synchronises(const struct program *program, const struct node *node);
 
-/* Each finds or gives the number by which a report refers to the thing. */
+/* Each returns the number by which a report names a site or an array, assigning one if new. */
 unsigned program_site(struct program *program, const struct unit *unit, const struct line *line,
                       const char *function, struct rewrite_site site);
 unsigned program_array(struct program *program, const char *name);
@@ -90,7 +90,7 @@ void program_settle_flows(const struct program *program);
 /* The parameters of a function's declaration, in a new array. */
 GPtrArray *parameters_of(const struct node *declaration);
 
-/* Whether a value of this shape has a range that goes with it. */
+/* Whether the node is of a type that carries a range. */
 static inline bool has_range(const struct node *node)
 {
     return node->shape == SHAPE_POINTER || node->shape == SHAPE_IMAGE ||

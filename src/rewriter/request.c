@@ -109,7 +109,7 @@ static void rewrite(GString *reply, const GPtrArray *units, const struct device 
     g_string_append_len(reply, program->numbered->str, (gssize)program->numbered->len);
 }
 
-/* The key comes last, so a file that has it is whole. */
+/* The key is a reply's last field, so a cached file that has the key is complete. */
 static const GString *cached_reply(const char *name)
 {
     const GString *reply = name && !strchr(name, '/') ? cache_get(name) : NULL;

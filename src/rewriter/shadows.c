@@ -100,7 +100,7 @@ struct lanes lanes_of(const struct scope *scope, const struct node *place)
 
 /* ---- Accesses */
 
-/* A touch that has been given a vgcl_place and a site. */
+/* An access whose vgcl_place has been declared, and whose site has been numbered. */
 struct located {
     GString *text;
     const char *at;
@@ -147,7 +147,7 @@ static struct located locate(struct scope *scope, struct touch touch, GString *t
     return located;
 }
 
-/* Adds a macro's call for each lane, or for the whole. `rest` follows the size. */
+/* Calls the macro for each selected component, or for the whole. `rest` follows the size. */
 static void add_call(const struct located *located, const char *macro, const char *rest,
                      const char *value)
 {
@@ -190,7 +190,7 @@ static bool has_variable_index(const struct node *node)
     return node->form == FORM_SUBSCRIPT && !node_constant(subscript_index(node), &(int64_t){0});
 }
 
-/* A flag is set and tested. An update can be lost, whatever the memory is. */
+/* A volatile flag is only set and tested. A read-modify-write is no flag, and can lose updates. */
 static bool is_update(struct touch touch)
 {
     return (touch.uses & REWRITE_READS) && (touch.uses & REWRITE_WRITES);

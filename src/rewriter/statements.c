@@ -26,7 +26,7 @@ static const char *emit_initialiser(struct scope *scope, struct node *variable)
                                    : keeping_range(scope, inner, &value, range));
 }
 
-/* Declarations that share a type overlap, so all are written into their statement's text. */
+/* Declarations such as `int a, b` overlap in the text, so all are spliced into their statement. */
 static void splice_declaration(struct scope *scope, struct splice *splice, struct node *declaration)
 {
     if (declaration->kind == CXCursor_FunctionDecl) {
@@ -44,7 +44,7 @@ static void splice_declaration(struct scope *scope, struct splice *splice, struc
     }
 }
 
-/* Whether a pointer that the child gives goes on where no range follows it. */
+/* Whether a pointer that the child yields goes where no range variable can follow it. */
 static bool loses_range(const struct node *parent, const struct node *each)
 {
     if (parent->kind == CXCursor_CompoundStmt)
@@ -77,7 +77,7 @@ const char *emit_children(struct scope *scope, struct node *node)
     return splice_end(&splice, node);
 }
 
-/* Another work-item may find a pointer to a variable that it shares. */
+/* Puts shared variables in the table, as a work-item may load a pointer that another has stored. */
 static const char *emit_declarations(struct scope *scope, struct node *statement)
 {
     g_autoptr(GString) text = g_string_new(emit_children(scope, statement));

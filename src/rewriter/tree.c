@@ -19,7 +19,7 @@ const char *from_clang(CXString string)
     return text ? text : "";
 }
 
-/* What a macro of OpenCL's own expands to lies at that macro's name. */
+/* Nodes that come from one of OpenCL's own macros get the offset of that macro's name. */
 static unsigned offset_of(CXSourceLocation location)
 {
     unsigned offset = 0;
@@ -151,7 +151,9 @@ static enum form form_of(struct node *node, const char *text)
     }
 }
 
-/* libclang gives a parameter that is written as an array that type, and what is computed from it.
+/*
+ * libclang gives an array type to a parameter that is declared as an array, and to expressions
+ * computed from it, although they are pointers.
  */
 static bool is_true_array(const struct node *node)
 {
@@ -185,8 +187,7 @@ static void take_address(struct node *operand)
         operand->declaration->is_address_taken = true;
 }
 
-/* Clang's extent of `(int2)(1)` lacks the last parenthesis, and so does that of what ends with it.
- */
+/* Clang's extent of `(int2)(1)`, and of any expression that ends in it, lacks the last `)`. */
 static void mend_end(struct node *node, const char *text)
 {
     int depth = 0;
@@ -351,7 +352,7 @@ static void find_vector_arrows(const struct node *node, const char *text, GArray
     }
 }
 
-/* A component has no address, so `p->x` becomes `p[0].x`, whose vector has one. */
+/* A vector's component has no address, so `p->x` becomes `p[0].x`, where `p[0]` can be checked. */
 struct node *tree_parse(struct unit *unit, const struct device *device)
 {
     g_autoptr(GArray) arrows = g_array_new(FALSE, FALSE, sizeof(unsigned));

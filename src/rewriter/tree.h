@@ -28,7 +28,7 @@ enum form {
     FORM_UNEVALUATED,
 };
 
-/* Of a type. */
+/* The categories of type that the passes tell apart. */
 enum shape {
     SHAPE_OTHER,
     SHAPE_VOID,
@@ -43,10 +43,10 @@ enum shape {
     SHAPE_OPAQUE, /* an event, a pipe or the like */
 };
 
-/* As Clang numbers them. */
+/* Address spaces, as Clang numbers them. */
 enum space { SPACE_GLOBAL = 1, SPACE_LOCAL, SPACE_CONSTANT, SPACE_PRIVATE, SPACE_GENERIC };
 
-/* Both ends are included. None is negative. */
+/* The values that an integer may have. Both ends are included, and neither is negative. */
 struct interval {
     bool is_known;
     int64_t low;
@@ -72,19 +72,19 @@ struct node {
     bool is_automatic;
     bool is_address_taken;
     struct flow *flow;
-    struct interval values; /* of a counter, while its loop's body is being written */
+    struct interval values; /* of a loop counter, while the loop's body is being emitted */
     bool is_varying;        /* its value may differ within a work-group */
-    bool has_origin;        /* it is a structure that is read from memory with a shadow */
-    unsigned local_offset;  /* in the local memory that a slot covers */
+    bool has_origin;        /* it is a structure copied from shadowed memory; see members.c */
+    unsigned local_offset;  /* of a __local variable, within its slot's shadow */
 
     /* Set by the passes. */
-    bool is_covered;           /* it has been wrapped, or needs no check */
-    unsigned foresights;       /* how many checks ahead of it stand for its own */
-    struct branch *branch;     /* of a condition or a jump, or NULL */
-    const char *bypass_checks; /* of a barrier, or NULL */
+    bool is_covered;           /* it has been instrumented, or needs no check */
+    unsigned foresights;       /* number of hoisted checks that replace its own */
+    struct branch *branch;     /* divergence checks of a condition or a jump, or NULL */
+    const char *bypass_checks; /* the checks to run before a barrier, or NULL */
 };
 
-/* Refuses a unit that Clang finds an error in. */
+/* Returns the root of the unit's tree. Calls refuse() if Clang finds an error. */
 struct node *tree_parse(struct unit *unit, const struct device *device);
 
 static inline struct node *child(const struct node *node, unsigned index)
@@ -97,49 +97,49 @@ static inline struct node *last_child(const struct node *node)
     return child(node, node->children->len - 1);
 }
 
-/* What is inside any parentheses and implicit conversions. */
+/* Returns the expression inside any parentheses and implicit conversions. */
 struct node *stripped(struct node *node);
 
-/* The vector that an expression is a component of, through any parentheses; or else itself. */
+/* Returns the vector of which the expression is a component, or else the stripped expression. */
 struct node *whole_vector(struct node *node);
 
-/* Of a subscript: the pointer or array, and the index. C allows them in either order. */
+/* Return a subscript's pointer or array, and its index. C allows them in either order. */
 struct node *subscript_base(const struct node *node);
 struct node *subscript_index(const struct node *node);
 
 /* Whether the expression, or one inside it, satisfies the test. Unevaluated ones do not count. */
 bool node_contains(const struct node *node, bool (*test)(const struct node *));
 
-/* Whether it designates memory that a pointer or an index leads to. */
+/* Whether the node is `a[i]`, `*p` or `p->member`. */
 bool node_is_indirection(const struct node *node);
 bool node_is_place(const struct node *node);
 bool node_is_loop(const struct node *node);
 
-/* Whether it is a call, an assignment or an update. */
+/* Whether the node is a call, an assignment or an update. */
 bool node_may_write(const struct node *node);
 
 /* Whether nothing uses the expression's value. */
 bool node_is_whole_statement(const struct node *node);
 
-/* Whether it is the other node, or a descendant. */
+/* Whether `node` is `whole` or a descendant of `whole`. */
 bool node_is_within(const struct node *node, const struct node *whole);
 
-/* What is done to a place: bits of enum rewrite_use, or 0 if it is not accessed as a whole. */
+/* Returns how a place is accessed, as bits of enum rewrite_use; 0 if not accessed as a whole. */
 unsigned node_uses(const struct node *place);
 
 /* The variable that a place or a pointer is reached from, or NULL. */
 struct node *root_variable(struct node *node);
 
-/* Whether it is an integer constant, and if so its value. */
+/* Whether the node is an integer constant. If so, sets *value. */
 bool node_constant(const struct node *node, int64_t *value);
 
 /* The name of a declaration, or of what an expression refers to or calls. */
 const char *node_name(const struct node *node);
 
-/* What a pointer or an array has, and its address space. */
+/* Returns the type of a pointer's target or of an array's elements, with its address space. */
 CXType node_pointee(const struct node *node);
 
-/* Takes over a string of libclang's. */
+/* Disposes of a libclang string and returns an interned copy, which is never NULL. */
 const char *from_clang(CXString string);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What one compilation took, and the steps that turn it into text that libclang can parse. */
+/* A *unit* is the input of one compilation. These steps turn it into text for libclang to parse. */
 #ifndef VGCL_REWRITER_UNIT_H
 #define VGCL_REWRITER_UNIT_H
 
 #include "rewriter/support.h"
 
-/* The name of the source itself, while no file is known to hold it. */
+/* The file name given to the program's source string, unless a file is found that holds it. */
 #define SOURCE_NAME "<source>"
 
 struct device {
@@ -14,12 +14,12 @@ struct device {
 };
 
 struct options {
-    GPtrArray *of_preprocessor; /* words for Clang */
-    GPtrArray *directories;     /* of -I */
-    GHashTable *defined;        /* the set of names that those words define */
-    GHashTable *quoted;         /* that of names whose values only the driver can unquote */
+    GPtrArray *of_preprocessor; /* -D and -U options for Clang */
+    GPtrArray *directories;     /* from -I options */
+    GHashTable *defined;        /* the set of macros that those -D options define */
+    GHashTable *quoted;         /* the set of -D macros whose values only the driver can unquote */
     const char *of_probe;
-    const char *of_build; /* for the rewritten source */
+    const char *of_build; /* the build options for the rewritten source */
 };
 
 /* Where a line of preprocessed text came from. */
@@ -27,13 +27,13 @@ struct line {
     unsigned offset;  /* in that text */
     const char *file; /* interned */
     unsigned number;
-    const char *pragma; /* a loop's, which has been taken out of the text; or NULL */
+    const char *pragma; /* an unroll pragma that was taken out of the text, or NULL */
 };
 
 struct unit {
     const char *directory;
     const char *source;
-    GPtrArray *headers; /* names and contents, in turn */
+    GPtrArray *headers; /* names and contents, alternating */
     struct options options;
     const char *preprocessed; /* Clang's output; the request may already have it */
 
@@ -46,34 +46,40 @@ struct unit {
 /* options.c */
 struct options options_parse(const char *text);
 
-/* macros.c. Asks the driver about the names that `files` newly test. Returns whether any were. */
+/*
+ * macros.c. Asks the driver for the definitions of the macros that `files` test and that are not
+ * yet known. Returns whether there were any such macros.
+ */
 bool macros_learn(struct unit *unit, const struct device *device);
 
-/* Directives that make those names what they are for the driver. */
+/* Returns directives that define or undefine those macros as the driver does. */
 const char *macros_prelude(const struct unit *unit);
 
 /* The unit's version of OpenCL C, such as 120. */
 unsigned macros_version(const struct unit *unit);
 bool macros_have_generic_pointers(const struct unit *unit);
 
-/* preprocess.c. Sets the rest of the unit. */
+/* preprocess.c. Sets the unit's fields from `preprocessed` on, or calls refuse(). */
 void unit_preprocess(struct unit *unit, const struct device *device);
 
-/* The words that tell Clang the language and the target, in a new array. */
+/* Returns a new array of the options that tell Clang the language and the target. */
 GPtrArray *unit_dialect(const struct unit *unit, const struct device *device);
 
-/* lines.c. Moves the lines of the source itself to any files nearby that it was read from. */
+/*
+ * lines.c. Searches near the process for files that the source string was read from, and attributes
+ * its lines to those files.
+ */
 void unit_find_files(struct unit *unit, pid_t process);
 
 const struct line *unit_line_at(const struct unit *unit, unsigned offset);
 
-/* Replaces the word at each of these offsets of the text, which are in order, by a longer one. */
+/* Replaces `old` by `new`, which is longer, at each of these ascending offsets in the text. */
 void unit_replace_all(struct unit *unit, const GArray *offsets, const char *old, const char *new);
 
 /* The line as its author wrote it, if that is known, or else as it was preprocessed. */
 const char *unit_quote(const struct unit *unit, const struct line *line);
 
-/* "FILE:LINE", or "line LINE" of the source itself. */
+/* Returns "FILE:LINE", or "line LINE" for a line of the source string. */
 const char *line_describe(const struct line *line);
 
 #endif

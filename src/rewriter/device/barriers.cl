@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Counts a work-item's barriers, and finds those that only some of its group would reach. */
+/* Counts a work-item's barriers, and detects barrier divergence. See also divergence.c. */
 
 /* Shadows lie in global memory, so a barrier has to order that too. */
 #define VGCL_FENCES (VGCL_IS_SHADOWED ? CLK_GLOBAL_MEM_FENCE : 0)
 
 /*
- * After a barrier that some paths lack, POCL has all work-items branch as the first does, unless
- * their paths meet again before they join the others. This is a meeting place that it cannot remove.
+ * After a barrier that some paths lack, POCL makes all work-items branch as the first does, unless
+ * their paths merge before they join the paths without the barrier. VGCL_MEET is a merge point that
+ * POCL cannot optimise away.
  */
 #ifdef POCL_DEVICE_ADDRESS_BITS
 #define VGCL_SINGLE VGCL_RARE __attribute__((noduplicate))
@@ -40,7 +41,10 @@ VGCL_INLINE void vgcl_pass_sub_group_barrier(__private vgcl_work *vgcl, uint fla
     vgcl->global_sub_epoch += (flags & CLK_GLOBAL_MEM_FENCE) != 0;
 }
 
-/* The greatest and the least of the group's values. Three pairs of words take turns. */
+/*
+ * Returns the maximum and the minimum of `value` over the group. Three pairs of words are used in
+ * rotation, so that one pair can be cleared while the others may still be in use.
+ */
 VGCL_INLINE uint2 vgcl_poll(__private vgcl_work *vgcl, uint value)
 {
     volatile __global uint *words = VGCL_HEADER(vgcl) + VGCL_HEADER_VOTES;
@@ -56,12 +60,12 @@ VGCL_INLINE uint2 vgcl_poll(__private vgcl_work *vgcl, uint value)
     return vgcl->slot.start ? (uint2)(words[now], ~words[now + 1]) : (uint2)value;
 }
 
-/* A loop that a diverged group is kept in may never end by itself. */
+/* Votes may keep a diverged group in a loop for ever, so after this many they go the other way. */
 #define VGCL_MOST_LOST_VOTES 4096
 
 /*
- * For a condition that decides whether a barrier is reached, which `reaches` leads to. If the group
- * disagrees, all of it goes that way, since a device might otherwise hang.
+ * Votes on a condition whose outcome `reaches` leads to a barrier. If the group disagrees, this
+ * reports divergence and sends the whole group to the barrier, since a device might otherwise hang.
  */
 VGCL_INLINE uint vgcl_vote(__private vgcl_work *vgcl, uint value, bool reaches, uint barrier_site,
                            uint site)
@@ -78,9 +82,11 @@ VGCL_INLINE uint vgcl_vote(__private vgcl_work *vgcl, uint value, bool reaches, 
 }
 
 /*
- * A bypass's words: the greatest count; the latest arrival at its barriers, with the count that
- * work-item had; and the two sites. On Intel's CPU driver a group goes on where its last work-item
- * does, so none may come back from the barrier. There both sides look before it instead.
+ * Each bypass has four words in the slot's header: the highest count of any work-item; the latest
+ * arrival at its barriers, with the arriving work-item's count; and the sites of the barrier and
+ * the bypass. On Intel's CPU driver a whole group goes where its last work-item does, so no
+ * work-item may return from the barrier. There (VGCL_LOOKS_AHEAD), both the work-items that arrive
+ * and those that bypass compare counts before the barrier.
  */
 #define VGCL_BYPASS(vgcl, index) (VGCL_HEADER(vgcl) + VGCL_HEADER_BYPASSES + 4 * (index))
 #ifdef cl_intel_vec_len_hint
@@ -101,7 +107,7 @@ VGCL_INLINE void vgcl_arrive(__private vgcl_work *vgcl, uint index, uint barrier
                               (VGCL_MOST_COUNT - min(vgcl->bypasses[index], VGCL_MOST_COUNT)));
 }
 
-/* Whether another work-item is waiting at a barrier that this one has just gone round. */
+/* Reports divergence if another work-item waits at a barrier that this one has just bypassed. */
 VGCL_INLINE void vgcl_check_arrivals(__private vgcl_work *vgcl, uint index)
 {
     volatile __global uint *words = VGCL_BYPASS(vgcl, index);
@@ -115,8 +121,8 @@ VGCL_INLINE void vgcl_check_arrivals(__private vgcl_work *vgcl, uint index)
 }
 
 /*
- * For a condition on which the work-item may go round a barrier, where the group cannot vote. POCL
- * drops the branch that follows, and must not conclude from that what the value was.
+ * Counts a bypass if the condition's `value` equals `bypasses`, and returns `value`. POCL drops the
+ * branch that follows, and the volatile copy keeps it from inferring the value from that.
  */
 VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasses, uint index)
 {
@@ -130,7 +136,9 @@ VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasse
     return opaque;
 }
 
-/* At that barrier: whether another work-item has gone round more often than this one. */
+/*
+ * At a barrier: reports divergence if another work-item has bypassed it more often than this one.
+ */
 VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint barrier_site,
                                    uint site)
 {
@@ -142,7 +150,7 @@ VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint b
     vgcl->faults |= VGCL_LOST;
 }
 
-/* The group compares its copies' arguments when it next waits. */
+/* Hashes an asynchronous copy's arguments. The group compares its hashes at the next wait. */
 VGCL_INLINE void vgcl_note_copy(__private vgcl_work *vgcl, ulong to, ulong from, ulong count, uint site)
 {
     vgcl->copy_digest = ((vgcl->copy_digest + (uint)to) * 0x9e3779b1U + (uint)from) * 0x85ebca6bU + (uint)count;
@@ -150,7 +158,10 @@ VGCL_INLINE void vgcl_note_copy(__private vgcl_work *vgcl, ulong to, ulong from,
     vgcl->copies++;
 }
 
-/* `channels` has a bit for each. Of several copies, nothing tells which was unequal. */
+/*
+ * Counts a wait for each channel in the mask, and reports copies whose arguments differed within
+ * the group. After several copies the faulty one is unknown, so the report names the wait.
+ */
 VGCL_INLINE void vgcl_pass_wait(__private vgcl_work *vgcl, uint channels, uint wait_site)
 {
     uint2 values = vgcl_poll(vgcl, vgcl->copy_digest);
@@ -204,7 +215,10 @@ VGCL_INLINE bool vgcl_bypass(__private vgcl_work *vgcl, bool value, bool bypasse
 #define VGCL_NOTE_COPY(to, from, count, site)
 #endif
 
-/* The group shares out the elements of an asynchronous copy. Its wait is a barrier for the shadows. */
+/*
+ * Divides an asynchronous copy's elements among the group, for updating their shadows. The wait for
+ * the copy acts as a barrier for those updates.
+ */
 #if VGCL_IS_SHADOWED
 #define VGCL_FOR_SHARE(index, count) \
     for (size_t index = vgcl->local_id; index < (count); index += vgcl->local_count)

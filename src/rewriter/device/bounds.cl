@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* Decides whether an access lies in its range. */
 
-/* `rule` has the region's flags that forbid the access, the alignment less 1, and the space. */
+/* A *rule* packs the region flags that forbid an access, its alignment less 1, and its space. */
 #define VGCL_RULE(forbidden, alignment, space) ((forbidden) | ((alignment)-1) << 2 | (space))
 #define VGCL_FORBIDDEN(rule) ((rule) & (VGCL_REGION_NO_READ | VGCL_REGION_NO_WRITE))
 #define VGCL_ALIGNMENT_MASK(rule) ((rule) >> 2 & 0xfff)
 
-/* Returns the work-item's new `faults`, with VGCL_ALLOWED if the access is to be made after all. */
+/*
+ * The slow path of a check, which records any fault. Returns the work-item's new `faults`, with
+ * VGCL_ALLOWED set if the access is to be made after all.
+ */
 VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *table, ulong faults,
                            uint item, ulong start, ulong extent, uint region, uint skew,
                            uint is_unknown, ulong address, ulong size, uint rule, uint site)
@@ -43,13 +46,13 @@ VGCL_RARE ulong vgcl_judge(__global vgcl_report *report, __private vgcl_table *t
     }
     faults = vgcl_record(report, faults, vgcl_fault_at(site, problem, VGCL_KEEPS_ITEM ? item : vgcl_item()),
                          range.region, range.size, distance, vgcl_saturate(size));
-    /* Drivers let a kernel break a buffer's flags, and programs rely on that to go on. */
+    /* Drivers let a kernel violate a buffer's access flags, and programs rely on that. */
     if (problem == VGCL_PROBLEM_UNPROVEN || problem == VGCL_PROBLEM_FORBIDDEN)
         return faults | VGCL_ALLOWED;
     return faults & VGCL_MANY_FAULTS ? faults : faults + VGCL_ONE_FAULT;
 }
 
-/* Alignment counts from the range's start, since where a compiler puts an array is luck. */
+/* The fast path. Alignment counts from the range's start, as an array's own address is luck. */
 VGCL_INLINE bool vgcl_is_plainly_fine(vgcl_range range, ulong address, ulong size, uint rule)
 {
     range = vgcl_seen_from(range, address, rule & 3);
@@ -64,7 +67,9 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
     if (__builtin_expect(vgcl_is_plainly_fine(range, address, size, rule), 1))
         return true;
     range = vgcl_seen_from(range, address, rule & 3);
-    /* A private array can stay in registers only if no more than its alignment goes anywhere. */
+    /*
+     * Passes on only the low bits of a private array's address, so that it can stay in registers.
+     */
     if ((rule & 3) == 3 && !range.is_unknown) {
         address -= range.start;
         range.start &= VGCL_ALIGNMENT_MASK(rule);
@@ -82,7 +87,7 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
     vgcl_check(vgcl, range, vgcl_address(pointer), size,             \
                VGCL_RULE(forbidden, (uint)(alignment), vgcl_space(pointer)), site)
 
-/* The same question, asked ahead of a loop. It records nothing. */
+/* The check in its hoisted form, for use ahead of a loop or a body. It records nothing. */
 #define VGCL_FORESEE(range, pointer, forbidden)                         \
     vgcl_is_plainly_fine(range, vgcl_address(pointer), sizeof *(pointer), \
                          VGCL_RULE(forbidden, (uint) __alignof__(*(pointer)), vgcl_space(pointer)))
@@ -104,7 +109,7 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
                   ((bits)&CLK_NORMALIZED_COORDS_TRUE ? VGCL_SAMPLER_NORMALISED : 0),        \
               0)
 
-/* A kernel may have a variable named floor. */
+/* A wrapper, since a kernel may hide floor() with a variable of that name. */
 VGCL_INLINE float vgcl_floor(float value)
 {
     return floor(value);

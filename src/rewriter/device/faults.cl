@@ -25,8 +25,8 @@ VGCL_INLINE bool vgcl_claim(volatile __global uint *word, uint value)
 }
 
 /*
- * Returns the work-item's new `faults`. Every figure but those of the example is the same whichever
- * work-item comes first.
+ * Counts a fault in its entry, and returns the work-item's new `faults`. Only the entry's example
+ * access depends on which work-item comes first.
  */
 VGCL_INLINE ulong vgcl_record(__global vgcl_report *report, ulong faults, vgcl_fault fault,
                               uint region, ulong size, ulong distance, uint width)

@@ -10,8 +10,8 @@ VGCL_INLINE uint vgcl_item(void)
 }
 
 /*
- * Only a fault needs the id, and keeping that costs a GPU a register. But POCL would inline every
- * function that asks for it.
+ * Whether to compute the id once, at the kernel's start. Only a fault needs the id, and keeping it
+ * costs a GPU a register. But POCL would inline every function that asks for the id.
  */
 #if VGCL_IS_SHADOWED || defined POCL_DEVICE_ADDRESS_BITS
 #define VGCL_KEEPS_ITEM 1
@@ -22,7 +22,7 @@ VGCL_INLINE uint vgcl_item(void)
 #if VGCL_IS_SHADOWED
 #define VGCL_WIDEST_WARP_BITS 6
 
-/* The last groups may be smaller than this. */
+/* The nominal size of a group. From OpenCL C 2.0 on, the last groups may be smaller. */
 #if __OPENCL_C_VERSION__ >= 200
 #define VGCL_GROUP_SIZE(axis) (uint) get_enqueued_local_size(axis)
 #else

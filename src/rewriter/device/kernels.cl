@@ -62,7 +62,7 @@ VGCL_INLINE void vgcl_begin(__private vgcl_work *vgcl, __global ulong *arena, ui
     vgcl->number = (start < plan.s1 ? plan.s0 + (uint)start : 0) | id;
 }
 
-/* Returns 1 more than the index of the slot that it has locked, or 0. */
+/* Locks a free slot and returns its index plus 1, or 0 if none was found. */
 VGCL_RARE uint vgcl_lock_slot(volatile __global uint *locks, uint count, uint lock, uint group)
 {
 #pragma unroll 1
@@ -72,7 +72,7 @@ VGCL_RARE uint vgcl_lock_slot(volatile __global uint *locks, uint count, uint lo
     return 0;
 }
 
-/* There are more slots than the device can run groups at once. */
+/* Locks and clears a slot for the group. There are more slots than groups that can run at once. */
 VGCL_INLINE void vgcl_take_slot(__private vgcl_work *vgcl, uint8 plan)
 {
     volatile __global uint *locks = (volatile __global uint *)vgcl->slot.arena;
@@ -102,7 +102,10 @@ VGCL_INLINE void vgcl_leave_slot(__private vgcl_work *vgcl)
 #define VGCL_LAUNCH_PARAMETERS , __global ulong *vgcl_arena, uint8 vgcl_plan, ulong vgcl_caller
 #define VGCL_LAUNCH_ARGUMENTS(work) , 0, (uint8)0, (ulong)(size_t)(work) + 1
 
-/* A kernel that another calls goes on with its caller's counts, and has no slot for its variables. */
+/*
+ * A kernel called by another kernel shares its caller's state, and gets no slot for its own __local
+ * variables.
+ */
 #define VGCL_START(looks_up, is_called, takes_slot, has_variables, has_sub_groups, is_fenced)  \
     VGCL_DECLARE(looks_up, false)                                                              \
     const bool vgcl_is_launched = !(is_called) || !vgcl_caller;                                \
@@ -121,7 +124,7 @@ VGCL_INLINE void vgcl_leave_slot(__private vgcl_work *vgcl)
 #define VGCL_LAUNCH_PARAMETERS
 #define VGCL_LAUNCH_ARGUMENTS(work)
 
-/* A kernel that another calls does not have its caller's table. */
+/* A kernel called by another kernel does not get its caller's table of ranges. */
 #define VGCL_START(looks_up, is_called, takes_slot, has_variables, has_sub_groups, is_fenced) \
     VGCL_DECLARE(looks_up, is_called)                                                         \
     __private vgcl_work *const vgcl = &vgcl_own;

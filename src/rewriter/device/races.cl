@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds two accesses that nothing orders. A cell has two *witnesses* each for the reads, the writes
- * and the atomics of its bytes, and keeps them as far apart as it can. So if any earlier access
- * races with a later one, a witness does too. An access first enters the cell and then looks at it,
- * so of two that meet at least one sees the other.
+ * Detects data races. The shadow of a few bytes is a *cell*, which records earlier accesses as
+ * *witnesses*: two each for reads, writes and atomics. A cell keeps witnesses from work-items that
+ * are as far apart as possible, so if any earlier access races with a later one, a witness does
+ * too. An access first records itself in the cell and then checks the cell, so of two concurrent
+ * accesses at least one sees the other.
  */
 #if VGCL_RACES
 
@@ -14,23 +15,27 @@
 #define VGCL_EXCHANGE __sync_val_compare_and_swap
 #endif
 
-/* An access's role: its pair of witnesses times 4, and its sort, of which the lower races with more. */
+/*
+ * An access's *role* is 4 times the index of its pair of witnesses, plus its *sort* within that
+ * pair. A lower sort races with more roles.
+ */
 #define VGCL_READ 0
 #define VGCL_VOLATILE_READ 1 /* of an element of local memory, which a warp may share */
 #define VGCL_COPY_FROM 3
 #define VGCL_WRITE 4
 #define VGCL_VOLATILE_WRITE 5
-#define VGCL_FLAG_WRITE 6 /* any other volatile one */
+#define VGCL_FLAG_WRITE 6 /* any other volatile write */
 #define VGCL_COPY_TO 7
 #define VGCL_ATOMIC_UPDATE 8
 #define VGCL_ATOMIC_STORE 9
 #define VGCL_ATOMIC_LOAD 10
 
 /*
- * A witness, from its lowest bit: the work-item's number and the time, in 38 bits; the sort; whether
- * earlier stores had other values; the site; and a hash of the value, or 0 for several values. The
- * time counts barriers, and then those of the sub-group. For an asynchronous copy it has the channel
- * of the copy's event, and above that the count of waits for that channel.
+ * A witness packs, from its lowest bit: the work-item's number and the time, in 38 bits; the sort;
+ * whether earlier stores had other values; the site; and a hash of the stored value, or 0 for
+ * several values. The time counts the group's barriers and, in its low bits, the sub-group's. For
+ * an asynchronous copy the time has the channel of the copy's event, and above that the count of
+ * waits for that channel.
  */
 #define VGCL_SORT_SHIFT 38
 #define VGCL_VARIED (1UL << 40)
@@ -44,7 +49,7 @@
 #define VGCL_SORT(witness) ((uint)((witness) >> VGCL_SORT_SHIFT) & 3)
 #define VGCL_IS_COPY(witness) (VGCL_SORT(witness) == 3)
 
-/* The work-item that looks at a cell. */
+/* The current access, as it is compared with a cell's witnesses. */
 typedef struct {
     uint number, first_number, number_bits, id_bits, sub_group_bits;
     uint time, sub_time_bits, role, is_local, is_alone;
@@ -55,11 +60,11 @@ typedef struct {
 #define VGCL_TIME_BITS(is_local) (VGCL_SORT_SHIFT - VGCL_NUMBER_BITS_OF(is_local))
 #define VGCL_SUB_TIME_BITS(is_local) (VGCL_HAS_SUB_GROUP_BARRIERS ? ((is_local) ? 9 : 4) : 0)
 
-/* How a witness stands to the viewer. From VGCL_NEAR on, nothing orders the two. */
+/* How a witness relates to the current access. From VGCL_NEAR on, nothing orders the two. */
 #define VGCL_NONE 0
 #define VGCL_BEFORE 1
 #define VGCL_OWN 2
-#define VGCL_NEAR 3 /* in its sub-group or warp */
+#define VGCL_NEAR 3 /* in the same sub-group or warp */
 #define VGCL_GROUP 4
 #define VGCL_FAR 5
 
@@ -73,7 +78,7 @@ VGCL_INLINE uint vgcl_time_of(vgcl_viewer viewer, ulong witness)
     return (uint)((witness & VGCL_BITS(VGCL_SORT_SHIFT)) >> viewer.number_bits);
 }
 
-/* Much of what follows avoids branches, which a GPU and the compiler of llvmpipe both pay for. */
+/* These help to avoid branches, which are slow on a GPU and slow to compile on llvmpipe. */
 VGCL_INLINE uint vgcl_pick(bool condition, uint if_true, uint if_false)
 {
     return condition ? if_true : if_false;
@@ -113,7 +118,7 @@ VGCL_INLINE uint vgcl_relation(vgcl_viewer viewer, ulong witness)
     return vgcl_pick(vgcl_number_of(viewer, witness) < viewer.first_number, VGCL_NONE, relation);
 }
 
-/* What the viewer's access leaves in the place of one that is ordered before it. */
+/* Returns the new witness when the current access, `mine`, replaces one that happens before it. */
 VGCL_INLINE ulong vgcl_successor(ulong witness, uint relation, ulong mine)
 {
     bool varies = (witness ^ mine) >> VGCL_HASH_SHIFT;
@@ -126,9 +131,10 @@ VGCL_INLINE ulong vgcl_successor(ulong witness, uint relation, ulong mine)
 }
 
 /*
- * An exchange fails only where another work-item has got in, so this ends after a few turns. Odd
- * work-items try the second witness first, which halves the exchanges of a warp that reads one word.
- * An access that changes nothing is stood for by witnesses that other accesses will see.
+ * Records the access in a pair of witnesses. The exchange fails only if another work-item has
+ * changed the witness, so the loop soon ends. Odd work-items try the second witness first, which
+ * halves the exchanges of a warp that reads one word. An access may change nothing, if the existing
+ * witnesses already represent it to later accesses.
  */
 VGCL_INLINE void vgcl_enter(vgcl_viewer viewer, volatile __global ulong *pair, ulong first,
                             ulong second, ulong mine)
@@ -156,7 +162,7 @@ VGCL_INLINE void vgcl_enter(vgcl_viewer viewer, volatile __global ulong *pair, u
 #define VGCL_CHANGES (VGCL_ROLE(ATOMIC_UPDATE) | VGCL_ROLE(ATOMIC_STORE))
 #define VGCL_VOLATILES (VGCL_ROLE(VOLATILE_READ) | VGCL_ROLE(VOLATILE_WRITE))
 
-/* The roles that one races with, if nothing orders them. Each has a bit. */
+/* Returns a mask of the roles that race with this role, if nothing orders the two accesses. */
 VGCL_INLINE uint vgcl_rivals(uint role)
 {
     uint bit = 1 << role;
@@ -171,10 +177,10 @@ VGCL_INLINE uint vgcl_rivals(uint role)
            vgcl_pick(role >= VGCL_ATOMIC_UPDATE, VGCL_WRITES, 0);
 }
 
-/* The worst race that an access has been found to have. */
+/* The most serious race found so far for an access. */
 typedef struct {
     ulong witness;
-    ulong gravity; /* 0 for none, 1 for a volatile one, and otherwise the witness's relation */
+    ulong gravity; /* 0 for no race, 1 for a volatile race, and otherwise the witness's relation */
 } vgcl_verdict;
 
 VGCL_INLINE void vgcl_consider(__private vgcl_verdict *verdict, vgcl_viewer viewer, ulong mine,
@@ -194,7 +200,7 @@ VGCL_INLINE void vgcl_consider(__private vgcl_verdict *verdict, vgcl_viewer view
     verdict->gravity = max(gravity, (uint)verdict->gravity);
 }
 
-/* A count of barriers that has reached its limit tells nothing. */
+/* Classifies a race. If the count of barriers has saturated, the order is unknown: a miss. */
 VGCL_INLINE uint vgcl_problem_of(vgcl_viewer viewer, vgcl_verdict verdict, bool is_fenced)
 {
     uint left = ~vgcl_time_of(viewer, verdict.witness) & (uint)VGCL_BITS(VGCL_TIME_BITS(viewer.is_local));
@@ -214,7 +220,7 @@ VGCL_INLINE uint4 vgcl_coordinates(uint linear, uint4 size)
     return (uint4)(linear % size.x, linear / size.x % size.y, linear / size.x / size.y, 0);
 }
 
-/* From a witness's number to a linear id as vgcl_item() gives it. */
+/* Converts a witness's number to a linear id as vgcl_item() gives it. */
 VGCL_INLINE uint vgcl_item_of(__private vgcl_work *vgcl, vgcl_viewer viewer, ulong witness)
 {
     uint number = vgcl_number_of(viewer, witness) - viewer.first_number;
@@ -227,7 +233,7 @@ VGCL_INLINE uint vgcl_item_of(__private vgcl_work *vgcl, vgcl_viewer viewer, ulo
     return item.x + whole.x * (item.y + whole.y * item.z);
 }
 
-/* The later site leads, so both orders of a race have one entry. */
+/* The higher-numbered site comes first, so that both orders of a race share one entry. */
 VGCL_INLINE void vgcl_describe_race(__private vgcl_work *vgcl, __private vgcl_fault *fault,
                                     vgcl_viewer viewer, vgcl_verdict verdict, uint site)
 {
@@ -296,7 +302,10 @@ VGCL_INLINE void vgcl_view(__private vgcl_work *vgcl, __private vgcl_viewer *vie
     viewer->is_alone = vgcl->local_count == 1;
 }
 
-/* Exact for two values that differ only in their low bits, or only in their high ones. */
+/*
+ * Hashes a stored value. Two values that differ only in their low bits, or only in their high bits,
+ * get different hashes.
+ */
 VGCL_INLINE ulong vgcl_hash(uint value)
 {
     ulong hash = (ulong)(value + (value >> (64 - VGCL_HASH_SHIFT)) * 0x9e3779b1U + 0x5a5a5aU)
@@ -305,16 +314,20 @@ VGCL_INLINE ulong vgcl_hash(uint value)
     return hash ? hash : 1UL << VGCL_HASH_SHIFT;
 }
 
-/* What an access does, in one word: its role, the shadow's shift, and these. */
+/* The `how` of an access packs its role, the shadow's shift, and these flags. */
 #define VGCL_IN_LOCAL 0x100
 #define VGCL_HAS_VALUE 0x200
 #define VGCL_MAY_BE_FLAG 0x400
 #define VGCL_ON_CHANNEL(channel) ((channel) << 12)
-#define VGCL_IS_WAIVED 0x800 /* it only looks, as its witness would keep out those of other races */
+/*
+ * A waived access checks its cell but leaves no witness, which could displace those of other races.
+ */
+#define VGCL_IS_WAIVED 0x800
 
 /*
- * Most accesses of many kernels read a word of local memory that was written before the last barrier,
- * and that others have read since. Whether this is such a one, which would leave its cell as it is.
+ * The fast path for the commonest access in many kernels: a read of a word of local memory that was
+ * written before the last barrier, and that others have read since. Returns whether this is such a
+ * read, which would leave its cell unchanged.
  */
 VGCL_INLINE bool vgcl_is_known_read(__private vgcl_work *vgcl, volatile __global ulong *cell)
 {
@@ -331,7 +344,7 @@ VGCL_INLINE bool vgcl_is_known_read(__private vgcl_work *vgcl, volatile __global
             !((((uint)first & (uint)VGCL_BITS(VGCL_LOCAL_ID_BITS)) ^ id) >> VGCL_WIDEST_WARP_BITS));
 }
 
-/* One cell's worth of an access. `offset` is in the shadow, and `distance` in the range. */
+/* Checks one cell's part of an access. `offset` is in the shadow, and `distance` in the range. */
 VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint followed, uint how,
                                uint site, uint value, ulong offset, uint region, ulong size,
                                ulong distance)
@@ -341,7 +354,7 @@ VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint fol
     /* In global memory, nothing tells a volatile flag from a volatile element. */
     bool is_flag = !is_local && how & VGCL_MAY_BE_FLAG;
 
-    /* A read that was skipped gave 0, which would lead to races that are only its consequences. */
+    /* After a bounds fault, a skipped read gave 0, so later races may be mere consequences. */
     if (vgcl->faults >= VGCL_ONE_FAULT || (is_flag && role == VGCL_VOLATILE_READ))
         return;
     if (is_flag)
@@ -372,7 +385,7 @@ VGCL_INLINE void vgcl_touch_cell(__private vgcl_work *vgcl, uint cells, uint fol
     vgcl->faults = vgcl_record(vgcl->report, vgcl->faults, fault, region, size, distance, 0);
 }
 
-/* Up to four bytes of a value, from `offset` on. */
+/* vgcl_bytes() returns up to four bytes of a value, from `offset` on. */
 #define VGCL_BYTES_IN(space)                                                                       \
     VGCL_OVERLOADED uint vgcl_bytes(const volatile space void *value, ulong offset, ulong left)    \
     {                                                                                              \
@@ -389,7 +402,7 @@ VGCL_BYTES_IN(__private)
 VGCL_BYTES_IN()
 #endif
 
-/* Up to four bytes of an access. Inlined, this would take a driver's compiler minutes. */
+/* Checks up to four bytes of an access. Inlined, this would take a driver's compiler minutes. */
 VGCL_RARE void vgcl_touch_cells(__private vgcl_work *vgcl, uint cells, uint followed, uint how,
                                 uint site, uint value, ulong offset, uint region, ulong size,
                                 ulong distance, uint count)
@@ -415,7 +428,7 @@ VGCL_INLINE void vgcl_touch(__private vgcl_work *vgcl, vgcl_place place, ulong o
                      offset, place.range.region, place.range.size, offset - place.range.skew, count);
 }
 
-/* Most accesses are of one word, and leave no loop in the kernel. */
+/* Most accesses are of one word, for which the compiler removes this loop. */
 #define VGCL_EACH_WORD(place, offset, size, how, site, value)                               \
     if (place.range.shadow.cells)                                                           \
         for (ulong vgcl_part = 0; vgcl_part < (size); vgcl_part += 4)                       \

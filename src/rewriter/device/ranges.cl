@@ -33,17 +33,18 @@ typedef struct {
     vgcl_entry entries[VGCL_REPORT_ENTRIES];
 } vgcl_report;
 
-/* What the unwritten and race checks keep of some memory. See struct rewrite_shadow. */
+/* The shadow of some memory, for the unwritten and race checks. See struct rewrite_shadow. */
 typedef struct {
-    __global uchar *written; /* null if all of the memory has been */
+    __global uchar *written; /* null if all of the memory is written */
     uint cells, followed, shift, is_local;
 } vgcl_shadow;
 
 typedef struct {
     ulong start, size;
-    ulong skew; /* of a member: how far it lies from the start of the whole */
+    ulong skew; /* for a member array: its offset from the start of the whole object */
     uint region, space;
-    uint is_unknown; /* a constant, unlike `region`, so a driver that inlines all can drop the search */
+    /* A compile-time constant, unlike `region`, so that a driver can optimise the lookup away. */
+    uint is_unknown;
     uint unused;
 #if VGCL_IS_SHADOWED
     vgcl_shadow shadow;
@@ -53,8 +54,9 @@ typedef struct {
 #define VGCL_MOST_STORED 16
 
 /*
- * The ranges of the pointers that a work-item may find in memory, or make from integers; and the
- * very pointers that it has stored, unless there were too many or it has changed one in place.
+ * A work-item's table. `ranges` has the ranges of the pointers that it may load from memory or make
+ * from integers. `stored` has the exact pointers that it has stored, and is void once there are too
+ * many or one has been changed in place. `is_open` means that some valid memory may be missing.
  */
 typedef struct {
     uint count, is_open, stored_count;
@@ -66,11 +68,14 @@ typedef struct {
 /* A work-group's part of the arena. */
 typedef struct {
     __global ulong *arena;
-    uint start; /* its first word, or 0 if it has none */
+    uint start; /* its first word in the arena, or 0 if the group has no slot */
     uint lock, local_size, local_shift;
 } vgcl_slot;
 
-/* A work-item's. `faults` has a bit for each entry that has counted it, and above those a count. */
+/*
+ * The state of a work-item. `faults` has a bit for each entry of the report that has counted this
+ * work-item, and above those a count of its skipped accesses.
+ */
 typedef struct {
     __global vgcl_report *report;
     __private vgcl_table *table;
@@ -92,13 +97,17 @@ typedef struct {
 
 #define VGCL_ONE_FAULT (1UL << VGCL_REPORT_ENTRIES)
 #define VGCL_MANY_FAULTS (VGCL_ONE_FAULT << 13)
-#define VGCL_LOST (1UL << 62) /* its group has diverged, so all that follows is a consequence */
+#define VGCL_LOST (1UL << 62) /* the group has diverged, so later faults are only consequences */
 #define VGCL_ALLOWED (1UL << 63)
 
-/* A skipped read gives 0, on which a search could go on for ever. */
+/*
+ * Ends a search after many faults, as it could go on for ever on the 0 that a skipped read gives.
+ */
 #define VGCL_GOES_ON !(vgcl->faults & VGCL_MANY_FAULTS)
 
-/* ---- Addresses. Each is of a space. Drivers give global memory the same ones as generic. */
+/*
+ * ---- Addresses. Each has a space. Drivers give global memory equal global and generic addresses.
+ */
 
 #define VGCL_OVERLOADED VGCL_INLINE __attribute__((overloadable))
 #define VGCL_SPACE(parameter, address, space)                   \
@@ -124,7 +133,7 @@ VGCL_SPACE(bool p, raw, 3)
 #define vgcl_address(pointer) vgcl_address_of(pointer, (ulong)(size_t)(pointer))
 #define VGCL_WHERE(pointer) vgcl_address(pointer), vgcl_space(pointer)
 
-/* Only a program that mixes spaces has this left in it, once it is optimised. */
+/* Converts to a generic address. This is optimised away unless the program mixes spaces. */
 VGCL_INLINE ulong vgcl_as_generic(ulong address, uint space)
 {
 #if VGCL_HAS_GENERIC
@@ -168,7 +177,7 @@ VGCL_INLINE vgcl_range vgcl_unknown(void)
     vgcl_make(VGCL_WHERE(start), size, (array) << VGCL_REGION_ARRAY_SHIFT)
 #define VGCL_OBJECT(object, array) VGCL_ARRAY(&(object), sizeof(object), array)
 
-/* The same memory, with its start in the space of this address. */
+/* Returns the range with its start converted to the address space of `address`. */
 VGCL_INLINE vgcl_range vgcl_seen_from(vgcl_range range, ulong address, uint space)
 {
     if (VGCL_HAS_GENERIC && range.size && range.space != space)
@@ -184,7 +193,7 @@ VGCL_INLINE vgcl_range vgcl_unpack(ulong address, uint space, ulong2 extent, uin
     return vgcl_make(address - extent.x, space, extent.y, region);
 }
 
-/* For a kernel that calls another. */
+/* The inverse of vgcl_unpack(), for a kernel that calls another. */
 VGCL_INLINE ulong2 vgcl_pack(ulong address, uint space, vgcl_range range)
 {
     return (ulong2)(address - vgcl_seen_from(range, address, space).start, range.size);
@@ -195,7 +204,10 @@ VGCL_INLINE bool vgcl_holds(vgcl_range range, ulong address, ulong size)
     return (range.size >= size) & (address - range.start <= range.size - size);
 }
 
-/* The range of an array in a structure. If the structure is out of range, that is the fault. */
+/*
+ * Narrows a structure's range to a member array. If the array is out of range, the outer range is
+ * kept, so that the fault is reported against the outer range.
+ */
 VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, ulong size,
                                    uint array)
 {
@@ -211,7 +223,7 @@ VGCL_INLINE vgcl_range vgcl_narrow(vgcl_range outer, ulong address, uint space, 
     return range;
 }
 
-/* Counts the range that follows the table's last, unless an earlier one covers it. */
+/* Adds the range that the caller has put at ranges[count], unless an earlier range covers it. */
 VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table)
 {
     vgcl_range added = table->ranges[table->count];
@@ -230,7 +242,7 @@ VGCL_RARE void vgcl_add_to_table(__private vgcl_table *table)
         table->count++;
 }
 
-/* For memory that a pointer without a range may come to point to. */
+/* Adds a range to the table, for memory that a pointer of unknown range may come to point to. */
 VGCL_INLINE void vgcl_expose(__private vgcl_work *vgcl, vgcl_range range)
 {
     if (!vgcl->table || !range.size)
@@ -254,7 +266,10 @@ VGCL_RARE uint vgcl_find_stored(__private vgcl_table *table, ulong pointer)
     return at;
 }
 
-/* For a pointer that goes to memory. One array's end may be another's start, and is then neither. */
+/*
+ * Records a pointer that is stored to memory. If one address is stored with two ranges, as when one
+ * array's end is another's start, its range becomes unknown.
+ */
 VGCL_INLINE void vgcl_escape(__private vgcl_work *vgcl, vgcl_range range, ulong address, uint space)
 {
     __private vgcl_table *table = vgcl->table;
@@ -297,7 +312,10 @@ VGCL_INLINE void vgcl_recall(__private vgcl_work *vgcl, __private vgcl_range *ra
         *range = table->stored_ranges[at];
 }
 
-/* The variable of the program's that has this address. It is defined after them all. */
+/*
+ * Returns the range of the program-scope variable at this address. The rewriter defines this
+ * function after all such variables.
+ */
 VGCL_PRIVATE vgcl_range vgcl_find_static(ulong address, uint space);
 
 /* How far the address is from the range; 0 if it is inside. */
@@ -315,7 +333,7 @@ VGCL_INLINE void vgcl_take_nearer(__private vgcl_range *found, vgcl_range other,
         *found = other;
 }
 
-/* The nearest block takes the place of *found, if it is nearer. */
+/* Replaces *found by the nearest of the report's shared blocks, if that block is nearer. */
 VGCL_INLINE void vgcl_find_block(__global vgcl_report *report, __private vgcl_range *found,
                                  ulong address)
 {
@@ -333,9 +351,9 @@ VGCL_INLINE void vgcl_find_block(__global vgcl_report *report, __private vgcl_ra
 }
 
 /*
- * Replaces *found, which is unknown. Ranges may overlap, so one that allows the access is preferred.
- * Failing that, the access is taken for an overrun of one that is close, unless memory that no range
- * has may lie there.
+ * Looks up the range of an access, and sets *found if there is one. Ranges may overlap, so a range
+ * that allows the access is preferred. Failing that, the access is taken for an overrun of a nearby
+ * range, unless valid memory may be missing from the table.
  */
 VGCL_INLINE void vgcl_look_up(__global vgcl_report *report, __private vgcl_table *table,
                               __private vgcl_range *found, ulong address, ulong size, uint forbidden,

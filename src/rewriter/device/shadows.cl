@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives ranges their shadows, and finds those of an access. Without shadows, all of it vanishes. */
+/* Attaches shadows to ranges, and locates an access in its shadow. Empty without shadows. */
 #if VGCL_IS_SHADOWED
 
-/* A slot's header: how many work-items have left, three votes, and four words for each bypass. */
+/* A slot's header has a count of finished work-items, three votes, and four words per bypass. */
 #define VGCL_HEADER(vgcl) ((volatile __global uint *)((vgcl)->slot.arena + (vgcl)->slot.start))
 #define VGCL_HEADER_VOTES 2
 #define VGCL_HEADER_BYPASSES 8
@@ -19,14 +19,17 @@ VGCL_INLINE vgcl_range vgcl_in_slot(vgcl_slot slot, vgcl_range range, uint offse
     return range;
 }
 
-/* For global memory that the host has given no cells. A write to it is reported as not followed. */
+/* For global memory that the host has given no cells. A write to it is reported as a miss. */
 VGCL_INLINE vgcl_range vgcl_without_cells(vgcl_range range)
 {
     range.shadow.cells = 1;
     return range;
 }
 
-/* A kernel that calls another passes a shadow on in the same form, marked as local by bit 3. */
+/*
+ * Attaches an argument's shadow, given as a struct rewrite_shadow. A kernel that calls another
+ * passes a shadow in the same form, with bit 3 of `w` set for local memory.
+ */
 VGCL_INLINE vgcl_range vgcl_with_shadow(vgcl_slot slot, vgcl_range range, __global uchar *written,
                                         uint4 given)
 {

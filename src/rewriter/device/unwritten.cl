@@ -23,7 +23,7 @@ VGCL_RARE void vgcl_set_bytes(__global uchar *to, __global const uchar *from, ul
         to[at] = from ? from[at] : 1;
 }
 
-/* With a constant size, the loops over such words leave no trace. */
+/* Whether the bytes are a few aligned words. For a constant size, loops over those unroll fully. */
 VGCL_INLINE bool vgcl_is_few_words(__global const uchar *bytes, ulong size)
 {
     return size <= 64 && !((size | (size_t)bytes) & 3);
@@ -44,7 +44,10 @@ VGCL_INLINE bool vgcl_is_plainly_written(__global const uchar *bytes, ulong size
     return all == VGCL_WORD_WRITTEN;
 }
 
-/* A structure may have padding or members to spare, so `needs_all` is false for one. */
+/*
+ * Checks a read. `needs_all` is false for a structure, which may have padding or unused members:
+ * the read is then a fault only if no byte is written.
+ */
 VGCL_INLINE void vgcl_use(__private vgcl_work *vgcl, vgcl_place place, ulong offset, ulong size,
                           bool needs_all, uint site)
 {
@@ -76,7 +79,10 @@ VGCL_INLINE void vgcl_set(vgcl_place place, ulong offset, ulong size)
     }
 }
 
-/* The copy of a structure is unwritten where the original is, unless that was a fault already. */
+/*
+ * Copies a structure's shadow. A wholly unwritten source has been reported already, so its copy
+ * counts as written.
+ */
 VGCL_INLINE void vgcl_carry(vgcl_place to, vgcl_place from, ulong size)
 {
     __global const uchar *source = from.range.shadow.written + from.offset;
@@ -91,8 +97,9 @@ VGCL_INLINE void vgcl_carry(vgcl_place to, vgcl_place from, ulong size)
 }
 
 /*
- * What a private structure lacked when it was read. A bit of `unwritten` stands for a byte or, in a
- * structure of over 64, for a run of bytes that are all unwritten.
+ * Which bytes of a private structure were unwritten in the memory that it was read from. Each bit
+ * of `unwritten` stands for a byte or, in a structure of over 64 bytes, for a run of bytes that are
+ * all unwritten.
  */
 typedef struct {
     ulong unwritten, size, distance, region;
