@@ -7,7 +7,7 @@
 
 #include <sys/socket.h>
 
-/* The first has already kept the run from passing. */
+/* Further alarms can be dropped, as one is enough to keep the run from passing. */
 #define MOST_WITNESSED 1000
 
 bool alarm_open(struct alarm *alarm, GError **error)
@@ -25,7 +25,7 @@ void alarm_receive(const struct alarm *alarm, const struct rules *rules, struct 
         if (length != sizeof message || run->witnessed->len >= MOST_WITNESSED ||
             (!message.error && rules_is_tool(rules, message.command)))
             continue;
-        /* Of a program that cannot be entered, the message is from the one that started it. */
+        /* If the tracker cannot be loaded into a child, the message has the parent's pid. */
         struct process *process = process_new(run, message.error ? message.pid : 0);
         process->command = *message.command ? intern(message.command) : NULL;
         if (message.error)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The socket on which a tracker says that it cannot write its log, or cannot enter a child. */
+/*
+ * The socket on which a tracker reports that it cannot write its log, or cannot be loaded into a
+ * child process.
+ */
 #ifndef VGCL_LAUNCH_ALARM_H
 #define VGCL_LAUNCH_ALARM_H
 
@@ -15,7 +18,7 @@ struct alarm {
 /* Returns false with *error set. */
 bool alarm_open(struct alarm *alarm, GError **error);
 
-/* Adds a witnessed process to the run for each message that is waiting. */
+/* For each waiting message, adds a process with a coverage gap to run->witnessed. */
 void alarm_receive(const struct alarm *alarm, const struct rules *rules, struct run *run);
 
 #endif

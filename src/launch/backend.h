@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What checks host memory, if anything does. launch.c has the table. */
+/* A back end runs the program under Valgrind, with a sanitizer or natively. launch.c lists them. */
 #ifndef VGCL_LAUNCH_BACKEND_H
 #define VGCL_LAUNCH_BACKEND_H
 
@@ -9,23 +9,23 @@
 struct backend {
     bool memcheck;
     bool sanitizer;
-    bool slow; /* so the terminal is told that it works, and samples would mean nothing */
+    bool slow; /* print progress on a terminal, and take no samples, which would mislead */
 
-    /* Finds its tool, or fails. */
+    /* Finds the back end's tool. Returns false with *error set. */
     bool (*check)(struct launch *launch, GError **error);
 
     /* Adds what comes before the program's own arguments. `vgdb_prefix` is NULL without gdb. */
     void (*add_arguments)(const struct launch *launch, const char *directory,
                           const char *vgdb_prefix, GStrvBuilder *argv);
 
-    /* Takes an environment over, and returns it changed. */
+    /* Takes ownership of an environment, and returns the changed one. */
     char **(*adjust_environment)(const struct launch *launch, char **environment);
 
-    /* May set *fd, to a descriptor for whose input on_event() is called while the program runs. */
+    /* May set *fd. While the program runs, on_event() is called whenever *fd is readable. */
     bool (*watch)(const struct launch *launch, const char *directory, int *fd, GError **error);
     void (*on_event)(const char *directory, int fd);
 
-    /* Notes in the run and the result whether the tool itself failed. Fails if it never started. */
+    /* Records in the run and the result if the tool itself failed. Fails if it never started. */
     bool (*conclude)(struct run *run, struct launch_result *result, GError **error);
 };
 

@@ -50,7 +50,7 @@ GHashTable *children_list(void)
             g_hash_table_add(children,
                              GINT_TO_POINTER(pid)); /* NOLINT(performance-no-int-to-ptr) */
     }
-    /* /proc may hide another user's process, which then stands here as pid 0. */
+    /* /proc may hide a child that runs as another user. Pid 0 then stands for that child. */
     if (any && !g_hash_table_size(children))
         g_hash_table_add(children, NULL);
     return children;

@@ -7,26 +7,25 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/*
- * Has the kernel give the program's orphans to vgcl rather than
- * to init, so that no daemon hides.
- */
+/* Makes vgcl the subreaper of the program's orphans, so that no daemon escapes notice. */
 void children_adopt_orphans(void);
 
 /* A new set of the pids of all children, as GINT_TO_POINTER() makes them. */
 GHashTable *children_list(void);
 
-/* The arguments with spaces between them, interned; NULL if they cannot be read. */
+/* Returns the process's command line, joined by spaces and interned; NULL if it is unreadable. */
 const char *child_command(pid_t pid);
 
-/* Kills the processes between vgcl and a descendant, outermost first. False if it is no descendant.
+/*
+ * Kills the processes between vgcl and its descendant `pid`, outermost first. Returns false if
+ * `pid` is not a descendant.
  */
 bool children_kill_ancestors(pid_t pid);
 
-/* Whether any process, a child or not, exists and is no zombie. */
+/* Whether the process exists and is not a zombie. It need not be a child. */
 bool child_is_alive(pid_t pid);
 
-/* Needs neither memory nor locks, so that a fork of vgcl may call it. */
+/* Whether a signal has stopped the process. Uses no heap or locks, so it is safe after fork(). */
 bool child_is_stopped(pid_t pid);
 
 #endif

@@ -44,8 +44,8 @@ struct debugger {
 
     GPid gdb;                 /* or 0 */
     int script;               /* the socket to debugger.py, or -1 */
-    struct candidate current; /* gdb's process */
-    struct candidate next;    /* waits for a gdb whose process has ended */
+    struct candidate current; /* the process that gdb is debugging */
+    struct candidate next;    /* waits for the current gdb, whose process has ended, to exit */
     bool is_attached;
     bool is_released; /* the current process has ended by itself, or gdb has detached */
 
@@ -140,7 +140,10 @@ static void send_target(const struct debugger *debugger)
     send_json(debugger->script, target);
 }
 
-/* Triage changes the baselines and the pool, which the final report needs, so a fork does it. */
+/*
+ * Triages in a fork, as triage changes the baselines and the intern pool, which the final report
+ * needs.
+ */
 static void send_faults(const struct debugger *debugger)
 {
     const struct launch *launch = debugger->launch;
@@ -184,7 +187,7 @@ static void answer_script(struct debugger *debugger)
         send_target(debugger);
         return;
     }
-    /* A script would go on to its next command once the process is gone. */
+    /* A parent script would go on to its next command once the process is gone. */
     if (request == REQUEST_KILL)
         children_kill_ancestors(debugger->current.pid);
     if (request == REQUEST_ATTACHED) {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * vgcl's side of --debug. Each process offers itself (see tracker/debug_format.h), and gdb attaches
- * to one at a time: to the program or, if that is a wrapper, to each process that uses OpenCL.
- * debugger.py runs in gdb, and describes what it asks of vgcl.
+ * vgcl's side of --debug. The tracker in each process sends vgcl an *offer* to be debugged (see
+ * tracker/debug_format.h). gdb attaches to one process at a time: to the program or, if the program
+ * is a wrapper, to each process that uses OpenCL. debugger.py runs in gdb, and describes the
+ * requests that it makes of vgcl.
  */
 #ifndef VGCL_LAUNCH_DEBUGGER_H
 #define VGCL_LAUNCH_DEBUGGER_H
@@ -25,12 +26,12 @@ void debugger_free(struct debugger *debugger);
 const char *debugger_socket(const struct debugger *debugger);
 const char *debugger_vgdb_prefix(const struct debugger *debugger);
 
-/* Fills in what to poll, and deals with the result. */
+/* The first fills in the descriptors to poll(), and the second handles their events. */
 void debugger_list_sources(const struct debugger *debugger,
                            struct pollfd sources[DEBUGGER_SOURCES]);
 void debugger_attend(struct debugger *debugger, const struct pollfd sources[DEBUGGER_SOURCES]);
 
-/* For each child that has been reaped. */
+/* Call this for each child that has been reaped. */
 void debugger_note_exit(struct debugger *debugger, pid_t pid);
 
 /* Kills gdb, if it runs, and so ends the run. A stopped process cannot act on a signal itself. */
@@ -41,7 +42,7 @@ bool debugger_is_running(const struct debugger *debugger);
 /* Whether the user has quit, or gdb has failed. All the run's processes are then to be killed. */
 bool debugger_ends_run(const struct debugger *debugger);
 
-/* After the run. Fails if gdb could not attach, and warns if no process was offered to it. */
+/* Call this after the run. Fails if gdb could not attach, and warns if gdb was never started. */
 bool debugger_conclude(const struct debugger *debugger, GError **error);
 
 #endif

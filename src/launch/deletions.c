@@ -10,7 +10,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-/* The first has already kept the run from passing. */
+/* Further deletions can be dropped, as one is enough to keep the run from passing. */
 #define MOST_NOTED 100
 
 #define DELETED "it was deleted during the run"

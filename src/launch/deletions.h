@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Notices logs that are deleted during a run. A process whose logs are gone leaves no other trace.
- */
+/* Detects logs that are deleted during a run, which would otherwise hide their processes. */
 #ifndef VGCL_LAUNCH_DELETIONS_H
 #define VGCL_LAUNCH_DELETIONS_H
 
@@ -15,8 +14,8 @@ struct deletions {
 struct deletions deletions_watch(const char *directory);
 
 /*
- * Ends the watch, and adds a witnessed process with a gap to the run for each deleted log. Closing
- * the descriptor straight after this would wait some milliseconds for the kernel.
+ * Ends the watch. For each deleted log, adds a process with a coverage gap to run->witnessed. Close
+ * `fd` later: straight after this call, close() would block for some milliseconds.
  */
 void deletions_note(const struct deletions *deletions, struct run *run);
 

@@ -38,14 +38,14 @@ char **environment_add_rewriter(char **environment, const struct launch *launch,
 
 char **environment_add_debugger(char **environment, const char *socket)
 {
-    /* The word comes first, as the tracker passes on only so much to a child. */
+    /* The debugger's word comes first, as the tracker passes only a limited length to a child. */
     g_autofree char *words =
         g_strconcat(DEBUG_WORD, socket, g_environ_getenv(environment, TRACK_CHECKS_VARIABLE), NULL);
 
     return g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, words, TRUE);
 }
 
-/* LD_PRELOAD has no way to quote its separators. */
+/* LD_PRELOAD cannot quote a space or a colon, so a path with either is replaced by a link. */
 static char *loadable_tracker(const char *directory, GError **error)
 {
     g_autofree char *path = install_find_tracker(error);
@@ -96,7 +96,9 @@ char **environment_make(const struct launch *launch, const char *directory, cons
     environment = g_environ_setenv(environment, TRACK_ALARM_VARIABLE, alarm, TRUE);
     g_autofree char *checks = list_checks(launch);
     environment = g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, checks, TRUE);
-    /* Last: the user's preloads see calls first, and the last layer is next to the program. */
+    /*
+     * Appended, so that the user's preloads see calls first. The last layer is nearest the program.
+     */
     environment = environment_append(environment, "OPENCL_LAYERS", tracker);
     return environment_append(environment, "LD_PRELOAD", tracker);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The program's environment. Vectors are for g_strfreev(). */
+/*
+ * Builds the program's environment, as a vector for g_strfreev(). A function that is given an
+ * environment takes ownership of it, and returns the changed one.
+ */
 #ifndef VGCL_LAUNCH_ENVIRONMENT_H
 #define VGCL_LAUNCH_ENVIRONMENT_H
 
@@ -9,18 +12,21 @@
 char **environment_make(const struct launch *launch, const char *directory, const char *alarm,
                         GError **error);
 
-/* Takes an environment over, and adds to the end of a list with colons in it. */
+/* Appends `value` to the colon-separated list in the variable `name`. */
 char **environment_append(char **environment, const char *name, const char *value);
 
-/* Each takes an environment over. The first sets those variables of the facts that are not set. */
+/*
+ * The first sets the variables that the rules list under `fact`, unless they are set already. The
+ * second names the rewriter's socket, and sets the defaults for the bounds check.
+ */
 char **environment_add_defaults(char **environment, const struct rules *rules, enum fact fact);
 char **environment_add_rewriter(char **environment, const struct launch *launch,
                                 const char *socket);
 
-/* Takes an environment with the tracker over, and names the socket of debugger.h in it. */
+/* Names the socket of debugger.h in an environment that already loads the tracker. */
 char **environment_add_debugger(char **environment, const char *socket);
 
-/* Removes what environment_make() may have put in the directory. */
+/* Removes the link to the tracker that environment_make() may have put in the directory. */
 void environment_clean_up(const char *directory);
 
 #endif

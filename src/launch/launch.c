@@ -90,8 +90,9 @@ static void read_trackings(struct run *run)
     GPtrArray *trackings = track_log_read(run->directory, run->series);
 
     /*
-     * _exit() runs no destructor, but the supervisor saw how the program itself ended. In the
-     * middle of a call, though, that is what a handler of crashes does, and so does a sanitizer.
+     * _exit() skips the tracker's destructor, but the supervisor saw how the program ended. An
+     * _exit() in the middle of an OpenCL call, or under a sanitizer, is not taken for a normal
+     * exit, as that is how crash handlers and sanitizers end a process.
      */
     FOR_EACH(struct tracking, tracking, trackings)
         if (tracking->pid == run->pid)
@@ -102,7 +103,7 @@ static void read_trackings(struct run *run)
     run_add_trackings(run, trackings);
 }
 
-/* Saves the run, whose trackings take the place of the tracker's logs. */
+/* Saves the run, and deletes the tracker's logs, whose content is now in the run's trackings. */
 static bool finish(struct run *run, GError **error)
 {
     g_autoptr(GPtrArray) tracker_logs = directory_list(run->directory, "", TRACK_SUFFIX, NULL);

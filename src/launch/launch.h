@@ -18,8 +18,9 @@ enum backend_id { BACKEND_VALGRIND, BACKEND_NATIVE, BACKEND_SANITIZER };
 
 /*
  * Triages a run in progress, in a fork of vgcl. Returns a new array of the user's faults in one
- * process, or NULL with *error set. Each has a `key` that lasts for the run, its `text`, and the
- * user's `places` in it, the site first, each with a `function`, a `file` and a `line`.
+ * process, or NULL with *error set. Each fault has a `key` that is stable throughout the run, a
+ * `text`, and `places`: the user's frames, the site first, each with a `function`, a `file` and a
+ * `line`.
  */
 typedef json_t *fault_lister(void *data, const char *directory, uint64_t pid, GError **error);
 
@@ -47,19 +48,19 @@ struct launch {
 };
 
 struct launch_result {
-    int status; /* the program's, with 128 added to a signal; or one of the above */
-    int signal; /* the one that ended the program, or 0 */
+    int status; /* the program's exit status, 128 plus its signal, or one of STATUS_* */
+    int signal; /* the signal that ended the program, or 0 */
 };
 
-/* Returns the status to exit with, and sets *error, if the program or a tool cannot be found. */
+/* Finds the program and the tools. Returns 0, or else the status to exit with and sets *error. */
 int launch_check(struct launch *launch, GError **error);
 
-/* Whether the program is a script or a shell, whose point is the programs that it starts. */
+/* Whether the program is a script or a shell, so that its children are what should be checked. */
 bool launch_is_script(const struct launch *launch);
 
 /*
- * Fills in the run and saves it in its directory, which is absolute and has no run yet. Fails if
- * nothing was run, or the result could not be saved.
+ * Runs the program, fills in `run`, and saves it in run->directory, which must be absolute and hold
+ * no run yet. Fails if nothing was run, or the result could not be saved.
  */
 bool launch_run(const struct launch *launch, struct run *run, struct launch_result *result,
                 GError **error);

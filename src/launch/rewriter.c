@@ -18,7 +18,7 @@ bool rewriter_is_installed(GError **error)
                                "(Debian's clang and libclang-dev), and build vgcl again");
 }
 
-/* In a group of its own, a key that is meant for the program does not reach it. */
+/* A process group of its own keeps Ctrl-C, which is meant for the program, from the rewriter. */
 static void detach(G_GNUC_UNUSED void *unused)
 {
     setpgid(0, 0);
@@ -47,7 +47,7 @@ void rewriter_stop(struct rewriter *rewriter)
 {
     if (!rewriter->pid)
         return;
-    /* If it has ended, the supervisor has reaped it, and its pid may be another's. */
+    /* If the rewriter has ended, the supervisor has reaped it, and its pid may have been reused. */
     if (waitpid(rewriter->pid, NULL, WNOHANG) == 0) {
         kill(rewriter->pid, SIGKILL);
         waitpid(rewriter->pid, NULL, 0);

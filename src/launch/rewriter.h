@@ -14,12 +14,12 @@ struct rewriter {
     char name[SOCKET_NAME_SIZE];
 };
 
-/* If it is not, the error says what to install. */
+/* If vgcl-rewrite is missing, *error says what to install. */
 bool rewriter_is_installed(GError **error);
 
 bool rewriter_start(struct rewriter *rewriter, GError **error);
 
-/* Does nothing to one that was never started. */
+/* Does nothing if the rewriter was never started. */
 void rewriter_stop(struct rewriter *rewriter);
 
 #endif

@@ -30,8 +30,10 @@ static enum runtime runtime_in_symbol(const char *name)
                                            : RUNTIME_NONE;
 }
 
-/* A static runtime that has been stripped still has its messages. In two parts, or vgcl would
- * match. */
+/*
+ * A stripped, statically linked runtime still has its messages. The text is in two parts, or vgcl's
+ * own executable would match.
+ */
 static bool has_runtimes_words(const Elf_Data *data)
 {
     g_autofree char *words = g_strconcat("Shadow bytes around", " the buggy address", NULL);
@@ -75,7 +77,7 @@ static bool has_soname(Elf *elf, const GElf_Phdr *dynamic)
     return false;
 }
 
-/* The dynamic loader, which can be started by hand, has no interpreter either, but has a name. */
+/* The dynamic loader, which can be run directly, has no interpreter either, but has a soname. */
 static bool is_static(Elf *elf)
 {
     GElf_Phdr header;

@@ -6,8 +6,8 @@
 enum runtime {
     RUNTIME_NONE,
     RUNTIME_MEMORY, /* AddressSanitizer or LeakSanitizer */
-    RUNTIME_OTHER,  /* one that vgcl does not read, and Valgrind cannot run either */
-    RUNTIME_STATIC, /* none, and no dynamic loader to bring in Memcheck's malloc or the tracker */
+    RUNTIME_OTHER, /* ThreadSanitizer or MemorySanitizer, which neither vgcl nor Valgrind handles */
+    RUNTIME_STATIC, /* static, so no loader brings in Memcheck's malloc or the tracker */
 };
 
 /* `program` is looked up in PATH. A runtime in LD_PRELOAD counts too. */

@@ -10,9 +10,9 @@
 struct sampler {
     struct run *run;      /* gets the samples */
     double interval;      /* seconds; it doubles whenever the samples are thinned */
-    uint64_t programs;    /* how many had been created at the last sample */
-    uint64_t objects;     /* likewise */
-    double last_creation; /* when that number last rose */
+    uint64_t programs;    /* number of cl_programs created up to the last sample */
+    uint64_t objects;     /* the same, for all OpenCL objects */
+    double last_creation; /* when `objects` last rose */
 };
 
 /* The run is borrowed. */

@@ -27,8 +27,8 @@
 #define WHOLE_STACKS "fast_unwind_on_malloc=0"
 
 /*
- * GCC's UBSan starts at its first message, and then sends AddressSanitizer's reports to its own
- * log_path. A runtime empties the file that it opens, so that path has to be another.
+ * GCC's UBSan initialises at its first message, and then redirects AddressSanitizer's reports to
+ * its own log_path. A runtime truncates the log that it opens, so UBSan needs a different path.
  */
 #define LATE_LOG TRACK_SANITIZER_LOG ".late"
 
@@ -71,7 +71,7 @@ char **sanitizer_adjust_environment(char **environment, const struct run *run)
     static const char *const defaults[] = {
         WHOLE_STACKS, "protect_shadow_gap=0", /* NVIDIA's driver maps its memory there */
         "halt_on_error=0",                    /* a driver's error is no reason to stop */
-        "suppress_equal_pcs=0",               /* nor to hide the next that memcpy() finds */
+        "suppress_equal_pcs=0",               /* or to hide later errors that memcpy() finds */
     };
     g_autofree char *log = log_option(run->directory, TRACK_SANITIZER_LOG);
     g_autoptr(GString) options = g_string_new(NULL);
@@ -80,7 +80,7 @@ char **sanitizer_adjust_environment(char **environment, const struct run *run)
         if (!user_has_set(environment, defaults[i]))
             g_string_append_printf(options, "%s:", defaults[i]);
     g_string_append_printf(options, "%s%s", log, TRACK_SANITIZER_OPTIONS);
-    /* AddressSanitizer reads two variables, or Clang's all three, and the last word wins. */
+    /* AddressSanitizer reads two of these variables, or all three with Clang. The last wins. */
     environment = adjust_ubsan_options(environment, run);
     environment = environment_append(environment, "ASAN_OPTIONS", options->str);
     return environment_append(environment, "LSAN_OPTIONS", options->str);
@@ -97,7 +97,7 @@ static void join_late_logs(const char *directory)
         gsize length = 0;
         FILE *file = g_file_get_contents(late, &text, &length, NULL) ? fopen(path, "ae") : NULL;
         bool written = file && fwrite(text, 1, length, file) == length;
-        /* One that stays is read as a log of its own. */
+        /* A late log that cannot be merged stays, and is read as a log of its own. */
         if (file && fclose(file) == 0 && written)
             unlink(late);
     }
@@ -119,7 +119,7 @@ static bool append_symbolised(struct symbolizer *symbolizer, const char *line, G
         return false;
     FOR_EACH(const struct frame, frame, frames) {
         g_autofree char *path = frame->line ? frame_path(frame) : NULL;
-        /* Only 0 means anything: it starts a stack. */
+        /* Frame numbers need not be exact: only #0 matters, as it starts a stack. */
         g_string_append_printf(out, "    #%u 0x%" G_GINT64_MODIFIER "x in %s", number++, frame->ip,
                                frame->function ? frame->function : "???");
         if (path)
@@ -135,8 +135,10 @@ struct relaying {
     unsigned shown;
 };
 
-/* What is in no report is for the user: the runtime's complaints, its count of suppressed leaks,
- * and what Clang's UndefinedBehaviorSanitizer finds. */
+/*
+ * Prints the lines that belong to no report: the runtime's complaints, its count of suppressed
+ * leaks, and what Clang's UndefinedBehaviorSanitizer finds.
+ */
 static void relay(struct relaying *relaying, const char *line)
 {
     relaying->in_report |=
@@ -204,7 +206,7 @@ static void settle_leak_checks(const struct run *run, GHashTable *checked)
     FOR_EACH(struct tracking, tracking, run->trackings) {
         struct sanitizing *sanitizer = &tracking->sanitizer;
         bool was_checked = keyed_get(checked, tracking->pid) != NULL;
-        /* With an exitcode of the user's, the check itself ends the process. */
+        /* If the user has set `exitcode`, the leak check itself ends the process. */
         sanitizer->reached_exit |= was_checked && sanitizer->died;
         if (sanitizer->reached_exit && (sanitizer->accesses || sanitizer->leaks))
             sanitizer->leaks = was_checked;

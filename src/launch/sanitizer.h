@@ -6,15 +6,15 @@
 #include "launch/launch.h"
 
 /*
- * Takes an environment over, and adds the options that send
- * whole reports to the run's directory.
+ * Adds the sanitizer options that send full reports to the run's directory. Takes ownership of the
+ * environment, and returns the changed one.
  */
 char **sanitizer_adjust_environment(char **environment, const struct run *run);
 
 /*
- * Symbolises the logs while the binaries are at hand, and passes on what else they have for the
- * user. Clears a status that only stands for an error in them. Notes in the run, which has its
- * trackings by now, which processes the logs show to have been checked for leaks.
+ * Symbolises the sanitizer's logs while the binaries still exist, and prints their messages that
+ * belong to no report. Clears the exit status if it only reflects an error in those logs. Records
+ * which processes were checked for leaks, so run->trackings must have been read already.
  */
 void sanitizer_conclude(const struct run *run, struct launch_result *result);
 

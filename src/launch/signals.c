@@ -18,7 +18,7 @@
 static struct {
     GMutex lock; /* held throughout a run */
     bool taken_over;
-    sigset_t ending; /* those that would end vgcl */
+    sigset_t ending; /* the signals that would end vgcl */
     char *temporary;
     gint64 last_request;
 

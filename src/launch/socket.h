@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sockets for the tracker, in the abstract namespace: that needs no permission and leaves no file.
- */
+/* Sockets for the tracker. They are abstract, so they need no permissions and leave no files. */
 #ifndef VGCL_LAUNCH_SOCKET_H
 #define VGCL_LAUNCH_SOCKET_H
 

@@ -34,10 +34,7 @@ struct watch {
     double next_save;
 };
 
-/*
- * Not GLib's spawning, which resets ignored signals and hands a
- * file it cannot execute to a shell.
- */
+/* Avoids g_spawn, which resets ignored signals and hands a file it cannot execute to a shell. */
 static int spawn(char **argv, char **environment, pid_t *pid)
 {
     g_autofree char *path = g_find_program_in_path(argv[0]);
@@ -70,7 +67,7 @@ static double elapsed(const struct watch *watch)
     return (double)milliseconds / 1000;
 }
 
-/* Does what is due, and returns the seconds until more is. */
+/* Takes any sample, save or reminder that is due. Returns the seconds until the next. */
 static double keep_time(struct watch *watch)
 {
     double now = elapsed(watch);
@@ -83,7 +80,7 @@ static double keep_time(struct watch *watch)
         saved_run_write(watch->supervision->run, NULL);
         watch->next_save = watch->next_sample > 0 ? now + SAVE_INTERVAL : G_MAXDOUBLE;
     }
-    /* Whole lines, ever more seldom: a spinner would garble the program's own output. */
+    /* Whole lines at growing intervals, as a spinner would garble the program's own output. */
     if (watch->next_reminder > 0 && now >= watch->next_reminder) {
         diag("still running after %.0f s%s", now,
              watch->next_reminder > FIRST_REMINDER ? ""
@@ -110,10 +107,7 @@ static void reap(struct watch *watch)
     }
 }
 
-/*
- * Waits for something to happen and deals with it. Returns a
- * signal that asked vgcl to stop, or 0.
- */
+/* Waits for an event and handles it. Returns a signal that asked vgcl to stop, or 0. */
 static int attend(struct watch *watch, double seconds)
 {
     struct supervision *supervision = watch->supervision;
@@ -194,7 +188,7 @@ static void stay_with_debugger(struct watch *watch, GHashTable *strangers)
     supervision->was_quit = true;
 }
 
-/* `strangers` were children before the run, as a shell's process substitutions are. */
+/* `strangers` were vgcl's children before the run, such as a shell's process substitutions. */
 static void wait_for_orphans(struct watch *watch, GHashTable *strangers)
 {
     double deadline = elapsed(watch) + (double)watch->supervision->launch->wait_seconds;

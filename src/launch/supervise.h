@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Starts the program, and stays with it and its children until they have ended. */
+/* Starts the program, and supervises it and its children until they have ended. */
 #ifndef VGCL_LAUNCH_SUPERVISE_H
 #define VGCL_LAUNCH_SUPERVISE_H
 
@@ -24,8 +24,8 @@ struct supervision {
 };
 
 /*
- * Sets the run's pid and samples, and adds the processes that outlive the program to its witnessed
- * ones. Returns 0, or the errno that kept the program from starting.
+ * Runs the program. Sets the run's pid and samples, and adds the processes that outlive the program
+ * to run->witnessed. Returns 0, or the errno that kept the program from starting.
  */
 int supervise(struct supervision *supervision, char **argv, char **environment);
 

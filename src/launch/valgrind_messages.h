@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* With XML on, Valgrind's text log has little but the reasons why it gave up. */
+/*
+ * Reads Valgrind's text log, which with XML on holds little but the reasons why Valgrind gave up.
+ */
 #ifndef VGCL_LAUNCH_VALGRIND_MESSAGES_H
 #define VGCL_LAUNCH_VALGRIND_MESSAGES_H
 

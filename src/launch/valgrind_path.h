@@ -6,14 +6,17 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* While this is set, vgcl-valgrind only prints the answer. */
+/* While this environment variable is set, vgcl-valgrind only prints STAND_IN_ANSWER. */
 #define STAND_IN_QUESTION "VGCL_STAND_IN_QUESTION"
 #define STAND_IN_ANSWER "vgcl stands in\n"
 
-/* Asks the program, so that a copy or a script is known as well as a link is. */
+/* Whether `path` is vgcl-valgrind. Runs it to ask, so that copies and scripts are detected too. */
 bool valgrind_is_stand_in(const char *path);
 
-/* Looks a name up in PATH, past any stand-in. Returns an interned path, or NULL with *error set. */
+/*
+ * Looks a name up in PATH, skipping vgcl-valgrind. Returns an interned path, or NULL with *error
+ * set.
+ */
 const char *valgrind_find(const char *name, GError **error);
 
 #endif

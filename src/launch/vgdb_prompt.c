@@ -8,7 +8,7 @@
 
 const char *vgdb_prompt_option(const char *const *options)
 {
-    /* --vgdb=yes and --vgdb=full follow vgcl's own option, and so take effect in any case. */
+    /* --vgdb=yes and --vgdb=full need no match: they follow vgcl's --vgdb=no, and override it. */
     for (; *options; options++)
         if (g_str_has_prefix(*options, "--vgdb-"))
             return *options;
