@@ -20,7 +20,7 @@ static void append_data(GString *out, const json_t *value)
             g_string_append_c(out, *p);
 }
 
-/* The lines of the text format, as [text, how many frames it stands for]. */
+/* Folds a stack as the text report does, into pairs of [line, number of frames]. */
 static json_t *fold(const GArray *stack)
 {
     json_t *lines = json_array();

@@ -43,7 +43,7 @@ json_t *json_report_frames(const GPtrArray *frames)
     return array;
 }
 
-/* A frame that also has itself as "site", so it reads like a frame or like a finding. */
+/* Writes a frame with a copy of itself under "site", so it can be read as a frame or a finding. */
 static json_t *write_place(const struct frame *frame)
 {
     json_t *object = json_report_frame(frame);
@@ -79,7 +79,7 @@ static json_t *write_size(const struct tally *tally)
                      json_count(tally->bytes));
 }
 
-/* What "findings" and "sites" have in common. */
+/* The members that the entries of "findings" and "sites" have in common. */
 static json_t *write_core(const struct finding *finding)
 {
     json_t *object = json_object();

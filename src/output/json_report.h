@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The JSON report as a value, which the HTML page also embeds. docs/report.schema.json has it. */
+/* Parts of the JSON report, which the HTML page also embeds. See docs/report.schema.json. */
 #ifndef VGCL_OUTPUT_JSON_REPORT_H
 #define VGCL_OUTPUT_JSON_REPORT_H
 

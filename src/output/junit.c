@@ -20,7 +20,7 @@ static void open_case(GString *out, const char *name)
     write_attribute(out, "name", name);
 }
 
-/* A test's history follows its name, which therefore has no line in it. */
+/* CI servers track a test by its name, so the name has no line number, which edits would change. */
 static char *name_of(const struct finding *finding)
 {
     const struct frame *site = finding->site;
@@ -58,7 +58,7 @@ static void write_finding(const struct report *report, const struct finding *fin
                            fails ? "failure" : "system-out");
 }
 
-/* Lines that say how the program failed. A crash that is a failing finding is not told twice. */
+/* Returns lines that say how the program failed, leaving out a crash that a finding reports. */
 static GPtrArray *program_failures(const struct report *report, bool crash_is_told)
 {
     GPtrArray *lines = g_ptr_array_new();
@@ -79,7 +79,10 @@ static GPtrArray *program_failures(const struct report *report, bool crash_is_to
     return lines;
 }
 
-/* GitLab shows only the body, and takes one outcome for a test. */
+/*
+ * Writes the test case for the run as a whole. GitLab shows only a failure's body, and accepts only
+ * one outcome for a test.
+ */
 static void write_run(const struct report *report, const GPtrArray *failures, GString *out)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_copy(report->warnings, NULL, NULL);

@@ -16,7 +16,7 @@
 struct writer {
     const struct report *report;
     const struct output_options *options;
-    char *real_root;   /* without links and with a last slash, or NULL */
+    char *real_root;   /* the source root with links resolved and a trailing slash, or NULL */
     GHashTable *paths; /* a frame's path -> its artifact's */
     json_t *rules;
 };
@@ -50,7 +50,10 @@ static json_t *artifact(const char *path)
     return json_pack("{ss+}", "uri", "file://", escaped);
 }
 
-/* GitHub follows no link. A text log's bare file name may be of the working directory. */
+/*
+ * Returns the path relative to the source root, or NULL. Links are resolved, as GitHub follows
+ * none. A bare file name from a text log may also be relative to the working directory.
+ */
 static char *resolve_in_root(const struct writer *writer, const char *path)
 {
     if (!writer->real_root)
@@ -64,7 +67,7 @@ static char *resolve_in_root(const struct writer *writer, const char *path)
                : NULL;
 }
 
-/* Code scanning drops a result that has no file, so one without source falls back on its object. */
+/* Code scanning drops a result that has no file, so a frame without source uses its binary. */
 static const char *path_of(const struct writer *writer, const struct frame *frame)
 {
     g_autofree char *given = frame_path(frame);
@@ -161,7 +164,7 @@ static void add_stack(const struct writer *writer, json_t *result, const char *t
 
 /* ---- Results */
 
-/* A kernel's line that is in no file cannot be pointed at. */
+/* A kernel's line that is in no file cannot be a location, so the launch's site is used. */
 static const struct frame *place_of(const struct finding *finding)
 {
     const struct frame *line = finding->in_kernel.site;
@@ -295,7 +298,7 @@ static void write_results(const struct writer *writer, GString *out)
     const char *separator = "\n";
 
     FOR_EACH(const struct finding, finding, listed) {
-        /* GitHub ignores baselineState, and would open an alert for it. */
+        /* GitHub ignores baselineState, and would open an alert for a fixed finding. */
         if (finding->diff.change == CHANGE_FIXED)
             continue;
         g_autoptr(json_t) object = result(writer, finding);
@@ -322,7 +325,10 @@ static json_t *invocation(const struct report *report)
                      "toolExecutionNotifications", notifications);
 }
 
-/* The category is all up to the last slash. Directories differ from one job to the next. */
+/*
+ * GitHub's category is the id up to its last slash. The command's directories are left out, as they
+ * differ between jobs.
+ */
 static json_t *automation_id(const struct report *report, const struct output_options *options)
 {
     g_auto(GStrv) words = g_strsplit(report->command ? report->command : "", " ", -1);
@@ -348,7 +354,7 @@ void write_sarif(const struct report *report, const struct output_options *optio
     write_results(&writer, out);
     g_string_append(out, "\n],");
 
-    /* The rules are known only now. These members go on in the object that is open. */
+    /* The rules are known only now. These members are appended to the run's open object. */
     g_autoptr(json_t) rest =
         json_pack("{s{s{ssssso}}s{so}s{so}s[o]}", "tool", "driver", "name", "vgcl", "version",
                   PACKAGE_VERSION, "rules", writer.rules, "automationDetails", "id",

@@ -12,13 +12,13 @@
 #define MOST_HELD_SITES 8
 #define MOST_RETAINS 10
 #define MOST_ROUTES 50
-#define FEWEST_REPEATS 3 /* of a leak that may grow with the work */
+#define FEWEST_REPEATS 3 /* a leak that repeats this often may grow with the work */
 #define LONGEST_NAME 160
 
 static void write_frame(GString *out, const struct frame *frame)
 {
     g_autofree char *location = frame_location(frame);
-    /* A line tells overloads apart, so their parameters need not. */
+    /* A line number tells overloads apart, so the parameters can be left out. */
     g_autofree char *brief = frame->line ? symbol_without_parameters(frame->function) : NULL;
     const char *name = brief ? brief : frame->function ? frame->function : "???";
     bool is_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
@@ -42,7 +42,7 @@ static guint write_folded(GString *out, const struct owned_frame *frames, guint 
            (frames[length].owner == frames->owner ||
             (frames->owner == OWNER_VENDOR && frames[length].owner == OWNER_SYSTEM));
          length++)
-        /* The driver is best known by its own object, and the system by the function called. */
+        /* Name the run after the driver's own library, or the system function that was called. */
         if (frames[length].owner == frames->owner && (frames[length].vendor || !telling->vendor) &&
             (frames->owner != OWNER_VENDOR || !frames[length].loader))
             telling = &frames[length];
@@ -71,7 +71,7 @@ guint write_text_frames(const GArray *stack, guint at, GString *out)
     return 1;
 }
 
-/* Whether the frames from here on only start the thread of those before them. */
+/* Whether the frames from `at` on are only the system's code that starts a user's thread. */
 static bool is_thread_start(const GArray *stack, guint at)
 {
     const struct owned_frame *frames = (const void *)stack->data;
@@ -192,7 +192,7 @@ static void write_retains(const struct finding *finding, GString *out)
                   retains->len - MOST_RETAINS);
 }
 
-/* As far out as it takes to tell the route from the others, which are in order. */
+/* Writes as many callers as it takes to tell the route from the others, which are sorted. */
 static void write_route(const GPtrArray *routes, guint index, GString *out)
 {
     const struct route *route = routes->pdata[index];

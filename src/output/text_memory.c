@@ -50,7 +50,7 @@ static void write_table(const struct pool *pool, enum figure figure, const char 
     g_autoptr(GPtrArray) lines = pool_rank(pool, figure);
     uint64_t rest = 0;
 
-    /* What was never used has a table of its own. */
+    /* Memory that was never used has a table of its own. */
     for (guint i = lines->len; figure == FIGURE_IDLE && i-- > 0;) {
         const struct holding *line = lines->pdata[i];
         if (line->figures[FIGURE_UNUSED].bytes >= line->figures[FIGURE_IDLE].bytes)
@@ -86,7 +86,7 @@ static void write_shortage(const struct pool *pool, GString *out)
 
 static void write_usage(const struct pool *pool, bool has_shortage, GString *out)
 {
-    /* A shortage at the peak has had this table, and a program mostly gives up after it. */
+    /* A shortage at the peak has shown this table already, and programs mostly stop after one. */
     if (!has_shortage || pool->peak != pool->shortage.alive) {
         write_table(
             pool, FIGURE_PEAK,

@@ -14,7 +14,7 @@ GPtrArray *valgrind_log_select(const struct report *report, const struct output_
 
     widened.shown |= options->failing;
     g_autoptr(GPtrArray) listed = format_select(report, &widened);
-    /* Any record is a defect to the log's readers. */
+    /* Tools that read the log count every record as a defect, so harmless ones are left out. */
     FOR_EACH(struct finding, finding, listed)
         if (finding->diff.change != CHANGE_FIXED && !format_is_harmless(finding, options))
             g_ptr_array_add(selected, finding);
@@ -61,7 +61,7 @@ static void count_error(struct tally *total, uint64_t occurrences)
     tally_add(total, &(struct tally){.records = 1, .count = occurrences});
 }
 
-/* Takes the record over, and returns whether it is an error. */
+/* Takes ownership of the record, and returns whether it counts as an error. */
 static bool add_loss(struct valgrind_log *log, struct valgrind_record *record)
 {
     enum leak_kind kind = record->leak;

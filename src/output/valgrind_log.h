@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Findings as a log of Memcheck's, whose summaries agree with its records. */
+/* Presents findings as a Memcheck log, with summaries that agree with its records. */
 #ifndef VGCL_OUTPUT_VALGRIND_LOG_H
 #define VGCL_OUTPUT_VALGRIND_LOG_H
 
 #include "output/format.h"
 #include "output/valgrind_record.h"
 
-/* What Valgrind's own options would decide. Pointers may be NULL, and vectors end in one. */
+/* The choices that Valgrind's own options make. Pointers may be NULL; vectors end in NULL. */
 struct valgrind_style {
     unsigned shown_leaks;
     unsigned error_leaks;
     bool quiet;
     bool no_leak_summary;
     bool mangled;
-    bool suppressions; /* each record is followed by a rule for it */
+    bool suppressions; /* follow each record with a suppression for it */
     const char *comment;
     const char *markers[2];
     GPtrArray *path_prefixes; /* as --fullpath-after gives them */
@@ -21,13 +21,13 @@ struct valgrind_style {
     char **argv;
 };
 
-/* Some of a report's findings, or all. */
+/* The findings that go in one log: all of a report's, or those of one process. */
 struct valgrind_part {
     const GPtrArray *findings;     /* from valgrind_log_select() */
-    const struct process *process; /* in whose name it is written, or NULL */
+    const struct process *process; /* the process that the log is attributed to, or NULL */
     uint64_t pid;
     uint64_t parent_pid;
-    bool is_main; /* so it also tells what escaped and what was set aside */
+    bool is_main; /* the main log also reports gaps in coverage and what was set aside */
 };
 
 struct valgrind_log {
@@ -48,10 +48,10 @@ struct valgrind_log {
     bool fails;
 };
 
-/* The findings that are shown or that fail, in a new array that does not own them. */
+/* Returns the findings that are shown or that fail, in a new array that does not own them. */
 GPtrArray *valgrind_log_select(const struct report *report, const struct output_options *options);
 
-/* The part that has all these findings, in the name of the report's main process. */
+/* Returns a part with all these findings, attributed to the report's main process. */
 struct valgrind_part valgrind_log_whole(const struct report *report, const GPtrArray *findings);
 
 /* The report and the style are borrowed. */
@@ -61,13 +61,13 @@ struct valgrind_log *valgrind_log_new(const struct report *report,
                                       const struct valgrind_part *part);
 void valgrind_log_free(struct valgrind_log *log);
 
-/* The sentence of the loss with this index, for g_free(). */
+/* Returns Memcheck's "N bytes in M blocks are ..." for log->losses[index], for g_free(). */
 char *valgrind_log_loss_sentence(const struct valgrind_log *log, guint index);
 
-/* What to call a frame's function, or NULL. */
+/* Returns the name of a frame's function, mangled if the style says so, or NULL. */
 const char *valgrind_log_function(const struct valgrind_log *log, const struct frame *frame);
 
-/* Appends a record's suppression, as a file of them has it. */
+/* Appends a record's suppression, in the syntax of a suppression file. */
 void valgrind_log_write_rule(const struct valgrind_record *record, GString *out);
 
 typedef void valgrind_writer(const struct valgrind_log *log, GString *out);

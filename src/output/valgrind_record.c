@@ -42,17 +42,17 @@ enum leak_kind valgrind_leak_kind(const struct finding *finding)
 
     if (!finding_is_of_memory(finding) || is_misuse(finding))
         return LEAK_NONE;
-    /* It stands for an unreleased object, however well the driver still knows that. */
+    /* A suspect stands for an unreleased object, even if the driver can still reach it. */
     if (finding->verdict == VERDICT_SUSPECT)
         return LEAK_DEFINITE;
     for (unsigned i = 0; i < LEAK_KIND_COUNT; i++)
         if (strcmp(finding->kind_name, leaks[i].kind) == 0)
             kind = (enum leak_kind)(1U << i);
-    /* Tools count only the roots of losses, and this one's root is not listed. */
+    /* Tools count only definite losses, and this indirect loss has no listed root. */
     return kind == LEAK_INDIRECT && finding->verdict == VERDICT_USER ? LEAK_DEFINITE : kind;
 }
 
-/* The error of Memcheck's that the finding describes or, failing that, any in it. */
+/* Returns the Memcheck error that the finding describes, else another of its errors, or NULL. */
 static const struct record *find_error(const struct finding *finding)
 {
     const struct record *found = NULL;
@@ -105,7 +105,7 @@ static const struct stack *first_stack(const struct finding *finding, bool is_le
         !g_array_index(owned, struct owned_frame, 0).loader)
         return make_stack(frame_intern(&(struct frame){.object = LOADER, .name = finding->api}),
                           owned, 0);
-    /* It stands for all that the call keeps alive, not for what the C library did for one block. */
+    /* A suspect stands for all that the call keeps alive, so one block's C library frames go. */
     if (is_leak && finding->verdict == VERDICT_SUSPECT &&
         strcmp(finding->kind_name, leaks[0].kind) != 0)
         return make_stack(NULL, owned, first_in_driver(owned));
@@ -158,7 +158,7 @@ static void describe_leak(struct valgrind_record *record, const struct finding *
 
     record->kind = leaks[index_of(record->leak)].kind;
     record->size = (struct tally){.count = finding->tally.count, .bytes = finding->tally.bytes};
-    /* An object's size is part of what it holds in the driver. */
+    /* An object's own size is part of what it holds in the driver, so the two are not added. */
     if (finding->object_type) {
         record->size.bytes = record->size.bytes ? record->size.bytes : held->bytes;
         return;
@@ -177,7 +177,7 @@ static void describe_as_argument(struct valgrind_record *record, const char *api
                                      unset ? "contains uninitialised" : "points to unaddressable");
 }
 
-/* A sanitizer's record may say more than Memcheck's sentence for its kind does, or less. */
+/* Rewords a sanitizer's record, where necessary, as Memcheck's sentence for that kind of error. */
 static const char *memchecks_sentence(const struct record *error)
 {
     bool is_access = error->kind == KIND_INVALID_READ || error->kind == KIND_INVALID_WRITE;
@@ -189,7 +189,7 @@ static const char *memchecks_sentence(const struct record *error)
     return intern(error->what);
 }
 
-/* What Memcheck has no error for gets the nearest of Memcheck's kinds. */
+/* A fault that Memcheck has no error for gets the nearest of Memcheck's kinds. */
 static void describe_error(struct valgrind_record *record, const struct finding *finding)
 {
     const struct record *error = find_error(finding);
@@ -257,7 +257,7 @@ struct valgrind_record *valgrind_record_of_escapes(const struct report *report)
     record->kind = leaks[index_of(record->leak)].kind;
     record->stack = single_frame(frame_intern(&(struct frame){.name = "(not checked)"}));
     add_remark(record, "", "something escaped a check, so this is no pass");
-    /* Valgrind's word for a log that cannot be relied on, by which `report` knows one. */
+    /* "FATAL" is how Valgrind marks an unreliable log, and how `vgcl report` recognises one. */
     FOR_EACH(const char, warning, report->warnings)
         add_detail(record, intern_printf("FATAL: %s", warning), NULL);
     return record;

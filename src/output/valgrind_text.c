@@ -56,7 +56,7 @@ static void write_stack(const struct valgrind_log *log, const struct stack *stac
     }
 }
 
-/* CTest counts a defect for each line that has one of these, and the second phrase after it. */
+/* CTest counts a defect for each line that has a pair's first phrase and then its second. */
 static const char *const ctests_phrases[][2] = {
     {"Invalid read of size ", ""},
     {"Invalid write of size ", ""},
@@ -81,7 +81,7 @@ static char *find_defect(const char *text)
     return NULL;
 }
 
-/* For a line that may quote an error, and must not count as another. */
+/* Writes a line that may quote an error, lower-cased so that CTest does not count it again. */
 static void say_aside(const struct valgrind_log *log, GString *out, const char *indent,
                       const char *text)
 {

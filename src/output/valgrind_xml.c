@@ -14,7 +14,7 @@ static void write_element(GString *out, int depth, const char *name, const char 
         return;
     g_autoptr(GString) escaped = g_string_new(NULL);
     text_append_visible(escaped, text);
-    /* Quotes stay as they are, as in Valgrind's own, for readers that only search it. */
+    /* Quotes stay unescaped, as in Valgrind's XML, for tools that search it without parsing. */
     g_string_replace(escaped, "&", "&amp;", 0);
     g_string_replace(escaped, "<", "&lt;", 0);
     g_string_replace(escaped, ">", "&gt;", 0);
@@ -54,7 +54,7 @@ static void write_rule(const struct valgrind_record *record, GString *out)
     write_element(out, 2, "sname", "insert_a_suppression_name_here");
     write_element(out, 2, "skind", record->rule_kind);
     write_element(out, 2, "skaux", record->rule_extra);
-    /* A frame cannot be "...", and a rule that ends early only matches more. */
+    /* An <sframe> cannot be "...", so the rule ends there, which only makes it match more. */
     for (guint i = 0; i < lines->len && strcmp(lines->pdata[i], "...") != 0; i++) {
         const char *line = lines->pdata[i];
         g_string_append(out, "    <sframe>\n");
@@ -157,7 +157,7 @@ static void write_counts(const struct valgrind_log *log, GString *out)
     g_string_append(out, "<errorcounts>\n");
     for (guint i = 0; i < log->errors->len; i++)
         write_count(((const struct valgrind_record *)log->errors->pdata[i])->size.count, i, out);
-    /* No real leak has a count, so `report` takes this one for an error that is not listed. */
+    /* Real leaks have no count, so this one tells `vgcl report` of an error that is not listed. */
     for (guint i = 0; i < log->losses->len; i++)
         if (((const struct valgrind_record *)log->losses->pdata[i])->is_escape)
             write_count(1, log->errors->len + i, out);
