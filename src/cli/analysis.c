@@ -9,7 +9,7 @@
 #include "util/array.h"
 #include "util/text.h"
 
-/* The inputs that keep the same settings. Those settings apply to no other input. */
+/* A group of inputs whose saved runs keep the same settings, which apply to no other input. */
 struct scope {
     uint64_t settings_key;
     struct criteria *kept; /* or NULL */
@@ -76,7 +76,7 @@ static bool open_scope(const struct analysis *analysis, const struct run *run, s
     const struct options *given = analysis->options;
     struct options combined = {0};
 
-    /* `run` reads back the settings that it has just been given. */
+    /* For `vgcl run`, the saved settings are the ones that the user has just given. */
     if (!scope->settings_key || given->command == COMMAND_RUN)
         return make_policy(analysis, given, scope, notes, error);
 

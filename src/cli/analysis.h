@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The way from logs to a report, which most commands share. */
+/* The pipeline from logs to a report, which most commands share. */
 #ifndef VGCL_CLI_ANALYSIS_H
 #define VGCL_CLI_ANALYSIS_H
 
@@ -8,7 +8,7 @@
 
 struct analysis {
     const struct options *options;
-    struct criteria *criteria; /* those that the user gives */
+    struct criteria *criteria; /* from the user's settings, not from saved runs */
 
     /* Set by analysis_triage(). */
     struct log *log;
@@ -18,14 +18,17 @@ struct analysis {
     struct report *report;
 };
 
-/* Reads the files that the options name, so that a bad one is found before a long run. */
+/*
+ * Reads the files that the options name, so that a bad one is found before a long run. Borrows the
+ * options. Returns NULL with *error set.
+ */
 struct analysis *analysis_new(const struct options *options, GError **error);
 void analysis_free(struct analysis *analysis);
 
-/* Reads a NULL-terminated list of logs and triages them. Once for each analysis. */
+/* Reads and triages a NULL-terminated list of logs. Call it only once for an analysis. */
 bool analysis_triage(struct analysis *analysis, const char *const *paths, GError **error);
 
-/* Says in the report where settings came from, as analysis_triage() does. */
+/* Adds notes to the report on where settings came from. analysis_triage() does so itself. */
 void analysis_note_settings(const struct analysis *analysis);
 
 /* analysis_new() and analysis_triage() in one. Returns NULL with *error set. */

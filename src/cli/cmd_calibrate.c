@@ -14,14 +14,14 @@
 #include <string.h>
 
 struct calibration {
-    struct options options; /* the user's, less any saved calibration */
+    struct options options; /* the user's options, with saved calibrations turned off */
     char *workload;
     struct supp_set *written; /* so that one platform's rules are not repeated for the next */
     GString *rules;
     struct rules *built_in;
 };
 
-/* Asks the workload, natively, for one platform's name a line. */
+/* Runs the workload natively to list the platforms' names, one on each line. */
 static char **list_platforms(char *workload, GError **error)
 {
     char *argv[] = {workload, NULL};

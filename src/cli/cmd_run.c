@@ -18,7 +18,9 @@ static int run(const struct options *options, GError **error)
             result.status = publish_status(analysis->report, options);
     }
     analysis_free(analysis);
-    /* A shell ends its loop only if the command died by the signal, whatever its status. */
+    /*
+     * A shell breaks out of a loop only if the command died of SIGINT, not if it exited with 130.
+     */
     if (result.signal == SIGINT && result.status == 128 + SIGINT)
         signals_die_by(SIGINT);
     return result.status;

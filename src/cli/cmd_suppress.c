@@ -10,8 +10,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* Starts `out` with the file's own bytes, so that they stay exactly as they are. `existing` is NULL
- * unless the file is Valgrind's. */
+/*
+ * Starts `out` with the file's own bytes, so that they stay exactly as they are. Its rules are
+ * parsed into `existing`, which is NULL for a LeakSanitizer file.
+ */
 static bool read_existing(const char *path, struct supp_set *existing, GString *out, GError **error)
 {
     g_autofree char *bytes = NULL;
@@ -55,8 +57,8 @@ static bool write_rules(const struct analysis *analysis, struct supp_set *existi
 }
 
 /*
- * Makes other runs that append wait, until the result is closed. The file itself gets replaced, so
- * the lock is on its directory. Returns -1 where that has no locks.
+ * Locks out other appending runs until the returned descriptor is closed. The file itself gets
+ * replaced, so the lock is on its directory. Returns -1 if the directory cannot be locked.
  */
 static int lock_directory_of(const char *path)
 {

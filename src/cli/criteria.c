@@ -33,7 +33,7 @@ static bool read_rules_file(struct rules *rules, const struct setting *setting, 
 {
     guint variables = count_variables(rules);
 
-    /* VALGRIND_LIB or LD_PRELOAD would choose the program that runs. */
+    /* Rules named in .vgclrc may set no variable, as LD_PRELOAD, say, could run any code. */
     return rules_add_file(rules, setting->value, error) &&
            (setting->layer != LAYER_FILE || count_variables(rules) == variables ||
             fail(error,
@@ -70,7 +70,7 @@ static bool read_given_rules(struct criteria *criteria, const GArray *list, GErr
            read_rules(criteria->rules, list, LAYER_FILE, error);
 }
 
-/* The first rule that matches wins, so they go in the order of their layers. */
+/* The first rule that matches wins, so rules are added from the strongest layer to the weakest. */
 static bool read_kept_rules(struct rules *rules, const GArray *list, const struct criteria *given,
                             GError **error)
 {
@@ -196,7 +196,7 @@ static bool keep_text(struct run *run, const char *option, const char *name, con
     return outfile_write(path, text, error);
 }
 
-/* Not copies of the files, which may have been pipes. */
+/* Writes the baselines out again rather than copying their files, which may have been pipes. */
 static bool keep_baselines(const GPtrArray *baselines, struct run *run, GError **error)
 {
     for (guint i = 0; i < baselines->len; i++) {

@@ -9,7 +9,8 @@
 
 struct criteria {
     struct rules *rules;
-    struct rules *command_line_rules; /* those of them; NULL unless other layers give some too */
+    /* The command line's part of `rules`; NULL unless other layers give rules too. */
+    struct rules *command_line_rules;
     struct supp_set *suppressions;
     GPtrArray *reference_logs;    /* of struct log */
     GPtrArray *stored_references; /* of json_t */
@@ -17,29 +18,37 @@ struct criteria {
 };
 
 /*
- * Reads what the user gives or, once that is in `given`, what a saved run keeps. The command line's
- * rules come before the run's, and its baselines replace them.
+ * With `given` NULL, reads the files that the user names. Otherwise `given` is the result of that
+ * call, and this reads the files that a saved run keeps. The command line's rules take precedence
+ * over the run's, and its baselines replace the run's. Returns NULL with *error set.
  */
 struct criteria *criteria_read(const struct options *options, const struct criteria *given,
                                GError **error);
 void criteria_free(struct criteria *criteria);
 
-/* Adds what the references know. The rules need theirs before a classifier is made of them. */
+/*
+ * These apply the references in two steps. The first adds their drivers to `rules`, and loads
+ * stored references; call it before making a classifier from the rules. The second learns from
+ * reference logs, with that classifier.
+ */
 void criteria_add_drivers(const struct criteria *criteria, struct rules *rules,
                           struct reference *reference);
 void criteria_learn(const struct criteria *criteria, struct classifier *classifier,
                     struct reference *reference);
 
 /*
- * These write them into a run's directory and its settings, so that `vgcl report` gives the same
- * findings. References are kept as what was learnt from them, and so only once the run is triaged.
+ * These save the criteria in a run's directory and settings, so that `vgcl report` gives the same
+ * findings. References are saved as what was learnt from them, and so only after triage.
  */
 bool criteria_keep(const struct criteria *criteria, const struct options *options, struct run *run,
                    GError **error);
 bool criteria_keep_references(const struct criteria *criteria, const struct reference *learnt,
                               struct run *run, GError **error);
 
-/* Reads a NULL-terminated list, failing on what Valgrind would refuse and cannot be mended. */
+/*
+ * Reads a NULL-terminated list of suppression files. Fails on a rule that Valgrind would refuse,
+ * unless it can be mended.
+ */
 bool criteria_read_suppressions(struct supp_set *set, const char *const *paths, GError **error);
 
 #endif

@@ -11,7 +11,7 @@ static void do_nothing(G_GNUC_UNUSED int number)
 {
 }
 
-/* Makes the write fail instead. Unlike an ignored signal, a handler is not passed on by exec. */
+/* Makes a write fail rather than kill vgcl. Uses a handler, as exec would pass SIG_IGN on. */
 static void survive(int number)
 {
     if (signal(number, do_nothing) == SIG_IGN)

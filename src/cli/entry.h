@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What vgcl and vgcl-valgrind both do first and last. */
+/* The start-up and clean-up that vgcl and vgcl-valgrind share. */
 #ifndef VGCL_CLI_ENTRY_H
 #define VGCL_CLI_ENTRY_H
 

@@ -31,7 +31,7 @@ bool settings_add_command_line(GArray *settings, enum command_id command, int ar
 {
     g_autoptr(GArray) longs = long_options(command);
     const struct option_spec *output = option_find("output");
-    /* What follows the program's name is the program's. */
+    /* For `run`, the '+' stops parsing at the program's name: the rest are its arguments. */
     const char *shorts = command == COMMAND_RUN       ? "+:ho:"
                          : output->commands & command ? ":ho:"
                                                       : ":h";
@@ -67,11 +67,11 @@ bool settings_add_saved_run(GArray *settings, enum command_id command, const str
             g_str_has_prefix(word, "--") ? option_find(parts[0] + 2) : NULL;
         if (!option || !option_is_kept(option) || strchr(word, '/'))
             return fail(error, "%s: '%.80s' is no setting that a saved run keeps", origin, word);
-        /* Its files may have been gzipped since. */
+        /* The run's files may have been gzipped since it was saved. */
         g_autofree char *file = parts[1] ? saved_run_find(run->directory, parts[1]) : NULL;
         struct setting setting = {option, intern(file ? text_base_name(file) : parts[1]),
                                   LAYER_SAVED_RUN, origin, run->directory};
-        /* A baseline is for the commands that take one. The rest decide verdicts in any. */
+        /* A baseline applies only to commands that take one. Other settings apply to all. */
         if ((option->commands & command) || option != option_find("baseline"))
             g_array_append_val(settings, setting);
     }

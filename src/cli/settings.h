@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Options as they were given: each with its origin, and the directory that its path starts from. */
+/* A *setting* is an option as it was given, with its origin and the base of its relative path. */
 #ifndef VGCL_CLI_SETTINGS_H
 #define VGCL_CLI_SETTINGS_H
 
@@ -9,8 +9,9 @@
 #define SETTINGS_VARIABLE "VGCL_OPTS"
 
 /*
- * Weakest first. Of single values the strongest wins, and within a layer the last. Lists add up.
- * A saved run has had its own file and variable applied already.
+ * Where a setting came from, weakest first. For a single value the strongest layer wins, and within
+ * a layer the last setting. Lists accumulate. A saved run's settings already include the .vgclrc
+ * and VGCL_OPTS that it was made with.
  */
 enum layer { LAYER_FILE, LAYER_VARIABLE, LAYER_SAVED_RUN, LAYER_COMMAND_LINE, LAYER_COUNT };
 
@@ -25,7 +26,7 @@ struct setting {
 
 /*
  * Each appends to an array of struct setting, or fails with *error set. argv[0] is the command's
- * name, and *operands is set to where those start in argv.
+ * name, and *operands is set to the index of the first operand.
  */
 bool settings_add_command_line(GArray *settings, enum command_id command, int argc, char **argv,
                                int *operands, GError **error);
@@ -34,13 +35,13 @@ bool settings_add_saved_run(GArray *settings, enum command_id command, const str
 bool settings_add_variable(GArray *settings, enum command_id command, GError **error);
 
 /*
- * Adds a setting whose layer, origin and base are filled in. It is left out if the option is only
- * other commands'.
+ * Adds a setting for the option `name`. The caller fills in its value, layer, origin and base. An
+ * option that belongs only to other commands is skipped.
  */
 bool settings_add_named(GArray *settings, enum command_id command, struct setting setting,
                         const char *name, GError **error);
 
-/* The option with this name and its dashes, such as "--output" or "-o"; NULL if there is none. */
+/* Returns the option with this name, such as "--output" or "-o", or NULL. */
 const struct option_spec *settings_find_option(const char *name);
 
 /* Whether the flag of this name is on. */

@@ -18,7 +18,7 @@
 #define FILE_NAME ".vgclrc"
 #define BLANKS " \t"
 
-/* ---- Finding it */
+/* ---- Finding the file */
 
 /* Where each user has a group of their own, new files are commonly writable by it. */
 static bool is_private_group(gid_t id)
@@ -75,9 +75,11 @@ struct settings_file settings_file_find(void)
     return (struct settings_file){intern(path), reason != NULL};
 }
 
-/* ---- What it may not set */
+/* ---- What the file may not set */
 
-/* Valgrind's others can name a tool, a command, a server, or more options to read. */
+/*
+ * An allowlist, as Valgrind's other options can name a tool, a command, a server or more options.
+ */
 static bool only_tunes_memcheck(const char *option)
 {
     static const char *const names[] = {
@@ -115,7 +117,7 @@ static bool is_allowed(const struct setting *setting, GError **error)
     return true;
 }
 
-/* ---- Reading it */
+/* ---- Reading the file */
 
 static bool is_end(const char *text)
 {
@@ -197,7 +199,7 @@ bool settings_file_read(GArray *settings, enum command_id command, const char *p
     return source_close(source, error);
 }
 
-/* ---- What is lost by ignoring it */
+/* ---- What is lost by ignoring the file */
 
 static unsigned checks_made(const struct options *options)
 {
@@ -206,7 +208,9 @@ static unsigned checks_made(const struct options *options)
     return options->no_track ? checks & CHECK_BIT(CHECK_HOST) : checks;
 }
 
-/* Rules may give frames to the user, and a reference makes suspects of what it lacks. */
+/*
+ * Rules may attribute frames to the user, and a reference makes a suspect of any record it lacks.
+ */
 static bool may_add_findings(const struct options *with, const struct options *without)
 {
     for (guint i = 0; i < with->rules->len; i++) {
@@ -235,7 +239,7 @@ bool settings_file_is_stricter(const GArray *settings, enum command_id command, 
     struct options without = {0};
     struct options with = {0};
 
-    /* Reading a pipe would wait. A link to nothing may have led to anything. */
+    /* Reading a pipe would block. A dangling link may have led to any settings. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return !g_file_test(path, G_FILE_TEST_EXISTS);
     bool stricter = !settings_file_read(more, command, path, NULL) ||

@@ -10,7 +10,7 @@ struct settings_file {
     bool ignored;     /* as it cannot be trusted */
 };
 
-/* Finds the nearest one, and prints why if it is ignored. */
+/* Finds the nearest .vgclrc, up to the repository's root, and prints why if it is ignored. */
 struct settings_file settings_file_find(void);
 
 /* Appends to an array of struct setting, or fails with the file and the line in *error. */
@@ -19,7 +19,7 @@ bool settings_file_read(GArray *settings, enum command_id command, const char *p
 
 /*
  * Whether an ignored file, added to these settings, could have made the command check more or fail
- * on more. A file that cannot be read could have.
+ * on more. True for a file that cannot be read.
  */
 bool settings_file_is_stricter(const GArray *settings, enum command_id command, const char *path);
 

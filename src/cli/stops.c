@@ -6,7 +6,7 @@
 #include "util/array.h"
 #include "util/json.h"
 
-/* Only the end of a process settles these. */
+/* Whether the finding is of a kind that is certain only once the process has ended. */
 static bool waits_for_end(const struct finding *finding)
 {
     return finding->kind == KIND_LEAK || finding->kind == KIND_UNRELEASED_OBJECT ||
@@ -61,7 +61,7 @@ static json_t *describe(const struct analysis *analysis, const struct finding *f
     const struct frame *lead = finding_lead(finding);
     g_autofree char *root = g_get_current_dir();
     g_autoptr(GString) text = g_string_new(NULL);
-    /* Not the id, whose ordinal changes when an earlier line of the function gets a finding. */
+    /* The key is not the id, which changes when an earlier line of the function gets a finding. */
     uint64_t key = finding->identity.group ^ (lead ? frame_exact_place(lead) : 0);
 
     style.source_root = root;

@@ -5,7 +5,7 @@
 
 #include "launch/launch.h"
 
-/* Its data is a struct analysis that has not been triaged yet, and is by this call. */
+/* `data` is a struct analysis that has not been triaged yet. The call triages it. */
 fault_lister stops_list;
 
 #endif

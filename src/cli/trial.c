@@ -83,7 +83,7 @@ static bool can_make_checks(const struct options *options, GError **error)
         return fail(error, "--native with --no-track would check nothing");
     if (options->native && !track_checks_in_force(options->checks, false))
         return fail(error, "every check is turned off");
-    /* --check=all is all that the mode allows. */
+    /* --check=all asks only for the checks that the mode allows, so it causes no error. */
     if (!(options->checks.on & CHECK_BIT(CHECK_OBJECTS)))
         wanted |= options->checks.on & CHECK_BIT(CHECK_GUARD);
     for (enum check check = 0; options->no_track && check < CHECK_COUNT; check++)
@@ -135,7 +135,7 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     *result = (struct launch_result){.status = STATUS_USAGE};
     if (!can_make_checks(options, error) || !can_debug(&launch, error))
         return false;
-    /* --check=all is all that this installation allows. */
+    /* Without the rewriter, --check=all drops the kernel checks, but naming one is an error. */
     bool names_bounds = options->named_checks & CHECKS_OF_KERNELS;
     if ((launch.checks.on & CHECKS_OF_KERNELS) &&
         !rewriter_is_installed(names_bounds ? error : NULL)) {
@@ -157,7 +157,7 @@ bool trial_run(struct analysis *analysis, struct launch_result *result, GError *
     if (result->status)
         return false;
     result->status = STATUS_USAGE;
-    /* A report may be meant to go in there. */
+    /* Create the directory now, as publish_check() may test a report's path inside it. */
     if (options->save && g_mkdir_with_parents(options->save, 0777) != 0)
         return fail_errno(error, options->save);
     return publish_check(options, error) && run_in_directory(analysis, &launch, result, error);

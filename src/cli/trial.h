@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs the program that the options name, and triages what that leaves. */
+/* Runs the program that the options name, and triages the resulting logs. */
 #ifndef VGCL_CLI_TRIAL_H
 #define VGCL_CLI_TRIAL_H
 
@@ -7,8 +7,8 @@
 #include "launch/launch.h"
 
 /*
- * Sets the analysis's report, and how the program ended. If it fails, the result has the status to
- * exit with.
+ * Sets analysis->report, and stores how the program ended in *result. On failure, sets *error, and
+ * result->status is the status to exit with.
  */
 bool trial_run(struct analysis *analysis, struct launch_result *result, GError **error);
 

@@ -43,7 +43,7 @@ static void *created(void *object, const char *what)
     return object;
 }
 
-/* A query of a numeric property, which is 0 where the device is too old to know it. */
+/* Whether a numeric property is non-zero. False if the device is too old to know the property. */
 static bool device_has(const struct session *session, cl_device_info property)
 {
     cl_ulong value = 0;

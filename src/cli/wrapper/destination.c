@@ -14,7 +14,7 @@
 
 #define LISTENER_PORT "1500" /* valgrind-listener's */
 
-/* %n counts a process's files, and each has one. */
+/* Valgrind's %n numbers the files of a process. Here each process has one, so %n is 1. */
 static const char *file_name(const struct destination *destination, uint64_t pid)
 {
     g_autoptr(GString) name = g_string_new(NULL);
@@ -63,7 +63,7 @@ static bool open_descriptor(struct destination *destination, GError **error)
     return fd < 0 || duplicate(destination, (int)fd, error);
 }
 
-/* In place, as Valgrind writes it, since the caller may have the file open already. */
+/* Writes the file in place, as Valgrind does, since the caller may have it open already. */
 static bool open_file(struct destination *destination, uint64_t pid, GError **error)
 {
     const char *path = file_name(destination, pid);

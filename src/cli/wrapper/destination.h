@@ -16,10 +16,10 @@ struct destination {
     /* Set by destination_open(). */
     int fd;
     bool is_open;
-    bool is_own_file; /* a regular one that it emptied, so each write replaces the last */
+    bool is_own_file; /* a regular file opened by name, so each write replaces its content */
 };
 
-/* Opens it for the process with this pid. The program does not inherit it. */
+/* Opens the destination, with `pid` for %p in a file's name. The program does not inherit it. */
 bool destination_open(struct destination *destination, uint64_t pid, GError **error);
 bool destination_write(const struct destination *destination, const GString *content,
                        GError **error);

@@ -38,7 +38,7 @@ static bool write_part(struct job *job, const struct valgrind_part *part,
     return destination_write(destination, out, error);
 }
 
-/* Valgrind is its program, so callers look for the pid that they started. */
+/* Valgrind runs the program in its own process, so callers expect the pid that they started. */
 static bool write_main(struct job *job, const GPtrArray *findings, GError **error)
 {
     struct valgrind_part part = valgrind_log_whole(job->report, findings);
@@ -88,7 +88,7 @@ static bool write_per_process(struct job *job, const GPtrArray *findings, GError
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, share_free);
     g_autoptr(GPtrArray) of_main = g_ptr_array_new();
 
-    /* Of the programs that one pid runs, the last names its file. */
+    /* If one pid execs several programs, its file is attributed to the last. */
     FOR_EACH(const struct process, process, job->report->processes)
         if (process->memcheck.file && !process->is_tool && !process_is_main(process))
             share_of(shares, process)->process = process;

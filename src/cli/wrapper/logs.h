@@ -5,10 +5,13 @@
 
 #include "cli/wrapper/request.h"
 
-/* Opens them before the run. Until it is over, a file says that it is no pass. */
+/*
+ * Opens the logs before the run. A log file first gets a record that says the run is unfinished, so
+ * that a killed run cannot pass.
+ */
 bool wrapper_logs_open(struct request *request, GError **error);
 
-/* Sets *fails to whether they have an error. */
+/* Writes the logs, and sets *fails to whether they have an error. */
 bool wrapper_logs_write(const struct request *request, const struct report *report,
                         const struct output_options *options, bool *fails, GError **error);
 

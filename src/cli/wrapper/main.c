@@ -25,7 +25,7 @@ static const char *find_valgrind(const char *name, GError **error)
     return NULL;
 }
 
-/* Returns only if that fails. */
+/* Executes the real Valgrind. Returns only on failure. */
 static void become_valgrind(char **argv, GArray *settings, GError **error)
 {
     struct options options = {0};
@@ -61,7 +61,7 @@ static bool configure(struct options *options, struct request *request, char **w
     return options->native || (options->valgrind = find_valgrind(options->valgrind, error));
 }
 
-/* As a rule, so that triage too knows that they were left out on purpose. */
+/* Turns --trace-children-skip into a rule, so that triage knows the skipping was deliberate. */
 static bool skip_untraced(struct analysis *analysis, const char *patterns, GError **error)
 {
     return !patterns || !*patterns ||
@@ -123,7 +123,7 @@ static int stand_in(int argc, char **argv, GError **error)
     request_clear(&request);
     options_clear(&options);
     if (result.signal && !*error) {
-        /* The core that matters is the program's. */
+        /* Dump no core of vgcl's own: the core that matters is the program's. */
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         signals_die_by(result.signal);
     }

@@ -19,7 +19,7 @@ typedef bool option_reader(struct request *request, const struct valgrind_option
 
 struct valgrind_option {
     const char *name;    /* it ends in '=' if it has a value */
-    option_reader *read; /* NULL if it is dropped */
+    option_reader *read; /* NULL if the option is dropped */
     size_t offset;       /* in struct request, for the readers that several share */
     int detail;
 };
@@ -41,7 +41,7 @@ static bool is_switch(const char *value)
     return strcmp(value, "yes") == 0 || strcmp(value, "no") == 0;
 }
 
-/* `detail` is set where the member says the opposite. */
+/* `detail` is true if the member means the opposite of the option. */
 static bool read_switch(struct request *request, const struct valgrind_option *option,
                         const char *value)
 {
@@ -122,7 +122,7 @@ static bool read_shown_kind(struct request *request, const struct valgrind_optio
     return is_switch(value);
 }
 
-/* Verdicts need deep stacks, so it can only raise the depth. */
+/* Verdicts need deep stacks, so --num-callers can only raise the depth. */
 static bool read_callers(struct request *request, const struct valgrind_option *option,
                          const char *value)
 {
@@ -135,7 +135,7 @@ static bool read_callers(struct request *request, const struct valgrind_option *
     return true;
 }
 
-/* With "yes" Valgrind would ask about each error, the driver's too. */
+/* "yes" is treated as "all", since Valgrind would prompt at each error, even the driver's. */
 static bool read_generation(struct request *request,
                             G_GNUC_UNUSED const struct valgrind_option *option, const char *value)
 {
@@ -191,7 +191,7 @@ static const struct valgrind_option table[] = {
     {"--show-reachable=", read_shown_kind, 0, LEAK_REACHABLE},
     {"--show-possibly-lost=", read_shown_kind, 0, LEAK_POSSIBLE},
 
-    /* These have been dealt with, or would act on noise or on a log that no one sees. */
+    /* Dropped: these are handled elsewhere, or would act on noise or on a log that no one sees. */
     {"--tool=", NULL, 0, 0},
     {"--command-line-only=", NULL, 0, 0},
     {"--exit-on-first-error=", NULL, 0, 0},
@@ -216,7 +216,7 @@ static bool read_option(struct request *request, const char *word, GError **erro
     return true;
 }
 
-/* Triage lists what is either shown or an error. Indirect losses go with definite ones. */
+/* Triage must list the kinds that are shown or are errors. Definite losses imply indirect ones. */
 static void settle_leaks(struct request *request)
 {
     struct valgrind_style *style = &request->style;
@@ -235,7 +235,7 @@ static void settle_leaks(struct request *request)
         if (kinds & kind)
             g_string_append_printf(names, ",%s", leak_kind_name((enum leak_kind)kind));
     add_setting(request, "leak-kinds", names->str);
-    /* The kinds are chosen above, so no setting may keep any from triage. */
+    /* The kinds are filtered above, so Valgrind itself must log them all. */
     add_setting(request, "valgrind-option", "--leak-check=full");
     add_setting(request, "valgrind-option", "--show-leak-kinds=all");
 }

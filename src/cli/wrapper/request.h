@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What Valgrind's options ask for. Those about its output are
- * vgcl's to honour; the rest go to it.
+ * Parses Valgrind's options. vgcl implements those about output, and passes the rest to Valgrind.
  */
 #ifndef VGCL_CLI_WRAPPER_REQUEST_H
 #define VGCL_CLI_WRAPPER_REQUEST_H
@@ -18,14 +17,15 @@ struct request {
     struct destination xml;
     bool wants_xml;
     enum leak_check leak_check;
-    int error_status;     /* 0 for the program's own */
+    int error_status;     /* from --error-exitcode; 0 keeps the program's own status */
     const char *untraced; /* patterns for programs that are not to be followed, or NULL */
     GArray *settings;     /* borrowed */
 };
 
 /*
- * Reads a NULL-terminated vector, which it borrows, and appends to an array of struct setting.
- * `leak_kinds` are those to report if no option says. Call request_clear() whether or not it fails.
+ * Parses and borrows the NULL-terminated `options`, and appends to `settings`, an array of struct
+ * setting. `leak_kinds` is the default for the kinds to report. Call request_clear() even after a
+ * failure.
  */
 bool request_read(struct request *request, char **options, unsigned leak_kinds, GArray *settings,
                   GError **error);

@@ -49,13 +49,13 @@ bool wrapper_is_bystander(int argc, char **argv)
            strcmp(last_value(argc, argv, "--tool=", "memcheck"), "memcheck") != 0;
 }
 
-/* Takes the words over. They are NULL after a failure. */
+/* Takes ownership of `given`, which is NULL if splitting the words failed. */
 static bool add_words(GStrvBuilder *all, char **given, const char *origin, GError **error)
 {
     g_auto(GStrv) words = given;
 
     for (char **word = words; word && *word; word++) {
-        /* Passed on, it would be the program. */
+        /* Valgrind would take such a word for the program. */
         if (**word != '-' || strcmp(*word, "--") == 0)
             return fail(error, "%s: '%.80s' is no option", origin, *word);
         g_strv_builder_add(all, *word);

@@ -13,8 +13,8 @@ int wrapper_program_index(int argc, char **argv);
 bool wrapper_is_bystander(int argc, char **argv);
 
 /*
- * Those of ~/.valgrindrc, VALGRIND_OPTS, ./.valgrindrc and the command line, in that order, for
- * g_strfreev(). Returns NULL with *error set.
+ * Returns the options of ~/.valgrindrc, VALGRIND_OPTS, ./.valgrindrc and the command line, in that
+ * order, for g_strfreev(). Returns NULL with *error set.
  */
 char **wrapper_gather_options(int argc, char **argv, GError **error);
 
