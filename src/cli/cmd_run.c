@@ -18,9 +18,7 @@ static int run(const struct options *options, GError **error)
             result.status = publish_status(analysis->report, options);
     }
     analysis_free(analysis);
-    /*
-     * A shell breaks out of a loop only if the command died of SIGINT, not if it exited with 130.
-     */
+    /* A shell leaves a loop only if the command died of SIGINT, not if it exited with 130. */
     if (result.signal == SIGINT && result.status == 128 + SIGINT)
         signals_die_by(SIGINT);
     return result.status;

@@ -33,7 +33,7 @@ static bool read_rules_file(struct rules *rules, const struct setting *setting, 
 {
     guint variables = count_variables(rules);
 
-    /* Rules named in .vgclrc may set no variable, as LD_PRELOAD, say, could run any code. */
+    /* A .vgclrc's rules may set no variable: VALGRIND_LIB or LD_PRELOAD would choose what runs. */
     return rules_add_file(rules, setting->value, error) &&
            (setting->layer != LAYER_FILE || count_variables(rules) == variables ||
             fail(error,

@@ -77,9 +77,7 @@ struct settings_file settings_file_find(void)
 
 /* ---- What the file may not set */
 
-/*
- * An allowlist, as Valgrind's other options can name a tool, a command, a server or more options.
- */
+/* An allowlist: Valgrind's other options can name a tool, a command, a server or more options. */
 static bool only_tunes_memcheck(const char *option)
 {
     static const char *const names[] = {
@@ -208,9 +206,7 @@ static unsigned checks_made(const struct options *options)
     return options->no_track ? checks & CHECK_BIT(CHECK_HOST) : checks;
 }
 
-/*
- * Rules may attribute frames to the user, and a reference makes a suspect of any record it lacks.
- */
+/* Rules may attribute frames to the user, and a reference makes suspects of records it lacks. */
 static bool may_add_findings(const struct options *with, const struct options *without)
 {
     for (guint i = 0; i < with->rules->len; i++) {

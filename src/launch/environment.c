@@ -96,9 +96,7 @@ char **environment_make(const struct launch *launch, const char *directory, cons
     environment = g_environ_setenv(environment, TRACK_ALARM_VARIABLE, alarm, TRUE);
     g_autofree char *checks = list_checks(launch);
     environment = g_environ_setenv(environment, TRACK_CHECKS_VARIABLE, checks, TRUE);
-    /*
-     * Appended, so that the user's preloads see calls first. The last layer is nearest the program.
-     */
+    /* Append: the user's preloads see calls first, and the last layer is nearest the program. */
     environment = environment_append(environment, "OPENCL_LAYERS", tracker);
     return environment_append(environment, "LD_PRELOAD", tracker);
 }

@@ -6,7 +6,7 @@
 enum runtime {
     RUNTIME_NONE,
     RUNTIME_MEMORY, /* AddressSanitizer or LeakSanitizer */
-    RUNTIME_OTHER, /* ThreadSanitizer or MemorySanitizer, which neither vgcl nor Valgrind handles */
+    RUNTIME_OTHER,  /* TSan or MSan: vgcl cannot read their reports, nor Valgrind run them */
     RUNTIME_STATIC, /* static, so no loader brings in Memcheck's malloc or the tracker */
 };
 

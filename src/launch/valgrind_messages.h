@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Reads Valgrind's text log, which with XML on holds little but the reasons why Valgrind gave up.
- */
+/* Reads Valgrind's text log, which with XML on holds little but why Valgrind gave up. */
 #ifndef VGCL_LAUNCH_VALGRIND_MESSAGES_H
 #define VGCL_LAUNCH_VALGRIND_MESSAGES_H
 

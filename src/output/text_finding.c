@@ -42,7 +42,7 @@ static guint write_folded(GString *out, const struct owned_frame *frames, guint 
            (frames[length].owner == frames->owner ||
             (frames->owner == OWNER_VENDOR && frames[length].owner == OWNER_SYSTEM));
          length++)
-        /* Name the run after the driver's own library, or the system function that was called. */
+        /* Name the line after the driver's own library, or the system function that was called. */
         if (frames[length].owner == frames->owner && (frames[length].vendor || !telling->vendor) &&
             (frames->owner != OWNER_VENDOR || !frames[length].loader))
             telling = &frames[length];

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* libclang leaves out the missing parts of a for loop. The condition lies between its semicolons.
- */
+/* libclang omits the missing parts of a for loop, so the condition is found by its semicolons. */
 static struct node *condition_of_for(const struct unit *unit, const struct node *loop)
 {
     FOR_EACH(struct node, each, loop->children) {

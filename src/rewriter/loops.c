@@ -226,9 +226,7 @@ static bool may_search(const struct counting *counting)
            !(loop->kind == CXCursor_DoStmt && node_constant(child(loop, 1), &(int64_t){0}));
 }
 
-/*
- * `may_diverge` is false if all of a group's work-items must take the same path through the loop.
- */
+/* `may_diverge` is false if a group's work-items must all take one path through the loop. */
 static const char *emit_counting(struct counting *counting, bool may_diverge)
 {
     struct scope *scope = counting->foresight.scope;

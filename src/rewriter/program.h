@@ -18,7 +18,7 @@ struct function {
     bool is_kernel;
     bool is_called;
     bool is_live;                  /* some kernel may run it */
-    const struct node *definition; /* NULL if the driver provides it */
+    const struct node *definition; /* never NULL, as the driver's built-ins are not listed */
     const struct unit *unit;       /* the unit with the definition */
     GPtrArray *parameters;         /* of struct flow */
     struct flow *result;
@@ -54,7 +54,7 @@ struct program {
 
     unsigned bypass_count;
     bool has_atomics;
-    bool has_copies; /* it calls an asynchronous copy */
+    bool has_copies; /* some function makes an asynchronous copy */
     bool has_sub_group_barriers;
 };
 
@@ -70,7 +70,10 @@ GPtrArray *program_reach(const struct program *program, const struct function *f
 /* The live functions, each after all that it calls, in a new array. */
 GPtrArray *program_callees_first(const struct program *program);
 
-/* Whether the statement has a call that all of a group's work-items must reach. */
+/*
+ * Whether the node has, or calls a function with, a call that all work-items of a group or a
+ * sub-group must reach. Inline assembly counts as such a call.
+ */
 bool program_synchronises(const struct program *program, const struct node *node);
 
 /* Each returns the number by which a report names a site or an array, assigning one if new. */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Parses Valgrind's options. vgcl implements those about output, and passes the rest to Valgrind.
- */
+/* Parses Valgrind's options. vgcl implements those about output; the rest go to Valgrind. */
 #ifndef VGCL_CLI_WRAPPER_REQUEST_H
 #define VGCL_CLI_WRAPPER_REQUEST_H
 

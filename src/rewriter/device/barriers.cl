@@ -136,9 +136,7 @@ VGCL_SINGLE uint vgcl_bypass(__private vgcl_work *vgcl, uint value, uint bypasse
     return opaque;
 }
 
-/*
- * At a barrier: reports divergence if another work-item has bypassed it more often than this one.
- */
+/* At a barrier: reports divergence if another work-item has bypassed it more often. */
 VGCL_INLINE void vgcl_check_bypass(__private vgcl_work *vgcl, uint index, uint barrier_site,
                                    uint site)
 {

@@ -67,9 +67,7 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
     if (__builtin_expect(vgcl_is_plainly_fine(range, address, size, rule), 1))
         return true;
     range = vgcl_seen_from(range, address, rule & 3);
-    /*
-     * Passes on only the low bits of a private array's address, so that it can stay in registers.
-     */
+    /* A private array can stay in registers only if just its address's low bits are passed on. */
     if ((rule & 3) == 3 && !range.is_unknown) {
         address -= range.start;
         range.start &= VGCL_ALIGNMENT_MASK(rule);

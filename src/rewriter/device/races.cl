@@ -319,9 +319,7 @@ VGCL_INLINE ulong vgcl_hash(uint value)
 #define VGCL_HAS_VALUE 0x200
 #define VGCL_MAY_BE_FLAG 0x400
 #define VGCL_ON_CHANNEL(channel) ((channel) << 12)
-/*
- * A waived access checks its cell but leaves no witness, which could displace those of other races.
- */
+/* A waived access checks its cell, but adds no witness that could displace another race's. */
 #define VGCL_IS_WAIVED 0x800
 
 /*

@@ -100,14 +100,10 @@ typedef struct {
 #define VGCL_LOST (1UL << 62) /* the group has diverged, so later faults are only consequences */
 #define VGCL_ALLOWED (1UL << 63)
 
-/*
- * Ends a search after many faults, as it could go on for ever on the 0 that a skipped read gives.
- */
+/* Ends a search after many faults, as the 0 of a skipped read could keep it going for ever. */
 #define VGCL_GOES_ON !(vgcl->faults & VGCL_MANY_FAULTS)
 
-/*
- * ---- Addresses. Each has a space. Drivers give global memory equal global and generic addresses.
- */
+/* ---- Addresses, each in a space. Drivers give global memory the same generic addresses. */
 
 #define VGCL_OVERLOADED VGCL_INLINE __attribute__((overloadable))
 #define VGCL_SPACE(parameter, address, space)                   \
