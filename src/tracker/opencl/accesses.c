@@ -11,12 +11,12 @@
 /* A fill's colour has four channels, except for a depth image. */
 #define CHANNELS 4
 
-/* The roles of one side follow that of its handle. */
+/* Turns a ROLE_SOURCE_* role into the matching role of `side`: ROLE_SOURCE or ROLE_TARGET. */
 #define OF_SIDE(side, source_role) ((enum role)((side) + (source_role)-ROLE_SOURCE))
 
 static const struct image_layout no_image;
 
-/* A missing array gives zeros. */
+/* Reads an origin or a region. A NULL or absent array gives zeros. */
 static void read_triple(const struct call *call, enum role role, uint64_t triple[3])
 {
     for (size_t i = 0; i < 3; i++)
@@ -24,7 +24,10 @@ static void read_triple(const struct call *call, enum role role, uint64_t triple
             call_argument(call, role) ? call_element(call, call_position(call, role), i) : 0;
 }
 
-/* From pixels to bytes. An array of lines has its layers where other images have their rows. */
+/*
+ * Converts an origin or a region from pixels to bytes. A 1D image array gives its layer where other
+ * images give their row, so the layer moves to the third place and `neutral` replaces it.
+ */
 static void scale(const struct image_layout *image, uint64_t triple[3], uint64_t neutral)
 {
     if (image->pixel && __builtin_mul_overflow(triple[0], image->pixel, &triple[0]))
@@ -49,7 +52,7 @@ static struct view *view_of(const struct call *call, enum role side)
     return memory_find((uintptr_t)call_argument(call, side));
 }
 
-/* That of either side, by which a region counts pixels. */
+/* The layout of the call's source or target image, whose pixels the call's region counts. */
 static const struct image_layout *image_in(const struct call *call)
 {
     const struct view *source = view_of(call, ROLE_SOURCE);
@@ -60,7 +63,7 @@ static const struct image_layout *image_in(const struct call *call)
     return target ? &target->image : &no_image;
 }
 
-/* `own` is the layout of the side itself, if it is an image. */
+/* The bytes that the call touches on one side. `own` is that side's layout, if it is an image. */
 static struct extent extent_of_side(const struct call *call, enum role side, uint64_t base,
                                     const struct image_layout *own)
 {
@@ -92,7 +95,7 @@ static struct access *add_pointer(struct call *call, struct extent host)
 {
     struct range span = extent_span(&host);
     struct view *block = memory_find_block(span.start);
-    /* Where no memory object takes part, the pointer may be one of a device's from another API. */
+    /* If no memory object takes part, the pointer may be a device pointer from another API. */
     bool may_be_foreign = !call_has_role(call, ROLE_SOURCE) && !call_has_role(call, ROLE_TARGET);
 
     if (range_is_empty(span) ||
@@ -191,7 +194,7 @@ static void add_arguments(struct operation *operation, uintptr_t kernel)
     }
 }
 
-/* The memory objects that the table gives no direction. */
+/* Adds the memory objects that entry_points.def marks as neither source nor target. */
 static void add_others(struct call *call)
 {
     bool writes = !call_has_trait(call, TRAIT_MIGRATES) && !call_has_role(call, ROLE_UNMAPPED);
@@ -225,7 +228,7 @@ static void add_mapped(struct call *call)
     access->writes = flags != CL_MAP_READ;
 }
 
-/* The first two lists of sizes are the offset and the global size. */
+/* A hash of a launch's global offset and global size, which are its first two lists of sizes. */
 static uint64_t shape_of(const struct call *call)
 {
     unsigned position = call_position(call, ROLE_WORK_SIZES);
@@ -276,7 +279,7 @@ struct extent decode_mapped(const struct call *call)
     uint64_t size = call_argument(call, ROLE_SIZE);
     uint64_t region[3];
 
-    /* Of an image that is not known, only the first byte is sure. */
+    /* For an image that the tracker does not know, only the first byte is surely mapped. */
     if (!view || !call_has_role(call, ROLE_REGION))
         return extent_of_range(range_at(start, size ? size : 1));
     read_triple(call, ROLE_REGION, region);

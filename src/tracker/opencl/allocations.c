@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that make and end memory objects and shared blocks. */
+/* Decodes the calls that create and release memory objects and blocks of shared memory. */
 #include "tracker/opencl/decode.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/state/objects.h"
@@ -74,7 +74,7 @@ static void describe_block(const struct call *call, struct allocation *allocatio
         allocation->host_access = HOST_SHARED_FINE;
     else
         allocation->host_access = HOST_SHARED_COARSE;
-    /* The host may be able to write to this one after all. */
+    /* Some SVM types let the host write to the block after all, so assume that it is written. */
     allocation->is_written =
         call->entry->result.type == TYPE_SVM && allocation->host_access == HOST_NEVER;
 }
@@ -103,7 +103,7 @@ static void describe_object(struct call *call, const struct creation *creation,
                              (flags & ~(uint64_t)PLAIN_FLAGS) || (properties && *properties) ||
                              call_has_role(call, ROLE_PART) ||
                              (shape && (shape->buffer || shape->num_mip_levels > 1));
-    /* An extension may pass a description in place of the memory. */
+    /* With an extension's flag, the host pointer may point to a descriptor instead of the data. */
     if (!call_argument(call, ROLE_SOURCE_POINTER) || (flags & EXTENSION_FLAGS))
         return;
     struct access *access = operation_add_access(&call->operation, NULL);
@@ -129,7 +129,7 @@ static void place_in_parent(const struct call *call, struct view *view)
         view->parent = memory_find((uintptr_t)shape->buffer);
     if (!view->parent)
         return;
-    /* Some drivers accept a part that passes its parent's end. */
+    /* Some drivers accept a sub-buffer that extends beyond the end of its parent. */
     struct range range = view_range(view->parent);
     if (part)
         range = range_intersection(range, range_at(range.start + part->origin, part->size));
@@ -200,7 +200,7 @@ static void free_address(struct operation *operation, uint64_t address)
         free_block(operation, block);
 }
 
-/* A context may take its blocks with it. */
+/* Destroying a context may free its blocks of shared memory. */
 static void free_blocks_of(struct operation *operation, uintptr_t context)
 {
     for (struct view *block = memory_block_of(context, NULL), *next; block; block = next) {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a call goes after the tracker. A process may have several loaders, and many drivers. */
+/*
+ * The functions to which the tracker forwards calls. A process may have several ICD loaders and
+ * many drivers, so each call carries its own binding.
+ */
 #ifndef VGCL_TRACKER_OPENCL_BINDING_H
 #define VGCL_TRACKER_OPENCL_BINDING_H
 
@@ -7,7 +10,7 @@
 
 typedef void (*any_function)(void);
 
-/* The calls that the tracker makes on its own account. */
+/* The OpenCL functions that the tracker itself calls. own_call_entries gives the name of each. */
 enum own_call {
     ASK_CONTEXT,
     ASK_DEVICE,
@@ -60,7 +63,7 @@ enum own_call {
 
 extern const enum entry_id own_call_entries[OWN_CALLS];
 
-/* The functions through which one loader answers. Any may be NULL. */
+/* One loader's implementation of each of those functions. Any may be NULL. */
 struct loader {
     any_function functions[OWN_CALLS];
 };

@@ -48,7 +48,7 @@ void call_swap_mark(struct call_mark *mark)
 void call_suspend(struct call *saved)
 {
     saved->stack = 0;
-    /* A driver's own thread is in no call, and need not be given an entry for that. */
+    /* A thread of the driver's is in no call, so it need not be given a slot in the log. */
     push(saved, (struct call_mark){0}, own_thread ? own_thread->open_call : &saved->stack);
 }
 

@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* One OpenCL call. It begins, and then commits or aborts, and each stage hears of that. */
+/*
+ * One intercepted OpenCL call. The stages (see stage.h) run as the call begins, and again when it
+ * commits (succeeds) or aborts (fails).
+ */
 #ifndef VGCL_TRACKER_OPENCL_CALL_H
 #define VGCL_TRACKER_OPENCL_CALL_H
 
 #include "tracker/opencl/binding.h"
 #include "tracker/state/operation.h"
 
-/* What a thread knows of its innermost call. It has no pointer to it, as longjmp() may leave it. */
+/*
+ * Identifies a thread's innermost call. The thread keeps this copy and no pointer to the struct
+ * call, which would dangle if the program left the call by longjmp().
+ */
 struct call_mark {
     const struct entry_point *entry;
     any_function target;
-    uint64_t first_argument; /* flipped, so that it keeps no lost block reachable */
+    uint64_t first_argument; /* bits inverted, so that it keeps no lost block reachable */
 };
 
 struct call {
@@ -20,18 +26,18 @@ struct call {
     uint64_t *arguments; /* a stage may change them as the call begins */
     log_id stack;
 
-    /* Once it has ended. A stage may change the result. */
+    /* Set once the driver has returned. A stage may change the result. */
     uint64_t result;
     int32_t status;
     bool succeeded;
 
-    /* What stages keep from its beginning to its end. */
+    /* State that the stages keep from the beginning of the call to its end. */
     bool awaits_callback;
     bool must_confirm_release;
-    bool is_counted;    /* a callback has been given the object that it makes, and counted that */
-    bool is_decoded;    /* into `operation`, of which only the complaints are set otherwise */
-    uint8_t deferred;   /* as in objects.h, of the buffer that it makes or releases; or 0 */
-    uint32_t count_out; /* these three stand in where the program did not ask for them */
+    bool is_counted;    /* a callback received the new object, and has already counted it */
+    bool is_decoded;    /* `operation` is filled in; if false, only its `complaints` are set */
+    uint8_t deferred;   /* DEFERRED bits (objects.h) of the buffer created or released, or 0 */
+    uint32_t count_out; /* these three replace output parameters that the program left NULL */
     size_t size_out;
     uintptr_t event_out;
     struct callback *callback;
@@ -48,19 +54,31 @@ struct call {
     log_id outer_stack;
 };
 
-/* Whether the call came in by a symbol, and now meets the tracker again as a layer. */
+/*
+ * Whether the tracker is already following this call: it entered by an exported symbol, and now
+ * reaches the tracker a second time as an OpenCL layer.
+ */
 bool call_is_passing_through(const struct call *call);
 
-/* Makes it the thread's innermost call, until call_resume(). `open_call` shows that in the log. */
+/*
+ * Makes `call` the thread's innermost call, until call_resume(). Stores its stack in `*open_call`,
+ * the thread's slot in the log, which shows the call in progress if the process dies.
+ */
 void call_enter(struct call *call, log_id *open_call);
 
 /* Whether this thread is inside a call that is being followed. */
 bool call_is_open(void);
 
-/* Around a call that the tracker makes itself: that one is not followed, but a callback's are. */
+/*
+ * Swaps `*mark` with the thread's innermost mark. Used before and after each of the tracker's own
+ * calls, so that the call is not followed but calls from a callback inside it are.
+ */
 void call_swap_mark(struct call_mark *mark);
 
-/* Around a callback, in which the program makes calls of its own. Uses the last fields. */
+/*
+ * call_suspend() takes the thread out of its current call while a callback of the program's runs.
+ * call_resume() undoes call_suspend() or call_enter(). `saved` need not be initialised.
+ */
 void call_suspend(struct call *saved);
 void call_resume(const struct call *saved);
 
@@ -85,7 +103,7 @@ static inline unsigned call_position(const struct call *call, enum role role)
     return call->positions[role];
 }
 
-/* That parameter's argument, or 0. */
+/* The argument of the first parameter with this role, or 0 if there is none. */
 static inline uint64_t call_argument(const struct call *call, enum role role)
 {
     unsigned i = call_position(call, role);
@@ -112,7 +130,7 @@ static inline uintptr_t call_element(const struct call *call, unsigned position,
     return value;
 }
 
-/* The event that the call has given the program, or 0. */
+/* The event that the call has returned to the program, or 0 if the program asked for none. */
 static inline uintptr_t call_programs_event(const struct call *call)
 {
     uint64_t place = call_argument(call, ROLE_NEW_OUT);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The objects that a call makes. */
+/* The stages that record the objects that a call creates. */
 #include "tracker/base/mode.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/opencl/stage.h"
@@ -39,7 +39,10 @@ static void begin(struct call *call)
 {
     unsigned count_at = call_position(call, ROLE_COUNT_OUT);
 
-    /* With no list either, the call may be one that has to fail. */
+    /*
+     * Find out how many objects are created. If the list is NULL too, leave the count NULL, since
+     * the call may then be required to fail.
+     */
     if (count_at < call->entry->count && !call->arguments[count_at] &&
         call_argument(call, ROLE_NEW_LIST)) {
         call->count_out = 0;

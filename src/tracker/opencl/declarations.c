@@ -13,8 +13,8 @@
 #define REMEMBERED 1024
 
 /*
- * Some programs create a kernel for each launch, so signatures are remembered by program and name.
- * A slot has the upper half of its key, and a signature in the lower.
+ * Some programs create a kernel for each launch, so signatures are cached by program and name. A
+ * slot holds the upper 32 bits of the key, with the signature's log_id in the lower 32.
  */
 static uint64_t remembered[REMEMBERED];
 static unsigned builds;

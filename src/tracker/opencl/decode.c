@@ -111,13 +111,13 @@ static void begin_command(struct call *call)
         operation->reach = REACH_EVERYTHING;
 }
 
-/* What it waits for is what the queue had as the call began. */
+/* Models the call as a marker, which follows the commands that the queue had as the call began. */
 static void draft_marker(struct call *call)
 {
     call->operation.command = order_draft((uintptr_t)call->arguments[0], FENCE_MARKER, NULL, 0);
 }
 
-/* Before the call, as another thread may be given the same handle at once. */
+/* Runs before the call, since the driver may at once reuse the handle for another thread. */
 static void begin_release(struct call *call)
 {
     struct handle handle = {entry_released_type(call_id(call)),
@@ -139,7 +139,7 @@ static void begin_release(struct call *call)
     }
 }
 
-/* Before the call, in which the driver may already run what the event held back. */
+/* Runs before the call, during which the driver may already start the waiting commands. */
 static void set_user_event(const struct call *call)
 {
     int32_t status = (int32_t)call_argument(call, ROLE_EVENT_STATUS);
@@ -179,7 +179,10 @@ void decode_begin(struct call *call)
 
 /* ---- After the call */
 
-/* Memcheck sees all that a processor writes, in a simulator too. */
+/*
+ * Whether a device of the context may write host memory unseen by Memcheck. Memcheck sees every
+ * write of a CPU device, including a simulator.
+ */
 static bool has_hidden_device(const struct loader *loader, uintptr_t context)
 {
     uintptr_t devices[MOST_DEVICES] = {0};
@@ -256,7 +259,7 @@ static void learn_status(uintptr_t event, int32_t status)
         order_learn_start(command);
 }
 
-/* A wait that fails has ended all the same, unless it was refused. */
+/* A wait that fails because a command failed has still waited. Any other error means it has not. */
 static void learn_from_wait(struct call *call)
 {
     call->operation.has_waited = true;

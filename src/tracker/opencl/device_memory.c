@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that take device memory, use it, or fail for want of it. */
+/* The stages that account for calls that allocate device memory, use it, or run out of it. */
 #include "tracker/opencl/driver.h"
 #include "tracker/opencl/pools.h"
 #include "tracker/opencl/stage.h"
@@ -33,7 +33,7 @@ static uint64_t size_of_pixel(const cl_image_format *format)
                    type < LENGTH(channel_sizes) ? channel_sizes[type] : 1);
 }
 
-/* For a call that has failed, where the driver has no object to tell the size of. */
+/* The size that a failed call asked for, computed from its arguments as no object exists. */
 static uint64_t size_asked_for(const struct call *call)
 {
     const cl_image_format *format = as_pointer(call_argument(call, ROLE_IMAGE_FORMAT));
@@ -74,7 +74,10 @@ static struct handle parent_of(const struct call *call)
     return (struct handle){TYPE_MEM, shape ? (uintptr_t)shape->buffer : 0};
 }
 
-/* A process may die of such a request before the call returns, and some drivers grant it. */
+/*
+ * Logs a request that exceeds the device's limits before the driver sees it, since the process may
+ * die during the call, and some drivers grant such a request.
+ */
 static void begin_allocation(struct call *call)
 {
     uint64_t size = call_argument(call, ROLE_SIZE);
@@ -105,7 +108,10 @@ static void commit_allocation(struct call *call)
         handle, ledger_holding(pool ? pool : pool_learn(call, context), call->stack, handle.type));
 }
 
-/* clSVMAlloc() gives no status, and also fails for its flags or its alignment. */
+/*
+ * Whether a failed clSVMAlloc() had valid arguments, and so failed for lack of memory. It returns
+ * no status, and also fails for bad flags or a bad alignment.
+ */
 static bool is_valid_block(const struct call *call)
 {
     uint64_t flags = call_argument(call, ROLE_MEMORY_FLAGS);
@@ -135,7 +141,7 @@ static void abort_allocation(struct call *call)
         pool && lacked_memory(call) && !parent_of(call).value ? size_asked_for(call) : 0;
 
     ledger_note_pending(pool, 0, 0);
-    /* That status is also for a side of 0, or one that is too long. */
+    /* CL_INVALID_IMAGE_SIZE may also mean that a dimension is 0 or too large. */
     if (size && (call->status != CL_INVALID_IMAGE_SIZE ||
                  size > ((const struct track_pool *)log_content(pool))->largest))
         ledger_note_shortage(pool, (struct track_shortage){size, call->stack, call->status, true});
@@ -156,7 +162,7 @@ const struct stage allocations_stage = {.roles = ROLE_BIT(ROLE_NEW),
                                         .commit = commit_allocation,
                                         .abort = abort_allocation};
 
-/* ---- Commands. The stage of kernels comes later, and adds a launch's arguments. */
+/* ---- Commands. kernels_stage runs later, and adds a launch's arguments to the demand. */
 
 static void begin_command(struct call *call)
 {

@@ -55,7 +55,7 @@ const enum entry_id own_call_entries[OWN_CALLS] = {
 
 #define AS_INDEXED(word, n) (PICK_C_TYPE word) end[-(n)] /* NOLINT(bugprone-macro-parentheses) */
 
-/* Each calls a function of its entry point's type, with the arguments that lie before `end`. */
+/* invoke_NAME() calls `target` with NAME's C type, and the arguments that lie before `end`. */
 #define CALL(name, result, ...)                                                      \
     static uint64_t invoke_##name(any_function target, const uint64_t *end)          \
     {                                                                                \

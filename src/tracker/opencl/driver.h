@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The tracker's own calls. None of them is tracked, though a callback's within them are. They go
- * through the loader that the program's call came by, since a driver may leave its objects'
- * dispatch tables empty. Callers keep Memcheck quiet, and hold no lock.
+ * The OpenCL calls that the tracker makes itself. They are not tracked, though calls from a
+ * callback that runs inside them are. They go through the same loader as the program's call, since
+ * a driver may leave its objects' dispatch tables empty. Callers must have suppressed Memcheck's
+ * reports with mode_set_quiet(), and must hold no lock.
  */
 #ifndef VGCL_TRACKER_OPENCL_DRIVER_H
 #define VGCL_TRACKER_OPENCL_DRIVER_H
@@ -18,28 +19,31 @@ struct request {
     uint64_t arguments[MOST_PARAMETERS];
 };
 
-/* Makes the call, and returns its result. */
+/* Makes the call with the request's arguments and Memcheck's reports on. Returns its result. */
 uint64_t driver_forward(const struct request *request);
 
-/* Calls a function again that the program has called, whose binding had this target. */
+/* Calls a function that the program called earlier. `target` comes from that call's binding. */
 uint64_t driver_repeat(enum entry_id id, any_function target, const uint64_t *arguments);
 
-/* A call of the tracker's own. If the loader lacks the function, it fails. */
+/*
+ * Makes one of the tracker's own calls, and returns its result. If the loader lacks the function,
+ * returns CL_INVALID_OPERATION, or 0 if the function's result is not a status.
+ */
 #define DRIVER(loader, own_call, ...) driver_call(loader, own_call, (const uint64_t[]){__VA_ARGS__})
 uint64_t driver_call(const struct loader *loader, enum own_call own_call,
                      const uint64_t *arguments);
 
-/* Calls one of the clGet...Info functions. Returns whether it answered. */
+/* Calls one of the clGet...Info functions. Returns whether the query succeeded. */
 bool driver_ask(const struct loader *loader, enum own_call own_call, uintptr_t handle,
                 uint32_t property, size_t size, void *answer);
 
-/* An event's execution status, which is negative too if the driver will not tell. */
+/* An event's execution status. Negative if its command failed, or if the query did. */
 cl_int driver_status(const struct loader *loader, uintptr_t event);
 
-/* Zeros for what the driver will not tell. */
+/* A field is 0 if the driver does not report it. */
 struct device_limits {
     cl_ulong memory;
-    cl_ulong allocation; /* the largest */
+    cl_ulong allocation; /* the size of the largest that the device allows */
     cl_uint units;
 };
 

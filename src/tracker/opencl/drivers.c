@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Records which driver made each context, so that vgcl knows one whose name no rule has. */
+/* Logs which driver created each context, so that vgcl recognises a driver that no rule names. */
 #include "tracker/base/lock.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/opencl/pools.h"
@@ -37,7 +37,10 @@ static log_id module_of_driver(const struct call *call, uintptr_t platform)
     if (!ask_for_text(call, ASK_PLATFORM, platform, CL_PLATFORM_ICD_SUFFIX_KHR))
         return module_at((uintptr_t)call->binding->target);
 
-    /* An old driver cannot be asked for a function, and a new one may leave its table empty. */
+    /*
+     * Try the dispatch table, then an extension function: an old driver cannot be asked for a
+     * function's address, and a new driver may leave its table empty.
+     */
     const cl_icd_dispatch *table = *(const cl_icd_dispatch *const *)as_pointer(platform);
     log_id module = table ? module_at((uintptr_t)table->clGetContextInfo) : 0;
     if (!module)

@@ -46,7 +46,7 @@ const uint16_t entry_traits[ENTRY_COUNT] = {
     [ENTRY_clSetProgramReleaseCallback] = TRAIT_DESTRUCTOR,
     [ENTRY_clMemBlockingFreeINTEL] = TRAIT_AWAITS_USERS,
     [ENTRY_clDeviceMemAllocINTEL] = TRAIT_DEVICE_ONLY,
-    [ENTRY_clSVMAllocWithPropertiesKHR] = TRAIT_DEVICE_ONLY, /* some of its types are */
+    [ENTRY_clSVMAllocWithPropertiesKHR] = TRAIT_DEVICE_ONLY, /* true of some SVM types */
 };
 
 bool entry_is_command(enum entry_id id)

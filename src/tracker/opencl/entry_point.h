@@ -8,19 +8,19 @@
 
 #define MOST_PARAMETERS 16
 
-/* What a parameter or a result is for. A list is as long as the last count before it. */
+/* What a parameter or a result is for. The nearest ROLE_COUNT before a list gives its length. */
 enum role {
     ROLE_PLAIN,
     ROLE_STATUS,     /* the result */
-    ROLE_STATUS_OUT, /* where it goes when the result is something else */
+    ROLE_STATUS_OUT, /* where the status goes when the result is something else */
     ROLE_COUNT,
-    ROLE_COUNT_OUT, /* how many new handles there are, of which the list has room for `count` */
+    ROLE_COUNT_OUT, /* receives the number of new handles, which may exceed the list's length */
 
     ROLE_HANDLE,
     ROLE_HANDLES,
     ROLE_WAIT_LIST,
     ROLE_ARGUMENT,       /* points to a kernel's argument, which may be a handle */
-    ROLE_ARGUMENT_INDEX, /* of the argument that the call sets, in the kernel that comes first */
+    ROLE_ARGUMENT_INDEX, /* which argument the call sets; the kernel is the first parameter */
     ROLE_LAUNCHED,       /* a handle: the kernel that the call runs */
     ROLE_RETAINED,
     ROLE_RELEASED,
@@ -33,10 +33,10 @@ enum role {
     ROLE_UNMAPPED,
 
     ROLE_BLOCKING,
-    ROLE_SIZE,   /* in bytes, of what is made or moved */
-    ROLE_REGION, /* or as three sizes, of which the first counts pixels if an image takes part */
+    ROLE_SIZE,   /* in bytes, of the memory that is created or transferred */
+    ROLE_REGION, /* width, height and depth; the width is in pixels if an image takes part */
 
-    /* What a call reads. The same six follow for what it writes. */
+    /* The memory that a call reads. Six matching roles follow, in order, for what it writes. */
     ROLE_SOURCE,         /* a handle */
     ROLE_SOURCE_POINTER, /* or host or shared memory */
     ROLE_SOURCE_OFFSET,
@@ -50,13 +50,13 @@ enum role {
     ROLE_TARGET_ROW_PITCH,
     ROLE_TARGET_SLICE_PITCH,
 
-    ROLE_PITCHES_OUT, /* of a mapped image: the row's, and then the slice's */
+    ROLE_PITCHES_OUT, /* receives a mapped image's row pitch; the slice pitch comes next */
     ROLE_MAP_FLAGS,
-    ROLE_PATTERN, /* its size comes after it */
+    ROLE_PATTERN, /* of a fill; the next parameter is its size */
     ROLE_COLOUR,
 
     ROLE_MEMORY_FLAGS,
-    ROLE_PART, /* of a buffer; its type comes before it */
+    ROLE_PART, /* a sub-buffer's region; the previous parameter is the create type */
     ROLE_IMAGE_FORMAT,
     ROLE_IMAGE_SHAPE,
 
@@ -65,16 +65,16 @@ enum role {
     ROLE_WORK_SIZES, /* one for each dimension */
     ROLE_EVENT_STATUS,
     ROLE_STRING,
-    ROLE_STRINGS,    /* their number comes before them, and their lengths after */
-    ROLE_PROPERTIES, /* a list of them */
+    ROLE_STRINGS,    /* the previous parameter is their number, and the next their lengths */
+    ROLE_PROPERTIES, /* a zero-terminated property list */
     ROLE_QUEUE_FLAGS,
 
     ROLE_PROPERTY,
-    ROLE_ANSWER, /* its size comes before it */
+    ROLE_ANSWER, /* a query's output buffer; the previous parameter is its size */
 
-    /* A callback's data comes after it. */
-    ROLE_CALLBACK,      /* it is given a handle of this type that it may use, or none */
-    ROLE_FREE_CALLBACK, /* if there is one, it does the releasing instead of the driver */
+    /* The parameter after a callback is its user data. */
+    ROLE_CALLBACK,      /* receives a handle of the parameter's type, unless that is TYPE_NONE */
+    ROLE_FREE_CALLBACK, /* if not NULL, it frees the blocks instead of the driver */
 
     ROLE_FUNCTION_NAME,
     ROLE_FUNCTION,
@@ -90,10 +90,10 @@ enum trait {
     TRAIT_BARRIER = 1 << 1,
     TRAIT_FINISHES = 1 << 2,       /* it returns once its queue is empty */
     TRAIT_PROFILES = 1 << 3,       /* it succeeds only if its event is complete */
-    TRAIT_AWAITS_HOST = 1 << 4,    /* its command may last for as long as the host lets it */
-    TRAIT_TELLS_HOST = 1 << 5,     /* the program may see its command run by other means */
+    TRAIT_AWAITS_HOST = 1 << 4,    /* its command may wait indefinitely for the host */
+    TRAIT_TELLS_HOST = 1 << 5,     /* the program may see its command run without an event */
     TRAIT_RUNS_HOST_CODE = 1 << 6, /* its command may touch any host memory */
-    TRAIT_REPLAYS = 1 << 7,        /* its command runs others, which were recorded */
+    TRAIT_REPLAYS = 1 << 7,        /* its command runs the commands of a command buffer */
     TRAIT_MIGRATES = 1 << 8,       /* it changes none of its memory objects */
     TRAIT_WIDENS_KERNEL = 1 << 9,  /* it lets a kernel reach more than its arguments */
     TRAIT_DESTRUCTOR = 1 << 10,    /* its callback runs once, when its object is destroyed */
@@ -108,7 +108,7 @@ struct parameter {
 
 struct entry_point {
     const char *name;
-    uint64_t roles; /* the bits of all that occur */
+    uint64_t roles; /* the ROLE_BIT() of the result and of every parameter */
     unsigned count;
     struct parameter result;
     struct parameter parameters[MOST_PARAMETERS];
@@ -135,7 +135,7 @@ static inline bool is_shared_memory(enum object_type type)
     return type == TYPE_SVM || type == TYPE_ARM_SVM || type == TYPE_USM;
 }
 
-/* ENTRY_COUNT if the table does not have it. */
+/* Looks a function up by name. Returns ENTRY_COUNT if the table lacks it. */
 enum entry_id entry_point_named(const char *name);
 
 #endif

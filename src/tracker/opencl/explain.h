@@ -5,7 +5,10 @@
 
 #include "tracker/opencl/call.h"
 
-/* A text, or 0. It may ask the driver, so the caller holds no lock. */
+/*
+ * Returns the explanation as a text in the log, or 0 if there is none. May query the driver, so the
+ * caller must hold no lock.
+ */
 log_id explain_failure(const struct call *call);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Calls that fail. Programs probe on purpose, so one is a fault only for the `calls` check. */
+/*
+ * Logs the calls that fail. Programs probe on purpose, so a failure counts as a fault only under
+ * the `calls` check.
+ */
 #include "tracker/opencl/stage.h"
 
 #include "tracker/base/key.h"
@@ -37,13 +40,13 @@ static bool is_missing(enum object_type type)
     return __atomic_load_n(&missing_types, __ATOMIC_RELAXED) >> type & 1;
 }
 
-/* A call that fails leaves the variable for its event as it was, which may be anything. */
+/* Whether the handle may be garbage because a failed call never set the program's variable. */
 static bool may_be_lost_event(uintptr_t event)
 {
     return is_missing(TYPE_EVENT) && !objects_describe((struct handle){TYPE_EVENT, event}).alive;
 }
 
-/* Whether the test holds for any handle of this type that the call is given, in a list or alone. */
+/* Whether `test` holds for a handle of this type in the call's first argument or in a list. */
 static bool is_given(const struct call *call, enum object_type type, bool (*test)(uintptr_t handle))
 {
     for (unsigned i = 0; i < call->entry->count; i++) {

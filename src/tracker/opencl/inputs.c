@@ -4,7 +4,10 @@
 
 #include <CL/cl.h>
 
-/* A query ignores the size of an answer that is not wanted, and nothing reads a callback's data. */
+/*
+ * Whether the driver is sure to read this argument's value. A query ignores the size of an answer
+ * that is not wanted, and the driver never looks at a callback's user data.
+ */
 static bool is_read(const struct call *call, unsigned position)
 {
     const struct entry_point *entry = call->entry;
@@ -28,7 +31,10 @@ static size_t size_behind(const struct call *call, unsigned position)
     case ROLE_RELEASED_LIST:
         return call_list_length(call, position) * sizeof(void *);
     case ROLE_ARGUMENT:
-        /* A structure may have padding, though not at its start, and members that go unused. */
+        /*
+         * Only the first byte of a small value must be initialised, and none of a large value: a
+         * structure may have padding, though not at its start, and members that go unused.
+         */
         return call_argument(call, ROLE_SIZE) <= sizeof(void *);
     case ROLE_REGION:
     case ROLE_SOURCE_ORIGIN:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that set a kernel's arguments, and those that launch, copy or end a kernel. */
+/* The stage for calls that set a kernel's arguments, or launch, clone or release a kernel. */
 #include "tracker/state/kernels.h"
 #include "tracker/base/mode.h"
 #include "tracker/opencl/declarations.h"
@@ -42,7 +42,7 @@ static struct kernel_argument argument_of(const struct call *call)
         argument.value = call_element(call, call_position(call, ROLE_ARGUMENT), 0);
     if (bytes)
         argument.digest = key_add_bytes(0, bytes, (size_t)call_argument(call, ROLE_SIZE));
-    /* A structure's padding would make Memcheck take the key for uninitialised. */
+    /* A structure's padding would make Memcheck treat the digest as uninitialised. */
     if (mode.under_valgrind)
         VALGRIND_MAKE_MEM_DEFINED(&argument.digest, sizeof argument.digest);
     return argument;

@@ -7,10 +7,13 @@
 #include "tracker/log/log.h"
 #include "tracker/opencl/call.h"
 
-/* For a context that the call has made or used. Returns its TRACK_POOL, or 0 if the log is full. */
+/*
+ * Finds or creates the pool of a context that the call has created or used, and remembers it for
+ * pool_of_context(). Returns the log's TRACK_POOL entry, or 0 if the log is full.
+ */
 log_id pool_learn(const struct call *call, uintptr_t context);
 
-/* What was last learnt for this handle, which need not be valid; or 0. */
+/* The pool that pool_learn() last found for this handle, or 0. The handle need not be valid. */
 log_id pool_of_context(uintptr_t context);
 
 /* Whether the context is alive, and has the kind of SVM that these flags ask for. */

@@ -14,7 +14,7 @@ struct parameter_words {
     char last[LONGEST_WORD];
     unsigned count;
     uint16_t size;
-    enum direction access; /* by a qualifier */
+    enum direction access; /* from a read_only or write_only qualifier */
     bool is_const;         /* before any star */
     bool is_pointer;
     bool is_image;
@@ -86,7 +86,7 @@ static const char *read_word(const char *at, struct parameter_words *words)
             word[length++] = *at;
     if (is_keyword(word, "attribute__"))
         return at;
-    /* An image with no qualifier is read-only, but a word before it may be a macro for one. */
+    /* An image is read-only by default, but a word before it may be a macro for a qualifier. */
     bool is_image = strncmp(word, "image", strlen("image")) == 0 && strstr(word, "_t");
     if (is_keyword(word, "read_only") || (is_image && !words->count))
         words->access = DIRECTION_IN;
@@ -141,7 +141,7 @@ static struct declaration merge(struct declaration a, struct declaration b)
     return merged;
 }
 
-/* Returns the number of parameters, or 0 if the text is no list of them. */
+/* Returns the number of parameters, or 0 if the text is not a parameter list. */
 static uint32_t read_list(const char *at, struct declaration *declarations, bool merges)
 {
     uint32_t count = 0;

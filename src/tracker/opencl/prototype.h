@@ -9,8 +9,9 @@
 #include "tracker/state/kernels.h"
 
 /*
- * Fills in the declarations from each function of this name that has `signature->count`
- * parameters. Where those differ, as under #if, it keeps what cannot lead to a false finding.
+ * Fills in `signature->declarations` from each definition of `name` in the source that has
+ * `signature->count` parameters. Where definitions differ, as under #if, keeps only what cannot
+ * lead to a false finding.
  */
 void prototype_read(const char *source, const char *name, struct signature *signature);
 

@@ -49,7 +49,7 @@ static enum object_type type_of_answer(uint64_t property)
     }
 }
 
-/* The program's room may be larger than the answer, so the answer's size is needed. */
+/* The program's buffer may be larger than the answer, so have the driver return the real size. */
 static void begin(struct call *call)
 {
     unsigned answer = call_position(call, ROLE_ANSWER);

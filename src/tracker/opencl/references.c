@@ -20,7 +20,7 @@ static size_t released_length(const struct call *call, unsigned position)
     return call_argument(call, ROLE_FREE_CALLBACK) ? 0 : call_list_length(call, position);
 }
 
-/* Only its size tells a handle from a number. */
+/* Only its size tells whether a kernel argument may be a handle, so try each possible type. */
 static void use_kernel_argument(const struct call *call, unsigned position)
 {
     static const enum object_type types[] = {TYPE_MEM, TYPE_SAMPLER};

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The words of entry_points.def, and how to turn a line of it into C. Each word stands for
- * (C type, role, object type). Only a parameter's width matters to the tracker, so it needs no
- * header that knows the newest extensions.
+ * The macros ("words") that describe results and parameters in entry_points.def, and those that
+ * turn a line of it into C. Each word expands to (C type, role, object type). Only a parameter's
+ * width matters to the tracker, so it needs no OpenCL header that knows the newest extensions.
  */
 #ifndef VGCL_TRACKER_OPENCL_SIGNATURE_H
 #define VGCL_TRACKER_OPENCL_SIGNATURE_H

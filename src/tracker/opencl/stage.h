@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A stage hears of each call that has one of its roles. core/life.c lists the stages. */
+/*
+ * A stage is a set of hooks that run around each call that has any of the stage's roles.
+ * core/life.c lists the stages in order.
+ */
 #ifndef VGCL_TRACKER_OPENCL_STAGE_H
 #define VGCL_TRACKER_OPENCL_STAGE_H
 
@@ -10,7 +13,7 @@
 struct stage {
     uint64_t roles;
 
-    /* If not NULL, whether it wants those calls after all. It is asked once for each function. */
+    /* Optional: returns false to skip a function despite its roles. Called once per function. */
     bool (*wants)(enum entry_id id);
 
     /* Any may be NULL. None may hold a lock while it calls the driver. */
@@ -19,7 +22,9 @@ struct stage {
     void (*abort)(struct call *call);
 };
 
-/* These keep the objects, the kernels and the ledger up to date, and log what the calls alone tell.
+/*
+ * These stages keep the state of objects, kernels and the device memory ledger up to date, and log
+ * what can be told from the calls alone.
  */
 extern const struct stage references_stage, creations_stage, deferrals_stage, queries_stage,
     kernels_stage, drivers_stage, failures_stage, allocations_stage, demands_stage;
