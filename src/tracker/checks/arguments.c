@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Under Valgrind: that what a call reads is initialised. Memcheck cannot see a device use it. */
+/*
+ * Under Valgrind, checks that a call's inputs are initialised, since Memcheck cannot see a device
+ * use them.
+ */
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
 #include "tracker/shadow/shadow.h"
@@ -29,7 +32,7 @@ static bool require_string(struct operation *operation, const char *text, size_t
                                   : strnlen(text, LONGEST_STRING - 1) + 1);
 }
 
-/* Some values are lists themselves, so only the first zero is sure to be within it. */
+/* Some values are lists themselves, so a property list is only sure to reach its first zero. */
 static bool require_properties(struct operation *operation, const uintptr_t *word)
 {
     for (; shadow_is_addressable((uintptr_t)word); word++) {
@@ -55,7 +58,7 @@ static bool require_unless_value(struct operation *operation, struct input input
     return input.kind == INPUT_VALUE || require_input(operation, input);
 }
 
-/* Each question to Memcheck is dear, so all the values are asked about at once first. */
+/* Each request to Memcheck is slow, so first check all the argument values in one request. */
 static void before(struct operation *operation)
 {
     if (mode.under_valgrind)

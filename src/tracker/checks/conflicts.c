@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Commands that nothing orders, commands on memory that is mapped, and frees of memory in use.
+ * Finds conflicting commands with no happens-before order, commands on memory that is mapped, and
+ * frees of memory that is in use.
  *
- * A command is judged when it is enqueued or, if a user event holds it back, when that is set. All
- * that the host has learnt by then comes before it.
+ * A command is judged when it is enqueued or, if a user event holds it back, when the event is set.
+ * Every command that the host knows to be complete by then happens before it.
  */
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
@@ -12,10 +13,10 @@
 #include "tracker/checks/work.h"
 #include "tracker/log/log.h"
 
-/* A command is reported against so many queues at once. */
+/* The most queues for which one command's conflicts are reported. */
 #define MOST_QUEUES 8
 
-/* The transfers in flight are noted for so many occurrences of a fault. */
+/* note_transfers() runs only for this many occurrences of a fault. */
 #define TRANSFERS_NOTED 4
 
 /* The search for one command's conflicts, which keeps the best for each other queue. */
@@ -30,12 +31,15 @@ struct inquiry {
     } findings[MOST_QUEUES];
 };
 
-/* The latest launch that may follow pointers to blocks which are not its arguments; held. */
+/* A reference to the latest launch that may follow pointers to blocks other than its arguments. */
 static struct command *far_reaching;
 
 /* ---- Commands that nothing orders */
 
-/* A wait for the latest command of a queue also covers the others. */
+/*
+ * Whether to report `a` rather than `b`. Prefers a command that is not exempt, then stronger
+ * evidence, then the later command, since a wait for it also covers the earlier commands.
+ */
 static bool is_better(const struct conflict *a, const struct conflict *b)
 {
     log_id exemption;
@@ -81,7 +85,10 @@ static void note_transfer(struct search *search, const struct conflict *conflict
     log_count(counter, 1, 0);
 }
 
-/* The program goes on as if it had waited, so the in-flight check may see the same fault. */
+/*
+ * Logs the transfers that the missing wait leaves in flight. The program goes on as if it had
+ * waited, so the in-flight check may see the same fault.
+ */
 static void note_transfers(log_id fault)
 {
     if (fault && mode_has(CHECK_IN_FLIGHT) &&
@@ -143,7 +150,10 @@ static void report_finding(const struct finding *finding, const struct command *
     });
 }
 
-/* A map fills its host memory. No history has that, as the address may soon be another's. */
+/*
+ * Finds conflicts with maps that are still filling their host memory. No history records those
+ * writes, since the driver may soon reuse the address.
+ */
 static void search_arrivals(const struct touch *touch, struct search *search)
 {
     for (const struct map *map = NULL; (map = memory_next_map(map, extent_span(&touch->extent)));) {
@@ -157,7 +167,7 @@ static void search_arrivals(const struct touch *touch, struct search *search)
     }
 }
 
-/* Returns whether there were any. */
+/* Reports the command's conflicts, and returns whether there were any. */
 static bool find_conflicts(const struct work *work, const struct command *command, uint64_t moment)
 {
     struct inquiry inquiry;
@@ -181,7 +191,7 @@ static bool find_conflicts(const struct work *work, const struct command *comman
 
 /* ---- Maps and frees */
 
-/* A map that is held back is judged later, as a command. */
+/* Whether the region is mapped when `command` runs. A held map is judged later, as a command. */
 static bool is_open_for(const struct map *map, const struct command *command, uint64_t moment)
 {
     const struct command *mapper = map->arrival.command;

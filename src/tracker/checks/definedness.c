@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Under Valgrind: whether what comes from a device is initialised. A GPU writes host memory by
- * DMA, which Memcheck does not see, and so leaves it looking as it did before. What a device brings
- * back counts as initialised unless nothing can have written it. Where Memcheck sees the device's
- * work, it knows better than that, and is only told of what nothing wrote.
+ * Under Valgrind, tells Memcheck whether data from a device is initialised. A GPU writes host
+ * memory by DMA, which Memcheck does not see, so the memory would keep its old definedness. Data
+ * from such a "hidden" device counts as initialised unless nothing can have written it. If Memcheck
+ * sees the device's work, its own shadow is more precise, and it is only told which bytes nothing
+ * wrote.
  */
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
@@ -15,15 +16,15 @@
 /* Bytes on their way to the host. */
 struct arrival {
     struct follower follower; /* the first member */
-    struct access source;     /* it has no view if they come from the host, or from a pattern */
+    struct access source;     /* has no view if the bytes come from the host or a pattern */
     struct extent host;
-    struct snapshot written; /* where the unwritten check knows better than the state's ranges */
+    struct snapshot written; /* from the unwritten check; overrides the allocation's ranges */
     log_id stack;
     bool is_hidden;
     bool is_map;
 };
 
-/* Marks bytes of the extent, which `part` counts from its start without the gaps. */
+/* Sets the definedness of part of the extent. `part` counts bytes from its start, skipping gaps. */
 static void set_defined(const struct extent *extent, struct range part, bool is_defined)
 {
     while (!range_is_empty(part) && part.start / extent->width < extent_row_count(extent)) {
@@ -41,7 +42,7 @@ static void define_all(const struct extent *extent)
     set_defined(extent, range_at(0, extent->width * extent_row_count(extent)), true);
 }
 
-/* The host writes to a block in place, so Memcheck's own bits say best what is in it. */
+/* Whether to trust Memcheck's own shadow, which sees the host write to a shared block in place. */
 static bool has_true_bits(const struct arrival *arrival)
 {
     return allocation_is_block(arrival->source.view->allocation) &&
@@ -55,13 +56,16 @@ static struct range first_unwritten(const struct arrival *arrival, struct range 
                : allocation_first_unwritten(arrival->source.view->allocation, range);
 }
 
-/* What a kernel has made of unwritten bytes is no news on the host. */
+/*
+ * Whether to mark written bytes as defined. Once a kernel's read of unwritten bytes has been
+ * reported, the values derived from them should not be reported again on the host.
+ */
 static bool overrides_memcheck(const struct arrival *arrival)
 {
     return arrival->is_hidden || mode.has_read_unwritten;
 }
 
-/* Returns whether the source has bytes that nothing wrote. */
+/* Copies one row's definedness to the host. Returns whether it has bytes that nothing wrote. */
 static bool carry_row(const struct arrival *arrival, uint64_t index)
 {
     const struct extent *device = &arrival->source.device;
@@ -148,7 +152,7 @@ static void expect(struct operation *operation, const struct access *target)
     on_progress(&arrival->follower);
 }
 
-/* A hidden device may write to any memory of the host's that stands for the allocation. */
+/* A device that Memcheck cannot see may also write any host memory that mirrors the allocation. */
 static void note_write(const struct operation *operation, struct allocation *allocation,
                        const struct extent *written)
 {
@@ -174,7 +178,10 @@ static void note_loan(struct range lent)
     allocation_add_written(block->allocation, &part);
 }
 
-/* For the unwritten check, a buffer that starts as a copy has only what was initialised. */
+/*
+ * For the unwritten check: when a buffer is created as a copy of host memory, only the bytes that
+ * were initialised there count as written.
+ */
 static void note_content(struct allocation *allocation, const struct extent *content)
 {
     struct snapshot snapshot = contents_initialised(content);
@@ -191,7 +198,10 @@ static void note_content(struct allocation *allocation, const struct extent *con
     snapshot_clear(&snapshot);
 }
 
-/* A driver's fresh pages would pass for initialised. The host may read a fine block at any time. */
+/*
+ * Marks a new shared block as undefined, since the driver's fresh pages would pass for initialised.
+ * A fine-grained block is logged as unwritten at once, as the host may read it at any time.
+ */
 static void note_allocation(const struct operation *operation)
 {
     struct allocation *allocation = operation->view->allocation;

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Under Valgrind or AddressSanitizer: that the memory which a call was given is all there. */
+/* Under Valgrind or AddressSanitizer, checks that the memory given to a call is all addressable. */
 #include "tracker/checks/observer.h"
 #include "tracker/shadow/marks.h"
 
 static void require_on_host(struct operation *operation, const struct access *access)
 {
     struct range span = extent_span(&access->host);
-    /* What the call copies at once must not be waiting for a transfer either. */
+    /*
+     * Memory that the call copies at once must not be an in-flight transfer's destination either.
+     */
     bool is_early = access->kind == ACCESS_COPIED && marks_forbid_reading(span);
     uint64_t fault = range_is_empty(span) || is_early ? 0 : marks_find_fault(span);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Host memory from a non-blocking enqueue until the program has learnt that the command is
- * complete. Whether it has in fact finished never matters.
+ * Checks that the program leaves a command's host memory alone from a non-blocking enqueue until it
+ * has learnt that the command is complete. Whether the command has in fact finished never matters.
  */
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
@@ -11,12 +11,15 @@
 
 static void add(struct operation *operation, const struct extent *extent, struct watched watched)
 {
-    /* A call that blocks needs no watch, only other commands' marks out of its way. */
+    /* A blocking call needs no watch, except to lift other commands' marks for the driver. */
     if (!operation->has_waited || watches_overlap(extent_span(extent)))
         watch_add(operation, extent, watched);
 }
 
-/* Before the command is enqueued, since the driver may well crash on it. */
+/*
+ * Reports, and returns false, if the host memory behind a buffer has been freed. Runs before the
+ * command is enqueued, since the driver may well crash on it.
+ */
 static bool has_backing(const struct operation *operation, const struct allocation *allocation)
 {
     uint64_t start = extent_span(&allocation->host).start;
@@ -30,7 +33,7 @@ static bool has_backing(const struct operation *operation, const struct allocati
     return false;
 }
 
-/* The host memory that stands for a view, which the driver may use in its place. */
+/* Watches the host memory that backs or maps a view, which the driver may access in its place. */
 static void add_aliases(struct operation *operation, const struct access *access)
 {
     const struct allocation *allocation = access->view->allocation;
@@ -80,7 +83,10 @@ static bool is_mapped_otherwise(const struct map *map)
     return map->count > 1 || memory_next_map(NULL, span) != map || memory_next_map(map, span);
 }
 
-/* A buffer that lies in the program's own memory leaves that to the program after an unmap. */
+/*
+ * Whether the mapped memory goes back to the driver at the unmap. The host memory behind a buffer,
+ * and a fine-grained block, stay the program's to use.
+ */
 static bool is_drivers_memory(const struct map *map)
 {
     return map->view && map->view->allocation->host_access != HOST_LENT &&
@@ -116,7 +122,10 @@ static void before(struct operation *operation)
     FOR_EACH_ACCESS(access, operation)
         if (kind == OPERATION_FREE)
             watches_end_within(extent_span(&access->view->allocation->host), false);
-    /* The program may never learn of what is left in the queue, and its arrays may be local. */
+    /*
+     * Check now: the program may never wait for the rest of the queue, and its arrays may be local
+     * variables.
+     */
     if (kind == OPERATION_END_QUEUE && operation->command)
         watches_check_before(operation->command);
     else if (kind != OPERATION_OTHER && operation->command)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Under Valgrind: which lines launch which kernels on which buffers. A CPU driver runs a kernel in
- * a thread of its own, so Memcheck's stack of a fault in it shows none of that.
+ * Under Valgrind, logs which lines launch which kernels on which buffers. A CPU driver runs a
+ * kernel in its own thread, so Memcheck's stack for a fault in the kernel shows none of this.
  */
 #include "tracker/base/mode.h"
 #include "tracker/checks/observer.h"
@@ -11,7 +11,7 @@
 
 #include <valgrind/valgrind.h>
 
-/* A counter of the launches since the program last waited. */
+/* A launch counter that has been incremented since the program last waited. */
 struct recent {
     struct link link;
     log_id counter;

@@ -4,11 +4,11 @@
 #include "tracker/log/log.h"
 #include "tracker/state/store.h"
 
-/* Its key is made from its region's key and its number among that region's maps. */
+/* One map call that has not been unmapped. `key` combines the region's key and map count. */
 struct mapping {
     uint64_t key;
     uint64_t bytes;
-    uint64_t call; /* its number among those of its stack */
+    uint64_t call; /* the call's ordinal among the calls with its stack */
     log_id live;   /* its counter */
 };
 
@@ -53,7 +53,7 @@ static struct map *first_map_in(const struct allocation *block)
     return map;
 }
 
-/* Khronos's own C++ bindings free a block while it is mapped. */
+/* Freeing a block ends its maps, since Khronos's own C++ bindings free blocks that are mapped. */
 static void before(struct operation *operation)
 {
     if (operation->kind != OPERATION_FREE)

@@ -18,7 +18,7 @@ static bool is_on(const struct row *row)
     return row->check == CHECK_OBJECTS || mode_has(row->check);
 }
 
-/* The observers of the checks that are on, and then NULL. */
+/* The observers of the enabled checks, ending with NULL. */
 static const struct observer *active[LENGTH(rows) + 1];
 
 #define TELL(event, arguments)                                 \

@@ -9,9 +9,15 @@
 
 #include "tracker/state/operation.h"
 
-/* Any may be NULL. But for the last two, each runs with the store's lock, and Memcheck is quiet. */
+/*
+ * Any hook may be NULL. All but `after_fork` and `reset` run with the store's lock held and
+ * Memcheck's reports suppressed.
+ */
 struct observer {
-    /* Before the driver sees the call. Its releases have been made, and its command is a draft. */
+    /*
+     * Before the driver sees the call. The state already reflects the call's releases, and its
+     * command is still COMMAND_DRAFT.
+     */
     void (*before)(struct operation *operation);
     void (*after)(struct operation *operation);
 
@@ -22,19 +28,19 @@ struct observer {
     /* In a forked child, which has its parent's memory but not its commands. */
     void (*after_fork)(void);
 
-    /* First of all, and again in a child: lets go of all that is known, without looking at it. */
+    /* At start-up, and again in a forked child: discards all state without reading it. */
     void (*reset)(void);
 };
 
 #define OBSERVER(name, check) extern const struct observer name##_observer;
 #include "tracker/checks.def"
 
-/* Each tells the observers of the checks that are on. The first two also settle them. */
+/* Each runs one hook of every enabled observer. The first two then run `settle` too. */
 void observers_before(struct operation *operation);
 void observers_after(struct operation *operation);
 void observers_settle(void);
 
-/* These take the lock themselves, if they need it. */
+/* These take the store's lock themselves, if they need it. */
 void observers_exit(void);
 void observers_after_fork(void);
 void observers_reset(void);

@@ -20,7 +20,7 @@ static struct track_party describe(const struct pair *pair, struct party party)
         use = "unmaps";
     else if (touch->kind == TOUCH_KERNEL_MAY_WRITE &&
              (pair->measure == TRACK_UNORDERED || pair->measure == TRACK_USED_WHILE_MAPPED))
-        use = "uses"; /* the fault does not rest on its writing */
+        use = "uses"; /* it is a fault whether or not the kernel writes */
     return (struct track_party){
         .use = log_text(use),
         .kernel = touch->kernel,

@@ -9,10 +9,10 @@
 #define LARGEST_STACK (UINT64_C(8) << 20)
 
 static struct range_tree placed[WATCH_KINDS]; /* by kind */
-static struct range_tree busy[2];             /* those that the driver may be reading, or writing */
-static struct range_tree unsettled;           /* a set: where marks may be missing */
-static struct registry read_often;            /* the stacks whose sources cost too much to hide */
-static uint64_t last_reported; /* the serial of a watch, whose other marks tell nothing new */
+static struct range_tree busy[2];             /* busy pieces, indexed by `is_written` */
+static struct range_tree unsettled;           /* the set of ranges that may need marking */
+static struct registry read_often;            /* stacks whose sources are read too often to hide */
+static uint64_t last_reported; /* the serial of the watch last reported, to avoid repeats */
 
 struct piece *pieces_next(enum watch_kind kind, const struct piece *previous, struct range range)
 {
@@ -70,7 +70,7 @@ static void unplace_within(struct range range, bool only_maps)
         }
 }
 
-/* ---- Lifting marks, which is when their memory is looked at */
+/* ---- Lifting marks, which is when their memory is checked */
 
 static void report(struct mark_label label, enum track_measure measure, uint64_t address)
 {
@@ -132,7 +132,10 @@ static struct mark_label label_of(const struct piece *piece)
                                piece->watch->serial, piece->on_stack, piece->watch->call};
 }
 
-/* Shortens `part` so that the first other node covers all of it or none. Returns one that does. */
+/*
+ * Shortens `part` so that the first overlapping node other than `own` covers all of it or none.
+ * Returns the node if it covers `part`, or else NULL.
+ */
 static const struct range_node *cut_at(const struct range_tree *tree, const struct range_node *own,
                                        struct range *part)
 {
@@ -152,7 +155,7 @@ static const struct piece *cut_at_busy(struct range *part, const struct piece *o
     return CONTAINER_OF(cut_at(&busy[is_written], &own->busy, part), struct piece, busy);
 }
 
-/* Whether the driver will have let go of the piece by the time that its call returns. */
+/* Whether the piece is busy, but only until the call that enqueues its command returns. */
 static bool is_busy_briefly(const struct piece *piece)
 {
     enum progress progress = watch_progress(piece->watch);
@@ -173,11 +176,14 @@ static enum mark_style style_of(const struct piece *piece, bool has_reader)
                : MARK_SUMMED;
 }
 
-/* Marks the start of a range that has no marks, and returns where that start ends. */
+/*
+ * Marks a prefix of `part`, which has no marks yet. Returns the end of the prefix, or RANGE_LIMIT
+ * if the memory is gone.
+ */
 static uint64_t mark_part(struct piece *piece, struct range part)
 {
     part = range_intersection(part, range_at(part.start / MARK_STRIDE * MARK_STRIDE, MARK_STRIDE));
-    /* A destination that cannot be marked just now keeps its place. */
+    /* A destination takes priority over a source, even while it cannot be marked. */
     if (piece->watched.kind == WATCH_SOURCE && pieces_can_hide(WATCH_DESTINATION) &&
         cut_at(&placed[WATCH_DESTINATION], NULL, &part))
         return part.end;
@@ -202,8 +208,9 @@ static uint64_t mark_part(struct piece *piece, struct range part)
 }
 
 /*
- * A destination that is overdue is hidden all the same under Valgrind, where the driver's own
- * accesses only cost time. AddressSanitizer would write a whole report for each.
+ * Whether the piece can be marked now. Under Valgrind, the destination of an overdue command is
+ * hidden anyway, since the driver's own accesses only cost time. AddressSanitizer would write a
+ * whole report for each access.
  */
 static bool is_ready(struct piece *piece)
 {
@@ -245,7 +252,9 @@ static bool is_taken_briefly(struct range range, bool is_written)
     return piece && is_busy_briefly(piece);
 }
 
-/* Whether no piece of this kind can be marked in the range, or has a miss there, for now. */
+/*
+ * Whether, for now, further pieces of this kind can yield neither a mark nor a miss in the range.
+ */
 static bool is_closed(enum watch_kind kind, struct range range)
 {
     if (is_taken_briefly(range, true))
@@ -324,7 +333,7 @@ void piece_place(struct piece *piece)
 
     range_tree_add(&placed[piece->watched.kind], &piece->placed, range);
     piece->is_placed = true;
-    /* Otherwise its progress will bring it up. */
+    /* A briefly busy piece is queued for marking later, by piece_update(). */
     if (piece->watched.kind <= WATCH_SOURCE && !is_busy_briefly(piece))
         range_set_add(&unsettled, range);
 }
@@ -346,7 +355,7 @@ void piece_end(struct piece *piece)
 
     if (piece->is_placed && watched.kind <= WATCH_SOURCE)
         lift(range, false);
-    /* Memory that had no mark has to be there all the same. */
+    /* Memory that had no mark must still be allocated. */
     if (piece->is_placed && mode.shadowed && watched.kind != WATCH_ALIAS &&
         !marks_is_live(range.start)) {
         if (watched.kind == WATCH_BACKING)
@@ -371,7 +380,10 @@ void watches_end_within(struct range range, bool only_maps)
     unplace_within(range, only_maps);
 }
 
-/* Nothing tells whether main() or an inner function let a local array go. */
+/*
+ * Skips stack memory: at exit, a local array of main() cannot be told from an array that went out
+ * of scope too early.
+ */
 void watches_end_at_exit(void)
 {
     for (struct mark_outcome outcome;

@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* The rows of host memory that commands have, and the marks on those, for watch.c. */
+/*
+ * For watch.c: the contiguous pieces of host memory that commands use, and the marks on them (see
+ * shadow/marks.h).
+ */
 #ifndef VGCL_TRACKER_CHECKS_PIECES_H
 #define VGCL_TRACKER_CHECKS_PIECES_H
 
 #include "tracker/checks/watch.h"
 
-/* The memory of one command. */
+/* The host memory that one command uses. */
 struct watch {
     struct follower follower; /* the first member */
     struct link link;
     struct list pieces;
     uint64_t serial;
-    uint64_t call; /* its number among those of the stack */
+    uint64_t call; /* the call's ordinal among the calls with this stack */
     log_id stack;
     bool is_hurried; /* the tracker will wait for its command */
     bool has_missed;
 };
 
-/* One row of a command's memory. */
+/*
+ * One contiguous part of a command's host memory. The piece is "placed" while it is being watched,
+ * and "busy" while the driver may be accessing it.
+ */
 struct piece {
     struct link link; /* the first member */
     struct watch *watch;
@@ -25,7 +31,7 @@ struct piece {
     bool on_stack;
     bool is_placed;
     bool is_busy;
-    struct range_node placed; /* it always has the range */
+    struct range_node placed; /* holds the piece's range even while it is not placed */
     struct range_node busy;
 };
 
@@ -34,30 +40,44 @@ static inline enum progress watch_progress(const struct watch *watch)
     return watch->follower.command->progress;
 }
 
-/* Counts, once for each watch, that some of its memory could not be watched. */
+/* Logs a miss, at most once for each watch: some of its memory could not be watched. */
 void watch_miss(struct watch *watch, const char *cause);
 
-/* Whether the tool can report an access to such memory on its own line. */
+/*
+ * Whether memory of this kind can be made unaddressable in this run, so that Memcheck or
+ * AddressSanitizer reports an access on the line that makes it.
+ */
 bool pieces_can_hide(enum watch_kind kind);
 
-/* Adds a piece to the watch, and sets `is_hurried` if the piece needs that. */
+/*
+ * Adds a piece, not yet placed, to the watch. Sets `is_hurried` if marks have to wait for the
+ * command to finish.
+ */
 void piece_add(struct watch *watch, struct range range, struct watched watched);
 
-/* A piece is watched only while it is placed. Its marks are set by watches_settle(). */
+/* Start and stop watching a piece. Its marks are set later, by watches_settle(). */
 void piece_place(struct piece *piece);
 void piece_unplace(struct piece *piece);
 
-/* After its command has made progress: makes way for the driver, or notes that it has gone. */
+/*
+ * Call when the piece's command has progressed. Lifts marks if the driver may now access the
+ * memory, or queues the memory for marking if the driver is done with it.
+ */
 void piece_update(struct piece *piece);
 
-/* Both free the piece. The first looks at its memory, and the second leaves its marks on. */
+/*
+ * Both free the piece. piece_end() first lifts its marks, and reports memory that was changed or
+ * freed. piece_free() leaves the marks in place.
+ */
 void piece_end(struct piece *piece);
 void piece_free(struct piece *piece);
 
-/* The next placed piece of this kind that overlaps the range, or the first for NULL. */
+/*
+ * The next placed piece of this kind that overlaps the range, or the first if `previous` is NULL.
+ */
 struct piece *pieces_next(enum watch_kind kind, const struct piece *previous, struct range range);
 
-/* Lifts the marks in the range, and reports what became of their memory. */
+/* Lifts the marks in the range, and reports any marked memory that was changed or freed. */
 void pieces_check(struct range range);
 
 void pieces_reset(void);

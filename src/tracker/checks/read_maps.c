@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The host's writes to a region that is mapped only for reading. The region has a checksum from its
- * arrival until its unmap, as neither Memcheck nor AddressSanitizer has read-only memory.
+ * Finds host writes to a region that is mapped only for reading. Neither Memcheck nor
+ * AddressSanitizer can make memory read-only, so the region is checksummed when the program learns
+ * that the map is complete, and again at the unmap.
  */
 #include "tracker/checks/read_maps.h"
 
@@ -14,8 +15,9 @@
 #include "tracker/state/store.h"
 
 /*
- * A map may cost a driver nothing, and a checksum cannot. So unless the user asked for the check, a
- * plain native run sums only so many bytes for each call stack. A short row counts as a long one.
+ * A map may cost the driver nothing, but a checksum takes time. So unless the user asked for the
+ * check, a plain native run checksums only BYTES_FOR_STACK for each call stack. Each row counts as
+ * at least LEAST_ROW bytes.
  */
 #define BYTES_FOR_STACK (UINT64_C(32) << 20)
 #define LEAST_ROW 4096
@@ -27,7 +29,7 @@ struct expense {
 
 static struct table expenses;
 
-/* Fails if the memory has gone. */
+/* Returns false if the memory has been freed or cannot be read. */
 static bool sum_of(const struct extent *host, uint64_t *sum)
 {
     *sum = 0;
@@ -94,7 +96,10 @@ void read_maps_note_touch(const struct view *view, const struct touch *touch, bo
             range_at(extent_span(&allocation->host).start + span.start, range_size(span)));
 }
 
-/* Of a region that is mapped several times, it is not known whether any of the maps may write. */
+/*
+ * Whether any map of this memory may allow writes. A region that is mapped several times is assumed
+ * to.
+ */
 static bool may_be_written(const struct map *map)
 {
     struct range span = extent_span(&map->host);

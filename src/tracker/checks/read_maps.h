@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What conflicts.c tells read_maps.c, which finds the host's writes to a map that is for reading.
- */
+/* The events that conflicts.c passes to read_maps.c, which finds host writes to read-only maps. */
 #ifndef VGCL_TRACKER_CHECKS_READ_MAPS_H
 #define VGCL_TRACKER_CHECKS_READ_MAPS_H
 
@@ -10,8 +9,9 @@
 void read_maps_note_arrival(struct map *map);
 
 /*
- * A command may now run with this touch, which is in the view's allocation or, for NULL, on the
- * host. `is_hosts` says that the command was given a pointer that the host may use.
+ * Stops checking the maps that a command may change, or uses as its host memory. `touch` is in the
+ * view's allocation or, if `view` is NULL, in host memory. `is_hosts` says that the command was
+ * given a pointer that the host may use.
  */
 void read_maps_note_touch(const struct view *view, const struct touch *touch, bool is_hosts);
 

@@ -5,7 +5,7 @@
 #include "tracker/log/log.h"
 #include "tracker/state/store.h"
 
-/* A piece is compared with so many others, to find one that it takes over from. */
+/* The most pieces that take_over() examines. */
 #define MOST_COMPARED 8
 
 static struct list watches;
@@ -49,7 +49,7 @@ static struct watch *watch_of(const struct command *command)
     return NULL;
 }
 
-/* Begins one if the command has none. NULL if memory is out. */
+/* The watch of the operation's command, which is created if need be. NULL if out of memory. */
 static struct watch *watch_for(const struct operation *operation)
 {
     struct watch *watch = watch_of(operation->command);
@@ -99,8 +99,9 @@ static bool takes_over(const struct piece *piece, const struct piece *earlier)
 }
 
 /*
- * So that a program which never waits needs no more records than it has arrays. A held command
- * stands in for no other: the earlier one may run while it is still held, or it may be cancelled.
+ * Frees an earlier command's piece for the same memory, so that a program that never waits needs no
+ * more pieces than it has arrays. Not for a held command's piece: the earlier command may run while
+ * the later is still held, or the later may be cancelled.
  */
 static void take_over(const struct piece *piece)
 {
@@ -147,7 +148,7 @@ void watches_end_unmapped(void)
     }
 }
 
-/* Visits the pieces with marks of the commands before this one. */
+/* Visits the placed pieces of the commands that happen before `command`. */
 static void each_piece_before(const struct command *command, void (*visit)(struct piece *piece))
 {
     for (const struct link *each = watches.first; each; each = each->next) {

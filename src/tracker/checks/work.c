@@ -22,7 +22,7 @@ static enum touch_kind kind_of(const struct operation *operation, const struct a
     return access->writes ? TOUCH_WRITE : TOUCH_READ;
 }
 
-/* The block that a buffer's lent memory lies in, or NULL. */
+/* The block of shared memory that a CL_MEM_USE_HOST_PTR buffer lies in, or NULL. */
 static struct allocation *block_behind(const struct allocation *allocation)
 {
     const struct view *block = allocation->host_access == HOST_LENT
@@ -32,7 +32,7 @@ static struct allocation *block_behind(const struct allocation *allocation)
     return block ? block->allocation : NULL;
 }
 
-/* A map of such memory does nothing, and none is needed. */
+/* Fine-grained memory needs no map, and mapping it does nothing. */
 static bool is_fine_grained(const struct allocation *allocation)
 {
     const struct allocation *block = block_behind(allocation);
@@ -40,7 +40,10 @@ static bool is_fine_grained(const struct allocation *allocation)
     return (block ? block : allocation)->host_access == HOST_SHARED_FINE;
 }
 
-/* Of other commands that name memory objects, it is not known what they do to them. */
+/*
+ * Whether the order check judges this access. For commands other than frees, launches and maps, it
+ * must be known exactly which bytes they touch.
+ */
 static bool is_followed(const struct operation *operation, const struct access *access)
 {
     switch (operation->kind) {
@@ -77,14 +80,16 @@ static void add_access(struct work *work, const struct operation *operation,
     };
     item->view = view_hold(view);
     item->is_hosts = access->host.rows;
-    /* Programs share out a block by pointers into it, as they do a buffer by sub-buffers. */
+    /* Programs divide a block with pointers into it, as they divide a buffer with sub-buffers. */
     if (view && access->pointed_at && access->pointed_at < view->size)
         item->touch.extent = extent_of_range((struct range){access->pointed_at, view->size});
     if (view && operation->kind == OPERATION_FREE)
         item->touch.extent = extent_of_range(view_range(view));
 }
 
-/* An unmap gives the device what the host wrote, or ends the host's reading. It frees the address.
+/*
+ * An unmap repeats its map's touch, as it sends the host's writes to the device or ends the host's
+ * reading. It also frees the mapped address, if the map owns that.
  */
 static void add_unmap(struct work *work, const struct operation *operation)
 {
@@ -148,7 +153,7 @@ void work_count_writers(const struct operation *operation)
     }
 }
 
-/* An image may be laid out in lent memory otherwise than the model has it. */
+/* An image keeps its own history, since its layout in host memory may differ from the model's. */
 struct history **item_history(const struct item *item, uint64_t *shift)
 {
     struct allocation *allocation = item->view ? item->view->allocation : NULL;
