@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A callback tells the program that commands are over. The handle that it is given is valid for as
- * long as it runs, and clLinkProgram's is new: the callback may get it, and even release it, before
- * the call has returned it.
+ * A callback tells the program that commands are complete. The handle that it receives is valid for
+ * as long as it runs. clLinkProgram's callback receives a new program, and may even release it,
+ * before the call has returned that program.
  */
 #include "tracker/change/callbacks.h"
 
@@ -27,7 +27,7 @@ struct callback {
     uintptr_t data;
     unsigned forks;
 
-    /* For an event or a destructor, which runs once. */
+    /* For an event callback or a destructor callback, which runs once. */
     struct debt debt;
     enum object_type type;
     uintptr_t flipped_handle;
@@ -37,14 +37,17 @@ struct callback {
     bool awaited;
     bool has_begun;
 
-    /* For a build, under the main lock. It is kept, as drivers call it once for each device. */
-    uintptr_t disguise; /* flips `data` once the driver has no more use for it */
+    /*
+     * For a build callback, under the main lock. The record is never freed, as drivers may call
+     * back once for each device.
+     */
+    uintptr_t disguise; /* XOR mask that hides `data` from leak checks after the first call */
     enum creation creation;
     log_id stack;
     uintptr_t program; /* flipped */
 };
 
-/* These two return at once in a forked child, which does not know the object. */
+/* enter() and leave() do nothing in a forked child, which does not know the object. */
 static void enter(unsigned forks, struct handle handle, struct call *suspended)
 {
     int drivers_errno = errno;
@@ -81,7 +84,10 @@ static void learn(const struct callback *callback, int32_t status)
     observers_settle();
 }
 
-/* Returns false if the tracker has called it already, in the driver's place. */
+/*
+ * Updates the state with what the callback tells the program. Returns false if the tracker has
+ * already run the callback in the driver's place.
+ */
 static bool begin_once(struct callback *callback, int32_t status)
 {
     int drivers_errno = errno;
@@ -128,7 +134,7 @@ static void on_event(uintptr_t event, int32_t status, struct callback *callback)
         late_releases_note_return();
 }
 
-/* The object has gone, so its handle gives the program no right to it. */
+/* The object is destroyed, so its handle does not count as valid during the callback. */
 static void call_destructor(uintptr_t object, const struct callback *callback)
 {
     struct call suspended;
@@ -150,7 +156,7 @@ static bool is_due(const struct debt *debt)
 {
     const struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
 
-    /* An event without a command is a user event, and none is unset while nothing may stall. */
+    /* An event without a command is a user event. If nothing may stall, all of those are set. */
     if (callback->type == TYPE_EVENT)
         return callback->has_begun || mode.is_lean ||
                (callback->command ? callback->command->progress >= COMMAND_FINISHED
@@ -162,7 +168,7 @@ static bool is_due(const struct debt *debt)
     return callback->type != TYPE_CONTEXT && (!facts.alive || facts.serial != callback->serial);
 }
 
-/* The record stays, since the driver may yet call it. */
+/* The record is never freed after this, since the driver may still call on_destruction(). */
 static bool claim(struct debt *debt)
 {
     struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
@@ -246,7 +252,7 @@ static struct callback *new_for_build(const struct call *call, struct callback m
     return callback;
 }
 
-/* Whether the callback has been given the object that the call makes, and has counted it. */
+/* Whether the callback has already received and counted the object that the call creates. */
 static bool has_created(struct callback *callback)
 {
     main_lock();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The stage that stands between the driver and the program's callbacks. */
+/* The stage that wraps the program's callbacks, so that the tracker sees them run. */
 #ifndef VGCL_TRACKER_CHANGE_CALLBACKS_H
 #define VGCL_TRACKER_CHANGE_CALLBACKS_H
 

@@ -12,7 +12,7 @@
 #define MOST_POLLS 20000
 
 static char words[TRACK_LONGEST_CHECKS];
-static uintptr_t last_other; /* a function that is of no such library */
+static uintptr_t last_other; /* the last callback found to be outside the named libraries */
 static unsigned set;
 static unsigned returned;
 
@@ -64,6 +64,6 @@ void late_releases_await_return(void)
             return;
         nanosleep(&(struct timespec){0, POLL_NANOSECONDS}, NULL);
     }
-    /* This driver calls back in its own time, so waiting only costs. */
+    /* Timed out: this driver delays its callbacks, so stop waiting for them. */
     words[0] = '\0';
 }

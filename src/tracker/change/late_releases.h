@@ -1,22 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A library may put off releasing an object that a callback still had to wait for, and then leaks
- * it or not as the timing has it. Nothing tells that from the program's own leak. So for the
- * libraries that the rules name, the tracker lets each event's callback run before the library goes
- * on.
+ * A library may defer releasing an object that a pending callback still needs, and then leaks it or
+ * not depending on timing. Such a leak cannot be told from the program's own. So for the libraries
+ * that a `releases-late` rule names, the tracker lets each event's callback run before the library
+ * goes on.
  */
 #ifndef VGCL_TRACKER_CHANGE_LATE_RELEASES_H
 #define VGCL_TRACKER_CHANGE_LATE_RELEASES_H
 
 #include "tracker/opencl/call.h"
 
-/* `checks` may be NULL. */
+/* Takes the libraries' names from the TRACK_AWAIT words in `checks`, which may be NULL. */
 void late_releases_configure(const char *checks);
 
-/* Before the call that sets this callback. Returns whether it has waited for the event. */
+/*
+ * Call before `function` is set as an event's callback. If it belongs to such a library, and
+ * waiting is safe, waits for the event. Returns whether it waited.
+ */
 bool late_releases_await_event(const struct call *call, uintptr_t function);
 
-/* For such a callback: when it has returned, and after the call that set it. */
+/*
+ * If the tracker waited: call the first when the callback has returned, and the second after the
+ * callback has been set. The second waits, for a bounded time, for the first.
+ */
 void late_releases_note_return(void);
 void late_releases_await_return(void);
 

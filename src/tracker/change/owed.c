@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* The tracker waits until no callback has returned for so many naps. */
+/* The tracker gives up once no callback has returned for this many naps. */
 #define NAP_NANOSECONDS 1000000
 #define NATIVE_NAPS 200
 #define SHADOWED_NAPS 2000
@@ -28,7 +28,7 @@ void owed_remove(struct debt *debt)
     __atomic_store_n(&paid, paid + 1, __ATOMIC_RELAXED);
 }
 
-/* Those that are not due go to the back, so that each search starts where the last one ended. */
+/* Moves the debts that it skips to the back, so that each search starts where the last ended. */
 static struct debt *find_due(void)
 {
     const struct link *last = debts.last;
@@ -76,7 +76,10 @@ static void await_due(void)
     }
 }
 
-/* Without the slowdown, the driver would have made these calls. One may bring others due. */
+/*
+ * Runs the due callbacks that can be claimed, as the driver would have without the slowdown.
+ * Running a callback may make others due.
+ */
 static void collect_all(void)
 {
     if (!store_try_lock())
@@ -98,7 +101,7 @@ static void collect_all(void)
 
 static void on_exit_of_process(void)
 {
-    /* The driver may have its locks, if a callback or a signal handler is exiting. */
+    /* The driver may be holding its locks, if a callback or a signal handler called exit(). */
     if (call_is_open() || !mode.attached)
         return;
     await_due();
@@ -120,7 +123,9 @@ void owed_reset(void)
     debts = (struct list){0};
 }
 
-/* The callbacks may need what the program frees after its context. */
+/*
+ * Waits at a context's last release, since callbacks may need memory that the program frees next.
+ */
 static void begin(struct call *call)
 {
     if (!objects_describe((struct handle){TYPE_CONTEXT, (uintptr_t)call->arguments[0]}).alive &&

@@ -1,23 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Callbacks that the driver owes the program. They often release objects, and a driver may be far
- * behind with them, so that those objects would count as leaks. The tracker lets the driver catch
- * up before the process ends and, under Valgrind or a sanitizer, before a context does.
+ * Callbacks that are due but that the driver has not yet run. They often release objects, which
+ * would count as leaks if the driver is far behind. The tracker lets the driver catch up before the
+ * process exits and, under Valgrind or a sanitizer, before a context's last release.
  */
 #ifndef VGCL_TRACKER_CHANGE_OWED_H
 #define VGCL_TRACKER_CHANGE_OWED_H
 
 #include "tracker/opencl/stage.h"
 
-/* Part of a callback's record. */
+/* A callback that has yet to return. Embedded in the callback's record. */
 struct debt {
     struct link link;
-    bool was_awaited; /* in vain */
+    bool was_awaited; /* the tracker has given up waiting for it */
 
-    /* With the store's lock: whether nothing but the driver's delay keeps it from having run. */
+    /* Whether only the driver's delay keeps the callback from running. Needs the store's lock. */
     bool (*is_due)(const struct debt *debt);
 
-    /* With the lock: if the tracker may call it in the driver's place, keeps the driver from that.
+    /*
+     * claim() needs the store's lock. If the tracker may run the callback in the driver's place, it
+     * stops the driver from running it and returns true. call() then runs it, without the lock.
      */
     bool (*claim)(struct debt *debt);
     void (*call)(struct debt *debt);
@@ -29,7 +31,9 @@ extern const struct stage owed_stage;
 void owed_add(struct debt *debt);
 void owed_remove(struct debt *debt);
 
-/* After a call that has set a callback, and without the lock. */
+/*
+ * Registers the exit handler, once. Call after a callback has been set, without the store's lock.
+ */
 void owed_watch_exit(void);
 
 void owed_reset(void);

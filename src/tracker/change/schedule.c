@@ -14,14 +14,14 @@
 /* Enough for a driver to compile a kernel under Valgrind. */
 #define PATIENCE (20000 * MILLISECONDS)
 
-/* Once there is reason to think that the command is waiting for this very thread. */
+/* The timeout when the command may be waiting for this very thread. */
 #define BRIEF_PATIENCE (250 * MILLISECONDS)
 
 #define YIELDING_TIME (MILLISECONDS / 4)
 #define LONGEST_NAP (2 * MILLISECONDS)
 #define MOST_QUEUES 16
 
-/* A command that is to finish, with a reference to its event. */
+/* A command that the tracker will wait for, with a reference to its event. */
 struct errand {
     struct follower follower; /* the first member */
     struct link link;
@@ -33,7 +33,7 @@ struct errand {
 /* Why a command may not finish. */
 enum hindrance { LONG_WORK, STALL, RUNNING_CALLBACK, HINDRANCES };
 
-/* Of one call stack. Each quarters the patience, but only with the same hindrance. */
+/* The waits that timed out at one call stack. Each divides its hindrance's timeout by four. */
 struct vain_waits {
     uint64_t key;
     unsigned counts[HINDRANCES];
@@ -42,10 +42,10 @@ struct vain_waits {
 /* One wait for a command. */
 struct wait {
     uint64_t patience[HINDRANCES];
-    enum hindrance hindrance; /* the one expected, and then the one that has ended the wait */
+    enum hindrance hindrance; /* the expected hindrance; afterwards, the one that ended the wait */
 };
 
-/* Those that are held back no longer. The call that has set their user event takes them. */
+/* Errands that are no longer held back. The call that set their user event takes and runs them. */
 static struct list ready;
 static struct table vain_waits;
 static unsigned flushing;
@@ -115,7 +115,7 @@ static struct wait plan_wait(const struct errand *errand)
     struct wait wait = {.hindrance =
                             command_may_stall(errand->follower.command) ? STALL : LONG_WORK};
 
-    /* A callback may be on the one thread that runs commands, so it does not wait at all. */
+    /* Never wait inside a callback, which may be on the only thread that runs commands. */
     for (enum hindrance each = 0; each < HINDRANCES && !own_callbacks; each++)
         wait.patience[each] = (each == LONG_WORK ? PATIENCE : BRIEF_PATIENCE) >>
                               (waits ? 2 * waits->counts[each] : 0);
@@ -207,7 +207,9 @@ void schedule_add(struct call *call)
     take_ready(call);
 }
 
-/* Its own reference comes first, as another thread may run a held errand at any time. */
+/*
+ * Retains the event first, since another thread may run a held errand as soon as it is registered.
+ */
 static void start(struct call *call, struct errand *errand)
 {
     struct command *command = errand->follower.command;
@@ -238,7 +240,7 @@ static void begin(struct call *call)
 {
     unsigned position = call_position(call, ROLE_NEW_OUT);
     const struct operation *operation = &call->operation;
-    /* Only the call's end shows which memory a map or an unmap leaves to be watched. */
+    /* Whether a map or an unmap leaves memory to watch is known only when the call ends. */
     bool may_want = operation->wants_finish || operation->kind == OPERATION_MAP ||
                     (operation->kind == OPERATION_UNMAP && mode.under_valgrind);
 
