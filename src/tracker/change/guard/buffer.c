@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <valgrind/memcheck.h>
 
-/* So many live buffers each get wide margins and a mapping, which cost 12 KiB or more. */
+/* Up to this many live buffers each get wide margins and a mapping, at 12 KiB or more apiece. */
 #define MOST_ROOMY 4096
 #define LARGEST_WITH_NARROW_MARGINS (4 * WIDE_MARGIN)
 
@@ -107,7 +107,7 @@ bool buffer_map(struct buffer *buffer)
         margin_poison(buffer_margin(buffer, side), margin_of(buffer, side));
         VALGRIND_MAKE_MEM_NOACCESS(margin_of(buffer, side), buffer->margin);
     }
-    /* Memcheck would have known the driver's block, and it alone can see a read past the end. */
+    /* Register a heap block, as the driver's would have been: only Memcheck sees over-reads. */
     VALGRIND_MALLOCLIKE_BLOCK(buffer->memory, buffer->size, 0, false);
     buffer->poisoned = true;
     return true;

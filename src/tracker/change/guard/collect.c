@@ -15,14 +15,17 @@
 
 #define NAP_NANOSECONDS 1000000
 
-/* In all: for launches that the device has, and for those that it may never be given. */
+/* The total naps at exit: for launches that the device has, and for those it may never get. */
 #define NAPS_IF_SUBMITTED 5000
 #define NAPS_IF_QUEUED 200
 
 /* Enough for the inspection of a launch that the program knows to be over. */
 #define NAPS_IN_A_RELEASE 10
 
-/* Twice what NVIDIA's driver lets wait. Beyond it a launch may nap once for every so many more. */
+/*
+ * MOST_AHEAD is twice the backlog that NVIDIA's driver allows. Beyond it, a launch may nap once for
+ * every LAUNCHES_PER_NAP further inspections.
+ */
 #define MOST_AHEAD 2048
 #define LAUNCHES_PER_NAP 16
 
@@ -35,7 +38,10 @@ struct patience {
     unsigned queued;
 };
 
-/* The program may wait, with no further call, for the end of what an inspection's events hold. */
+/*
+ * Set once the program has a destructor callback. An inspection's events may keep the object alive,
+ * and the program may wait for the callback without a further call, so polling is not enough.
+ */
 static bool awaits_destructors;
 
 static bool is_loaded(const struct loader *loader)
@@ -67,7 +73,7 @@ static void linger(void)
 {
     struct patience patience = {NAPS_IF_SUBMITTED, NAPS_IF_QUEUED};
 
-    /* The driver may have its locks, if a callback or a signal handler is exiting. */
+    /* The driver may be holding its locks, if a callback or a signal handler called exit(). */
     if (call_is_open())
         return;
     mode_set_quiet(true);
@@ -108,7 +114,7 @@ void collect_expect(const struct inspection *inspection)
         ask_for_callback(inspection);
 }
 
-/* Another loader may have been unloaded. */
+/* Whether the inspection uses this call's loader. Any other loader may have been unloaded. */
 static bool has_loader(const struct inspection *inspection, const struct call *call)
 {
     return inspection->loader->functions[ASK_EVENT] == call->binding->loader.functions[ASK_EVENT];
@@ -124,7 +130,7 @@ static void poll_oldest(const struct call *call)
         inspection_drop(each);
 }
 
-/* It never waits for good, since this thread may be the one that the device needs. */
+/* The wait is bounded, since the device may be waiting for this very thread. */
 void collect_catch_up(const struct call *call)
 {
     size_t ahead = inspections_backlog().inspections;
@@ -157,7 +163,7 @@ static void start_callbacks(const struct call *call)
             ask_for_callback(each);
 }
 
-/* So that the program's release of a context is the one that destroys it. */
+/* Frees the context's pinned area, so that the program's own release destroys the context. */
 void collect_before(const struct call *call)
 {
     uintptr_t context = (uintptr_t)call->arguments[0];
@@ -175,7 +181,7 @@ void collect_before(const struct call *call)
     pinned_sweep(&call->binding->loader);
 }
 
-/* So that a debugger stops for a kernel's fault while the launch is still on the stack. */
+/* Waits for the kernel, so that a debugger stops for its fault with the launch on the stack. */
 static void await_launch(const struct call *call)
 {
     uintptr_t queue = (uintptr_t)call->arguments[0];
@@ -193,7 +199,7 @@ void collect_after(const struct call *call)
 {
     enum object_type released = entry_released_type(call_id(call));
 
-    /* A callback may be on the one thread that runs commands. */
+    /* Never wait inside a callback, which may be on the only thread that runs commands. */
     if (mode.is_debugged && call_argument(call, ROLE_LAUNCHED) && !schedule_is_in_callback())
         await_launch(call);
     if (call_has_trait(call, TRAIT_DESTRUCTOR)) {

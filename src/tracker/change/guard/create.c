@@ -42,7 +42,7 @@ static void add_device(const struct loader *loader, uintptr_t device, struct dev
     driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified);
     driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest);
     driver_ask(loader, ASK_DEVICE, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits);
-    /* A simulator claims every type, and its kernels have addresses of their own. */
+    /* A simulator claims every device type, and its kernels have their own address space. */
     all->are_the_host &= (type & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU &&
                          (runs & CL_EXEC_NATIVE_KERNEL) && unified;
     if (all->largest_buffer > largest)
@@ -69,7 +69,10 @@ static bool has_several(cl_mem_flags flags)
     return (flags & (flags - 1)) != 0;
 }
 
-/* Whatever is wrong with a call stays for the driver to refuse, once and in its own way. */
+/*
+ * Why the buffer cannot be guarded, or NULL. An invalid call is left unchanged, so that the driver
+ * refuses it once and in its own way.
+ */
 static const char *obstacle(const struct request *request, const uint64_t *tail,
                             const struct devices *devices)
 {
@@ -115,7 +118,7 @@ static uintptr_t lend_memory(struct request request, struct buffer *buffer)
 
     uintptr_t handle = (uintptr_t)driver_forward(&request);
     if (handle) {
-        /* Callbacks run last first, so the program's all come before this one. */
+        /* Destructor callbacks run in reverse order, so the program's all run before this one. */
         buffer_hold(buffer);
         DRIVER(request.loader, ASK_ON_DESTRUCTION, handle, (uintptr_t)on_destruction,
                (uintptr_t)buffer);
@@ -131,7 +134,7 @@ static uintptr_t create_whole(struct request request, const struct buffer *buffe
 
     if (tail[SOURCE] && !content)
         return 0;
-    /* The margins are poisoned later, by commands. A driver may not copy them to the device. */
+    /* Commands poison the margins later, since a driver might not copy them to the device. */
     if (content)
         memcpy(content + buffer->margin, as_pointer(tail[SOURCE]), buffer->size);
     tail[FLAGS] &= ~(cl_mem_flags)HOST_ACCESS;

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The calls that make buffers. Each function makes the call, and returns its result. */
+/*
+ * The calls that create contexts and buffers. Each function makes the call, and returns its result.
+ */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_CREATE_H
 #define VGCL_TRACKER_CHANGE_GUARD_CREATE_H
 
 #include "tracker/opencl/driver.h"
 
-/* With pinned memory for the copies of margins, if it will need any. */
+/* Also gives the context pinned memory for copies of margins (see pinned.h), if it needs any. */
 uint64_t create_context(const struct request *request);
 
-/* With margins if it can, and otherwise as the program asked, with the reason in the log. */
+/*
+ * create_buffer() adds margins if it can. Otherwise it falls back on create_unguarded(), which
+ * makes the call unchanged and logs the reason.
+ */
 uint64_t create_buffer(const struct request *request);
 uint64_t create_unguarded(const struct request *request, const char *reason);
 

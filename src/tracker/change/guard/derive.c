@@ -18,7 +18,10 @@ static bool is_valid(const struct view *parent, cl_mem_flags flags, cl_buffer_re
            (!access || !parents || access == parents || access == CL_MEM_HOST_NO_ACCESS);
 }
 
-/* Drivers let different mistakes pass, so the call is tried on a buffer like the program's. */
+/*
+ * Whether the driver accepts this invalid call. Drivers tolerate different mistakes, so it is tried
+ * on an unguarded buffer like the program's.
+ */
 static bool is_tolerated(struct request request, const struct buffer *buffer)
 {
     uintptr_t context = 0;
@@ -38,7 +41,7 @@ static bool is_tolerated(struct request request, const struct buffer *buffer)
     return part != 0;
 }
 
-/* A sub-buffer can have none of its own, so the program's are cut from the larger buffer too. */
+/* Sub-buffers cannot nest, so the program's sub-buffers are cut from the larger buffer too. */
 static uint64_t cut_from_whole(struct request request, const struct view *parent,
                                cl_buffer_region region)
 {
@@ -58,11 +61,10 @@ static uint64_t cut_from_whole(struct request request, const struct view *parent
 static void note_sub_buffer(const struct request *request, struct buffer *buffer,
                             cl_buffer_region region)
 {
-    /* It is not the driver's child of the program's buffer, which has to outlast it all the same.
-     */
+    /* Keep the program's buffer alive: the driver does not know that it is the parent. */
     if (buffer->flipped_whole)
         DRIVER(request->loader, ASK_RETAIN_MEM, request->arguments[PARENT]);
-    /* Devices may each write to a part, and a write to the whole could undo that. */
+    /* Devices may each write their own sub-buffer, and poisoning the parent could undo that. */
     if (buffer->may_migrate)
         buffer_exclude(buffer, "it has sub-buffers, in a context with several devices");
     if (region.origin || region.size < buffer->size)

@@ -15,7 +15,7 @@ static bool is_sub_buffer(const struct view *view)
     return view->parent && !view->image.pixel;
 }
 
-/* Lets go of what the guard had for a view that has ended. */
+/* Releases the guard's objects for a view that has ended. */
 static void end_view(const struct loader *loader, const struct view *view)
 {
     struct buffer *buffer = buffer_of(view);
@@ -24,7 +24,7 @@ static void end_view(const struct loader *loader, const struct view *view)
         DRIVER(loader, ASK_RELEASE_MEM, ~view->parent->flipped_handle);
     if (view->parent)
         return;
-    /* Here, where a driver that waits in a release would have waited anyway. */
+    /* Release these now, where a driver that blocks in a release would have blocked anyway. */
     if (buffer->flipped_whole)
         DRIVER(loader, ASK_RELEASE_MEM, ~buffer->flipped_whole);
     if (buffer->flipped_stand_in)
@@ -85,7 +85,10 @@ static void correct_lent(const struct view *view, uint64_t property, void *answe
         memset(answer, 0, sizeof(void *));
 }
 
-/* Each of the program's sub-buffers retains its parent, which some drivers would not show. */
+/*
+ * How many references to subtract from the buffer's count. The guard retains the buffer for each of
+ * the program's sub-buffers, whereas some drivers do not show such references.
+ */
 static cl_uint hidden_references(const struct view *view)
 {
     cl_uint count = 0;
@@ -115,7 +118,7 @@ static void correct(const struct view *view, uint64_t property, void *answer)
     (buffer_of(view)->memory ? correct_lent : correct_embedded)(view, property, answer);
 }
 
-/* What the larger buffer answers as the program's would have. */
+/* The properties for which the larger buffer answers as an unguarded buffer would. */
 static bool is_about_creation(uint64_t property)
 {
     return property == CL_MEM_FLAGS || property == CL_MEM_PROPERTIES || property == CL_MEM_OFFSET ||

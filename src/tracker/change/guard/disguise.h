@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Keeps the guard out of what the program can ask of its objects, and out of their lifetimes. Each
- * function makes the call, and returns its result.
+ * Hides the guard from the program: queries give the answers, and objects have the lifetimes, that
+ * they would without it. Each function makes the call, and returns its result.
  */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_DISGUISE_H
 #define VGCL_TRACKER_CHANGE_GUARD_DISGUISE_H

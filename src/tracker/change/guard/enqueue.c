@@ -20,7 +20,10 @@
 #define DEAR_TO_COPY (256U << 10)
 #define MIGRATION_FLAGS (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
 
-/* A margin would have to follow its buffer from device to device, which no driver promises. */
+/*
+ * Excludes the buffer, and returns true, if this call uses it on a second device. The margins would
+ * have to follow the buffer from device to device, which no driver promises.
+ */
 static bool changes_device(const struct request *request, struct buffer *buffer)
 {
     uintptr_t device = 0;
@@ -75,9 +78,9 @@ static bool may_overtake(const struct request *request, const struct buffer *buf
 }
 
 /*
- * NVIDIA's driver may lose a write to a buffer if the margins are poisoned meanwhile. But should
- * the launch be refused, poisoning that waits for a gate holds up the queue, so it waits only if
- * need be.
+ * The events that poisoning must wait for. NVIDIA's driver may lose a write to a buffer if the
+ * margins are poisoned meanwhile. But if the launch is then refused, poisoning that waits for a
+ * user event holds up the queue. So if a command may stall, poisoning waits only when it has to.
  */
 static struct events before_poisoning(const struct waits *waits, const struct buffer *buffer)
 {
@@ -86,7 +89,7 @@ static struct events before_poisoning(const struct waits *waits, const struct bu
     return (struct events){waits->events, waits->count};
 }
 
-/* Whether that poisoning may well be left waiting for a gate, with no launch to follow it. */
+/* Whether poisoning may be left waiting for a user event because the driver refuses the launch. */
 static bool could_stall(const struct inspection *inspection, const struct waits *waits)
 {
     if (!inspection_has_copies(inspection) || !waits->programs || !order_may_stall())
@@ -170,8 +173,10 @@ static uint64_t launch_guarded(struct waits *waits, struct inspection *inspectio
     return status;
 }
 
-/* Takes over the report, if the kernel is a twin. Such a launch is made with an inspection or not
- * at all. */
+/*
+ * Takes ownership of `report`, which is NULL unless the kernel is a twin. A twin is launched with
+ * an inspection or not at all.
+ */
 static uint64_t launch(struct request *request, struct report *report, bool needs_margins)
 {
     const struct operation *operation = &request->call->operation;
@@ -209,7 +214,7 @@ static uint64_t launch_as_it_is(struct request *request)
                : enqueue_command(request);
 }
 
-/* A twin that checks every access leaves the margins alone. */
+/* A twin that checks every access never writes to the margins, so they need no inspection. */
 static uint64_t launch_twin(struct request request, struct checked_launch *checked)
 {
     request.arguments[call_position(request.call, ROLE_LAUNCHED)] = checked->twin.kernel;
@@ -247,7 +252,7 @@ uint64_t enqueue_recorded_launch(const struct request *request)
     return status;
 }
 
-/* A small buffer in the same context, which lasts as long as the larger one. 0 if there is none. */
+/* A small buffer to migrate in this buffer's place, released with it. Returns 0 on failure. */
 static uintptr_t stand_in_for(const struct loader *loader, struct buffer *buffer)
 {
     uintptr_t known = __atomic_load_n(&buffer->flipped_stand_in, __ATOMIC_ACQUIRE);
@@ -264,7 +269,10 @@ static uintptr_t stand_in_for(const struct loader *loader, struct buffer *buffer
     return ~known;
 }
 
-/* NVIDIA's driver ignores the wait list of a migration that moves nothing, so this one has work. */
+/*
+ * NVIDIA's driver ignores the wait list of a migration that moves nothing. So write to the stand-in
+ * on the device, and migrate it to the host.
+ */
 static void make_it_move(struct waits *waits, uintptr_t stand_in, uint64_t *flags)
 {
     static const unsigned char content;
@@ -280,8 +288,9 @@ static void make_it_move(struct waits *waits, uintptr_t stand_in, uint64_t *flag
 }
 
 /*
- * NVIDIA's driver crashes on moving a sub-buffer or its parent. A command fetches what it needs in
- * any case, so the buffer stays, and a stand-in gives the call its status and its event.
+ * NVIDIA's driver crashes when it migrates a sub-buffer or its parent. Later commands fetch what
+ * they need anyway, so the buffer stays where it is, and a stand-in is migrated to give the call
+ * its status and its event.
  */
 static uint64_t migrate(struct waits *waits, unsigned list, size_t count)
 {

@@ -5,10 +5,10 @@
 
 #include "tracker/opencl/driver.h"
 
-/* Has an inspection follow the launch. */
+/* Enqueues the launch, followed by an inspection. */
 uint64_t enqueue_launch(struct request *request);
 
-/* None can follow a launch in a command buffer. */
+/* For a launch that is recorded in a command buffer, where no inspection can follow it. */
 uint64_t enqueue_recorded_launch(const struct request *request);
 
 /* Any other call that has a wait list. */

@@ -12,7 +12,10 @@ static void log_stray_write(const struct buffer *buffer)
               1, 0);
 }
 
-/* Memcheck has reported the host's write already, on its own line. */
+/*
+ * Logs damage to the margins, and poisons them again. Under Valgrind a write through a map is not
+ * logged, as Memcheck has already reported it on the line that made it.
+ */
 static void mend(const struct buffer *buffer)
 {
     for (enum side side = 0; side < SIDES; side++) {

@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Writes to a buffer's margins that no inspected launch made. Where the buffer's memory is the
- * guard's own, a map gives the program that very memory, so the host can write past its ends.
- * These take the store's lock, and do nothing to any other buffer.
+ * Finds writes to a buffer's margins that no inspected launch made. Mapping a lent buffer (see
+ * buffer.h) gives the program the guard's own memory, so the host can write past its ends. These
+ * functions are for lent buffers only, and take the store's lock themselves if they need it.
  */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_HOST_WRITES_H
 #define VGCL_TRACKER_CHANGE_GUARD_HOST_WRITES_H
 
 #include "tracker/change/guard/buffer.h"
 
-/* The call from this stack maps the buffer. */
+/* Notes that a call from `stack` maps the buffer, so later damage to the margins is the host's. */
 void host_writes_expect(struct buffer *buffer, log_id stack);
 
-/* No later change is the host's: the last map has ended, or a launch goes uninspected. */
+/* Stops blaming the host for damage: the last map has ended, or a launch goes uninspected. */
 void host_writes_exempt(struct buffer *buffer);
 
-/* At an unmap or a release: reports and mends what has changed since a map. */
+/* At an unmap or a release: reports any damage since a map, and poisons the margins again. */
 void host_writes_check(struct buffer *buffer);
 
-/* The same before a launch, which also must not be blamed for what anything else wrote. */
+/* Likewise before a launch, even without a map, so that the launch is not blamed for old damage. */
 void host_writes_check_before_launch(struct buffer *buffer);
 
 #endif

@@ -20,7 +20,7 @@ static size_t copy_count;
 static struct list all;
 static struct list queues;
 static struct registry queues_by_handle;
-static struct registry by_event; /* the pending ones, by their launches' events and by their last */
+static struct registry by_event; /* pending inspections, by their launch's event and their last */
 
 struct inspection *inspection_new(const struct request *request, log_id kernel)
 {
@@ -187,7 +187,7 @@ struct inspection *inspection_last(const struct buffer *buffer)
     return inspection;
 }
 
-/* Moves the chain's end, `*last`, on to a command that has been enqueued after it, or refused. */
+/* Makes `event` the end of the chain, `*last`, or spoils the inspection if the enqueue failed. */
 static void extend(struct inspection *inspection, uintptr_t *last, uint64_t status, uintptr_t event)
 {
     if (status != CL_SUCCESS) {
@@ -199,7 +199,7 @@ static void extend(struct inspection *inspection, uintptr_t *last, uint64_t stat
     *last = event;
 }
 
-/* It waits for the chain's end or, if it is the first, for the list. */
+/* Enqueues a read or write of one margin, after `*last` or, if that is 0, after `list`. */
 static void transfer(struct inspection *inspection, uintptr_t *last, struct events list,
                      enum own_call direction, const struct buffer *buffer, enum side side,
                      const unsigned char *host)
@@ -233,7 +233,7 @@ uintptr_t inspection_poison(struct inspection *inspection, const struct subject 
     return last;
 }
 
-/* A native kernel. */
+/* Runs as a native kernel, and checks the margins of lent buffers in place. */
 static void look_in_place(struct inspection *const *argument)
 {
     mode_set_quiet(true);

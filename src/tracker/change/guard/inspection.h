@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The look at the margins of a launch's buffers, by commands that follow it in its queue and wait
- * for nothing else. The same commands fetch a rewritten kernel's report. They poison the margins
- * again, so each launch answers for its own writes alone.
+ * An inspection checks the margins of a launch's buffers, with commands that follow the launch in
+ * its queue and wait for nothing else. The commands also fetch a rewritten kernel's report, and
+ * poison the margins again, so that each launch is blamed only for its own writes.
  *
- * From its start until it has ended well, the log counts its buffers as unguarded. That is what
- * stays if the process ends first.
+ * An inspection is "pending" from inspection_start() to inspection_settle(). Until it has
+ * succeeded, the log counts its buffers as unguarded, and that count remains if the process ends
+ * first.
  */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
 #define VGCL_TRACKER_CHANGE_GUARD_INSPECTION_H
@@ -25,10 +26,13 @@ struct events {
 struct subject {
     struct subject *next;
     struct buffer *buffer;
-    log_id unchecked;  /* the counter */
-    struct copy *copy; /* unless the buffer's memory is the guard's */
+    log_id unchecked;  /* the counter that shows the buffer as unguarded meanwhile */
+    struct copy *copy; /* receives the margins; NULL for a lent buffer */
 
-    /* For each side: the argument that ends nearest to it, its size, how near, and the writes. */
+    /*
+     * For each side: the index and size of the kernel argument that ends nearest to the margin, the
+     * bytes between the two, and the margin_reach() that was found.
+     */
     uint32_t argument[SIDES];
     uint64_t size[SIDES];
     size_t gap[SIDES];
@@ -38,7 +42,7 @@ struct subject {
 struct inspection {
     const struct loader *loader;
     uintptr_t flipped_queue;
-    uint64_t call; /* its number among those of the stack */
+    uint64_t call; /* the call's ordinal among the calls with this stack */
     log_id stack;
     log_id kernel;
     log_id signature;
@@ -47,11 +51,15 @@ struct inspection {
     struct report *report;     /* or NULL */
     struct copy *report_copy;
 
-    /* Once it has started. It has a reference to each. */
+    /*
+     * Once started: the events of the launch and of the inspection's last command, both retained.
+     */
     uintptr_t flipped_launch;
     uintptr_t flipped_end;
 
-    /* As far as the program knows. A driver may keep the event locked for its callbacks. */
+    /*
+     * The program has been told so. Saves a query, as a driver may lock an event during callbacks.
+     */
     bool launch_has_ended;
 
     /* For inspection.c. */
@@ -68,45 +76,54 @@ static inline bool inspection_has_copies(const struct inspection *inspection)
     return inspection->subjects && inspection->subjects->copy;
 }
 
-/* The caller holds it. NULL if memory is out. */
+/* Returns an inspection with one reference for the caller, or NULL if out of memory. */
 struct inspection *inspection_new(const struct request *request, log_id kernel);
 
-/* Adds a kernel's argument, or logs why not. */
+/* Adds the buffer of a kernel's argument to the inspection, or logs why it cannot. */
 void inspection_add(struct inspection *inspection, const struct view *view, uint32_t argument);
 
-/* Takes the report over, unless it fails. */
+/* Takes ownership of the report. Returns false, and does not, on failure. */
 bool inspection_add_report(struct inspection *inspection, struct report *report);
 
-/* Enqueues the poisoning of a subject's margins, after these. Returns its event, or 0. */
+/* Enqueues the poisoning of a subject's margins, to wait for `list`. Returns its event, or 0. */
 uintptr_t inspection_poison(struct inspection *inspection, const struct subject *subject,
                             struct events list);
 
-/* Enqueues its commands. Takes over a reference to the launch's event. */
+/* Enqueues the inspection's commands. Takes over a reference to the event `launch`. */
 void inspection_start(struct inspection *inspection, uintptr_t launch);
 
-/* The pending one that has this event, and a buffer's latest. The caller holds it, if any. */
+/*
+ * Each returns a new reference to a pending inspection, or NULL: the one whose launch or last
+ * command has this event, and the buffer's latest.
+ */
 struct inspection *inspection_find(uintptr_t event);
 struct inspection *inspection_last(const struct buffer *buffer);
 
-/* Returns the next pending inspection, or the first if `current` is NULL, held. Drops `current`. */
+/*
+ * Returns a new reference to the next pending inspection, or to the first if `current` is NULL;
+ * NULL at the end. Drops the reference to `current`.
+ */
 struct inspection *inspection_next(struct inspection *current);
 
-/* Likewise, but only among those of the same queue. */
+/* Likewise, but only within the queue of `current`, which must not be NULL. */
 struct inspection *inspection_next_in_queue(struct inspection *current);
 
-/* The oldest pending inspection of some queue, held; or NULL. Each call takes another queue. */
+/*
+ * A new reference to a queue's oldest pending inspection, or NULL. Calls take the queues in turn.
+ */
 struct inspection *inspection_first_of_next_queue(void);
 
 void inspection_drop(struct inspection *inspection);
 
-/* Its last command has ended with this status. Logs what was found, if that is still to do. */
+/* Call when the inspection's last command has ended with `status`. Logs what was found, once. */
 void inspection_settle(struct inspection *inspection, cl_int status);
 
-/* Returns the status of its last command, and settles it if that has ended. */
+/*
+ * Returns the status of the inspection's last command. If that has ended, settles the inspection.
+ */
 cl_int inspection_poll(struct inspection *inspection);
 
-/* How many inspections there are, and how many buffers, reports and queues they have between them.
- */
+/* The number of inspections that exist, and of their buffers, reports and queues. */
 struct backlog {
     size_t inspections;
     size_t subjects;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/change/guard/latch.h"
 
-/* Most of the driver's room is left for the program's own. */
+/*
+ * The most commands that the guard leaves waiting without a latch, so that most of the driver's
+ * room is left for the program's commands.
+ */
 #define FEW_COMMANDS 32
 #define COMMANDS_OF_SUBJECT 4
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 /*
- * No byte is one that small integers are made of. As a half, float or double, every aligned value
- * is finite, not zero and close to the others in size, so that arithmetic on it changes it.
+ * The pattern has no byte that is common in small integers. As a half, float or double, every
+ * aligned value is finite, not zero and of similar magnitude, so that arithmetic changes it.
  */
 #define LEAST_BYTES UINT64_C(0x3590a1903590a190)
 #define RANDOM_BITS UINT64_C(0x003f0f3f003f0f3f)

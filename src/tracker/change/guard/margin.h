@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What lies on either side of a guarded buffer, and how to tell that something wrote there. */
+/*
+ * The margin (redzone) on either side of a guarded buffer: its pattern, and finding writes to it.
+ */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
 #define VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
 
@@ -10,7 +12,7 @@
 /* A page, so that a buffer keeps whatever alignment its driver gives. */
 #define WIDE_MARGIN ((size_t)TRACK_GUARD_MARGIN)
 
-/* The least that a margin has. Any is a multiple of this. */
+/* The smallest margin. Every margin's size is a multiple of this. */
 #define NARROW_MARGIN ((size_t)256)
 
 enum side { BEFORE, AFTER, SIDES };
@@ -24,10 +26,10 @@ struct margin {
 
 void margin_poison(struct margin margin, unsigned char *bytes);
 
-/* How far from the buffer the farthest changed byte is, counting from 1. It is 0 if none is. */
+/* The distance from the buffer to the farthest changed byte, counting from 1; 0 if none changed. */
 size_t margin_reach(struct margin margin, const unsigned char *found);
 
-/* Whether writes that reach this far may well have gone on, or have come from outside. */
+/* Whether the writes are so near the margin's far end that they may have crossed it, either way. */
 static inline bool margin_is_crossed(size_t size, size_t reach)
 {
     return reach > size - NARROW_MARGIN / 2;

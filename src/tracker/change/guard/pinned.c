@@ -10,7 +10,7 @@
 #define AREA_BYTES (COPIES * sizeof(struct copy))
 
 static struct area {
-    any_function through; /* a function of its loader; NULL for a free place */
+    any_function through; /* identifies the area's loader; NULL if this entry is unused */
     uintptr_t flipped_context;
     uintptr_t flipped_queue;
     uintptr_t flipped_buffer;

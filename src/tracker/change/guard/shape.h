@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The sizes of a launch, which programs find by trial and error. */
+/* Predicts whether a launch's sizes will be refused, as programs find them by trial and error. */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_SHAPE_H
 #define VGCL_TRACKER_CHANGE_GUARD_SHAPE_H
 

@@ -13,7 +13,7 @@
 #define SMALLEST_SLAB ((size_t)4 << 20)
 #define FEWEST_SLOTS 16
 
-/* It lies outside the slot, where an overrun cannot reach it. */
+/* The free list is kept outside the slots, where an overrun cannot corrupt it. */
 struct idle_slot {
     struct idle_slot *next;
     uintptr_t flipped_start;

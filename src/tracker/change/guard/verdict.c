@@ -53,7 +53,7 @@ static bool is_crossed(const struct subject *subject, enum side side)
     return margin_is_crossed(subject->buffer->margin, subject->reach[side]);
 }
 
-/* Whether the writes came in from outside the buffer's margins, and are already someone's. */
+/* Whether the writes may have come from another buffer's overrun, which is already reported. */
 static bool is_victim(const struct subject *subject)
 {
     for (enum side side = 0; side < SIDES; side++)
@@ -80,7 +80,7 @@ static void judge(const struct inspection *inspection, const struct subject *sub
 
 void verdict_log(const struct inspection *inspection)
 {
-    /* Kernels mostly run off the end, so those that may have been run into are judged last. */
+    /* Most overruns go past the end, so judge last the buffers that one may have run into. */
     for (int crossed = 0; crossed < 2; crossed++)
         for (const struct subject *each = inspection->subjects; each; each = each->next)
             if (is_crossed(each, BEFORE) == crossed)

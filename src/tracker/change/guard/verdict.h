@@ -5,7 +5,7 @@
 
 #include "tracker/change/guard/inspection.h"
 
-/* Every subject has its `reach`. The caller holds the store's lock. */
+/* Each subject's `reach` must have been set. The caller holds the store's lock. */
 void verdict_log(const struct inspection *inspection);
 
 /* Counts one write to a margin, and keeps the greatest distance. */

@@ -60,7 +60,10 @@ struct snapshot waits_read(struct waits *waits, uintptr_t buffer, struct range r
     return snapshot;
 }
 
-/* `implied` says that the program has the call wait for the launch. Returns whether it waits. */
+/*
+ * Makes the call wait for the inspection, if that is needed and safe, and returns whether it does.
+ * `implied` says that the program's own wait list has the inspected launch.
+ */
 static bool follow(struct waits *waits, struct inspection *inspection, bool implied)
 {
     const struct request *request = waits->request;
