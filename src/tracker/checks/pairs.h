@@ -17,7 +17,7 @@ struct pair {
     struct party own; /* the call to fix */
     struct party other;
     const struct allocation *allocation; /* NULL for the host's own memory */
-    /* That both touch: offsets in `allocation`, or host addresses. */
+    /* The bytes that both calls touch: offsets in `allocation`, or else host addresses. */
     struct range bytes;
     log_id cause;
 };

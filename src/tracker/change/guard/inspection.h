@@ -58,7 +58,8 @@ struct inspection {
     uintptr_t flipped_end;
 
     /*
-     * The program has been told so. Saves a query, as a driver may lock an event during callbacks.
+     * The program has been told that the launch is complete. This saves a query, since a driver may
+     * keep the event locked during its callbacks.
      */
     bool launch_has_ended;
 

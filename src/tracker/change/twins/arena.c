@@ -8,13 +8,13 @@
 #define WORD sizeof(uint64_t)
 #define LARGEST (UINT64_C(4) << 30)
 
-/* Of a device's memory: the share of one arena. All of them together get twice as much. */
+/* One arena may take 1/SHARE of a device's memory, and all arenas together twice that. */
 #define SHARE 8
 
 #define FIRST_NUMBER (1U << LOCAL_ID_BITS)
 #define NUMBER_LIMIT (1U << NUMBER_BITS)
 
-static struct list arenas; /* those that later launches may take; the list holds each */
+static struct list arenas; /* the reusable arenas; the list has a reference to each */
 static uint64_t total_words;
 
 static uint64_t words_of(struct arena_size size)
@@ -48,7 +48,10 @@ static bool follows_anyway(const struct arena *arena, uintptr_t queue)
     return arena->flipped_queue == ~queue && !order_queue_facts(queue).is_out_of_order;
 }
 
-/* With the store's lock. To wait for a launch that a user event may hold back is not safe. */
+/*
+ * The caller holds the store's lock. Skips an arena if the launch would have to wait for an earlier
+ * launch that a user event may hold back.
+ */
 static struct arena *find_free(const struct rewriting *rewriting, uintptr_t queue)
 {
     for (struct link *link = arenas.first; link; link = link->next) {
@@ -158,7 +161,7 @@ void arena_give_back(struct arena *arena, uintptr_t queue, uintptr_t end)
         arena->flipped_queue = ~queue;
         arena->flipped_end = ~end;
     } else {
-        /* Its clearing may still be waiting, with no inspection by which to follow that. */
+        /* Never reuse it: its clearing may be pending, with no inspection to wait for. */
         arena->holders -= arena->link.list != NULL;
         list_remove(&arena->link);
     }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The device memory for the slots and cells of struct rewrite_plan. Launches take turns with an
- * arena, since making one is dear. These functions take the store's lock themselves.
+ * An arena is the device buffer that holds a launch's shadows: the slots and cells that struct
+ * rewrite_plan describes. Arenas are costly to create, so launches reuse them in turn. These
+ * functions take the store's lock themselves.
  */
 #ifndef VGCL_TRACKER_CHANGE_TWINS_ARENA_H
 #define VGCL_TRACKER_CHANGE_TWINS_ARENA_H
@@ -11,7 +12,7 @@
 struct waits;
 
 struct arena_size {
-    uint64_t slot_words; /* with the locks and the table of groups */
+    uint64_t slot_words; /* including the slots' locks and the table of work-groups */
     uint64_t cell_words;
 };
 
@@ -24,9 +25,9 @@ struct arena {
     const struct loader *loader;
     uintptr_t flipped_context;
     uintptr_t flipped_device;
-    const struct rewriting *owner; /* that of its latest launch */
-    uintptr_t flipped_queue;       /* likewise */
-    uintptr_t flipped_end;         /* the event by which that launch's inspection is found */
+    const struct rewriting *owner; /* the rewriting of its latest launch */
+    uintptr_t flipped_queue;       /* the queue of that launch */
+    uintptr_t flipped_end;         /* the last event of that launch's inspection */
     uint32_t next_number;
     uint32_t launches;
     unsigned holders;
@@ -38,21 +39,29 @@ struct arena {
 uint64_t arena_limit(const struct rewriting *rewriting);
 
 /*
- * Holds an arena of at least this size, and keeps other launches from it until arena_give_back().
- * It sets the plan's first number and its lock. NULL if memory is out.
+ * Returns a new reference to an arena of at least this size, and reserves the arena until
+ * arena_give_back(). Sets the plan's `first_number` and `lock`. Returns NULL if out of memory.
  */
 struct arena *arena_take(const struct rewriting *rewriting, uintptr_t queue, struct arena_size size,
                          struct rewrite_plan *plan);
 
-/* Has the launch wait for the arena's previous one, and for any clearing. */
+/*
+ * Makes the launch wait for the arena's previous launch, and clears the arena first if need be.
+ * Returns false on failure.
+ */
 bool arena_prepare(struct arena *arena, struct waits *waits);
 
-/* `end` is the last event of the launch's inspection, or 0 if the launch was not made. */
+/*
+ * Ends the reservation. `end` is the last event of the launch's inspection, or 0 if the launch was
+ * not made.
+ */
 void arena_give_back(struct arena *arena, uintptr_t queue, uintptr_t end);
 
 void arena_drop(struct arena *arena);
 
-/* Lets go of those that the rewriting used last, which would keep its context alive. */
+/*
+ * Drops the arenas that this rewriting was the last to use, as they would keep its context alive.
+ */
 void arenas_close(const struct rewriting *rewriting);
 
 void arenas_reset(void);

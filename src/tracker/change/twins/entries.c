@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From the entries of a launch's report to the log's counters. */
+/* Turns the entries of a launch's report into the log's counters. */
 #include "tracker/base/mode.h"
 #include "tracker/change/twins/report.h"
 #include "tracker/log/log.h"
@@ -47,7 +47,7 @@ static void count_lack_of_slot(const struct report *report)
         count_miss(report, TRACK_RACES_UNKNOWN, reason);
 }
 
-/* Returns whether the problem is one that keeps a check from following an access. */
+/* Logs a miss, and returns true, if the problem is that a check could not follow an access. */
 static bool log_miss(const struct fault *fault)
 {
     const struct report *report = fault->report;
@@ -145,7 +145,7 @@ static log_id log_access(const struct fault *fault, const struct rewrite_site *s
     return log_intern(TRACK_KERNEL_ACCESS, &access, sizeof access);
 }
 
-/* 0 if the launch had no look at them. */
+/* Describes which of the argument's bytes were written before the launch; 0 if that is unknown. */
 static log_id describe_written(const struct report_argument *argument)
 {
     struct range rest = argument->range;
@@ -168,7 +168,7 @@ static log_id describe_written(const struct report_argument *argument)
                   : log_text("before this launch, none of its bytes had been written");
 }
 
-/* For two work-items of one group. 0 if the general advice is as good. */
+/* Advice on how to fix a race between two work-items of one work-group. */
 static log_id place_barrier(const struct fault *fault)
 {
     bool is_in_order = fault->other->line <= fault->site->line;
@@ -215,7 +215,7 @@ static void locate_item(const struct report *report, uint64_t item, uint64_t id[
         id[i] = report->offset[i] + item % report->size[i];
 }
 
-/* The two work-items of a race go with the example's distance, and with no other. */
+/* For a race, the offset is that of the access that the two work-items made, not the nearest. */
 static struct track_example example_of(const struct fault *fault)
 {
     const struct rewrite_entry *entry = fault->entry;

@@ -32,7 +32,7 @@ static const struct rewrite_parameter *parameter_in(const struct rewrite_field *
     return (const void *)rewrite_content(field);
 }
 
-/* Returns what keeps the twin from running, or NULL. Passing on a stale handle could crash. */
+/* Returns why the twin cannot run, or NULL. Passing on a stale handle could crash the driver. */
 static const char *check_handle(enum object_type type, struct argument_value value)
 {
     return value.form == ARGUMENT_BYTES && value.word &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gets a twin ready to run in the place of the kernel that a call launches. */
+/* Prepares a twin (the rewritten kernel) to run in place of the kernel that a call launches. */
 #ifndef VGCL_TRACKER_CHANGE_TWINS_LAUNCH_H
 #define VGCL_TRACKER_CHANGE_TWINS_LAUNCH_H
 
@@ -11,11 +11,14 @@ struct checked_launch {
     log_id obstacle;       /* why the program's own kernel has to run after all */
 };
 
-/* Returns false, having set only the obstacle, or else needs checked_launch_end(). */
+/*
+ * If checked_launch_begin() succeeds, checked_launch_end() must follow. If it fails, it returns
+ * false and sets only `obstacle`.
+ */
 bool checked_launch_begin(struct checked_launch *launch, const struct request *request);
 void checked_launch_end(struct checked_launch *launch, const struct call *call, cl_int status);
 
-/* For a kernel that has run as it is. */
+/* Logs a miss for a kernel that ran unchecked, without its twin. */
 void checked_launch_count_miss(const struct call *call, log_id kernel, log_id obstacle);
 
 #endif

@@ -21,7 +21,7 @@ static uint64_t size_of(const struct extent *extent)
     return extent->width * extent_row_count(extent);
 }
 
-/* The same shape from 0 on, without gaps. */
+/* An extent of the same shape that starts at 0 and has no gaps. */
 static struct extent packed(const struct extent *extent)
 {
     return (struct extent){~UINT64_C(0),   extent->width, extent->rows,
@@ -57,7 +57,10 @@ static bool copy_box(struct waits *waits, struct box to, struct box from)
     return event != 0;
 }
 
-/* Through a buffer without gaps, which has `content`, or else is first filled from `from`. */
+/*
+ * Writes `to` through a packed temporary buffer. That holds `content` or, if that is NULL, a copy
+ * of `from` or, if that is NULL too, all ones.
+ */
 static bool copy_through(struct waits *waits, struct box to, const struct box *from,
                          const unsigned char *content)
 {
@@ -83,7 +86,10 @@ static bool lies_within(const struct extent *extent, const struct view *view)
     return extent->rows && extent_span(extent).end <= view_range(view).end;
 }
 
-/* Kernels do not follow an image's pixels, and the host writes to a fine block unseen. */
+/*
+ * Whether the view's bytes can have a shadow. Twins do not track an image's pixels, and the host
+ * writes unseen to a fine-grained block or to its own memory behind a buffer.
+ */
 static bool is_followed(const struct view *view)
 {
     return !view_root((struct view *)view)->image.pixel &&
@@ -91,7 +97,7 @@ static bool is_followed(const struct view *view)
            view->allocation->host_access != HOST_LENT;
 }
 
-/* Ends a command's change of the record. */
+/* Drops `written` after an update. If the update failed, gives up on the allocation. */
 static void conclude(const struct waits *waits, struct view *view, struct written *written,
                      bool works)
 {
@@ -120,8 +126,9 @@ static void mark_written(struct waits *waits, struct view *view, const struct ex
 }
 
 /*
- * The record for a command that may make bytes unwritten again, held; or NULL. Without one, a
- * command that is held back would write unseen, and perhaps after this one.
+ * A new reference to the shadow, or NULL, for a command that may make bytes unwritten again. No
+ * shadow is created while commands may be held back: their writes would not reach it, and they may
+ * run after this command.
  */
 static struct written *record_to_erase(const struct waits *waits, struct view *view)
 {
@@ -150,7 +157,7 @@ static bool may_be_unwritten(const struct access *source)
     return may;
 }
 
-/* Each of these two returns whether it has dealt with the target. */
+/* This and carry_from_host() return whether they have updated the target's shadow. */
 static bool carry_from_device(struct waits *waits, const struct access *target,
                               const struct access *source)
 {
@@ -171,7 +178,10 @@ static bool carry_from_device(struct waits *waits, const struct access *target,
     return true;
 }
 
-/* A source that a command which is held back still has to fill is uninitialised only for now. */
+/*
+ * Copies Memcheck's definedness of the host bytes to the shadow. Skipped while commands may be held
+ * back, since such a command may have yet to fill the source.
+ */
 static bool carry_from_host(struct waits *waits, struct view *view, const struct extent *device,
                             const struct extent *host)
 {
@@ -188,12 +198,12 @@ static bool carry_from_host(struct waits *waits, struct view *view, const struct
     return to != NULL;
 }
 
-/* Under Valgrind, checks/definedness.c marks what arrives on the host by this. */
+/* Under Valgrind, reads the source's shadow, by which checks/definedness.c marks the host bytes. */
 static void send_to_host(struct waits *waits, const struct access *source)
 {
     if (!mode.under_valgrind)
         return;
-    /* A map is about to count as a write, and so needs a record of what was there before. */
+    /* A map for writing is about to count as a write, so a shadow must keep the earlier state. */
     bool needs_record = source->writes && !order_may_stall() && may_be_unwritten(source);
     struct written *written =
         needs_record ? written_get(waits->request, source->view, NULL) : written_find(source->view);
@@ -219,7 +229,7 @@ static void mirror_write(struct waits *waits, const struct access *target)
         mark_written(waits, target->view, &target->device);
 }
 
-/* The map has counted as a write of all its bytes, and Memcheck knows better. */
+/* The map counted as writing all its bytes, but Memcheck knows which the host really wrote. */
 static void mirror_unmap(struct waits *waits, const struct map *map)
 {
     if (map && map->view && map->count == 1 && map->touch.extent.rows &&

@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Does to the record of written bytes what a command does to its memory. Any commands for that wait
- * for what the program's command does, which in turn waits for them.
+ * Keeps the shadow of written bytes (see written.h) in step with the program's commands. The
+ * commands that update the shadow wait for the same events as the program's command, which in turn
+ * waits for them.
  */
 #ifndef VGCL_TRACKER_CHANGE_TWINS_MIRROR_H
 #define VGCL_TRACKER_CHANGE_TWINS_MIRROR_H
 
 #include "tracker/change/guard/waits.h"
 
-/* How many events it may add to a wait list, for each of the operation's accesses. */
+/*
+ * The most events that mirror_command() adds to a wait list for each of the operation's accesses.
+ */
 #define MIRROR_EVENTS 3
 
-/* Also for a launch whose writes no twin follows. It counts as writing all that it may. */
+/*
+ * Updates the shadows for the request's command. Also used for a launch whose writes no twin
+ * records in full, which counts as writing everything that it may write.
+ */
 void mirror_command(struct waits *waits);
 
 #endif

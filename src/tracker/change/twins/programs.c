@@ -18,7 +18,7 @@ struct program {
     unsigned holders; /* its kernels, and the program itself until that is released */
     bool is_released;
     bool has_source;
-    struct message units;   /* what it adds to a link; empty if that is not known */
+    struct message units;   /* its compilation units, for a later link; empty if unknown */
     struct list rewritings; /* the latest last */
 };
 
@@ -225,7 +225,10 @@ static void recall_binaries(struct program *program, const struct call *call)
     }
 }
 
-/* The program is given the driver's own binaries, and may come back with them in a later run. */
+/*
+ * Ties each binary to its rewriting, since the program gets the driver's own binaries and may load
+ * them in a later run.
+ */
 static void remember_binaries(const struct program *program, const struct call *call)
 {
     const struct loader *loader = &call->binding->loader;

@@ -18,7 +18,10 @@ log_id report_miss(enum track_measure measure, log_id stack, log_id kernel, log_
     return counter;
 }
 
-/* With the store's lock. Stores each block's start and size, if there is a place for them. */
+/*
+ * Counts the context's shared blocks, and stores each start and size in `words` unless that is
+ * NULL. The caller holds the store's lock.
+ */
 static size_t list_blocks(uintptr_t context, uint64_t *words)
 {
     size_t count = 0;

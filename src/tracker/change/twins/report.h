@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The buffer in which one launch of a twin records its faults, and what it takes to log them. From
- * the launch until it is read, the log counts the kernel as unchecked.
+ * A report is the device buffer in which one launch of a twin records its faults, with the facts
+ * needed to log them. From the launch until the report is read, the log counts the kernel as
+ * unchecked.
  */
 #ifndef VGCL_TRACKER_CHANGE_TWINS_REPORT_H
 #define VGCL_TRACKER_CHANGE_TWINS_REPORT_H
@@ -9,7 +10,7 @@
 #include "tracker/change/twins/twins.h"
 
 struct report_argument {
-    unsigned kind; /* these two as in struct rewrite_parameter */
+    unsigned kind; /* `kind` and `uses` are as in struct rewrite_parameter */
     unsigned uses;
     struct view *view;  /* only until the launch has been enqueued; or NULL */
     struct range range; /* of the view in its allocation, or of a local argument from 0 on */
@@ -19,9 +20,9 @@ struct report_argument {
 
     /* For shadows.c. */
     struct rewrite_shadow shadow;
-    uint64_t first_cell;     /* of its allocation */
-    struct written *written; /* held, or NULL */
-    struct snapshot before;  /* of its allocation, as the launch began */
+    uint64_t first_cell;     /* where its allocation's cells start in the arena */
+    struct written *written; /* a counted reference, or NULL */
+    struct snapshot before;  /* its allocation's written bytes as the launch began */
     bool is_being_read;
     uint64_t erasures;
 };
@@ -29,21 +30,21 @@ struct report_argument {
 struct report {
     struct rewriting *rewriting;
     uintptr_t flipped_buffer;
-    bool is_reusable; /* it is as empty as a new one */
+    bool is_reusable; /* the buffer is as empty as a new one */
     bool has_gaps;    /* some accesses are not checked */
 
-    uint64_t call; /* its number among those of the stack */
+    uint64_t call; /* the call's ordinal among the calls with this stack */
     log_id stack;
     log_id kernel;
     log_id signature;
-    log_id unread; /* the counter */
+    log_id unread; /* the counter that shows the kernel as unchecked meanwhile */
     uint64_t offset[3];
     uint64_t size[3];
     uint64_t group_size[3]; /* 0 where the driver chooses */
     uint32_t dimensions;
 
     struct rewrite_plan plan;
-    struct arena *arena; /* held, or NULL */
+    struct arena *arena; /* a counted reference, or NULL */
     bool has_taken_arena;
 
     uint32_t argument_count;
@@ -51,8 +52,8 @@ struct report {
 };
 
 /*
- * `is_open` is as in struct rewrite_report. NULL if it cannot be made. This and report_free() take
- * the store's lock themselves.
+ * Returns a report for report_free(), or NULL on failure. `is_open` says that the kernel may reach
+ * host memory outside any shared block. Both functions take the store's lock themselves.
  */
 struct report *report_new(const struct twin *twin, const struct call *call, uint32_t argument_count,
                           bool is_open);
@@ -60,16 +61,18 @@ struct report *report_new(const struct twin *twin, const struct call *call, uint
 /* Accepts NULL. */
 void report_free(struct report *report);
 
-/* The launch has been enqueued. */
+/* Call once the launch is enqueued. Counts the kernel as unchecked until report_judge(). */
 void report_expect(struct report *report);
 
-/* Logs what the kernel found. It calls no driver. */
+/* Logs what the kernel found. The caller holds the store's lock; the driver is not called. */
 void report_judge(struct report *report, const struct rewrite_report *content);
 
-/* entries.c: the same for one of its entries. */
+/* Logs one entry of the report. Defined in entries.c. */
 void report_log_entry(const struct report *report, const struct rewrite_entry *entry);
 
-/* The counter of a miss of this kernel's. `reason` is a text. */
+/*
+ * Returns the counter for a miss in this kernel, without counting. `reason` is a text in the log.
+ */
 log_id report_miss(enum track_measure measure, log_id stack, log_id kernel, log_id reason);
 
 #endif

@@ -108,7 +108,9 @@ struct message request_refusal(const char *reason)
     return reply;
 }
 
-/* Takes the request over. `target` may be NULL for one that needs no probe. */
+/*
+ * Sends and frees the request, and returns the reply. `target` may be NULL if no probe is needed.
+ */
 static struct message exchange(struct message *request, const struct target *target)
 {
     struct message reply = {0};

@@ -112,7 +112,7 @@ static log_id explain_failure(const struct target *target, uintptr_t program)
     return log_text(reason);
 }
 
-/* Passes on a program that has been built, and releases any other. */
+/* Returns the program if it was built. Otherwise sets `*failure`, releases it and returns 0. */
 static uintptr_t accept_build(const struct target *target, uintptr_t program, uint64_t status,
                               log_id *failure)
 {
@@ -134,7 +134,7 @@ static uintptr_t build_unit(const struct target *target, const struct message *r
     uintptr_t program = target_create_program(target, texts, LENGTH(texts));
     uint64_t status = CL_SUCCESS;
 
-    /* The longer list of arguments is that of a compilation. */
+    /* Enough arguments for clCompileProgram(); clBuildProgram() takes only the first six. */
     if (program)
         status = DRIVER(target->loader, own_call, program, 1, (uintptr_t)&target->device,
                         (uintptr_t)message_at(reply, REWRITE_OPTIONS, index), 0, 0, 0, 0, 0);
@@ -169,7 +169,7 @@ static uintptr_t link_units(const struct target *target, const struct message *r
     return program;
 }
 
-/* No lock is held during a build, so two threads may each make one. The first to end is kept. */
+/* No lock is held during a build, so two threads may each build a twin. The first is kept. */
 uintptr_t rewriting_twin(struct rewriting *rewriting, log_id *reason)
 {
     const struct target target = {rewriting->loader, ~rewriting->flipped_context,

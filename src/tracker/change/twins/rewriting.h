@@ -18,7 +18,7 @@ struct rewriting {
 
     /* For programs.c. */
     struct link in_program;
-    const struct call *made_by; /* until that call has ended */
+    const struct call *made_by; /* the build call that made it, until that call ends */
 
     /* For rewriting.c. */
     unsigned holders;
@@ -28,10 +28,12 @@ struct rewriting {
     struct list idle_buffers;
 };
 
-/* Takes the reply over. The caller holds the result, which is NULL if memory is out. */
+/*
+ * Takes ownership of the reply. Returns a rewriting with one reference, or NULL if out of memory.
+ */
 struct rewriting *rewriting_new(const struct target *target, struct message reply);
 
-/* With the store's lock. */
+/* Adds a reference. The caller holds the store's lock. */
 static inline struct rewriting *rewriting_hold(struct rewriting *rewriting)
 {
     rewriting->holders++;
@@ -41,21 +43,24 @@ static inline struct rewriting *rewriting_hold(struct rewriting *rewriting)
 /* Accepts NULL. */
 void rewriting_drop(struct rewriting *rewriting);
 
-/* Releases its objects, which would keep the context alive, and then drops it. */
+/* Releases the rewriting's OpenCL objects, which would keep the context alive, and drops it. */
 void rewriting_close(struct rewriting *rewriting);
 
-/* The twin program, which is built at the first call. If it is 0, *reason says why. */
+/* Returns the twin program, which the first call builds. If it returns 0, `*reason` says why. */
 uintptr_t rewriting_twin(struct rewriting *rewriting, log_id *reason);
 
 /* The field of the kernel with this name, or NULL. */
 const struct rewrite_field *rewriting_kernel(const struct rewriting *rewriting, log_id name);
 
-/* A kernel's next parameter or gap, from the kernel's own field on; or NULL. */
+/*
+ * A kernel's next REWRITE_PARAMETER or REWRITE_GAP field, as `tag` says, or NULL at the end. Start
+ * with the kernel's own field as `previous`.
+ */
 const struct rewrite_field *rewriting_next_part(const struct rewriting *rewriting,
                                                 const struct rewrite_field *previous,
                                                 enum rewrite_tag tag);
 
-/* Buffers that hold an empty report. The first returns 0 if there is none. */
+/* A pool of reusable buffers, each with an empty report. Taking returns 0 if the pool is empty. */
 uintptr_t rewriting_take_buffer(struct rewriting *rewriting);
 void rewriting_keep_buffer(struct rewriting *rewriting, uintptr_t buffer);
 

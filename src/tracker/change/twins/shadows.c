@@ -14,7 +14,7 @@
 /* No device runs more work-groups at once on one compute unit. */
 #define GROUPS_PER_UNIT 32
 
-/* Of an arena: the most for its slots, and for its table of groups. */
+/* The slots may take 1/SLOTS_SHARE of the largest arena, and the table of groups 1/TABLE_SHARE. */
 #define SLOTS_SHARE 4
 #define TABLE_SHARE 16
 
@@ -53,7 +53,10 @@ static void plan_written(struct report_argument *argument, const struct request 
     argument->shadow.offset = (uint32_t)view->offset;
 }
 
-/* The looks get rarer, since a buffer may stay partly unwritten for good. */
+/*
+ * Reads the shadow back now and then, to see whether the buffer is wholly written. The interval
+ * doubles each time, since a buffer may stay partly unwritten for good.
+ */
 static void look(struct report_argument *argument, struct waits *waits)
 {
     struct written *written = argument->written;
@@ -82,7 +85,10 @@ static uint64_t count_groups(const struct report *report)
     return groups;
 }
 
-/* A group takes a power of two, and up to twice that with sub-groups. */
+/*
+ * How many work-item numbers to reserve. A work-group's share is rounded up to a power of two, and
+ * may be twice that with sub-groups.
+ */
 static uint32_t count_numbers(const struct report *report)
 {
     uint64_t per_group = 4;
@@ -145,7 +151,10 @@ static struct aliases aliases_of(const struct report *report, const struct repor
     return aliases;
 }
 
-/* Gives at most `most` bytes of each allocation cells, from word `start` on. Returns the words. */
+/*
+ * Assigns cells, from word `start` on, to at most `most` bytes of each allocation. Returns the
+ * number of words used.
+ */
 static uint64_t plan_cells(struct report *report, uint64_t cell_words, uint64_t start,
                            uint64_t most)
 {
@@ -238,7 +247,7 @@ void shadows_free(struct report *report)
     arena_drop(report->arena);
     FOR_EACH_ARGUMENT(argument, report)
     {
-        /* The driver may still be going to write there. */
+        /* Leak a snapshot that is still being read, as the driver may yet write to it. */
         if (!argument->is_being_read)
             snapshot_clear(&argument->before);
         written_drop(argument->written);

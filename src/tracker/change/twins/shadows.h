@@ -14,10 +14,13 @@ bool shadows_plan(struct report *report, const struct request *request,
 /* Enqueues what has to come before the launch. Returns whether the launch can be made. */
 bool shadows_prepare(struct report *report, struct waits *waits);
 
-/* `end` is the last event of the launch's inspection. */
+/* Frees the arena for other launches. `end` is the last event of the launch's inspection. */
 void shadows_launched(struct report *report, uintptr_t queue, uintptr_t end);
 
-/* With the store's lock, once the launch has ended well. */
+/*
+ * Retires the shadows of buffers that turned out to be wholly written. Call with the store's lock,
+ * once the launch has succeeded.
+ */
 void shadows_settle(struct report *report);
 
 void shadows_free(struct report *report);

@@ -12,10 +12,10 @@
 
 #define SMALL_VALUE 128
 
-/* The parameters of the calls that set something. One that sets a pointer has only three. */
+/* The parameters of clSetKernelArg() and its like. Calls that set a pointer have only three. */
 enum { KERNEL, NUMBER, SIZE_OR_POINTER, VALUE, PARAMETERS };
 
-/* A call that set an argument or other information, to be made again. */
+/* A recorded call that set a kernel's argument or execution info, to be repeated on the twin. */
 struct setting {
     struct link link; /* the first member */
     enum entry_id entry;
@@ -79,7 +79,7 @@ static void remove_setting(const struct original *original, struct setting *sett
     store_free(setting, sizeof *setting + setting->length);
 }
 
-/* The value is still to be filled in. */
+/* Replaces any earlier setting of the same thing. The caller fills in the value. */
 static struct setting *add_setting(struct original *original, const struct setting *model)
 {
     struct setting *setting = store_new(sizeof *setting + model->length);
@@ -121,7 +121,7 @@ static void clone_settings(struct original *clone, const struct original *origin
 
 /* ---- Twins */
 
-/* The specification lets no thread set anything on a kernel while another launches it. */
+/* Needs no lock: the specification forbids changing a kernel while another thread launches it. */
 bool twin_copy_settings(const struct twin *twin)
 {
     bool works = true;
@@ -162,7 +162,7 @@ struct argument_value twin_argument(const struct twin *twin, uint32_t index)
     return value;
 }
 
-/* Puts the twin in the idle one's place, and that in the twin's. Either may be missing. */
+/* Swaps `*twin` with the kernel's idle twin. Either may be empty. */
 static void swap_idle(struct original *original, struct twin *twin)
 {
     if (!store_lock())
@@ -191,7 +191,10 @@ static struct rewriting *rewriting_for(const struct original *original, const st
     return program_rewriting(original->program, device);
 }
 
-/* Returns NULL for a call whose handles the driver has yet to refuse. */
+/*
+ * The launched kernel's record, or NULL if the kernel or the queue is unknown, and so may be
+ * invalid.
+ */
 static struct original *launched_by(const struct call *call)
 {
     return objects_describe((struct handle){TYPE_QUEUE, (uintptr_t)call->arguments[0]}).serial

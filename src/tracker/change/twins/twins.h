@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The rewritten kernel that runs in the place of each of the program's. It is given the same
- * arguments at each launch. These take the store's lock themselves.
+ * A twin is the rewritten kernel that runs in place of one of the program's kernels, and gets the
+ * same arguments at each launch. These functions take the store's lock themselves.
  */
 #ifndef VGCL_TRACKER_CHANGE_TWINS_TWINS_H
 #define VGCL_TRACKER_CHANGE_TWINS_TWINS_H
@@ -9,7 +9,7 @@
 #include "tracker/change/twins/rewriting.h"
 #include "tracker/opencl/stage.h"
 
-/* One thread's, from twin_take() to twin_give_back(). */
+/* Belongs to one thread from twin_take() to twin_give_back(). */
 struct twin {
     uintptr_t kernel;
     struct rewriting *rewriting;
@@ -17,7 +17,7 @@ struct twin {
     struct original *original;
 };
 
-/* For a call that launches. If this fails, *reason says why, or is 0 if the call is not valid. */
+/* Gets the twin of the kernel that the call launches. If it returns false, `*reason` says why. */
 bool twin_take(struct twin *twin, const struct call *call, log_id *reason);
 void twin_give_back(const struct twin *twin);
 
@@ -33,7 +33,10 @@ struct argument_value {
 
 struct argument_value twin_argument(const struct twin *twin, uint32_t index);
 
-/* Before a launch is decoded, it tells state/kernels.h which arguments are read and written. */
+/*
+ * Records kernels and their settings. Before a kernel's first launch is decoded, it also tells
+ * state/kernels.h which arguments the kernel reads and writes.
+ */
 extern const struct stage twins_stage;
 
 void twins_reset(void);

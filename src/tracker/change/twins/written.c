@@ -9,16 +9,16 @@
 
 #include <string.h>
 
-/* Of a device's memory, for all of them together. */
+/* All the shadows together may take 1/SHARE of a device's memory. */
 #define SHARE 4
 
-/* A look at so many bytes costs about as much as a launch. */
+/* Reading back this many bytes of a shadow costs about as much as a launch. */
 #define BYTES_PER_LAUNCH (256U << 10)
 
 #define DEAR_TO_UPLOAD (1U << 20)
 #define MOST_FILLS 32
 
-static struct list all; /* those that allocations have; the list holds each */
+static struct list all; /* the shadows not yet retired; the list has a reference to each */
 static uint64_t total_size;
 
 static struct written *hold(struct written *written)
@@ -84,11 +84,11 @@ void written_count_miss(const struct call *call, const char *reason)
     log_count(report_miss(TRACK_UNWRITTEN_UNKNOWN, call->stack, name, log_text(reason)), 1, 0);
 }
 
-/* What an allocation's ranges say, in two forms. */
+/* An allocation's written ranges, both as shadow bytes and as a list of runs. */
 struct drawing {
     struct snapshot content;
     struct range runs[MOST_FILLS];
-    size_t count; /* which may be more than there is room for */
+    size_t count; /* of runs; may exceed MOST_FILLS */
 };
 
 /* With the store's lock. */
@@ -109,7 +109,10 @@ static void draw_ranges(const struct allocation *allocation, struct drawing *dra
     }
 }
 
-/* In a queue of its own, so that no later command has to wait for the fills. 0 on failure. */
+/*
+ * Creates a shadow by fills in a temporary queue, so that no later command has to wait for them.
+ * Returns 0 on failure.
+ */
 static uintptr_t create_by_fills(const struct target *target, const struct range *runs,
                                  size_t count, size_t size)
 {
@@ -144,7 +147,7 @@ static uintptr_t create_buffer(const struct target *target, const struct drawing
                              size, (uintptr_t)drawing->content.bytes, 0);
 }
 
-/* With the store's lock. Takes the buffer over, unless it fails. */
+/* The caller holds the store's lock. Takes ownership of the buffer, unless it returns NULL. */
 static struct written *install(const struct request *request, struct view *view, uintptr_t buffer)
 {
     struct written *written = store_new(sizeof *written);
@@ -163,7 +166,7 @@ static struct written *install(const struct request *request, struct view *view,
     return view->allocation->written_bytes = written;
 }
 
-/* Returns false if another thread has written to the allocation meanwhile, or has made one. */
+/* Returns false if another thread has meanwhile written to the allocation or created its shadow. */
 static bool try_to_create(const struct request *request, struct view *view,
                           const struct target *target, struct written **made,
                           struct snapshot *content)
@@ -223,7 +226,7 @@ struct written *written_get(const struct request *request, struct view *view,
     return written;
 }
 
-/* The root of the first allocation that passes the test, held; or NULL. */
+/* A new reference to the root view of the first shadowed allocation that passes `test`, or NULL. */
 static struct view *find_root(bool (*test)(const struct view *root))
 {
     if (!store_lock())
@@ -245,7 +248,7 @@ static void give_up_and_drop(struct view *view)
     }
 }
 
-/* Returns whether there were any. */
+/* Retires the shadows whose root views pass `test`. Returns whether there were any. */
 static bool give_up_where(bool (*test)(const struct view *root))
 {
     bool has_any = false;
