@@ -123,9 +123,7 @@ void owed_reset(void)
     debts = (struct list){0};
 }
 
-/*
- * Waits at a context's last release, since callbacks may need memory that the program frees next.
- */
+/* Waits at a context's last release, as callbacks may need what the program frees next. */
 static void begin(struct call *call)
 {
     if (!objects_describe((struct handle){TYPE_CONTEXT, (uintptr_t)call->arguments[0]}).alive &&

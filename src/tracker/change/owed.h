@@ -31,9 +31,7 @@ extern const struct stage owed_stage;
 void owed_add(struct debt *debt);
 void owed_remove(struct debt *debt);
 
-/*
- * Registers the exit handler, once. Call after a callback has been set, without the store's lock.
- */
+/* Registers the exit handler, once. Call after a callback is set, without the store's lock. */
 void owed_watch_exit(void);
 
 void owed_reset(void);

@@ -207,9 +207,7 @@ void schedule_add(struct call *call)
     take_ready(call);
 }
 
-/*
- * Retains the event first, since another thread may run a held errand as soon as it is registered.
- */
+/* Retains the event first, since another thread may run a held errand once it is registered. */
 static void start(struct call *call, struct errand *errand)
 {
     struct command *command = errand->follower.command;

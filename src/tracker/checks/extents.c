@@ -6,9 +6,7 @@
 static void require_on_host(struct operation *operation, const struct access *access)
 {
     struct range span = extent_span(&access->host);
-    /*
-     * Memory that the call copies at once must not be an in-flight transfer's destination either.
-     */
+    /* Memory that the call copies at once must not be a pending transfer's destination either. */
     bool is_early = access->kind == ACCESS_COPIED && marks_forbid_reading(span);
     uint64_t fault = range_is_empty(span) || is_early ? 0 : marks_find_fault(span);
 

@@ -252,9 +252,7 @@ static bool is_taken_briefly(struct range range, bool is_written)
     return piece && is_busy_briefly(piece);
 }
 
-/*
- * Whether, for now, further pieces of this kind can yield neither a mark nor a miss in the range.
- */
+/* Whether, for now, more pieces of this kind can yield neither a mark nor a miss in the range. */
 static bool is_closed(enum watch_kind kind, struct range range)
 {
     if (is_taken_briefly(range, true))

@@ -72,9 +72,7 @@ void piece_update(struct piece *piece);
 void piece_end(struct piece *piece);
 void piece_free(struct piece *piece);
 
-/*
- * The next placed piece of this kind that overlaps the range, or the first if `previous` is NULL.
- */
+/* The next placed piece of this kind that overlaps the range; the first if `previous` is NULL. */
 struct piece *pieces_next(enum watch_kind kind, const struct piece *previous, struct range range);
 
 /* Lifts the marks in the range, and reports any marked memory that was changed or freed. */

@@ -54,9 +54,7 @@ bool watches_overlap(struct range range);
 void watches_end_within(struct range range, bool only_maps);
 void watches_end_unmapped(void);
 
-/*
- * Stops watching the memory of the commands that happen before `command`, and logs a miss for each.
- */
+/* Stops watching the commands that happen before `command`, and logs a miss for each. */
 void watches_give_up_before(const struct command *command);
 
 /*

@@ -16,9 +16,7 @@ struct creation {
 /* Whether the enabled checks need calls of this function to be decoded. */
 bool decode_is_needed(enum entry_id id);
 
-/*
- * Before the call, in this order. decode_prepare() needs no lock; decode_begin() needs the store's.
- */
+/* Before the call, in this order. Only decode_begin() needs the store's lock. */
 void decode_prepare(struct call *call);
 void decode_begin(struct call *call);
 

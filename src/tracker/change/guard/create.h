@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The calls that create contexts and buffers. Each function makes the call, and returns its result.
- */
+/* Creates contexts and buffers. Each function makes the program's call, and returns its result. */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_CREATE_H
 #define VGCL_TRACKER_CHANGE_GUARD_CREATE_H
 

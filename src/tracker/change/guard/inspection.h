@@ -51,9 +51,7 @@ struct inspection {
     struct report *report;     /* or NULL */
     struct copy *report_copy;
 
-    /*
-     * Once started: the events of the launch and of the inspection's last command, both retained.
-     */
+    /* Once started: the retained events of the launch and of the inspection's last command. */
     uintptr_t flipped_launch;
     uintptr_t flipped_end;
 
@@ -109,9 +107,7 @@ struct inspection *inspection_next(struct inspection *current);
 /* Likewise, but only within the queue of `current`, which must not be NULL. */
 struct inspection *inspection_next_in_queue(struct inspection *current);
 
-/*
- * A new reference to a queue's oldest pending inspection, or NULL. Calls take the queues in turn.
- */
+/* A new reference to a queue's oldest pending inspection, or NULL. Takes the queues in turn. */
 struct inspection *inspection_first_of_next_queue(void);
 
 void inspection_drop(struct inspection *inspection);
@@ -119,9 +115,7 @@ void inspection_drop(struct inspection *inspection);
 /* Call when the inspection's last command has ended with `status`. Logs what was found, once. */
 void inspection_settle(struct inspection *inspection, cl_int status);
 
-/*
- * Returns the status of the inspection's last command. If that has ended, settles the inspection.
- */
+/* Returns the status of the last command, and settles the inspection if that has ended. */
 cl_int inspection_poll(struct inspection *inspection);
 
 /* The number of inspections that exist, and of their buffers, reports and queues. */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The margin (redzone) on either side of a guarded buffer: its pattern, and finding writes to it.
- */
+/* The margin (redzone) on each side of a guarded buffer: its pattern, and finding writes to it. */
 #ifndef VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
 #define VGCL_TRACKER_CHANGE_GUARD_MARGIN_H
 

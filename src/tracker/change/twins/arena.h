@@ -59,9 +59,7 @@ void arena_give_back(struct arena *arena, uintptr_t queue, uintptr_t end);
 
 void arena_drop(struct arena *arena);
 
-/*
- * Drops the arenas that this rewriting was the last to use, as they would keep its context alive.
- */
+/* Drops the arenas that this rewriting used last, as they would keep its context alive. */
 void arenas_close(const struct rewriting *rewriting);
 
 void arenas_reset(void);

@@ -9,9 +9,7 @@
 
 #include "tracker/change/guard/waits.h"
 
-/*
- * The most events that mirror_command() adds to a wait list for each of the operation's accesses.
- */
+/* The most events that mirror_command() adds to a wait list for each access. */
 #define MIRROR_EVENTS 3
 
 /*

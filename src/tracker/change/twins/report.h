@@ -70,9 +70,7 @@ void report_judge(struct report *report, const struct rewrite_report *content);
 /* Logs one entry of the report. Defined in entries.c. */
 void report_log_entry(const struct report *report, const struct rewrite_entry *entry);
 
-/*
- * Returns the counter for a miss in this kernel, without counting. `reason` is a text in the log.
- */
+/* The counter for a miss in this kernel, not yet incremented. `reason` is a text in the log. */
 log_id report_miss(enum track_measure measure, log_id stack, log_id kernel, log_id reason);
 
 #endif

@@ -108,9 +108,7 @@ struct message request_refusal(const char *reason)
     return reply;
 }
 
-/*
- * Sends and frees the request, and returns the reply. `target` may be NULL if no probe is needed.
- */
+/* Sends and frees the request, and returns the reply. Only probes need `target` to be set. */
 static struct message exchange(struct message *request, const struct target *target)
 {
     struct message reply = {0};

@@ -28,9 +28,7 @@ struct rewriting {
     struct list idle_buffers;
 };
 
-/*
- * Takes ownership of the reply. Returns a rewriting with one reference, or NULL if out of memory.
- */
+/* Takes ownership of the reply. The result has one reference, or is NULL if out of memory. */
 struct rewriting *rewriting_new(const struct target *target, struct message reply);
 
 /* Adds a reference. The caller holds the store's lock. */
