@@ -55,14 +55,17 @@ def test_does_not_link_to_opencl():
     assert "libexpat" in libraries and "OpenCL" not in libraries
 
 
-@pytest.mark.parametrize("words, offer", [("vgcl run --nat", "--native"), ("vgcl-valgrind -q --qui", "--quiet")])
+@pytest.mark.parametrize("words, offer", [
+    ("vgcl run --nat", "--native"), ("vgcl-valgrind -q --qui", "--quiet"),
+    ("vgcl report --format valgrind", "valgrind-xml valgrind-text"), ("vgcl run --check o", "objects order"),
+    ("vgcl run --show s", "suspect system suppressed"), ("vgcl run --color a", "auto always")])
 def test_completion_offers_options(words, offer):
     library = Path("/usr/share/bash-completion/bash_completion")
     if not library.exists():
         pytest.skip("needs bash-completion")
     program = words.split()[0]
     script = (f'. "$1"; . "$2"; COMP_LINE="{words}"; COMP_POINT={len(words)}; COMP_WORDS=({words});'
-              f'COMP_CWORD=2; _{program.replace("-", "_")} "$3"; echo "${{COMPREPLY[@]}}"')
+              f'COMP_CWORD={len(words.split()) - 1}; _{program.replace("-", "_")} "$3"; echo "${{COMPREPLY[@]}}"')
     assert execute("bash", "-c", script, "-", library, TOP / "src/cli/vgcl.bash", BUILD / program).stdout == f"{offer}\n"
 
 

@@ -44,10 +44,10 @@ const struct option_spec option_table[] = {
 
     {"output", "FILE", WRITING, OPTION_OUTPUT, AT(output), "write to FILE"},
     {"format", "FORMAT", FORMATTING, OPTION_FORMAT, AT(format), NULL},
-    {"json", "FILE", FORMATTING, OPTION_OUTPUT, AT(json), "also write JSON to FILE"},
-    {"sarif", "FILE", FORMATTING, OPTION_OUTPUT, AT(sarif), "also write SARIF to FILE"},
-    {"junit", "FILE", FORMATTING, OPTION_OUTPUT, AT(junit), "also write JUnit XML to FILE"},
-    {"html", "FILE", FORMATTING, OPTION_OUTPUT, AT(html), "also write an HTML page to FILE"},
+#define FORMAT(id, name)
+#define FORMAT_WITH_OPTION(id, name, description) \
+    {name, "FILE", FORMATTING, OPTION_OUTPUT, AT(also[FORMAT_##id]), "also write " description " to FILE"},
+#include "output/formats.def"
     {"gen-suppressions", "FILE", REPORTING, OPTION_OUTPUT, AT(gen_suppressions), "also write what 'vgcl suppress' would"},
     {"device-memory", NULL, FORMATTING, OPTION_FLAG, AT(device_memory), "list what held device memory at its peak, by line"},
     {"source-root", "DIR", FORMATTING, OPTION_PATH, AT(source_root), "write paths relative to DIR (. or, in SARIF, the top)"},
@@ -74,7 +74,7 @@ const struct option_spec option_table[] = {
     /* clang-format on */
 };
 
-/* The help has these before the options that they name. */
+/* The help's headings, each with the first option that comes under it. */
 static const struct {
     const char *first;
     const char *text;

@@ -21,7 +21,7 @@ enum command_id {
 
 enum option_type {
     OPTION_FLAG,
-    OPTION_CHOICE,     /* a flag that is not simply off by default */
+    OPTION_CHOICE,     /* a flag whose default depends on the program */
     OPTION_CHECK_FLAG, /* a flag that turns the check of its own name on or off */
     OPTION_CHECKS_ON,
     OPTION_CHECKS_OFF,
@@ -49,16 +49,16 @@ struct option_spec {
     const char *help; /* NULL for OPTION_FORMAT, whose help lists the formats */
 };
 
-/* Its last entry has no name. */
+/* Ends with an entry whose name is NULL. */
 extern const struct option_spec option_table[];
 
 /* NULL if there is no option of this name. */
 const struct option_spec *option_find(const char *name);
 
-/* Whether it decides a run's findings, so that a saved run keeps it. */
+/* Whether a saved run keeps the option, because the run's findings depend on it. */
 bool option_is_kept(const struct option_spec *option);
 
-/* Whether it needs no value, and takes "yes" or "no". */
+/* Whether the option needs no value, and may take "yes" or "no". */
 bool option_is_switch(const struct option_spec *option);
 
 /* Appends a command's options, for its help. */

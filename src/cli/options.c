@@ -124,7 +124,7 @@ static const char *expected_of_checks(void)
     return intern(names->str);
 }
 
-/* The check of host memory is Valgrind's, so it is --native under another name. */
+/* Valgrind makes the `host` check, so --no-check=host means --native. */
 static const char *store_checks(struct options *options, const char *names, bool on)
 {
     g_auto(GStrv) words = g_strsplit(names, ",", -1);
@@ -255,7 +255,7 @@ bool options_load(struct options *options, enum command_id command, GArray *sett
     struct settings_file file = {0};
 
     *options = (struct options){0};
-    /* Help must be there for those whose settings are wrong. */
+    /* --help must work even if the settings are wrong. */
     bool wanted =
         !settings_have_flag(settings, "help") && !settings_have_flag(settings, "no-config");
     if (wanted && !settings_add_variable(settings, command, error))

@@ -21,7 +21,8 @@ struct options {
 
     const char *format, *output, *color;
     const char *source_root, *category; /* NULL for the format's default */
-    const char *json, *sarif, *junit, *html, *vendor_report, *gen_suppressions;
+    const char *also[FORMAT_COUNT];     /* the file of --json and the like, or NULL */
+    const char *vendor_report, *gen_suppressions;
     unsigned show, fail_on, leak_kinds;
     bool fail_on_growth, device_memory;
     uint64_t device_budget;
@@ -34,7 +35,7 @@ struct options {
     GArray *valgrind_options;
     enum choice trace_children;
     struct check_choices checks;
-    unsigned named_checks; /* the bits of those that --check gave by name */
+    unsigned named_checks; /* the checks that --check gave by name, as bits */
     uint64_t wait_seconds;
     bool native, no_track, origins, debug;
     bool quiet; /* only vgcl-valgrind sets this */
@@ -44,18 +45,18 @@ struct options {
     uint64_t iterations[2];
 };
 
-/* Sets all but the operands. Call options_clear() whether or not it fails. */
+/* Fills in all but the operands. Call options_clear() afterwards, even on failure. */
 bool options_resolve(struct options *options, enum command_id command, const GArray *settings,
                      GError **error);
 void options_clear(struct options *options);
 
-/* The same, once it has added those of VGCL_OPTS and .vgclrc to the command line's settings. */
+/* Adds VGCL_OPTS and .vgclrc to the command line's settings, and calls options_resolve(). */
 bool options_load(struct options *options, enum command_id command, GArray *settings,
                   GError **error);
 
 /*
- * A list's values, weakest first, as a NULL-terminated vector for g_free(): either those that a
- * saved run keeps, or all the others.
+ * A list's values, weakest first, as a NULL-terminated vector for g_free(): with `kept` the values
+ * that came from a saved run, and otherwise the rest.
  */
 const char **options_values(const GArray *list, bool kept);
 
@@ -68,7 +69,7 @@ bool options_parse_set(const char *text, enum option_type type, unsigned *set);
  */
 const char *options_expand_path(const char *path, uint64_t pid);
 
-/* If the error is about a value that is not on the command line, adds where that was given. */
+/* If the error is about a value that is not on the command line, prefixes the value's origin. */
 void options_locate_error(const struct options *options, GError **error);
 
 #endif

@@ -14,14 +14,12 @@
 
 bool publish_check(const struct options *options, GError **error)
 {
-    const char *paths[] = {options->output,          options->json, options->sarif,
-                           options->junit,           options->html, options->vendor_report,
-                           options->gen_suppressions};
+    bool writable = outfile_check(options->output, error);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        if (!outfile_check(paths[i], error))
-            return false;
-    return true;
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        writable = writable && outfile_check(options->also[i], error);
+    return writable && outfile_check(options->vendor_report, error) &&
+           outfile_check(options->gen_suppressions, error);
 }
 
 static bool wants_colour(const struct options *options, FILE *stream)
@@ -73,41 +71,37 @@ struct output_options publish_style(const struct options *options)
     };
 }
 
+/* Writes to the path or, without one, to the stream. Does nothing if both are NULL. */
+static bool write_output(const struct report *report, const struct options *options,
+                         report_writer *writer, const char *path, FILE *stream, GError **error)
+{
+    if (!path && !stream)
+        return true;
+    struct output_options style = publish_style(options);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    style.colour = stream && wants_colour(options, stream);
+    style.source_root = source_root(options, writer);
+    writer(report, &style, text);
+    return path ? outfile_write(path, text, error)
+                : outfile_write_stream(
+                      stream, stream == stdout ? "standard output" : "standard error", text, error);
+}
+
 bool publish_report(const struct report *report, const struct options *options, FILE *stream,
                     GError **error)
 {
-    const struct {
-        const char *path;
-        report_writer *writer;
-    } outputs[] = {
-        {options->output, format_writer(options->format)},
-        {options->json, write_json},
-        {options->sarif, write_sarif},
-        {options->junit, write_junit},
-        {options->html, write_html},
-        {options->vendor_report, write_vendor_report},
-    };
-    struct output_options style = publish_style(options);
-    bool written = true;
+    report_writer *writer = format_writer(options->format);
 
-    style.colour = stream && wants_colour(options, stream);
-    /* The text report has them too, and once is enough for one terminal. */
-    if (stream &&
-        (options->output || outputs[0].writer != write_text || !goes_where_stderr_does(stream)))
+    /* The text report has the warnings too, and once is enough for one terminal. */
+    if (stream && (options->output || writer != write_text || !goes_where_stderr_does(stream)))
         publish_warnings(report);
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        if (!outputs[i].path && (i > 0 || !stream))
-            continue;
-        g_autoptr(GString) text = g_string_new(NULL);
-        style.source_root = source_root(options, outputs[i].writer);
-        outputs[i].writer(report, &style, text);
-        written &=
-            outputs[i].path
-                ? outfile_write(outputs[i].path, text, error)
-                : outfile_write_stream(
-                      stream, stream == stdout ? "standard output" : "standard error", text, error);
-    }
-    return written;
+    bool written = write_output(report, options, writer, options->output, stream, error);
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        written &= write_output(report, options, formats[i].writer, options->also[i], NULL, error);
+    return write_output(report, options, write_vendor_report, options->vendor_report, NULL,
+                        error) &&
+           written;
 }
 
 void publish_make_suppressions(const struct analysis *analysis,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Bash completion for vgcl and vgcl-valgrind. Options come from their help, so they cannot lag.
+# Bash completion for vgcl and vgcl-valgrind. The programs name the choices, so none is missed.
 # shellcheck shell=bash
 
 _vgcl()
@@ -20,11 +20,11 @@ _vgcl()
     done
 
     case $prev in
-    --format) choices="text json sarif junit html valgrind-xml valgrind-text" ;;
-    --color) choices="auto always never" ;;
-    --show | --fail-on) choices="user suspect held vendor system suppressed all none" ;;
-    --check | --no-check) choices="host objects in-flight order guard bounds unwritten races all calls" ;;
-    --leak-kinds) choices="definite indirect possible reachable all none" ;;
+    --format | --color | --show | --fail-on | --check | --no-check | --leak-kinds)
+        # The error for a wrong value lists the right ones.
+        choices=$("$1" "${words[1]}" --no-config "$prev=?" 2>&1 |
+            sed -n 's/; see .*//; s/some of //; s/,\| or / /g; s/.*: expected //p')
+        ;;
     *)
         if [[ $split != true && $cur == -* ]]; then
             choices=$("$1" "${words[1]}" --help 2>/dev/null |

@@ -6,30 +6,24 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    report_writer *writer;
-} formats[] = {{"text", write_text},
-               {"json", write_json},
-               {"sarif", write_sarif},
-               {"junit", write_junit},
-               {"html", write_html},
-               {"valgrind-xml", write_valgrind_xml},
-               {"valgrind-text", write_valgrind_text}};
+const struct format formats[FORMAT_COUNT] = {
+#define FORMAT(id, name) {name, write_##id},
+#include "output/formats.def"
+};
 
 const char *format_names(void)
 {
     const char *names = formats[0].name;
 
-    for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
-        names = intern_printf("%s%s%s", names, i + 1 < G_N_ELEMENTS(formats) ? ", " : " or ",
-                              formats[i].name);
+    for (size_t i = 1; i < FORMAT_COUNT; i++)
+        names =
+            intern_printf("%s%s%s", names, i + 1 < FORMAT_COUNT ? ", " : " or ", formats[i].name);
     return names;
 }
 
 report_writer *format_writer(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
         if (strcmp(name, formats[i].name) == 0)
             return formats[i].writer;
     return NULL;
