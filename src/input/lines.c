@@ -1,19 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/lines.h"
 
-#include "input/memcheck/text_log.h"
 #include "input/memcheck/xml_log.h"
-#include "input/sanitizer/sanitizer_log.h"
 #include "input/skim.h"
 #include "util/text.h"
 
 #include <string.h>
 
-/* One job's output may hold the reports of both. */
+/* A CI job's output may hold the reports of several tools, so all readers run at once. */
 struct readers {
-    struct sanitizer_log *sanitizer;
-    struct text_log *memcheck;
-    bool sanitizer_took_any;
+    const struct line_reader *const *table;
+    GPtrArray *states; /* one for each entry of the table */
 };
 
 /* A forum or a web page turns spaces and apostrophes into typographic ones. */
@@ -37,16 +34,34 @@ static void undo_typography(char *line)
     *out = '\0';
 }
 
-static void offer(struct readers *readers, char *line, bool terminated)
+static void offer(const struct readers *readers, char *line, bool terminated)
 {
-    if (sanitizer_log_take(readers->sanitizer, line))
-        readers->sanitizer_took_any = true;
-    else
-        text_log_take(readers->memcheck, line, terminated);
+    for (guint i = 0; i < readers->states->len; i++)
+        if (readers->table[i]->take(readers->states->pdata[i], line, terminated))
+            return;
+}
+
+static bool any_has_found(const struct readers *readers)
+{
+    for (guint i = 0; i < readers->states->len; i++)
+        if (readers->table[i]->has_found(readers->states->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Within a text log, a record in XML is only something that the program printed. */
+static bool starts_xml(const struct readers *readers, const char *line, const struct source *source)
+{
+    if (!xml_log_shows_in(line, source))
+        return false;
+    for (guint i = 0; i < readers->states->len; i++)
+        if (readers->table[i]->has_begun && readers->table[i]->has_begun(readers->states->pdata[i]))
+            return g_str_has_prefix(line, "<valgrindoutput");
+    return true;
 }
 
 /* A carriage return alone ends a line too. */
-static void offer_lines(struct readers *readers, char *text, bool terminated)
+static void offer_lines(const struct readers *readers, char *text, bool terminated)
 {
     const char *last = text + strlen(text);
 
@@ -59,7 +74,7 @@ static void offer_lines(struct readers *readers, char *text, bool terminated)
     offer(readers, text, terminated);
 }
 
-/* A second blank line tells a reader nothing new. Returns how many bytes they were. */
+/* A second blank line tells a reader nothing new. Returns the number of bytes skipped. */
 static size_t skip_blank_lines(struct source *source)
 {
     size_t skipped = 0;
@@ -72,22 +87,22 @@ static size_t skip_blank_lines(struct source *source)
     return skipped;
 }
 
-void lines_read(const struct reading *reading)
+void lines_read(const struct reading *reading, const struct line_reader *const *table)
 {
     struct source *source = reading->source;
-    struct readers readers = {sanitizer_log_new(reading), text_log_new(reading), false};
+    g_autoptr(GPtrArray) states = g_ptr_array_new();
+    const struct readers readers = {table, states};
     g_autoptr(GString) raw = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
-    size_t skimmed = 0; /* bytes ahead */
+    size_t skimmed = 0; /* bytes ahead that skim_to_log() has already looked at */
 
+    while (table[states->len])
+        g_ptr_array_add(states, table[states->len]->start(reading));
     while (collector_has_room(source)) {
-        if (!skimmed && !readers.sanitizer_took_any && !text_log_has_found(readers.memcheck))
+        if (!skimmed && !any_has_found(&readers))
             skimmed = skim_to_log(source).scanned;
         size_t length = source_peek_line(source, raw);
-        /* Within a text log, a record in XML is only something that the program printed. */
-        if (!length ||
-            (xml_log_shows_in(raw->str, source) && (!text_log_has_begun(readers.memcheck) ||
-                                                    g_str_has_prefix(raw->str, "<valgrindoutput"))))
+        if (!length || starts_xml(&readers, raw->str, source))
             break;
         g_string_truncate(line, 0);
         text_append_utf8(line, raw->str, raw->len);
@@ -99,6 +114,6 @@ void lines_read(const struct reading *reading)
             length += skip_blank_lines(source);
         skimmed -= MIN(skimmed, length);
     }
-    sanitizer_log_finish(readers.sanitizer);
-    text_log_finish(readers.memcheck);
+    for (guint i = 0; i < states->len; i++)
+        table[i]->finish(states->pdata[i]);
 }

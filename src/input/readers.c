@@ -2,8 +2,10 @@
 #include "input/readers.h"
 
 #include "input/lines.h"
+#include "input/memcheck/text_log.h"
 #include "input/memcheck/xml_log.h"
 #include "input/other_xml.h"
+#include "input/sanitizer/sanitizer_log.h"
 #include "tracker/log_format.h"
 #include "util/diag.h"
 #include "util/pattern.h"
@@ -11,22 +13,31 @@
 
 #include <elf.h>
 
+/* Memcheck's reader comes last, as it takes every line that is left. */
+static const struct line_reader *const line_readers[] = {&sanitizer_log_reader, &text_log_reader,
+                                                         NULL};
+
+static void read_text(const struct reading *reading)
+{
+    lines_read(reading, line_readers);
+}
+
 static bool may_be_text(const struct source *source)
 {
     return !xml_log_starts(source);
 }
 
-/* They take turns with what is left, since a log may follow other output or another log. */
+/* The readers take turns with a file, since a log may follow other output or another log. */
 static const struct reader {
-    bool (*wants)(const struct source *source); /* NULL for anything */
+    bool (*wants)(const struct source *source); /* NULL if the reader takes anything */
     void (*read)(const struct reading *reading);
 } readers[] = {
     {other_xml_starts, other_xml_skip},
-    {may_be_text, lines_read},
+    {may_be_text, read_text},
     {NULL, xml_log_read},
 };
 
-/* Why a file in which no reader found anything must all the same have been a log, or NULL. */
+/* What damage to report if no reader finds anything in the file; NULL if it need not be a log. */
 static const char *why_a_lost_log(const struct input_file *file, struct source *source)
 {
     const size_t shortest_start = 64;
@@ -45,7 +56,7 @@ static const char *why_a_lost_log(const struct input_file *file, struct source *
                : NULL;
 }
 
-/* A program or a core may quote a log. */
+/* Archives, executables and core dumps may contain the text of a log, but are not logs. */
 static bool is_passed_over(struct input_file *file, const struct source *source)
 {
     if (g_str_has_prefix(source->data, "PK\3\4"))

@@ -8,10 +8,10 @@
 struct input_file {
     char *path;
     bool named;            /* by the user, rather than found in a directory */
-    const struct run *run; /* or NULL */
+    const struct run *run; /* the saved run that the file is part of, or NULL */
 
-    bool found;          /* it is a log, or the remains of one */
-    const char *skipped; /* why it was not read, if it was not named and the user should know */
+    bool found;          /* the file is a log, or the remains of one */
+    const char *skipped; /* why an unnamed file was not read, for a note; or NULL */
     GError *error;
 };
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The signs of a log are the end of a marker, a frame's address, and a few words that count without
- * either. They are looked for in the text as lines.c would clean it: without NULs and terminal
- * escapes, and with plain spaces.
+ * A *sign* of a log is a marker such as ==123==, a frame's address, or one of a few words. Signs
+ * are looked for in the text as lines.c would clean it: without NULs and terminal escapes, and with
+ * plain spaces.
  */
 #include "input/skim.h"
 
@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-/* A paste without markers has a record's first line before its first sign. */
+/* Bytes kept before a sign: in a paste without markers, a record starts before its first frame. */
 #define CONTEXT 4096
 
 #define ESCAPE 0x1b
@@ -43,7 +43,7 @@ static bool ends_with_indent(uint64_t recent)
     return !(guchar)recent || g_ascii_isspace(recent);
 }
 
-/* As text_strip_escapes() has it. */
+/* Whether the byte is part of a terminal escape, by the rules of text_strip_escapes(). */
 static inline bool is_escaped(struct scanner *scanner, guchar byte)
 {
     unsigned before = scanner->escaped;
@@ -83,8 +83,8 @@ static bool completes_sign(struct scanner *scanner, guchar byte)
            ENDS_WITH(recent, "time err") || ends_with_xml_sign(recent);
 }
 
-/* Whether, outside escapes, addresses and markers, the byte only needs remembering after the one
- * before. */
+/* Whether `byte`, coming after `before`, can neither end a sign nor change the scanner's state. For
+ * scan()'s fast loop. */
 static inline bool is_plain(guchar before, guchar byte)
 {
     enum { ANY = 0xff };

@@ -428,8 +428,9 @@ static void read_used_suppression(struct text_log *reader, uint64_t pid, const c
 }
 
 /* A line holds several messages if a pasted log has lost its line breaks. */
-void text_log_take(struct text_log *reader, char *line, bool terminated)
+static bool take(void *state, char *line, bool terminated)
 {
+    struct text_log *reader = state;
     struct text_marker marker;
     struct text_marker next;
     bool more = text_find_marker(line, &next);
@@ -454,9 +455,10 @@ void text_log_take(struct text_log *reader, char *line, bool terminated)
             g_string_truncate(find_stream(reader, marker.pid)->sentence, 0);
         }
     }
+    return true;
 }
 
-struct text_log *text_log_new(const struct reading *reading)
+static void *start(const struct reading *reading)
 {
     struct text_log reader = {
         .source = reading->source,
@@ -473,18 +475,19 @@ struct text_log *text_log_new(const struct reading *reading)
     return g_memdup2(&reader, sizeof reader);
 }
 
-bool text_log_has_begun(const struct text_log *reader)
+static bool has_begun(const void *state)
 {
-    return reader->any_marker;
+    return ((const struct text_log *)state)->any_marker;
 }
 
-bool text_log_has_found(const struct text_log *reader)
+static bool has_found(const void *state)
 {
-    return reader->found;
+    return ((const struct text_log *)state)->found;
 }
 
-void text_log_finish(struct text_log *reader)
+static void finish(void *state)
 {
+    struct text_log *reader = state;
     g_autoptr(GList) streams = g_hash_table_get_values(reader->streams);
 
     g_hash_table_unref(reader->streams);
@@ -496,3 +499,5 @@ void text_log_finish(struct text_log *reader)
     frame_cache_free(reader->cache);
     g_free(reader);
 }
+
+const struct line_reader text_log_reader = {start, take, has_found, has_begun, finish};

@@ -18,6 +18,7 @@ enum state { BETWEEN_REPORTS, IN_ERROR, IN_LEAKS };
 struct sanitizer_log {
     const struct reading *reading;
     GHashTable *transcripts; /* by pid */
+    bool has_found;
     uint64_t undefined_count;
     const char *first_undefined;
 
@@ -48,7 +49,7 @@ uint64_t sanitizer_pid_of_log(const char *path)
                : 0;
 }
 
-struct sanitizer_log *sanitizer_log_new(const struct reading *reading)
+static void *start(const struct reading *reading)
 {
     struct sanitizer_log reader = {.reading = reading,
                                    .transcripts = keyed_new(NULL),
@@ -366,7 +367,7 @@ static void add_undefined(struct sanitizer_log *reader)
     transcript->process.memcheck.first_undefined = reader->first_undefined;
 }
 
-bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
+static bool read_line(struct sanitizer_log *reader, char *line)
 {
     struct text_marker marker;
     bool marked = text_find_marker(line, &marker) && marker.sign == '=';
@@ -389,8 +390,24 @@ bool sanitizer_log_take(struct sanitizer_log *reader, char *line)
     return true;
 }
 
-void sanitizer_log_finish(struct sanitizer_log *reader)
+static bool take(void *state, char *line, bool terminated G_GNUC_UNUSED)
 {
+    struct sanitizer_log *reader = state;
+    bool taken = read_line(reader, line);
+
+    reader->has_found |= taken;
+    return taken;
+}
+
+static bool has_found(const void *state)
+{
+    return ((const struct sanitizer_log *)state)->has_found;
+}
+
+static void finish(void *state)
+{
+    struct sanitizer_log *reader = state;
+
     end_report(reader, false);
     add_unexplained(reader);
     add_undefined(reader);
@@ -406,3 +423,5 @@ void sanitizer_log_finish(struct sanitizer_log *reader)
     g_ptr_array_unref(reader->frames);
     g_free(reader);
 }
+
+const struct line_reader sanitizer_log_reader = {start, take, has_found, NULL, finish};
