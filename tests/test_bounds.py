@@ -186,6 +186,20 @@ def test_units_that_are_linked(launcher):
     assert [finding["kernel_site"][key] for key in ("file", "line")] == ["linked_library.cl", 2]
 
 
+@pytest.mark.parametrize("damage", [lambda content: content[:len(content) // 2], lambda content: b"",
+                                    lambda content: content.replace(b"vgcl_", b"VGCL_")])
+def test_a_damaged_cache_is_made_again(launcher, monkeypatch, tmp_path, damage):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    command = launcher("kernel void store(global int *a) { a[get_global_id(0)] = 9; }", "store 2 2 b4")
+    assert kernel_lines(checked(command)) == [1]
+    files = {path: path.read_bytes() for path in Path("cache/vgcl/kernels").iterdir()}
+    assert any(damage(content) != content for content in files.values())
+    for path, content in files.items():
+        path.write_bytes(damage(content))
+    assert kernel_lines(checked(command)) == [1]
+    assert files == {path: path.read_bytes() for path in files}
+
+
 def test_a_binary_is_checked_once_its_source_was_seen(launcher, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     source = "kernel void store(global int *a) { a[get_global_id(0)] = 9; }"

@@ -10,6 +10,7 @@
 #define DAY ((time_t)24 * 60 * 60)
 #define KEPT_UNUSED (30 * DAY)
 #define PRUNED "pruned"
+#define CHECKSUM_LENGTH 32
 
 GChecksum *cache_key_new(const char *sort)
 {
@@ -32,15 +33,25 @@ static const char *path_of(const char *name)
     return format("%s/vgcl/kernels/%s", g_get_user_cache_dir(), name);
 }
 
+/* Each file starts with this checksum of the rest, since damage could change a kernel unnoticed. */
+static const char *checksum_of(const char *content, size_t size)
+{
+    g_autofree char *checksum =
+        g_compute_checksum_for_string(G_CHECKSUM_MD5, content, (gssize)size);
+
+    return format("%s", checksum);
+}
+
 GString *cache_get(const char *name)
 {
     g_autofree char *content = NULL;
     gsize size = 0;
 
-    if (!g_file_get_contents(path_of(name), &content, &size, NULL))
+    if (!g_file_get_contents(path_of(name), &content, &size, NULL) || size < CHECKSUM_LENGTH ||
+        !g_str_has_prefix(content, checksum_of(content + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH)))
         return NULL;
     g_utime(path_of(name), NULL);
-    return g_string_new_len(content, (gssize)size);
+    return g_string_new_len(content + CHECKSUM_LENGTH, (gssize)(size - CHECKSUM_LENGTH));
 }
 
 static bool is_older(const char *path, time_t age)
@@ -63,7 +74,10 @@ static void prune(void)
 
 void cache_put(const char *name, const GString *content)
 {
+    g_autoptr(GString) file = g_string_new(checksum_of(content->str, content->len));
+
+    g_string_append_len(file, content->str, (gssize)content->len);
     g_mkdir_with_parents(path_of(""), 0700);
     prune();
-    g_file_set_contents(path_of(name), content->str, (gssize)content->len, NULL);
+    g_file_set_contents(path_of(name), file->str, (gssize)file->len, NULL);
 }

@@ -109,14 +109,6 @@ static void rewrite(GString *reply, const GPtrArray *units, const struct device 
     g_string_append_len(reply, program->numbered->str, (gssize)program->numbered->len);
 }
 
-/* The key is a reply's last field, so a cached file that has the key is complete. */
-static const GString *cached_reply(const char *name)
-{
-    const GString *reply = name && !strchr(name, '/') ? cache_get(name) : NULL;
-
-    return reply && g_strcmp0(message_find(reply, REWRITE_KEY), name) == 0 ? reply : NULL;
-}
-
 static const GString *answer_for_source(const GString *request)
 {
     const struct device device = {message_find(request, REWRITE_DEVICE),
@@ -138,7 +130,7 @@ static const GString *answer_for_source(const GString *request)
         add_unit_to_key(key, unit, &device);
     }
     const char *name = g_checksum_get_string(key);
-    const GString *known = cached_reply(name);
+    const GString *known = cache_get(name);
     if (known)
         return known;
     if (link_options)
@@ -163,7 +155,7 @@ const GString *request_answer(const GString *request)
         return g_string_new(NULL);
     }
     const GString *link = cache_get(g_checksum_get_string(key));
-    const GString *reply = cached_reply(link ? link->str : NULL);
+    const GString *reply = link ? cache_get(link->str) : NULL;
     if (!reply)
         refuse("it was loaded as a binary whose source vgcl has not seen; if the program caches "
                "binaries, empty that cache once");
