@@ -215,8 +215,9 @@ def test_fork_that_is_killed_before_its_leak_check(host):
     assert_escaped(analyse("run", "--trace-children", host, "child-killed"), "stops early")
 
 
-def test_errors_before_an_exec_survive_while_vgcl_is_held_up(host):
-    result = analyse("run", script(f"kill -STOP $PPID; {host} overrun exec keep; kill -CONT $PPID"))
+@pytest.mark.parametrize("way", ["exec", "fexec"])
+def test_errors_before_an_exec_survive_while_vgcl_is_held_up(host, way):
+    result = analyse("run", script(f"kill -STOP $PPID; {host} overrun {way} keep; kill -CONT $PPID"))
     assert result.lines == [marked("host.c", "overrun")]
 
 

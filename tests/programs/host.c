@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Cases that need no OpenCL, run in the order of the arguments. Comments mark expected lines. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -160,6 +161,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "exec") == 0)
             execv(argv[0], argv + i);
+        if (strcmp(argv[i], "fexec") == 0)
+            fexecve(open(argv[0], O_RDONLY), argv + i, environ);
         for (size_t n = 0; n < sizeof cases / sizeof *cases; n++)
             if (strcmp(argv[i], cases[n].name) == 0)
                 cases[n].run();

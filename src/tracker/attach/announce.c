@@ -5,7 +5,9 @@
 #include "tracker/log/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,5 +50,21 @@ void announce_exec(const char *file)
     announce_spawn(getpid(), file);
     if (mode.under_valgrind && process_is_tracked())
         log_file_set_memchecks_aside();
+    errno = program_errno;
+}
+
+void announce_exec_at(int fd, const char *path)
+{
+    int program_errno = errno;
+    char link[sizeof "/proc/self/fd/-2147483648"];
+    char start[PATH_MAX] = "";
+    char whole[PATH_MAX];
+
+    snprintf(link, sizeof link, fd == AT_FDCWD ? "/proc/self/cwd" : "/proc/self/fd/%d", fd);
+    /* A deleted or anonymous file has no name but the link's. */
+    if (*path != '/' && (readlink(link, start, sizeof start - 1) < 0 || access(start, F_OK) != 0))
+        memcpy(start, link, sizeof link);
+    if (snprintf(whole, sizeof whole, "%s%s%s", start, *start && *path ? "/" : "", path) < PATH_MAX)
+        announce_exec(whole);
     errno = program_errno;
 }

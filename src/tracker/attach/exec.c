@@ -108,6 +108,7 @@ WITH_LIST(execlp, start_by_name, false)
 EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 {
     MEND_ENVIRONMENT(envp);
+    announce_exec_at(fd, "");
     return REAL(fexecve)(fd, argv, envp);
 }
 
@@ -115,6 +116,7 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 EXPORTED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
     MEND_ENVIRONMENT(envp);
+    announce_exec_at(fd, path);
     return (int)syscall(SYS_execveat, fd, path, argv, envp, flags);
 }
 
