@@ -74,7 +74,8 @@ dist_doc_DATA = README.md docs/architecture.md docs/debugging.md docs/kernels.md
 check_PROGRAMS = vgcl-unit
 vgcl_unit_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/test_supp.c \
 	tests/unit/test_table.c tests/unit/test_text.c tests/unit/test_triage.c \
-	tests/unit/test_objects.c tests/unit/test_state.c $(TRACKER_CORE)
+	tests/unit/test_objects.c tests/unit/test_reply.c tests/unit/test_state.c $(TRACKER_CORE)
+vgcl_unit_CPPFLAGS = $(AM_CPPFLAGS) $(OPENCL_CPPFLAGS)
 vgcl_unit_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 vgcl_unit_LDADD = $(LDADD) $(CMOCKA_LIBS)
 
@@ -93,7 +94,8 @@ tidy: $(BUILT_SOURCES)
 
 # Built by tests/fuzz/run, with clang.
 EXTRA_PROGRAMS = vgcl-fuzz
-vgcl_fuzz_SOURCES = tests/fuzz/fuzz.c
+vgcl_fuzz_SOURCES = tests/fuzz/fuzz.c tests/fuzz/reply.c tests/fuzz/reply.h $(TRACKER_CORE)
+vgcl_fuzz_CPPFLAGS = $(vgcl_unit_CPPFLAGS)
 vgcl_fuzz_LDFLAGS = -Wc,-fsanitize=fuzzer
 
 # libtool's description of the tracker is of no use once it is installed.
@@ -110,6 +112,6 @@ uninstall-local:
 EXTRA_DIST += LICENSE bootstrap src/embed.sh src/cli/vgcl.bash $(EMBEDDED) \
 	man/findings.awk man/vgcl-findings.7.in \
 	$(wildcard $(srcdir)/tests/*.py) tests/pytest.ini tests/bench tests/corpus tests/data tests/fuzz/run \
-	tests/programs
+	tests/fuzz/seed_replies.py tests/programs
 CLEANFILES = embedded.c embedded_kernels.c install_dirs.h vgcl-findings.7
 .PHONY: FORCE bench tidy

@@ -10,6 +10,7 @@
 #include "input/readers.h"
 #include "input/tracker/track_log.h"
 #include "output/format.h"
+#include "reply.h"
 #include "store/baseline.h"
 #include "store/manifest.h"
 #include "store/saved_run.h"
@@ -49,13 +50,10 @@ static void write_file(const char *file, const char *bytes, size_t size)
 
 static void check_outputs(const struct report *report)
 {
-    static report_writer *const writers[] = {write_text,         write_json, write_sarif,
-                                             write_junit,        write_html, write_valgrind_xml,
-                                             write_valgrind_text};
     const struct output_options options = {.shown = ~0U, .failing = ~0U, .source_root = "/src"};
     g_autoptr(GString) out = g_string_new(NULL);
 
-    writers[turn % G_N_ELEMENTS(writers)](report, &options, out);
+    formats[turn % FORMAT_COUNT].writer(report, &options, out);
     g_assert_true(g_utf8_validate_len(out->str, out->len, NULL));
     g_assert_null(strchr(out->str, '\033'));
 }
@@ -234,6 +232,15 @@ static void fuzz_settings(void)
     options_clear(&options);
 }
 
+static void fuzz_reply(void)
+{
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+
+    g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    fuzz_reply_in_tracker(directory, bytes, size);
+}
+
 static const struct target {
     const char *name;
     const char *file;
@@ -244,6 +251,7 @@ static const struct target {
     {"run", SAVED_RUN, fuzz_run},         {"manifest", SAVED_MANIFEST, fuzz_manifest},
     {"baseline", "input", fuzz_baseline}, {"supp", "input", fuzz_supp},
     {"rules", "input", fuzz_rules},       {"settings", "input", fuzz_settings},
+    {"reply", "input", fuzz_reply},
 };
 
 static void remove_directory(void)

@@ -13,6 +13,7 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 int run_objects_tests(void);
+int run_reply_tests(void);
 int run_state_tests(void);
 int run_supp_tests(void);
 int run_table_tests(void);

@@ -22,6 +22,16 @@ struct fault {
     const struct report_argument *argument; /* or NULL */
 };
 
+log_id report_miss(enum track_measure measure, log_id stack, log_id kernel, log_id reason)
+{
+    log_id counter = log_counter((struct track_subject){
+        .measure = measure, .stack = stack, .detail = kernel, .other = reason});
+
+    if (!log_example(counter))
+        log_set_example(counter, &(struct track_example){.explanation = reason});
+    return counter;
+}
+
 static void count_miss(const struct report *report, enum track_measure measure, log_id reason)
 {
     log_count(report_miss(measure, report->stack, report->kernel, reason), 1, 0);

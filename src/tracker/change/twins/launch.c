@@ -23,8 +23,8 @@ struct reach {
 static const struct rewrite_field *next_parameter(const struct twin *twin,
                                                   const struct rewrite_field *previous)
 {
-    return rewriting_next_part(twin->rewriting, previous ? previous : twin->description,
-                               REWRITE_PARAMETER);
+    return reply_next_part(&twin->rewriting->reply, previous ? previous : twin->description,
+                           REWRITE_PARAMETER);
 }
 
 static const struct rewrite_parameter *parameter_in(const struct rewrite_field *field)
@@ -180,7 +180,8 @@ static const char *prepare(struct checked_launch *launch, const struct request *
         return "the device had no memory for its shadows";
     if (!twin_copy_settings(twin) || !set_hidden_arguments(twin, launch->report))
         return "the driver refused an argument of the rewritten kernel";
-    launch->report->has_gaps = rewriting_next_part(twin->rewriting, twin->description, REWRITE_GAP);
+    launch->report->has_gaps =
+        reply_next_part(&twin->rewriting->reply, twin->description, REWRITE_GAP);
     return NULL;
 }
 
@@ -204,7 +205,8 @@ void checked_launch_end(struct checked_launch *launch, const struct call *call, 
     char reason[LONGEST_REASON];
 
     for (const struct rewrite_field *gap = twin->description;
-         status == CL_SUCCESS && (gap = rewriting_next_part(twin->rewriting, gap, REWRITE_GAP));) {
+         status == CL_SUCCESS &&
+         (gap = reply_next_part(&twin->rewriting->reply, gap, REWRITE_GAP));) {
         snprintf(reason, sizeof reason, "vgcl cannot follow %s", rewrite_content(gap));
         log_count(report_miss(TRACK_KERNEL_PARTLY_CHECKED, call->stack, call->operation.kernel,
                               log_text(reason)),

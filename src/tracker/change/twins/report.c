@@ -8,16 +8,6 @@
 
 #include <sys/mman.h>
 
-log_id report_miss(enum track_measure measure, log_id stack, log_id kernel, log_id reason)
-{
-    log_id counter = log_counter((struct track_subject){
-        .measure = measure, .stack = stack, .detail = kernel, .other = reason});
-
-    if (!log_example(counter))
-        log_set_example(counter, &(struct track_example){.explanation = reason});
-    return counter;
-}
-
 /*
  * Counts the context's shared blocks, and stores each start and size in `words` unless that is
  * NULL. The caller holds the store's lock.

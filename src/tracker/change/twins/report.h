@@ -67,7 +67,9 @@ void report_expect(struct report *report);
 /* Logs what the kernel found. The caller holds the store's lock; the driver is not called. */
 void report_judge(struct report *report, const struct rewrite_report *content);
 
-/* Logs one entry of the report. Defined in entries.c. */
+/* ---- entries.c */
+
+/* Logs one entry of the report. */
 void report_log_entry(const struct report *report, const struct rewrite_entry *entry);
 
 /* The counter for a miss in this kernel, not yet incremented. `reason` is a text in the log. */

@@ -2,6 +2,7 @@
 #include "tracker/change/twins/request.h"
 
 #include "tracker/base/mode.h"
+#include "tracker/change/twins/reply.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -115,8 +116,8 @@ static struct message exchange(struct message *request, const struct target *tar
     int socket = message_connect();
     bool is_sound = socket >= 0 && message_send(socket, request);
 
-    while (is_sound && (is_sound = message_receive(socket, &reply)) && target &&
-           message_at(&reply, REWRITE_PROBE, 0))
+    while (is_sound && (is_sound = message_receive(socket, &reply) && reply_is_sound(&reply)) &&
+           target && message_at(&reply, REWRITE_PROBE, 0))
         is_sound = answer_probe(socket, target, &reply);
     if (socket >= 0)
         close(socket);
@@ -125,7 +126,7 @@ static struct message exchange(struct message *request, const struct target *tar
         return reply;
     message_clear(&reply);
     return request_refusal(socket < 0 ? "the process cannot reach vgcl's rewriter"
-                                      : "vgcl's rewriter gave no answer");
+                                      : "vgcl's rewriter gave no usable answer");
 }
 
 static void add_identity(struct message *request, const struct target *target)

@@ -189,25 +189,3 @@ uintptr_t rewriting_twin(struct rewriting *rewriting, log_id *reason)
     DRIVER(target.loader, ASK_RELEASE_PROGRAM, twin);
     return ~known;
 }
-
-const struct rewrite_field *rewriting_kernel(const struct rewriting *rewriting, log_id name)
-{
-    const struct rewrite_field *field = NULL;
-
-    while (name && (field = message_next(&rewriting->reply, REWRITE_KERNEL, field)) &&
-           strcmp(((const struct rewrite_kernel *)rewrite_content(field))->name,
-                  log_content(name)) != 0)
-        continue;
-    return field;
-}
-
-const struct rewrite_field *rewriting_next_part(const struct rewriting *rewriting,
-                                                const struct rewrite_field *previous,
-                                                enum rewrite_tag tag)
-{
-    while ((previous = rewrite_next(rewriting->reply.bytes, rewriting->reply.size, previous)) &&
-           (previous->tag == REWRITE_PARAMETER || previous->tag == REWRITE_GAP))
-        if (previous->tag == tag)
-            return previous;
-    return NULL;
-}

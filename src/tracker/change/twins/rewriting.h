@@ -8,6 +8,7 @@
 #define VGCL_TRACKER_CHANGE_TWINS_REWRITING_H
 
 #include "tracker/base/list.h"
+#include "tracker/change/twins/reply.h"
 #include "tracker/change/twins/request.h"
 
 struct rewriting {
@@ -46,17 +47,6 @@ void rewriting_close(struct rewriting *rewriting);
 
 /* Returns the twin program, which the first call builds. If it returns 0, `*reason` says why. */
 uintptr_t rewriting_twin(struct rewriting *rewriting, log_id *reason);
-
-/* The field of the kernel with this name, or NULL. */
-const struct rewrite_field *rewriting_kernel(const struct rewriting *rewriting, log_id name);
-
-/*
- * A kernel's next REWRITE_PARAMETER or REWRITE_GAP field, as `tag` says, or NULL at the end. Start
- * with the kernel's own field as `previous`.
- */
-const struct rewrite_field *rewriting_next_part(const struct rewriting *rewriting,
-                                                const struct rewrite_field *previous,
-                                                enum rewrite_tag tag);
 
 /* A pool of reusable buffers, each with an empty report. Taking returns 0 if the pool is empty. */
 uintptr_t rewriting_take_buffer(struct rewriting *rewriting);

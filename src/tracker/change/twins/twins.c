@@ -202,6 +202,11 @@ static struct original *launched_by(const struct call *call)
                : NULL;
 }
 
+static const struct rewrite_field *describe_kernel(const struct rewriting *rewriting, log_id name)
+{
+    return name ? reply_kernel(&rewriting->reply, log_content(name)) : NULL;
+}
+
 bool twin_take(struct twin *twin, const struct call *call, log_id *reason)
 {
     struct original *original = launched_by(call);
@@ -215,7 +220,7 @@ bool twin_take(struct twin *twin, const struct call *call, log_id *reason)
         return false;
     }
     swap_idle(original, &idle);
-    *twin = (struct twin){0, rewriting, rewriting_kernel(rewriting, name), original};
+    *twin = (struct twin){0, rewriting, describe_kernel(rewriting, name), original};
     if (idle.rewriting == rewriting) {
         twin->kernel = idle.kernel;
         idle.kernel = 0;
@@ -256,13 +261,13 @@ static enum direction direction_of(const struct rewrite_parameter *parameter,
 __attribute__((noinline)) static void declare(uintptr_t kernel, const struct rewriting *rewriting)
 {
     struct kernel_facts facts = kernels_facts(kernel);
-    const struct rewrite_field *field = rewriting_kernel(rewriting, facts.name);
+    const struct rewrite_field *field = describe_kernel(rewriting, facts.name);
     struct signature signature = {0};
 
     if (!field)
         return;
     while (signature.count < MOST_DECLARATIONS &&
-           (field = rewriting_next_part(rewriting, field, REWRITE_PARAMETER))) {
+           (field = reply_next_part(&rewriting->reply, field, REWRITE_PARAMETER))) {
         const struct rewrite_parameter *parameter = (const void *)rewrite_content(field);
         struct declaration declaration = signature_at(facts.signature, signature.count);
         declaration.name = *parameter->name ? log_text(parameter->name) : 0;
