@@ -66,7 +66,7 @@ static bool make_policy(const struct analysis *analysis, const struct options *o
         !calibration_apply(analysis->log, scope->rules, policy->reference, notes, error))
         return false;
     policy->classifier = classifier_new(scope->rules, analysis->log);
-    criteria_learn(analysis->criteria, policy->classifier, policy->reference);
+    criteria_learn(analysis->criteria, policy->reference);
     return true;
 }
 

@@ -93,7 +93,7 @@ static bool save_profile(const struct analysis *analysis, const GString *rules, 
     g_autofree char *profile = calibration_path(driver, ".json");
     g_autofree char *suppressions = calibration_path(driver, ".supp");
 
-    reference_learn(analysis->reference, analysis->classifier, analysis->log);
+    reference_learn(analysis->reference, analysis->log);
     if (!calibration_save(driver, analysis->reference, objects, error) ||
         !outfile_write(suppressions, rules, error))
         return false;
@@ -109,6 +109,8 @@ static bool learn(struct calibration *calibration, const char *scratch, GError *
         .clean = true, .portable = true, .existing = calibration->written};
     g_autoptr(GString) rules = g_string_new(NULL);
 
+    if (!analysis)
+        return false;
     /* The workload uses nothing but OpenCL, so any library that no rule knows is the driver's. */
     rules_take_unknown_libraries_for_drivers(analysis->criteria->rules);
     bool learnt = analysis_triage(analysis, (const char *[]){runs, NULL}, error);

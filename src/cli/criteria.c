@@ -178,11 +178,10 @@ void criteria_add_drivers(const struct criteria *criteria, struct rules *rules,
     reference->thorough |= has_references(criteria);
 }
 
-void criteria_learn(const struct criteria *criteria, struct classifier *classifier,
-                    struct reference *reference)
+void criteria_learn(const struct criteria *criteria, struct reference *reference)
 {
     FOR_EACH(const struct log, log, criteria->reference_logs)
-        reference_learn(reference, classifier, log);
+        reference_learn(reference, log);
 }
 
 static bool keep_text(struct run *run, const char *option, const char *name, const GString *text,

@@ -33,8 +33,7 @@ void criteria_free(struct criteria *criteria);
  */
 void criteria_add_drivers(const struct criteria *criteria, struct rules *rules,
                           struct reference *reference);
-void criteria_learn(const struct criteria *criteria, struct classifier *classifier,
-                    struct reference *reference);
+void criteria_learn(const struct criteria *criteria, struct reference *reference);
 
 /*
  * These save the criteria in a run's directory and settings, so that `vgcl report` gives the same

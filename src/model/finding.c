@@ -158,6 +158,11 @@ bool finding_selected(const struct finding *finding, unsigned verdicts)
     return finding->listed && (verdicts & VERDICT_BIT(finding->verdict));
 }
 
+bool finding_is_misuse(const struct finding *finding)
+{
+    return finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
+}
+
 bool finding_is_of_memory(const struct finding *finding)
 {
     return finding->object_type || finding->kind == KIND_LEAK;

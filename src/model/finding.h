@@ -263,6 +263,9 @@ bool finding_selected(const struct finding *finding, unsigned verdicts);
 /* Whether the finding is about leaked blocks or OpenCL objects, rather than a memory error. */
 bool finding_is_of_memory(const struct finding *finding);
 
+/* Whether the finding is a release or a use of an object after its last release. */
+bool finding_is_misuse(const struct finding *finding);
+
 /*
  * Returns the line that a report shows first: the line in a kernel, or else a retain that is the
  * whole fault, or else the site.

@@ -22,6 +22,11 @@ enum ending {
 /* Arrays indexed by kind of leak follow the order of the bits of enum leak_kind. */
 #define LEAK_KIND_COUNT 4
 
+static inline unsigned leak_kind_index(unsigned kind)
+{
+    return (unsigned)g_bit_nth_lsf(kind, -1) % LEAK_KIND_COUNT;
+}
+
 /* What Memcheck's or a sanitizer's log of a process shows, besides its records. */
 struct memcheck_log {
     const char *file; /* NULL if there is no such log */

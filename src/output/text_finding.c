@@ -238,7 +238,7 @@ static void write_callers(const struct finding *finding, GString *out)
 
 static void write_stacks(const struct finding *finding, GString *out)
 {
-    bool misuse = finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
+    bool misuse = finding_is_misuse(finding);
     g_autofree char *occurrence = format_occurrence(finding);
 
     write_retains(finding, out);

@@ -53,7 +53,7 @@ static void write_preamble(struct valgrind_log *log)
 
 static struct tally *leaked(struct valgrind_log *log, enum leak_kind kind)
 {
-    return &log->leaked[(unsigned)g_bit_nth_lsf(kind, -1) % LEAK_KIND_COUNT];
+    return &log->leaked[leak_kind_index(kind)];
 }
 
 static void count_error(struct tally *total, uint64_t occurrences)

@@ -21,26 +21,16 @@ static const struct {
     {"Leak_StillReachable", "still reachable"},
 };
 
-static unsigned index_of(enum leak_kind kind)
-{
-    return (unsigned)g_bit_nth_lsf(kind, -1) % LEAK_KIND_COUNT;
-}
-
 const char *valgrind_leak_words(enum leak_kind kind)
 {
-    return leaks[index_of(kind)].words;
-}
-
-static bool is_misuse(const struct finding *finding)
-{
-    return finding->kind == KIND_OVER_RELEASE || finding->kind == KIND_USE_AFTER_RELEASE;
+    return leaks[leak_kind_index(kind)].words;
 }
 
 enum leak_kind valgrind_leak_kind(const struct finding *finding)
 {
     enum leak_kind kind = LEAK_DEFINITE;
 
-    if (!finding_is_of_memory(finding) || is_misuse(finding))
+    if (!finding_is_of_memory(finding) || finding_is_misuse(finding))
         return LEAK_NONE;
     /* A suspect stands for an unreleased object, even if the driver can still reach it. */
     if (finding->verdict == VERDICT_SUSPECT)
@@ -156,7 +146,7 @@ static void describe_leak(struct valgrind_record *record, const struct finding *
 {
     const struct tally *held = &finding->held.tally;
 
-    record->kind = leaks[index_of(record->leak)].kind;
+    record->kind = leaks[leak_kind_index(record->leak)].kind;
     record->size = (struct tally){.count = finding->tally.count, .bytes = finding->tally.bytes};
     /* An object's own size is part of what it holds in the driver, so the two are not added. */
     if (finding->object_type) {
@@ -195,7 +185,7 @@ static void describe_error(struct valgrind_record *record, const struct finding 
     const struct record *error = find_error(finding);
     const struct diagnosis_row *row = diagnosis_of_kind(finding->kind_name);
     bool by_tracker =
-        !error || is_misuse(finding) || (error->kind == KIND_CLIENT_CHECK && finding->api);
+        !error || finding_is_misuse(finding) || (error->kind == KIND_CLIENT_CHECK && finding->api);
 
     record->size.count = MAX(finding->tally.count, 1);
     if (!by_tracker) {
@@ -254,7 +244,7 @@ struct valgrind_record *valgrind_record_of_escapes(const struct report *report)
 
     record->is_escape = true;
     record->leak = LEAK_POSSIBLE;
-    record->kind = leaks[index_of(record->leak)].kind;
+    record->kind = leaks[leak_kind_index(record->leak)].kind;
     record->stack = single_frame(frame_intern(&(struct frame){.name = "(not checked)"}));
     add_remark(record, "", "something escaped a check, so this is no pass");
     /* "FATAL" is how Valgrind marks an unreliable log, and how `vgcl report` recognises one. */

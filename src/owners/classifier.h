@@ -76,6 +76,9 @@ struct view classifier_view_call(struct classifier *classifier, const struct sta
 /* Whether the stack shows an API call, and that call leaves the program nothing to release. */
 bool view_makes_no_object(const struct view *view);
 
+/* Whether the driver was starting up or compiling, rather than working on a user's object. */
+bool view_is_drivers_own_work(const struct view *view);
+
 /* The ignore rule that covers objects of this type from the viewed call, or NULL. Borrowed. */
 const struct rule *classifier_ignoring(struct classifier *classifier, const struct view *view,
                                        enum object_type type);

@@ -87,8 +87,7 @@ void reference_add_example(struct reference *reference, struct example example)
         g_array_append_val(reference->examples, example);
 }
 
-void reference_learn(struct reference *reference, struct classifier *classifier G_GNUC_UNUSED,
-                     const struct log *log)
+void reference_learn(struct reference *reference, const struct log *log)
 {
     FOR_EACH(const struct record, record, log->records)
         if (record->fault != FAULT_CRASH && !record_marked_memory(record))

@@ -43,8 +43,7 @@ struct reference *reference_new(void);
 void reference_free(struct reference *reference);
 
 /* Adds the records of a correct program's log. */
-void reference_learn(struct reference *reference, struct classifier *classifier,
-                     const struct log *log);
+void reference_learn(struct reference *reference, const struct log *log);
 void reference_add_example(struct reference *reference, struct example example);
 void signatures_add(struct signatures *signatures, uint64_t hash);
 

@@ -161,3 +161,8 @@ const struct rule *classifier_ignoring(struct classifier *classifier, const stru
     }
     return found;
 }
+
+bool view_is_drivers_own_work(const struct view *view)
+{
+    return view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER);
+}

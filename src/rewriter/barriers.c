@@ -2,6 +2,7 @@
 #include "rewriter/barriers.h"
 
 #include "rewriter/control.h"
+#include "rewriter/events.h"
 
 #include <string.h>
 
@@ -24,8 +25,8 @@ bool is_group_call(const struct node *node)
 {
     const char *name = node->form == FORM_CALL ? node_name(node) : "";
 
-    return is_barrier(node) || g_str_has_prefix(name, "work_group_") ||
-           g_str_has_prefix(name, "async_work_group_") || is_named(node, "wait_group_events");
+    return is_barrier(node) || g_str_has_prefix(name, "work_group_") || is_async_copy(node) ||
+           is_named(node, "wait_group_events");
 }
 
 static bool is_sub_group_barrier(const struct node *node)
@@ -88,7 +89,7 @@ static void survey_built_in(const struct scope *scope, const struct node *call)
     struct function *function = scope->function;
     const char *name = node_name(call);
 
-    scope->program->has_copies |= g_str_has_prefix(name, "async_work_group_");
+    scope->program->has_copies |= is_async_copy(call);
     function->has_sub_group_barriers |= is_sub_group_barrier(call);
     scope->program->has_sub_group_barriers |= function->has_sub_group_barriers;
     function->has_votes |= is_named(call, "wait_group_events");

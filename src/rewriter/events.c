@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool is_copy(const struct node *node)
+bool is_async_copy(const struct node *node)
 {
     return node->form == FORM_CALL && g_str_has_prefix(node_name(node), "async_work_group_");
 }
@@ -33,19 +33,19 @@ static struct node *keeper_of(const struct node *copy)
  */
 static bool keeps_apart(const struct node *node, const struct node *variable)
 {
-    if (is_copy(node) && keeper_of(node) == variable) {
+    if (is_async_copy(node) && keeper_of(node) == variable) {
         const struct node *joined = root_variable(last_child(node));
         return !joined || joined == variable;
     }
     if (node == variable)
-        return !node->initialiser || is_copy(stripped(node->initialiser));
+        return !node->initialiser || is_async_copy(stripped(node->initialiser));
     if (node->declaration != variable)
         return true;
     const struct node *use = widen(node);
     struct node *user = use->parent;
     if (user->form == FORM_ASSIGNMENT)
-        return use == child(user, 0) && is_copy(stripped(child(user, 1)));
-    return is_copy(user)
+        return use == child(user, 0) && is_async_copy(stripped(child(user, 1)));
+    return is_async_copy(user)
                ? keeper_of(user) == variable
                : user->form == FORM_CALL && strcmp(node_name(user), "wait_group_events") == 0;
 }
@@ -67,7 +67,7 @@ static unsigned channel_of(const struct function *function, const struct node *v
         !is_followed(function->definition, variable))
         return 0;
     FOR_EACH(const struct node, call, function->barriers)
-        if (is_copy(call) && keeper_of(call))
+        if (is_async_copy(call) && keeper_of(call))
             array_add_once(keepers, keeper_of(call));
     return g_ptr_array_find(keepers, variable, &index) ? 1 + index % (CHANNELS - 1) : 0;
 }

@@ -9,6 +9,7 @@
 
 #include "rewriter/program.h"
 
+bool is_async_copy(const struct node *node);
 unsigned channel_of_copy(const struct function *function, const struct node *call);
 
 /* Returns a mask of the channels that this call of wait_group_events() may complete. */

@@ -95,7 +95,7 @@ static bool is_unsettled(const struct record *record, const struct view *view)
 {
     return record->leak == LEAK_DEFINITE && view->role == ROLE_VENDOR &&
            process_was_stopped(record_process(record)) && !view_makes_no_object(view) &&
-           !(view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER));
+           !view_is_drivers_own_work(view);
 }
 
 static void add_record(struct generaliser *g, const struct finding *finding,
@@ -112,8 +112,7 @@ static void add_record(struct generaliser *g, const struct finding *finding,
         .like_an_object = record->leak && (view.actor_traits & TRAIT_KEEPS_OBJECTS) &&
                           !(view.actor_traits & TRAIT_COMPILER) &&
                           !(view.leaf_traits & TRAIT_INTERNAL),
-        .of_own_work = (view.actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER)) &&
-                       !(view.leaf_traits & TRAIT_INTERNAL),
+        .of_own_work = view_is_drivers_own_work(&view) && !(view.leaf_traits & TRAIT_INTERNAL),
     };
 
     if (record->suppressed_by || record->fault == FAULT_CRASH)

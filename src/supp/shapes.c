@@ -277,8 +277,7 @@ static bool may_pass_for_a_fault(const struct draft *draft, bool distinctive)
     const struct record *record = draft->request->record;
     const struct view *view = &draft->view;
 
-    if ((view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER)) ||
-        (view->leaf_traits & TRAIT_INTERNAL))
+    if (view_is_drivers_own_work(view) || (view->leaf_traits & TRAIT_INTERNAL))
         return false;
     if (record->fault == FAULT_ACCESS && is_valgrinds(draft->frames[0]))
         return true;

@@ -118,7 +118,7 @@ static bool may_serve_objects(const struct judgement *judgement)
     if (!view->tracked || is_known_noise(judgement))
         return false;
     return judgement->verdict == VERDICT_SUSPECT ||
-           (judgement->record->leak != LEAK_DEFINITE && !is_drivers_own_work(view) &&
+           (judgement->record->leak != LEAK_DEFINITE && !view_is_drivers_own_work(view) &&
             (view->api_traits & TRAIT_CREATES) && !(view->api_traits & TRAIT_CREATES_CONTEXT));
 }
 
@@ -146,7 +146,7 @@ static void relate_to_leaked_objects(const struct triage *triage)
             continue;
         struct search search = {block, frame_place(block->site), .stack = block->record->stack};
         struct judgement *objects = index_find(index, search);
-        if ((!objects || is_drivers_own_work(&block->view)) && !may_serve_objects(block))
+        if ((!objects || view_is_drivers_own_work(&block->view)) && !may_serve_objects(block))
             continue;
         search.key = LEAKED_OBJECTS;
         propose(block, EDGE_UNRELEASED_OBJECT, objects ? objects : index_find(index, search));

@@ -113,7 +113,7 @@ static void judge_stale_block(struct judgement *judgement, const struct view *fr
     const struct view *view = &judgement->view;
     bool by_release = freed->entry >= 0 && (!freed->api || (freed->api_traits & TRAIT_RELEASES));
 
-    if (is_drivers_own_work(freed) || (view->entry < 0 && !by_release) ||
+    if (view_is_drivers_own_work(freed) || (view->entry < 0 && !by_release) ||
         (view->tracked && lived_within_call(judgement, freed)))
         return;
     if (by_release && view->entry >= 0 && !view->in_loader &&
@@ -147,8 +147,8 @@ static bool crosses_apis(const struct judgement *judgement, const struct memory_
     const struct view *block = &history->view;
 
     return judgement->record->fault == FAULT_ACCESS && history->detail &&
-           block->role == ROLE_VENDOR && block->entry >= 0 && !is_drivers_own_work(block) &&
-           !is_drivers_own_work(view) &&
+           block->role == ROLE_VENDOR && block->entry >= 0 && !view_is_drivers_own_work(block) &&
+           !view_is_drivers_own_work(view) &&
            (view->family ? !block->family && view->entry >= 0 : block->family != NULL);
 }
 
@@ -161,7 +161,7 @@ static bool is_unchecked_argument(const struct judgement *judgement,
     const struct record *record = judgement->record;
     const struct view *view = &judgement->view;
 
-    if (!view->family || view->entry < 0 || is_drivers_own_work(view))
+    if (!view->family || view->entry < 0 || view_is_drivers_own_work(view))
         return false;
     if (record->fault == FAULT_FREE)
         return !history->detail;
@@ -233,7 +233,7 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
     if (is_known_noise(judgement)) {
         judgement->reason = "A correct program shows the same error in this driver.";
     } else if (record->fault == FAULT_UNINIT) {
-        judgement->unjudged = !is_origin(history) && !is_drivers_own_work(view);
+        judgement->unjudged = !is_origin(history) && !view_is_drivers_own_work(view);
         if (judgement->unjudged && called && view->actor_depth <= ARGUMENT_DEPTH &&
             !record->rule_extra)
             set_verdict(judgement, VERDICT_SUSPECT,
@@ -262,7 +262,7 @@ static void judge_in_driver(struct judgement *judgement, const struct memory_his
             judgement, VERDICT_SUSPECT,
             "The driver followed a bad pointer, which may be one that your code gave it.",
             "check the call's handles and pointers, and that host memory outlives the command");
-    } else if (lacks_owner(record, history) && !is_drivers_own_work(view)) {
+    } else if (lacks_owner(record, history) && !view_is_drivers_own_work(view)) {
         suspect_unknown_memory(judgement);
     }
 }
@@ -365,7 +365,7 @@ void judge_error(struct judgement *judgement)
     else if (view->role != ROLE_SYSTEM)
         judge_in_driver(judgement, &history);
     else if (history.detail && history.view.role == ROLE_VENDOR &&
-             is_drivers_own_work(&history.view))
+             view_is_drivers_own_work(&history.view))
         set_verdict(judgement, VERDICT_VENDOR, "The error is in memory that is the driver's own.",
                     NULL);
     else

@@ -130,11 +130,6 @@ const char *kernel_name(const struct judgement *judgement)
     return name;
 }
 
-bool is_drivers_own_work(const struct view *view)
-{
-    return view->actor_traits & (TRAIT_STARTUP | TRAIT_COMPILER);
-}
-
 bool is_driver_leak(const struct judgement *judgement)
 {
     return judgement->record->leak && judgement->view.role == ROLE_VENDOR &&

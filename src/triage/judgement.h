@@ -206,9 +206,6 @@ bool says_memory_is_gone(const struct diagnostic *diagnostic);
  */
 bool is_caused_by_marking(const struct record *record, const struct view *view);
 
-/* Whether the driver was starting up or compiling, rather than working on a user's object. */
-bool is_drivers_own_work(const struct view *view);
-
 /* Whether the record is a loss record of a driver's memory, and no suppression covers it. */
 bool is_driver_leak(const struct judgement *judgement);
 

@@ -55,7 +55,7 @@ static void compare_with_reference(struct judgement *judgement)
 {
     const struct view *view = &judgement->view;
 
-    if (view->entry >= 0 && !view->tracked && !view->family && !is_drivers_own_work(view) &&
+    if (view->entry >= 0 && !view->tracked && !view->family && !view_is_drivers_own_work(view) &&
         !(view->leaf_traits & (TRAIT_INTERNAL | TRAIT_STRING)) && !view_makes_no_object(view) &&
         !is_forks_leftover(judgement) && ran_to_its_end(judgement) &&
         reference_look_up(judgement->policy->reference, judgement->policy->classifier,

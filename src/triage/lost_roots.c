@@ -78,7 +78,7 @@ static bool may_be_in_a_cycle(const struct judgement *judgement)
     return judgement->record->leak == LEAK_INDIRECT && judgement->verdict == VERDICT_VENDOR &&
            record_process(judgement->record)->memcheck.by_sanitizer &&
            !record_process(judgement->record)->tracking && (view->entry >= 0 || view->cut) &&
-           !is_drivers_own_work(view) && !view_makes_no_object(view) &&
+           !view_is_drivers_own_work(view) && !view_makes_no_object(view) &&
            !(view->leaf_traits & TRAIT_STRING) && !is_known_noise(judgement);
 }
 

@@ -98,11 +98,12 @@ struct report *triage_log(struct log *log, GHashTable *policies)
     judge_native_crashes(&triage);
     judge_records(&triage);
 
-    /* Only a judgement's strongest edge counts, so the order of these passes does not matter. */
+    /* Only a judgement's strongest edge counts, so no pass overrides another by running later. */
     relate_errors(&triage);
     relate_holders(&triage);
     relate_host_memory(&triage);
     relate_kept_memory(&triage);
+    /* This pass groups overruns by their strongest edge so far, so its place matters. */
     relate_kernel_faults(&triage);
     relate_kernel_lines(&triage);
     relate_lost_roots(&triage);

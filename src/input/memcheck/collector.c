@@ -4,6 +4,7 @@
 #include "model/process_index.h"
 #include "util/array.h"
 #include "util/limits.h"
+#include "util/number.h"
 
 #define MOST_WARNINGS_A_FILE 10
 
@@ -246,21 +247,16 @@ static gboolean inheritance_equal(gconstpointer left, gconstpointer right)
            record_alike(&a, b);
 }
 
-static uint64_t beyond(uint64_t value, uint64_t inherited)
-{
-    return value > inherited ? value - inherited : 0;
-}
-
 /* Each fork is taken to have inherited what the average parent has. */
 static void subtract_inherited(struct share *forks, const struct share *parents)
 {
     struct tally *own = &forks->tally;
     const struct tally *all = &parents->tally;
 
-    own->count = beyond(own->count, all->count * forks->processes / parents->processes);
-    own->bytes = beyond(own->bytes, all->bytes * forks->processes / parents->processes);
-    own->indirect_bytes =
-        beyond(own->indirect_bytes, all->indirect_bytes * forks->processes / parents->processes);
+    own->count = subtract_or_zero(own->count, all->count * forks->processes / parents->processes);
+    own->bytes = subtract_or_zero(own->bytes, all->bytes * forks->processes / parents->processes);
+    own->indirect_bytes = subtract_or_zero(
+        own->indirect_bytes, all->indirect_bytes * forks->processes / parents->processes);
 }
 
 /*

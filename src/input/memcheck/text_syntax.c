@@ -76,8 +76,7 @@ bool text_is_frame(const char *text)
     return digits && text[5 + digits] == ':';
 }
 
-/* Returns the '(' that matches a final ')', or NULL. Paths and C++ names may nest parentheses. */
-static char *last_group(char *text, size_t length)
+char *text_last_group(char *text, size_t length)
 {
     unsigned nesting = 0;
 
@@ -123,7 +122,7 @@ const struct frame *text_parse_frame(char *text)
 
     name = text_trim(name + 1);
     size_t length = strlen(name);
-    char *group = last_group(name, length);
+    char *group = text_last_group(name, length);
     if (group) {
         name[length - 1] = '\0';
         if (read_location(group + 1, &frame))

@@ -24,6 +24,12 @@ bool text_is_prose(const char *text);
 /* Whether a trimmed line ends like a complete frame or a complete description of a block. */
 bool text_is_whole(const char *text);
 
+/*
+ * Returns the '(' that matches a final ')', if it starts a word; or NULL. Paths and C++ names may
+ * nest parentheses.
+ */
+char *text_last_group(char *text, size_t length);
+
 /* Whether trimmed text is "at 0xADDRESS: ..." or "by 0xADDRESS: ...". */
 bool text_is_frame(const char *text);
 

@@ -3,6 +3,7 @@
 
 #include "tracker/log_format.h"
 #include "util/array.h"
+#include "util/number.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -185,11 +186,6 @@ void transcript_read_signal(struct transcript *transcript, const char *name, boo
     transcript->process.memcheck.crashed = crash;
 }
 
-static uint64_t excess(uint64_t counted, uint64_t listed)
-{
-    return counted > listed ? counted - listed : 0;
-}
-
 /*
  * The summary counts definite and possible losses as errors and, on request, indirect and reachable
  * ones too.
@@ -197,8 +193,9 @@ static uint64_t excess(uint64_t counted, uint64_t listed)
 static uint64_t count_unlisted_errors(const struct transcript *transcript)
 {
     const uint64_t *printed = transcript->printed;
-    uint64_t rest = excess(transcript->summary[LEAK_NONE],
-                           printed[LEAK_NONE] + printed[LEAK_DEFINITE] + printed[LEAK_POSSIBLE]);
+    uint64_t rest =
+        subtract_or_zero(transcript->summary[LEAK_NONE],
+                         printed[LEAK_NONE] + printed[LEAK_DEFINITE] + printed[LEAK_POSSIBLE]);
     bool explained = rest == printed[LEAK_INDIRECT] || rest == printed[LEAK_REACHABLE] ||
                      rest == printed[LEAK_INDIRECT] + printed[LEAK_REACHABLE];
 
@@ -213,7 +210,8 @@ static void compare_with_summaries(struct transcript *transcript, const GPtrArra
     FOR_EACH(const struct record, record, records)
         blocks[record->leak] += record->tally.count;
     for (unsigned bit = 0; bit < LEAK_KIND_COUNT; bit++)
-        log->unlisted_blocks[bit] = excess(transcript->summary[1U << bit], blocks[1U << bit]);
+        log->unlisted_blocks[bit] =
+            subtract_or_zero(transcript->summary[1U << bit], blocks[1U << bit]);
     log->unlisted_errors = MAX(log->unlisted_errors, count_unlisted_errors(transcript));
     log->lists_indirect_losses = transcript->printed[LEAK_INDIRECT] > 0;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "input/sanitizer/sanitizer_frame.h"
 
+#include "input/memcheck/text_syntax.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -26,18 +27,12 @@ char *sanitizer_find_frame(char *line, unsigned *number)
 static char *cut_group(char *text)
 {
     size_t length = strlen(g_strchomp(text));
-    unsigned nesting = 0;
+    char *group = text_last_group(text, length);
 
-    for (char *p = text + length; length && text[length - 1] == ')' && p-- > text;) {
-        nesting += *p == ')';
-        if (*p != '(' || --nesting)
-            continue;
-        if (p > text && p[-1] != ' ')
-            break;
-        *p = text[length - 1] = '\0';
-        return p + 1;
-    }
-    return NULL;
+    if (!group)
+        return NULL;
+    *group = text[length - 1] = '\0';
+    return group + 1;
 }
 
 /* "(OBJECT+0xOFFSET) (BuildId: HEX)", either of which may be missing. */

@@ -3,6 +3,7 @@
 
 #include "util/array.h"
 #include "util/keyed.h"
+#include "util/number.h"
 #include "util/text.h"
 
 /*
@@ -24,11 +25,6 @@ static bool is_pending(const struct track_pool *logged)
     return logged->pending.stack && logged->pending.requested && !logged->shortage.stack;
 }
 
-static uint64_t less(uint64_t whole, uint64_t part)
-{
-    return whole - MIN(whole, part);
-}
-
 /* Clamps the values that it reads, since the log may be damaged or still changing. */
 static void read_figures(struct track_holding entry, const struct track_pool *logged,
                          const struct pool *pool, struct holding *holding)
@@ -42,8 +38,8 @@ static void read_figures(struct track_holding entry, const struct track_pool *lo
     if (!entry.hides_uses) {
         holding->figures[FIGURE_UNUSED] = entry.unused;
         holding->figures[FIGURE_IDLE] =
-            (struct track_amount){less(peak.bytes, entry.used_after_peak.bytes),
-                                  less(peak.count, entry.used_after_peak.count)};
+            (struct track_amount){subtract_or_zero(peak.bytes, entry.used_after_peak.bytes),
+                                  subtract_or_zero(peak.count, entry.used_after_peak.count)};
     }
     entry.shift = MIN(entry.shift, LONGEST_SHIFT);
     track_extend_timeline(&entry, end);

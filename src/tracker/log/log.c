@@ -64,6 +64,11 @@ static log_id add_once(uint64_t key, enum track_entry_type type, const void *con
     return id;
 }
 
+log_id log_append_once(uint64_t key, enum track_entry_type type, const void *content, size_t size)
+{
+    return add_once(key, type, content, size, 0);
+}
+
 static log_id intern_padded(enum track_entry_type type, const void *content, size_t size,
                             size_t zeros)
 {

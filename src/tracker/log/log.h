@@ -7,11 +7,21 @@
 #define VGCL_TRACKER_LOG_LOG_H
 
 #include "tracker/base/index.h"
+#include "tracker/base/lock.h"
 #include "tracker/log/file.h"
 
 extern INTERNAL struct index log_index;
 
 void log_flag(unsigned flags); /* sets bits of enum track_flag in the header */
+
+/* Like quick_lock(), but on failure the log says that the tracker has missed something. */
+static inline bool lock_or_flag(struct quick_lock *lock)
+{
+    if (quick_lock(lock))
+        return true;
+    log_flag(TRACK_INTERRUPTED);
+    return false;
+}
 
 log_id log_append(enum track_entry_type type, const void *content, size_t size);
 
@@ -24,6 +34,9 @@ __attribute__((format(printf, 1, 2))) log_id log_printf(const char *format, ...)
 
 /* Indexes the entry for log_find(). Build `key` from key_of() the entry's type. Returns `id`. */
 log_id log_name(uint64_t key, log_id id);
+
+/* Appends an entry and indexes it by the key, unless another thread has just done so. */
+log_id log_append_once(uint64_t key, enum track_entry_type type, const void *content, size_t size);
 
 static inline log_id log_find(uint64_t key)
 {

@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-#define MOST_DEVICES 64
-
 static bool is_of_order(enum object_type type)
 {
     return type == TYPE_EVENT || type == TYPE_QUEUE || type == TYPE_COMMAND_BUFFER;

@@ -12,6 +12,9 @@
 
 #include <CL/cl.h>
 
+/* The most devices of one context, program or platform that the tracker asks about. */
+#define MOST_DEVICES 64
+
 /* A call of the program's, with arguments that the tracker may change. */
 struct request {
     struct call *call;

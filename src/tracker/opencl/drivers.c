@@ -8,7 +8,6 @@
 
 #include <CL/cl_icd.h>
 
-#define MOST_DEVICES 32
 #define LONGEST_TEXT 256
 
 static log_id module_at(uintptr_t address)

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "tracker/opencl/pools.h"
 
-#include "tracker/base/lock.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/state/objects.h"
 
-#define MOST_DEVICES 64
 #define DEEPEST_PARTITION 8
 #define LONGEST_NAME 256
 
@@ -80,10 +78,7 @@ log_id pool_learn(const struct call *call, uintptr_t context)
     log_id id = log_find(key);
     if (!id) {
         struct track_pool pool = describe(loader, devices, count);
-        main_lock();
-        if (!(id = log_find(key)))
-            id = log_name(key, log_append(TRACK_POOL, &pool, sizeof pool));
-        main_unlock();
+        id = log_append_once(key, TRACK_POOL, &pool, sizeof pool);
     }
     return pool_of_context(context) == id ? id : log_name(key_of_context(context), id);
 }

@@ -111,15 +111,9 @@ static _Unwind_Reason_Code visit_context(struct _Unwind_Context *context, void *
 
 static log_id add_stack(uint64_t key, const char *api, struct walk *walk)
 {
-    main_lock();
-    log_id id = log_find(key);
-    if (!id) {
-        walk->entry.head = (struct track_stack){log_text(api), walk->depth, 0};
-        id = log_name(key, log_append(TRACK_STACK, &walk->entry,
-                                      sizeof walk->entry.head + walk->depth * sizeof(log_id)));
-    }
-    main_unlock();
-    return id;
+    walk->entry.head = (struct track_stack){log_text(api), walk->depth, 0};
+    return log_append_once(key, TRACK_STACK, &walk->entry,
+                           sizeof walk->entry.head + walk->depth * sizeof(log_id));
 }
 
 static log_id find_or_add_stack(const char *api, struct walk *walk)

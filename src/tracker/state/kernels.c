@@ -26,14 +26,6 @@ static struct quick_lock lock;
 static struct table kernels;
 static struct table arguments;
 
-static bool take_lock(void)
-{
-    if (quick_lock(&lock))
-        return true;
-    log_flag(TRACK_INTERRUPTED);
-    return false;
-}
-
 static uint64_t argument_key(uintptr_t kernel, uint32_t index)
 {
     return key_add(key_of(kernel), index);
@@ -79,7 +71,7 @@ static bool next_argument(uintptr_t kernel, uint32_t *index, bool only_memory,
 {
     const struct argument *found = NULL;
 
-    if (!take_lock())
+    if (!lock_or_flag(&lock))
         return false;
     for (uint32_t end = end_of(kernel);
          *index < end && !(found = find(kernel, *index, only_memory));)
@@ -92,7 +84,7 @@ static bool next_argument(uintptr_t kernel, uint32_t *index, bool only_memory,
 
 static void set(uintptr_t kernel, uint32_t index, struct argument argument)
 {
-    if (take_lock()) {
+    if (lock_or_flag(&lock)) {
         store(kernel, index, argument);
         quick_unlock(&lock);
     }
@@ -100,7 +92,7 @@ static void set(uintptr_t kernel, uint32_t index, struct argument argument)
 
 void kernels_forget(uintptr_t kernel)
 {
-    if (!take_lock())
+    if (!lock_or_flag(&lock))
         return;
     for (uint32_t index = end_of(kernel); index-- > 0;)
         store(kernel, index, (struct argument){0});
@@ -183,7 +175,7 @@ struct kernel_facts kernels_facts(uintptr_t kernel)
 {
     struct kernel_facts facts = {0};
 
-    if (take_lock()) {
+    if (lock_or_flag(&lock)) {
         const struct kernel *found = table_find(&kernels, key_of(kernel));
         facts = found ? found->facts : facts;
         quick_unlock(&lock);
@@ -193,7 +185,7 @@ struct kernel_facts kernels_facts(uintptr_t kernel)
 
 void kernels_set_facts(uintptr_t kernel, struct kernel_facts facts)
 {
-    if (!take_lock())
+    if (!lock_or_flag(&lock))
         return;
     struct kernel *found = table_insert(&kernels, key_of(kernel));
     if (found)

@@ -22,14 +22,6 @@ PER_THREAD struct demand ledger_demand;
 static struct quick_lock lock;
 static struct charge *free_charges;
 
-static bool take_lock(void)
-{
-    if (quick_lock(&lock))
-        return true;
-    log_flag(TRACK_INTERRUPTED);
-    return false;
-}
-
 static uint32_t milliseconds_of(struct track_pool *pool)
 {
     struct timespec now;
@@ -51,11 +43,7 @@ log_id ledger_holding(log_id pool, log_id stack, enum object_type type)
         return id;
     /* The host and kernels use a shared block through pointers, which the tracker cannot see. */
     struct track_holding holding = {.pool = pool, .stack = stack, .hides_uses = type != TYPE_MEM};
-    main_lock();
-    if (!(id = log_find(key)))
-        id = log_name(key, log_append(TRACK_HOLDING, &holding, sizeof holding));
-    main_unlock();
-    return id;
+    return log_append_once(key, TRACK_HOLDING, &holding, sizeof holding);
 }
 
 static void add(struct track_amount *amount, int64_t count, uint64_t bytes_each)
@@ -96,7 +84,7 @@ static struct charge *take_charge(void)
 
 struct charge *ledger_charge(log_id id, uint64_t bytes)
 {
-    if (!id || !take_lock())
+    if (!id || !lock_or_flag(&lock))
         return NULL;
     struct track_holding *holding = log_content(id);
     struct track_pool *pool = log_content(holding->pool);
@@ -114,7 +102,7 @@ struct charge *ledger_charge(log_id id, uint64_t bytes)
 
 struct charge *ledger_hold(struct charge *charge)
 {
-    if (!charge || !take_lock())
+    if (!charge || !lock_or_flag(&lock))
         return NULL;
     charge->holders++;
     quick_unlock(&lock);
@@ -123,7 +111,7 @@ struct charge *ledger_hold(struct charge *charge)
 
 void ledger_drop(struct charge *charge)
 {
-    if (!charge || !take_lock())
+    if (!charge || !lock_or_flag(&lock))
         return;
     if (!--charge->holders) {
         change(charge, -1);
@@ -158,7 +146,7 @@ void ledger_use(struct charge *charge)
     /* Only the first use after each peak changes the counts. */
     bool is_known = __atomic_load_n(&charge->used_in, __ATOMIC_RELAXED) ==
                     __atomic_load_n(&charge->pool->moments[TRACK_AT_PEAK].epoch, __ATOMIC_RELAXED);
-    if ((!is_known || ledger_demand.is_recorded) && take_lock()) {
+    if ((!is_known || ledger_demand.is_recorded) && lock_or_flag(&lock)) {
         count_use(charge);
         quick_unlock(&lock);
     }
@@ -166,7 +154,7 @@ void ledger_use(struct charge *charge)
 
 void ledger_note_shortage(log_id id, struct track_shortage shortage)
 {
-    if (!id || !take_lock())
+    if (!id || !lock_or_flag(&lock))
         return;
     struct track_pool *pool = log_content(id);
     struct track_moment *moment = &pool->moments[TRACK_AT_SHORTAGE];

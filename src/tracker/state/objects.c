@@ -103,10 +103,7 @@ static struct shard *lock_shard(uint64_t key)
 {
     struct shard *shard = &shards[key >> (64 - SHARD_BITS)];
 
-    if (quick_lock(&shard->lock))
-        return shard;
-    log_flag(TRACK_INTERRUPTED);
-    return NULL;
+    return lock_or_flag(&shard->lock) ? shard : NULL;
 }
 
 /* Returns NULL with nothing locked, or the object with *shard locked. */

@@ -31,10 +31,7 @@ bool store_try_lock(void)
 
 bool store_lock(void)
 {
-    if (quick_lock(&lock))
-        return true;
-    log_flag(TRACK_INTERRUPTED);
-    return false;
+    return lock_or_flag(&lock);
 }
 
 void store_unlock(void)

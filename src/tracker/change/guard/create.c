@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define MOST_DEVICES 64
-
 /* The parameters that every call that makes a buffer ends with. */
 enum { FLAGS, SIZE, SOURCE, STATUS_OUT, TAIL };
 

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define MOST_DEVICES 64
-
 /* The parameters of clCreateProgramWithBinary and of clLinkProgram. */
 enum { BINARY_SIZES = 3, BINARIES };
 enum { LINKED_PROGRAMS = 5 };
