@@ -31,6 +31,6 @@ int entry_run(int (*body)(int argc, char **argv, GError **error), int argc, char
     int status = body(argc, argv, &error);
     if (error)
         diag("%s", error->message);
-    pool_clear();
+    intern_clear();
     return status;
 }

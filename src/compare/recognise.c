@@ -215,7 +215,7 @@ static struct finding *entry_within(GHashTable *entries, const struct finding *f
     for (unsigned i = 0; !entry && i < record->stack->depth &&
                          record->stack->frames[i]->place != frame_place(finding->site);
          i++)
-        if (finding->of_neighbour || shows_as_library(finding, record->stack->frames[i]))
+        if (finding->of_other_api || shows_as_library(finding, record->stack->frames[i]))
             entry = keyed_get(entries, key_of_library_line(record->stack->frames[i], record->leak));
     return entry;
 }
@@ -263,7 +263,7 @@ static void judge_pairs(const GPtrArray *older, const GPtrArray *newer, bool old
         new->match.has_changed =
             has_new_aspect(old, new) || (older_tracked && has_gained_objects(new, unpaired_types));
         bool callers_matter = new->identity.routes->len &&
-                              (old->identity.routes->len || old->identity.untold_routes ||
+                              (old->identity.routes->len || old->identity.unlisted_routes ||
                                old->kind == KIND_KERNEL_OVERRUN);
         old->match.is_known = new->match.has_changed || !callers_matter;
         new->match.is_known = !new->match.has_changed && !callers_matter;

@@ -127,7 +127,7 @@ static uint64_t key_of_untold(const void *thing, bool is_old, unsigned scope)
     const struct route *route = thing;
 
     if (is_old)
-        return entry->identity.untold_routes ? key_of_scope(entry, true, scope) : 0;
+        return entry->identity.unlisted_routes ? key_of_scope(entry, true, scope) : 0;
     return route->is_known ? 0 : key_of_scope(route->finding, false, scope);
 }
 
@@ -142,7 +142,7 @@ static bool pair_untold(void *older, void *newer, unsigned scope)
             return false;
     if (scope != IN_PARTNER && !is_blamed_differently(entry, new->finding))
         return false;
-    entry->identity.untold_routes--;
+    entry->identity.unlisted_routes--;
     entry->match.is_known = new->is_known = new->finding->match.is_doubtful = true;
     return true;
 }

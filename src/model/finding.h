@@ -98,10 +98,10 @@ struct identity {
     struct origin origin;
 
     /* Only the user's findings have the fields below. */
-    GPtrArray *aspects;     /* sorted labels of what went wrong, such as "InvalidRead after free" */
-    GPtrArray *routes;      /* of struct route, sorted */
-    bool is_cut;            /* a stack lacks callers, so other faults may have the same routes */
-    uint64_t untold_routes; /* upper bound on the routes that a version 1 baseline omits */
+    GPtrArray *aspects; /* sorted labels of what went wrong, such as "InvalidRead after free" */
+    GPtrArray *routes;  /* of struct route, sorted */
+    bool is_cut;        /* a stack lacks callers, so other faults may have the same routes */
+    uint64_t unlisted_routes; /* upper bound on the routes that a version 1 baseline omits */
 };
 
 /* What the user is shown as proof. */
@@ -206,7 +206,7 @@ struct comparison {
 struct finding {
     enum verdict verdict;
     bool listed;       /* false for what is only counted, such as the user's reachable memory */
-    bool of_neighbour; /* arose in the library of an API other than OpenCL */
+    bool of_other_api; /* arose in the library of an API other than OpenCL */
 
     enum kind kind;
     const char *kind_name;

@@ -68,7 +68,7 @@ static void *keep(GHashTable *table, const void *value, size_t size)
 {
     void *copy = g_memdup2(value, size);
     g_hash_table_add(table, copy);
-    pool_charge(size + ENTRY_OVERHEAD);
+    intern_charge(size + ENTRY_OVERHEAD);
     return copy;
 }
 
@@ -263,17 +263,17 @@ unsigned stack_depth_within(const struct frame *const *members, unsigned depth, 
     return shown;
 }
 
-void pool_charge(size_t bytes)
+void intern_charge(size_t bytes)
 {
     charged += bytes;
 }
 
-size_t pool_size(void)
+size_t intern_size(void)
 {
     return charged;
 }
 
-void pool_clear(void)
+void intern_clear(void)
 {
     source_line_forget();
     g_clear_pointer(&stacks, g_hash_table_unref);

@@ -2,7 +2,7 @@
 /*
  * Strings, frames and stacks. All are interned in one pool for the whole process, so equal values
  * have equal addresses and memory grows only with the distinct stacks. Callers free nothing that is
- * interned. Every function but pool_clear() may be called from any thread.
+ * interned. Every function but intern_clear() may be called from any thread.
  */
 #ifndef VGCL_MODEL_FRAME_H
 #define VGCL_MODEL_FRAME_H
@@ -85,13 +85,13 @@ char *frame_location(const struct frame *frame);
 unsigned stack_depth_within(const struct frame *const *frames, unsigned depth, unsigned callers);
 
 /*
- * pool_charge() accounts for memory that readers keep outside the pool. pool_size() returns the
+ * intern_charge() accounts for memory that readers keep outside the pool. intern_size() returns the
  * bytes charged plus the pool's own.
  */
-void pool_charge(size_t bytes);
-size_t pool_size(void);
+void intern_charge(size_t bytes);
+size_t intern_size(void);
 
 /* Frees everything that was interned. */
-void pool_clear(void);
+void intern_clear(void);
 
 #endif

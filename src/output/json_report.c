@@ -127,8 +127,8 @@ static void add_identity(json_t *object, const struct identity *identity)
                       write_id(origin->source_hash), "line", json_count(origin->line)));
     if (identity->aspects->len)
         set(object, "aspects", json_texts(identity->aspects));
-    if (identity->untold_routes)
-        set(object, "untold_routes", json_count(identity->untold_routes));
+    if (identity->unlisted_routes)
+        set(object, "untold_routes", json_count(identity->unlisted_routes));
     if (!identity->routes->len)
         return;
     json_t *routes = json_array();

@@ -47,7 +47,7 @@ struct ownership classifier_frame(struct classifier *classifier, const struct fr
         return (struct ownership){
             .role = ROLE_RUNTIME, .traits = ownership.traits, .name = classifier->program};
     /* One library may serve several APIs. */
-    if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) &&
+    if ((!ownership.role || ownership.role == ROLE_OTHER_API) &&
         classifier->unlisted_drivers->len &&
         g_ptr_array_find(classifier->unlisted_drivers, frame->object, NULL)) {
         ownership.name = ownership.role ? ownership.name : classifier->some_driver;
@@ -65,7 +65,7 @@ static void survey(struct classifier *classifier, const struct stack *stack)
             g_array_index(classifier->frames, struct known_frame, frame->index).known)
             continue;
         struct ownership ownership = classifier_frame(classifier, frame);
-        if ((!ownership.role || ownership.role == ROLE_NEIGHBOUR) && frame->object &&
+        if ((!ownership.role || ownership.role == ROLE_OTHER_API) && frame->object &&
             g_strcmp0(frame->name, "clIcdGetPlatformIDsKHR") == 0)
             array_add_once(classifier->unlisted_drivers, frame->object);
         else if (ownership.role != ROLE_VENDOR)
@@ -253,7 +253,7 @@ static void resolve_neighbour(const struct caller *caller, struct ownership *own
         (own->role == ROLE_RUNTIME || !caller->ownership.family)) {
         own->loader = false;
         inherit(caller, own);
-    } else if (own->role == ROLE_NEIGHBOUR) {
+    } else if (own->role == ROLE_OTHER_API) {
         own->role = ROLE_VENDOR;
         own->family =
             role_is_driver(caller->ownership.role) ? caller->ownership.family : own->family;
@@ -270,7 +270,7 @@ static void resolve_neighbour(const struct caller *caller, struct ownership *own
 static bool is_programs_namesake(const struct frame *frame, const struct ownership *own,
                                  const struct caller *caller)
 {
-    return own->role == ROLE_NEIGHBOUR && !own->by_user && !frame->object && frame->line &&
+    return own->role == ROLE_OTHER_API && !own->by_user && !frame->object && frame->line &&
            caller->ownership.role == ROLE_USER &&
            !(own->traits & (TRAIT_NEIGHBOURS_API | TRAIT_STARTUP | TRAIT_MONOLITH));
 }
@@ -282,7 +282,7 @@ static void resolve_frame(const struct classifier *classifier, const struct fram
 
     if (is_programs_namesake(frame, own, caller)) {
         *own = (struct ownership){.role = ROLE_USER};
-    } else if (own->role == ROLE_NEIGHBOUR || (own->role == ROLE_RUNTIME && own->family)) {
+    } else if (own->role == ROLE_OTHER_API || (own->role == ROLE_RUNTIME && own->family)) {
         resolve_neighbour(caller, own);
     } else if (own->role == ROLE_HELPER && !caller->frame) {
         own->role = serves_a_driver(classifier, own) ? ROLE_VENDOR : ROLE_RUNTIME;
@@ -314,14 +314,14 @@ static bool is_entry_point(struct classifier *classifier, const struct stack *st
     while (at-- > 0 && !frame->file) {
         enum role role = classifier_frame(classifier, stack->frames[at]).role;
         if (role != ROLE_SYSTEM)
-            return role == ROLE_NEIGHBOUR && stack->frames[at]->object == frame->object;
+            return role == ROLE_OTHER_API && stack->frames[at]->object == frame->object;
     }
     return false;
 }
 
 static bool is_monolith(const struct ownership *own)
 {
-    return (own->role == ROLE_NEIGHBOUR || own->role == ROLE_VENDOR) &&
+    return (own->role == ROLE_OTHER_API || own->role == ROLE_VENDOR) &&
            (own->traits & TRAIT_MONOLITH);
 }
 
@@ -336,7 +336,7 @@ static bool calls_within_monolith(const struct frame *frame, const struct owners
     if (!is_monolith(callees) || (callees->traits & TRAIT_NEIGHBOURS_API) || frame->object ||
         frame->script || frame_is_in_executable(frame))
         return false;
-    if (own->role == ROLE_ENTRY || own->role == ROLE_NEIGHBOUR)
+    if (own->role == ROLE_ENTRY || own->role == ROLE_OTHER_API)
         return own->name == callees->name && !own->loader;
     return !own->role && frame->file && adjoins(frame, callee);
 }
@@ -354,7 +354,7 @@ static void match_stack(struct classifier *classifier, const struct stack *stack
                                       .name = own[-1].name,
                                       .family = own->role ? own->family : own[-1].family};
         else if (own->role == ROLE_ENTRY && is_entry_point(classifier, stack, i))
-            own->role = ROLE_NEIGHBOUR;
+            own->role = ROLE_OTHER_API;
         else if (own->role == ROLE_ENTRY)
             *own = (struct ownership){.traits = own->traits};
     }

@@ -177,7 +177,7 @@ static bool parse_family(const char *name, const char *origin, const char **fami
 static void join_family(struct ownership *gives, const char *family)
 {
     if (gives->role == ROLE_VENDOR && family)
-        gives->role = ROLE_NEIGHBOUR;
+        gives->role = ROLE_OTHER_API;
     if (gives->traits == TRAIT_API && family)
         gives->traits = TRAIT_NEIGHBOURS_API;
     gives->family = family;

@@ -20,7 +20,7 @@ enum role {
     ROLE_TRACKER,
 
     /* The classifier resolves these two to ROLE_VENDOR or ROLE_USER, so no view has them. */
-    ROLE_NEIGHBOUR, /* a driver or loader of an API other than OpenCL */
+    ROLE_OTHER_API, /* a driver or loader of an API other than OpenCL */
     ROLE_ENTRY,     /* an entry point of such a driver, if its callee confirms that */
 };
 

@@ -64,7 +64,7 @@ struct access {
 
 static bool needs_check(const struct node *node, const struct value *place)
 {
-    return !place->is_proven && !node->foresights && node->shape != SHAPE_VOID;
+    return !place->is_proven && !node->hoisted_checks && node->shape != SHAPE_VOID;
 }
 
 static struct access begin_access(struct scope *scope, struct node *node, const struct value *place,

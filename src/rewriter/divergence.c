@@ -233,14 +233,14 @@ static void bypass_by_jump(const struct walk *walk, struct node *jump)
         g_array_append_val(walk->bypassed, span);
 }
 
-static bool may_lack_some(const struct walk *walk, const struct node *node)
+static bool may_be_divergent(const struct walk *walk, const struct node *node)
 {
     for (guint i = 0; i < walk->bypassed->len; i++) {
         struct span span = g_array_index(walk->bypassed, struct span, i);
         if (span.begin <= node->begin && node->begin < span.end)
             return true;
     }
-    return walk->scope.function->may_lack_some;
+    return walk->scope.function->may_be_divergent;
 }
 
 /* `split` is the innermost choice around the node that the group may disagree on, or NULL. */
@@ -248,7 +248,7 @@ static void visit(const struct walk *walk, struct node *node, const struct node 
 {
     const struct scope *scope = &walk->scope;
     struct choice choice = choice_of(scope->unit, node);
-    bool is_whole = !split && !may_lack_some(walk, node);
+    bool is_whole = !split && !may_be_divergent(walk, node);
     bool splits = choice.condition && !is_uniform(choice.condition) &&
                   !(is_whole && add_vote(scope, node, choice.condition));
 
@@ -263,7 +263,7 @@ static void visit(const struct walk *walk, struct node *node, const struct node 
     if (is_jump(node) && !node->branch && split && node_is_within(split, jump_target(node)))
         bypass_by_jump(walk, node);
     if (callee_of(scope, node))
-        program_function(scope->program, node)->may_lack_some |= !is_whole;
+        program_function(scope->program, node)->may_be_divergent |= !is_whole;
     FOR_EACH(struct node, each, node->children)
         visit(walk, each,
               splits && (each != choice.condition || node_is_loop(node)) ? node : split);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Gives functions their hidden parameters and variables, and puts a unit together. */
-#include "rewriter/foresight.h"
+#include "rewriter/hoisting.h"
 #include "rewriter/shadows.h"
 
 #include <string.h>
 
 /* A function with fewer checks to hoist than this is not worth a second copy. */
-#define FEWEST_FORESEEN 8
+#define FEWEST_HOISTED 8
 
 static const char *hidden_parameters(const struct function *function,
                                      const struct node *declaration)
@@ -193,16 +193,16 @@ static const char *emit_body(struct scope scope, const struct node *definition, 
     checked = starting_with(scope.ranges->str, checked);
     audit(&scope, body);
 
-    struct foresight foresight = foresight_new(&scope, body);
+    struct hoisting hoisting = hoisting_new(&scope, body);
     if (may_have_copy(scope.function, definition))
-        foresight_add(&foresight, body, is_at_fixed_offset);
-    if (foresight.places->len < FEWEST_FORESEEN)
+        hoisting_add(&hoisting, body, is_at_fixed_offset);
+    if (hoisting.places->len < FEWEST_HOISTED)
         return checked;
     begin_body(&scope, definition);
-    const char *unchecked = foresight_emit(&foresight, body);
+    const char *unchecked = hoisting_emit(&hoisting, body);
     const char *detour = add_checked_copy(&scope, definition, checked, before);
     return starting_with(
-        format("%sif (!(1%s)) %s", scope.ranges->str, foresight.checks->str, detour), unchecked);
+        format("%sif (!(1%s)) %s", scope.ranges->str, hoisting.checks->str, detour), unchecked);
 }
 
 /* A function now records faults, so it must not promise to have no effects. */

@@ -4,13 +4,13 @@
  * counter, it is enough to check the first and the last address. If both are in range, a copy of
  * the loop without those checks runs instead.
  */
-#include "rewriter/foresight.h"
+#include "rewriter/hoisting.h"
 
 #include <string.h>
 
 /* for (start; counter < limit; counter += a positive constant) body */
 struct counting {
-    struct foresight foresight; /* must be first: moves_evenly() casts from it */
+    struct hoisting hoisting; /* must be first: moves_evenly() casts from it */
     struct node *loop;
     struct node *start;
     struct node *condition;
@@ -19,7 +19,7 @@ struct counting {
 
 static bool is_steady(const struct counting *counting, const struct node *variable)
 {
-    return variable != counting->counter && foresight_is_steady(&counting->foresight, variable);
+    return variable != counting->counter && hoisting_is_steady(&counting->hoisting, variable);
 }
 
 static bool is_operator(const struct node *node, const char *operators)
@@ -39,7 +39,7 @@ static bool is_invariant(const struct counting *counting, struct node *node)
     if (node->form == FORM_TRANSPARENT || node->form == FORM_CAST)
         return is_invariant(counting, last_child(node));
     if (node->form == FORM_CALL)
-        return !program_function(counting->foresight.scope->program, node) &&
+        return !program_function(counting->hoisting.scope->program, node) &&
                node->children->len == 2 &&
                g_regex_match_simple("^get_(global_|local_|group_|num_groups)", node_name(node), 0,
                                     0) &&
@@ -48,8 +48,8 @@ static bool is_invariant(const struct counting *counting, struct node *node)
         return is_invariant(counting, child(node, 0)) && is_invariant(counting, child(node, 1));
     if (node->form == FORM_BINARY && is_operator(node, " / % "))
         return is_invariant(counting, child(node, 0)) &&
-               foresight_constant(&counting->foresight, child(node, 1), &constant) && constant > 0;
-    return foresight_constant(&counting->foresight, node, &constant);
+               hoisting_constant(&counting->hoisting, child(node, 1), &constant) && constant > 0;
+    return hoisting_constant(&counting->hoisting, node, &constant);
 }
 
 static bool is_wide(const struct node *node)
@@ -75,17 +75,17 @@ static bool is_linear(const struct counting *counting, struct node *node)
     return *node->operator!= '*' || is_invariant(counting, left) || is_invariant(counting, right);
 }
 
-static bool moves_evenly(const struct foresight *foresight, struct node *place)
+static bool moves_evenly(const struct hoisting *hoisting, struct node *place)
 {
-    const struct counting *counting = (const void *)foresight;
+    const struct counting *counting = (const void *)hoisting;
 
     if (place->form != FORM_SUBSCRIPT || !is_linear(counting, subscript_index(place)))
         return false;
     struct node *base = stripped(subscript_base(place));
     if (!base->declaration)
-        return base->shape == SHAPE_ARRAY && moves_evenly(foresight, base);
+        return base->shape == SHAPE_ARRAY && moves_evenly(hoisting, base);
     if (base->shape == SHAPE_ARRAY)
-        return !g_hash_table_contains(foresight->changed, base->declaration);
+        return !g_hash_table_contains(hoisting->changed, base->declaration);
     return is_steady(counting, base->declaration);
 }
 
@@ -123,7 +123,7 @@ static bool is_counting(struct counting *counting)
     if (counting->condition->form != FORM_BINARY || !is_operator(counting->condition, " < <= "))
         return false;
     counting->counter = stripped(child(counting->condition, 0))->declaration;
-    return foresight_is_steady(&counting->foresight, counting->counter) &&
+    return hoisting_is_steady(&counting->hoisting, counting->counter) &&
            is_wide(counting->counter) && counts_up(counting, child(loop, 2)) &&
            starts_counter(counting) && is_invariant(counting, child(counting->condition, 1));
 }
@@ -178,13 +178,13 @@ static const char *pragma_before(const struct scope *scope, const struct node *l
  */
 static const char *in_two_versions(const struct counting *counting, const char *checked)
 {
-    struct scope *scope = counting->foresight.scope;
+    struct scope *scope = counting->hoisting.scope;
     const char *pragma = pragma_before(scope, counting->loop);
     const char *counter = node_name(counting->counter);
     const char *first = new_name(scope);
     const char *fine = new_name(scope);
-    const char *checks = counting->foresight.checks->str;
-    const char *unchecked = foresight_emit(&counting->foresight, counting->loop);
+    const char *checks = counting->hoisting.checks->str;
+    const char *unchecked = hoisting_emit(&counting->hoisting, counting->loop);
 
     return format(" if (" OPEN "%s; __typeof__((0, %s)) %s = %s; bool %s = 1%s; "
                   "%s &= VGCL_SKIP_TO(%s, %s, (%s) - %d); %s%s; })) { %s%s; } else %s%s",
@@ -229,23 +229,23 @@ static bool may_search(const struct counting *counting)
 /* `may_diverge` is false if a group's work-items must all take one path through the loop. */
 static const char *emit_counting(struct counting *counting, bool may_diverge)
 {
-    struct scope *scope = counting->foresight.scope;
+    struct scope *scope = counting->hoisting.scope;
     struct node *loop = counting->loop;
 
     counting->counter->values = values_of_counter(counting);
     if (may_diverge && loop->parent->kind != CXCursor_UnexposedStmt &&
         !node_contains(last_child(loop), cannot_be_copied))
-        foresight_add(&counting->foresight, last_child(loop), moves_evenly);
+        hoisting_add(&counting->hoisting, last_child(loop), moves_evenly);
     const char *text = emit_children(scope, loop);
-    text = counting->foresight.places->len ? in_two_versions(counting, text)
-                                           : format("%s%s", pragma_before(scope, loop), text);
+    text = counting->hoisting.places->len ? in_two_versions(counting, text)
+                                          : format("%s%s", pragma_before(scope, loop), text);
     counting->counter->values.is_known = false;
     return text;
 }
 
 const char *emit_loop(struct scope *scope, struct node *loop)
 {
-    struct counting counting = {foresight_new(scope, last_child(loop)), .loop = loop};
+    struct counting counting = {hoisting_new(scope, last_child(loop)), .loop = loop};
     bool may_diverge = !program_synchronises(scope->program, loop);
 
     if (is_counting(&counting))

@@ -33,8 +33,8 @@ struct function {
     GPtrArray *barriers; /* its calls that a whole work-group must reach, in order */
     GPtrArray *guesses;  /* variables that hold a compare-and-exchange's expected value */
     bool has_sure_barrier;
-    bool may_lack_some; /* it may be called by only some of a group's work-items */
-    bool has_votes;     /* it has votes, bypasses or waits, which need a slot's header */
+    bool may_be_divergent; /* it may be called by only some of a group's work-items */
+    bool has_votes;        /* it has votes, bypasses or waits, which need a slot's header */
     bool has_sub_group_barriers;
     bool has_fence;
     bool has_signal;     /* it acts on an atomic's result or a volatile value */

@@ -79,7 +79,7 @@ struct node {
 
     /* Set by the passes. */
     bool is_covered;           /* it has been instrumented, or needs no check */
-    unsigned foresights;       /* number of hoisted checks that replace its own */
+    unsigned hoisted_checks;   /* number of hoisted checks that replace its own */
     struct branch *branch;     /* divergence checks of a condition or a jump, or NULL */
     const char *bypass_checks; /* the checks to run before a barrier, or NULL */
 };

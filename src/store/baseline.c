@@ -66,7 +66,7 @@ static void read_identity(const json_t *item, struct finding *entry)
 
     entry->identity.origin = (struct origin){hash_of(origin, "group"), hash_of(origin, "source"),
                                              (unsigned)json_get_count(origin, "line")};
-    entry->identity.untold_routes = json_get_count(item, "untold_routes");
+    entry->identity.unlisted_routes = json_get_count(item, "untold_routes");
     texts_from_json(json_object_get(item, "aspects"), entry->identity.aspects);
     json_array_foreach(json_object_get(item, "routes"), i, route) {
         const json_t *names = json_object_get(route, "functions");
@@ -124,7 +124,7 @@ static void recover_identity(const struct example *example, struct finding *entr
 
     if (example && example->route)
         add_route(entry, example->route, NULL);
-    entry->identity.untold_routes = routes - MIN(routes, entry->identity.routes->len);
+    entry->identity.unlisted_routes = routes - MIN(routes, entry->identity.routes->len);
     if (example && entry->tally.records == 1 &&
         (entry->kind == KIND_INVALID_READ || entry->kind == KIND_INVALID_WRITE))
         g_ptr_array_add(

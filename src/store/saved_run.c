@@ -65,7 +65,7 @@ bool saved_run_is(const char *directory)
 {
     g_autofree char *path = saved_run_find(directory, SAVED_RUN);
 
-    return path && (saved_run_left_traces(directory) || !stored_is_others(path, "vgcl_run"));
+    return path && (saved_run_left_traces(directory) || !stored_is_foreign_json(path, "vgcl_run"));
 }
 
 bool saved_run_left_traces(const char *directory)
@@ -110,9 +110,9 @@ static json_t *write_checks(unsigned checks)
     return names;
 }
 
-static bool is_still_written(const struct run *run, const char *log_name)
+static bool is_still_written(const struct run *run, const char *log_index_entry)
 {
-    const char *digits = strchr(log_name, '.') + 1;
+    const char *digits = strchr(log_index_entry, '.') + 1;
     uint64_t pid = g_ascii_strtoull(digits, NULL, 10);
 
     FOR_EACH(const struct process, process, run->witnessed)

@@ -18,10 +18,10 @@ struct item {
     struct shape_request request;
     const char *vendor;
     const char *api;
-    bool like_an_object;    /* the driver keeps an unreleased object in just this way */
-    bool of_own_work;       /* the driver's start-up or compiler allocated it */
-    unsigned covers;        /* how many chosen rules match it */
-    struct record *unlucky; /* owned; set only by add_unlucky_form() */
+    bool like_an_object;             /* the driver keeps an unreleased object in just this way */
+    bool of_own_work;                /* the driver's start-up or compiler allocated it */
+    unsigned covers;                 /* how many chosen rules match it */
+    struct record *as_possibly_lost; /* owned; set only by add_possibly_lost_form() */
 };
 
 struct candidate {
@@ -49,7 +49,7 @@ struct generaliser {
 
 static void item_free(void *data)
 {
-    g_free(((struct item *)data)->unlucky);
+    g_free(((struct item *)data)->as_possibly_lost);
     g_free(data);
 }
 
@@ -135,13 +135,13 @@ static void add_record(struct generaliser *g, const struct finding *finding,
  * it so: a stray value may point into a lost block, or a stale pointer to the start of a reachable
  * block may be overwritten.
  */
-static void add_unlucky_form(struct generaliser *g, struct item item)
+static void add_possibly_lost_form(struct generaliser *g, struct item item)
 {
-    item.unlucky = g_memdup2(item.request.record, sizeof *item.unlucky);
-    item.unlucky->leak = LEAK_POSSIBLE;
-    item.request.record = item.unlucky;
+    item.as_possibly_lost = g_memdup2(item.request.record, sizeof *item.as_possibly_lost);
+    item.as_possibly_lost->leak = LEAK_POSSIBLE;
+    item.request.record = item.as_possibly_lost;
     item.request.callers = DEFAULT_CALLERS;
-    item.request.supposed = true;
+    item.request.is_hypothetical = true;
     g_ptr_array_add(g->items, g_memdup2(&item, sizeof item));
 }
 
@@ -157,7 +157,7 @@ static void add_item(struct generaliser *g, struct item *whole)
     if (cut.request.stack->depth > cut.request.callers)
         g_ptr_array_add(g->items, g_memdup2(&cut, sizeof cut));
     if (leak && leak != LEAK_POSSIBLE && whole->of_own_work)
-        add_unlucky_form(g, *whole);
+        add_possibly_lost_form(g, *whole);
 }
 
 /* Makes items of the noise, less what the existing rules cover. */
@@ -228,7 +228,7 @@ static bool is_safe(const struct generaliser *g, const struct shape *shape,
      * An OpenCL driver may allocate through another API's library, whose rule would hide objects.
      */
     return !record_index_any(g->protected_index, rule, DOUBT_IS_MATCH) &&
-           !(shape->of_neighbour && record_index_any(g->object_index, rule, DOUBT_IS_MISS));
+           !(shape->of_other_api && record_index_any(g->object_index, rule, DOUBT_IS_MISS));
 }
 
 /* Returns NULL if the shape was tried before, or is not safe. */

@@ -199,7 +199,7 @@ static void propose_for_constructors(struct draft *draft)
     int actor = draft->view.actor;
     int loader = actor + 1;
 
-    if (!draft->request->supposed || actor < 1 || draft->view.role != ROLE_VENDOR ||
+    if (!draft->request->is_hypothetical || actor < 1 || draft->view.role != ROLE_VENDOR ||
         !draft->frames[actor]->object)
         return;
     while (loader < draft->end &&
@@ -250,7 +250,7 @@ static void propose_broad(struct draft *draft)
     if ((draft->view.actor_traits & TRAIT_KEEPS_OBJECTS) && !compiler)
         return;
     /* An unreleased object may be possibly lost, so only real noise justifies hiding that kind. */
-    if (draft->request->supposed && !compiler)
+    if (draft->request->is_hypothetical && !compiler)
         return;
     /* An unreleased object that a lost object points to is only indirectly lost. */
     if ((leak == LEAK_INDIRECT && draft->view.role == ROLE_VENDOR && !compiler) ||
@@ -318,7 +318,7 @@ static void propose_exact(struct draft *draft)
     }
     bool reaches_program = at == view->entry && at < draft->visible &&
                            (record->leak || draft->line_count < DEFAULT_CALLERS);
-    if (draft->request->supposed && !(shown & (TRAIT_STARTUP | TRAIT_COMPILER)))
+    if (draft->request->is_hypothetical && !(shown & (TRAIT_STARTUP | TRAIT_COMPILER)))
         return;
     if (!at || may_pass_for_a_fault(draft, names > 0) ||
         (!names && (view->actor < 0 || view->actor >= at || !draft->frames[view->actor]->object)))

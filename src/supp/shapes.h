@@ -21,7 +21,7 @@ struct shape {
     const char *name;
     const char *reason;
     const char *owner; /* or NULL for the owner of the records that it covers */
-    bool of_neighbour; /* drawn from a record of an API other than OpenCL */
+    bool of_other_api; /* drawn from a record of an API other than OpenCL */
 };
 
 struct shape_request {
@@ -30,7 +30,7 @@ struct shape_request {
     unsigned callers;          /* the rule must match with this --num-callers */
     bool trusted;              /* the program is known to be correct */
     bool portable;             /* no rule may name a function of the program's */
-    bool supposed;             /* the leak kind is hypothetical: no log had the record with it */
+    bool is_hypothetical;      /* no log had the record with this kind of leak */
 };
 
 /* Appends to `shapes` each struct shape of this tier that suits the request. There may be none. */

@@ -56,8 +56,8 @@ static bool ran_in(const struct process *process, enum check check)
  * Whether a miss makes the report incomplete. For most checks it does only if the user named the
  * check. An unchecked kernel would be a false pass, so it always does, unless a rule waives it.
  */
-static bool breaks_promise(const struct triage *triage, const struct process *process,
-                           enum check check, const struct diagnostic *miss)
+static bool miss_is_fatal(const struct triage *triage, const struct process *process,
+                          enum check check, const struct diagnostic *miss)
 {
     if (!(CHECK_BIT(check) & CHECKS_OF_KERNELS))
         return process->run->named_checks & CHECK_BIT(check);
@@ -85,7 +85,7 @@ static void add_diagnosed_misses(const struct triage *triage, const struct proce
         add_miss(account, (struct miss){classifier_view_call(classifier, diagnostic->stack).site,
                                         diagnostic_sentence(diagnostic), diagnostic->count});
         account->broke_promise |=
-            !is_inherited && breaks_promise(triage, process, check, diagnostic);
+            !is_inherited && miss_is_fatal(triage, process, check, diagnostic);
     }
 }
 

@@ -52,7 +52,7 @@ static const struct judgement *add_up(const GPtrArray *members, const struct jud
     struct tally *tally = &example->finding->tally;
 
     FOR_EACH(const struct judgement, member, members) {
-        if (is_another_view(member))
+        if (is_duplicate_evidence(member))
             continue;
         tally->count += member->record->tally.count;
         tally->bytes += record_bytes(member->record);
@@ -79,7 +79,7 @@ void describe_records(const struct triage *triage, const struct judgement *lead)
     if (record->fault == FAULT_UNINIT ||
         (example->view.family && example->site != example->view.site))
         finding->identity.plain_site = example->view.site;
-    finding->of_neighbour = example->view.family != NULL;
+    finding->of_other_api = example->view.family != NULL;
     finding->vendor = example->view.vendor;
     finding->api = example->view.api;
     /* The count is 0 if all blocks were another process's, or freed after an early leak check. */

@@ -30,7 +30,7 @@ enum whereabouts {
  * How the objects were released that came through one prefix of a chain: a line, and the lines
  * further in.
  */
-struct passage {
+struct release_stats {
     uint64_t key;
     uint64_t released;
     const struct stack *release;
@@ -40,7 +40,7 @@ struct passage {
 };
 
 struct helpers {
-    GHashTable *passages;  /* a set of struct passage, hashed by `key` */
+    GHashTable *passages;  /* a set of struct release_stats, hashed by `key` */
     GHashTable *functions; /* a function at one level of chains -> its passages */
 };
 
@@ -130,16 +130,16 @@ static void learn(struct helpers *helpers, struct classifier *classifier, const 
                   const struct stack *created, const GPtrArray *releases, uint64_t ended)
 {
     unsigned whereabouts[LONGEST_CHAIN] = {0};
-    struct passage *inner = NULL;
+    struct release_stats *inner = NULL;
 
     for (guint i = 0; releases && i < releases->len; i++)
         if (!is_in_callback(classifier, releases->pdata[i]))
             add_whereabouts(chain, created, releases->pdata[i], whereabouts);
     for (unsigned level = 0; level < chain->length; level++) {
-        struct passage *passage = keyed_get(helpers->passages, chain->keys[level]);
+        struct release_stats *passage = keyed_get(helpers->passages, chain->keys[level]);
         if (!passage) {
             uint64_t function = key_of_function(created->frames[chain->indices[level]], level);
-            passage = g_new0(struct passage, 1);
+            passage = g_new0(struct release_stats, 1);
             passage->key = chain->keys[level];
             g_hash_table_add(helpers->passages, passage);
             keyed_append(helpers->functions, function, passage);
@@ -176,7 +176,7 @@ void helpers_learn_allocation(struct helpers *helpers, struct classifier *classi
  * Whether the function of `line` is a helper. `call` is the passage of its caller on the leak's
  * stack, or NULL if there is none.
  */
-static bool is_helper(const struct passage *line, const struct passage *call)
+static bool is_helper(const struct release_stats *line, const struct release_stats *call)
 {
     /* A function may hand its objects to some callers, and keep them for others. */
     if (call && !(call->callees & (OUTSIDE | ELSEWHERE)))
@@ -196,7 +196,7 @@ static unsigned first_own_level(const struct helpers *helpers, const struct judg
     unsigned first = 0;
 
     for (; first + 1 < chain->length && chain->indices[first] < site; first++) {
-        const struct passage *line = keyed_get(helpers->passages, chain->keys[first]);
+        const struct release_stats *line = keyed_get(helpers->passages, chain->keys[first]);
         /* A function in a header that releases its own objects is their owner, so stop there. */
         if (line && line->own == INSIDE &&
             !is_in_binding(judgement, stack->frames[chain->indices[first]]))
@@ -217,10 +217,10 @@ struct blame helpers_blame(const struct helpers *helpers, const struct judgement
                                   judgement->objects->type);
     unsigned first = first_own_level(helpers, judgement, judgement->objects->stack, &chain);
     unsigned level = first;
-    const struct passage *line =
+    const struct release_stats *line =
         chain.length ? keyed_get(helpers->passages, chain.keys[level]) : NULL;
 
-    const struct passage *call = NULL;
+    const struct release_stats *call = NULL;
 
     while (line && level + 1 < chain.length) {
         call = keyed_get(helpers->passages, chain.keys[level + 1]);
@@ -252,7 +252,7 @@ const struct frame *helpers_find_requester(const struct helpers *helpers,
     if (!chain.length)
         return view_of_call(caller, stack).site;
     for (unsigned level = requester; level + 1 < chain.length; level++) {
-        const struct passage *line = keyed_get(helpers->passages, chain.keys[level]);
+        const struct release_stats *line = keyed_get(helpers->passages, chain.keys[level]);
         uint64_t function = key_of_function(stack->frames[chain.indices[level]], level);
         if ((line->own && !(line->own & (OUTSIDE | ELSEWHERE))) ||
             keyed_list(helpers->functions, function)->len > 1)

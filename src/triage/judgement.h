@@ -132,7 +132,7 @@ void propose(struct judgement *from, enum edge_reason reason, struct judgement *
 void propose_edge(struct judgement *from, struct edge edge);
 
 /* After resolving: whether the judgement only repeats a fault that its finding already counts. */
-bool is_another_view(const struct judgement *judgement);
+bool is_duplicate_evidence(const struct judgement *judgement);
 
 /* After resolving: the judgements that make up the finding. The array is borrowed. */
 const GPtrArray *members_of(const struct triage *triage, const struct finding *finding);
@@ -252,7 +252,7 @@ void show_related(const struct judgement *judgement, enum relation relation, con
 
 /* ---- The stages, which triage_log() runs */
 
-void describe_processes(const struct triage *triage);
+void classify_processes(const struct triage *triage);
 void judge_objects(const struct triage *triage);
 void judge_diagnostics(const struct triage *triage);
 void judge_native_crashes(const struct triage *triage);

@@ -115,7 +115,7 @@ static void note_version_1_escape(const struct triage *triage, const struct run 
             coverage_note(&process->host_memory, GAP_OUTSIDE_MEMCHECK, "or a child did");
 }
 
-void describe_processes(const struct triage *triage)
+void classify_processes(const struct triage *triage)
 {
     mark_by_records(triage);
     FOR_EACH(const struct run, run, triage->log->runs)

@@ -53,7 +53,7 @@ void propose(struct judgement *from, enum edge_reason reason, struct judgement *
         propose_edge(from, (struct edge){.reason = reason, .to = to});
 }
 
-bool is_another_view(const struct judgement *judgement)
+bool is_duplicate_evidence(const struct judgement *judgement)
 {
     return rows[judgement->edge.reason].nature == EDGE_IS_SAME || judgement->finding->object_type;
 }
@@ -195,7 +195,7 @@ static enum wording wording_of(const struct judgement *judgement)
 {
     if (judgement->edge.wording)
         return judgement->edge.wording;
-    return judgement->record && !is_another_view(judgement) ? WORDING_RECORDS : WORDING_NONE;
+    return judgement->record && !is_duplicate_evidence(judgement) ? WORDING_RECORDS : WORDING_NONE;
 }
 
 /* Adds a member's record to the finding's evidence, whichever describer wrote the finding. */

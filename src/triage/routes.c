@@ -233,7 +233,7 @@ static void trace(GHashTable *known, struct finding *finding, const GPtrArray *m
             trace_diagnostic(known, member);
         if (member->objects && finding->evidence.objects->len)
             trace_objects(known, member);
-        if (!member->record || is_another_view(member))
+        if (!member->record || is_duplicate_evidence(member))
             continue;
         add_record_route(known, member);
         if (aspect_of(member->record))

@@ -91,7 +91,7 @@ struct report *triage_log(struct log *log, GHashTable *policies)
         .masked = g_array_new(FALSE, FALSE, sizeof(struct miss)),
     };
 
-    describe_processes(&triage);
+    classify_processes(&triage);
     find_bindings(&triage);
     judge_objects(&triage);
     judge_diagnostics(&triage);

@@ -71,7 +71,7 @@ static size_t take_bytes(void *buffer, size_t size, void *data)
     return length;
 }
 
-bool stored_is_others(const char *path, const char *version_key)
+bool stored_is_foreign_json(const char *path, const char *version_key)
 {
     uint64_t size = source_size_without(path, version_key);
     struct source *source = size && size <= LARGEST_PARSED_IN_VAIN ? source_open(path, NULL) : NULL;

@@ -18,7 +18,7 @@ bool stored_is_json(const char *path);
  * Whether the file is another program's JSON rather than a damaged file of vgcl's: it is valid
  * JSON, yet does not mention `version_key`. Always false for a large file.
  */
-bool stored_is_others(const char *path, const char *version_key);
+bool stored_is_foreign_json(const char *path, const char *version_key);
 
 /*
  * Loads an object whose member `version_key` is from 1 to `newest`. `what` names the format in

@@ -281,7 +281,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         target = start();
     if (inputs++ % INPUTS_PER_POOL == 0) {
         rules_free(rules);
-        pool_clear();
+        intern_clear();
         rules = rules_new();
     }
     write_file(path, size ? (const char *)data : "", size);

@@ -7,6 +7,6 @@ int main(void)
     int failed = run_text_tests() + run_table_tests() + run_objects_tests() + run_state_tests() +
                  run_reply_tests() + run_supp_tests() + run_triage_tests();
 
-    pool_clear();
+    intern_clear();
     return failed != 0;
 }

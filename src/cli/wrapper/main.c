@@ -111,7 +111,7 @@ static int stand_in(int argc, char **argv, GError **error)
     struct options options = {0};
     struct request request = {0};
 
-    if (wrapper_is_bystander(argc, argv)) {
+    if (wrapper_should_pass_through(argc, argv)) {
         become_valgrind(argv, settings, error);
         return result.status;
     }

@@ -37,7 +37,7 @@ static const char *last_value(int argc, char **argv, const char *opening, const 
     return otherwise;
 }
 
-bool wrapper_is_bystander(int argc, char **argv)
+bool wrapper_should_pass_through(int argc, char **argv)
 {
     static const char *const questions[] = {
         "-h", "--help", "--help-debug", "--help-dyn-options", "--version", NULL};

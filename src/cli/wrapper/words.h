@@ -10,7 +10,7 @@
 int wrapper_program_index(int argc, char **argv);
 
 /* Whether there is nothing to filter: another tool, help, the version, or no program. */
-bool wrapper_is_bystander(int argc, char **argv);
+bool wrapper_should_pass_through(int argc, char **argv);
 
 /*
  * Returns the options of ~/.valgrindrc, VALGRIND_OPTS, ./.valgrindrc and the command line, in that

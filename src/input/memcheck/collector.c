@@ -111,14 +111,14 @@ static struct record *add_record(struct collector *collector, struct family *fam
         known->tally = (struct tally){0};
         g_hash_table_add(collector->records, known);
         g_ptr_array_add(collector->log->records, known);
-        pool_charge(2 * sizeof *known);
+        intern_charge(2 * sizeof *known);
     }
 
     struct share *share = g_hash_table_lookup(family->shares, known);
     if (!share) {
         share = g_new0(struct share, 1);
         g_hash_table_insert(family->shares, known, share);
-        pool_charge(2 * sizeof *share);
+        intern_charge(2 * sizeof *share);
     }
     tally_add(&share->tally, &tally);
     share->processes++;
@@ -139,7 +139,7 @@ static void add_to_list(struct log *log, struct record *record, struct process *
         *list = (struct process_list){process, record->processes, log->processes->len};
         g_hash_table_insert(extended, (void *)record->processes, list);
         g_ptr_array_add(log->lists, list);
-        pool_charge(2 * sizeof *list);
+        intern_charge(2 * sizeof *list);
     }
     record->processes = list;
 }
@@ -218,7 +218,7 @@ bool collector_has_log_of(struct collector *collector, const struct source *sour
 
 bool collector_has_room(struct source *source)
 {
-    return pool_size() <= LIMIT_DISTINCT_DATA ||
+    return intern_size() <= LIMIT_DISTINCT_DATA ||
            source_fail(source, "the distinct stacks take more than the limit of %zu MiB",
                        LIMIT_DISTINCT_DATA / MEBIBYTE);
 }

@@ -22,7 +22,7 @@ struct transcript *transcript_new(const struct run *run, const char *file)
     transcript->records =
         g_hash_table_new_full(record_hash, record_alike, (GDestroyNotify)record_free, g_free);
     transcript->execs = g_ptr_array_new_with_free_func(g_free);
-    pool_charge(1024);
+    intern_charge(1024);
     return transcript;
 }
 
@@ -88,9 +88,9 @@ struct record *transcript_add(struct transcript *transcript, struct record *reco
         value = g_new(struct sighting, 1);
         g_hash_table_insert(transcript->records, record, value);
         if (record->what)
-            pool_charge(sizeof *record + strlen(record->what));
+            intern_charge(sizeof *record + strlen(record->what));
         for (unsigned i = 0; i < record->detail_count; i++)
-            pool_charge(sizeof(struct detail) + strlen(record->details[i].text));
+            intern_charge(sizeof(struct detail) + strlen(record->details[i].text));
     }
     *(struct sighting *)value =
         (struct sighting){transcript->search, transcript->process.memcheck.reached_exit};

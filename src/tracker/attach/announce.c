@@ -49,7 +49,7 @@ void announce_exec(const char *file)
 
     announce_spawn(getpid(), file);
     if (mode.under_valgrind && process_is_tracked())
-        log_file_set_memchecks_aside();
+        log_file_rename_memcheck_log();
     errno = program_errno;
 }
 

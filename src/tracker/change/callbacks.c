@@ -28,7 +28,7 @@ struct callback {
     unsigned forks;
 
     /* For an event callback or a destructor callback, which runs once. */
-    struct debt debt;
+    struct owed_callback owed;
     enum object_type type;
     uintptr_t flipped_handle;
     uint32_t serial;
@@ -109,7 +109,7 @@ static void discard(struct callback *callback)
 {
     if (callback->forks != mode.forks || !store_lock())
         return;
-    owed_remove(&callback->debt);
+    owed_remove(&callback->owed);
     command_drop(callback->command);
     view_drop(callback->view);
     callback->data = 0;
@@ -152,9 +152,9 @@ static void on_destruction(uintptr_t object, struct callback *callback)
     discard(callback);
 }
 
-static bool is_due(const struct debt *debt)
+static bool is_due(const struct owed_callback *owed)
 {
-    const struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
+    const struct callback *callback = CONTAINER_OF(owed, struct callback, owed);
 
     /* An event without a command is a user event. If nothing may stall, all of those are set. */
     if (callback->type == TYPE_EVENT)
@@ -169,9 +169,9 @@ static bool is_due(const struct debt *debt)
 }
 
 /* The record is never freed after this, since the driver may still call on_destruction(). */
-static bool claim(struct debt *debt)
+static bool claim(struct owed_callback *owed)
 {
-    struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
+    struct callback *callback = CONTAINER_OF(owed, struct callback, owed);
 
     if (callback->has_begun || !callback->view || !view_is_idle(callback->view))
         return false;
@@ -182,9 +182,9 @@ static bool claim(struct debt *debt)
     return true;
 }
 
-static void call_claimed(struct debt *debt)
+static void call_claimed(struct owed_callback *owed)
 {
-    struct callback *callback = CONTAINER_OF(debt, struct callback, debt);
+    struct callback *callback = CONTAINER_OF(owed, struct callback, owed);
 
     call_destructor(~callback->flipped_handle, callback);
     callback->data = 0;
@@ -194,7 +194,7 @@ static struct callback *new_single(const struct call *call, struct callback mode
 {
     struct handle handle = {call->entry->parameters[0].type, (uintptr_t)call->arguments[0]};
 
-    model.debt = (struct debt){.is_due = is_due, .claim = claim, .call = call_claimed};
+    model.owed = (struct owed_callback){.is_due = is_due, .claim = claim, .call = call_claimed};
     model.type = handle.type;
     model.flipped_handle = ~handle.value;
     model.serial = objects_describe(handle).serial;
@@ -207,7 +207,7 @@ static struct callback *new_single(const struct call *call, struct callback mode
             callback->command = command_hold(order_command_of(handle.value));
         else if (handle.type == TYPE_MEM)
             callback->view = view_hold(memory_find(handle.value));
-        owed_add(&callback->debt);
+        owed_add(&callback->owed);
     }
     store_unlock();
     return callback;

@@ -14,38 +14,40 @@
 #define NATIVE_NAPS 200
 #define SHADOWED_NAPS 2000
 
-static struct list debts;
+static struct list all_owed;
 static unsigned paid;
 
-void owed_add(struct debt *debt)
+void owed_add(struct owed_callback *owed)
 {
-    list_append(&debts, &debt->link);
+    list_append(&all_owed, &owed->link);
 }
 
-void owed_remove(struct debt *debt)
+void owed_remove(struct owed_callback *owed)
 {
-    list_remove(&debt->link);
+    list_remove(&owed->link);
     __atomic_store_n(&paid, paid + 1, __ATOMIC_RELAXED);
 }
 
-/* Moves the debts that it skips to the back, so that each search starts where the last ended. */
-static struct debt *find_due(void)
+/* Moves the callbacks that it skips to the back, so that each search starts where the last ended.
+ */
+static struct owed_callback *find_due(void)
 {
-    const struct link *last = debts.last;
+    const struct link *last = all_owed.last;
 
     for (struct link *link = NULL; link != last;) {
-        struct debt *debt = CONTAINER_OF(link = debts.first, struct debt, link);
-        if (!debt->was_awaited && debt->is_due(debt))
-            return debt;
+        struct owed_callback *owed =
+            CONTAINER_OF(link = all_owed.first, struct owed_callback, link);
+        if (!owed->was_awaited && owed->is_due(owed))
+            return owed;
         list_remove(link);
-        list_append(&debts, link);
+        list_append(&all_owed, link);
     }
     return NULL;
 }
 
 static bool any_is_due(void)
 {
-    if (!store_try_lock())
+    if (!store_lock_unlogged())
         return false;
     bool is_due = find_due() != NULL;
     store_unlock();
@@ -54,10 +56,10 @@ static bool any_is_due(void)
 
 static void give_up(void)
 {
-    if (!store_try_lock())
+    if (!store_lock_unlogged())
         return;
-    for (struct debt *debt; (debt = find_due());)
-        debt->was_awaited = true;
+    for (struct owed_callback *owed; (owed = find_due());)
+        owed->was_awaited = true;
     store_unlock();
 }
 
@@ -82,18 +84,18 @@ static void await_due(void)
  */
 static void collect_all(void)
 {
-    if (!store_try_lock())
+    if (!store_lock_unlogged())
         return;
-    for (struct link *link = debts.first; link; link = link->next)
-        CONTAINER_OF(link, struct debt, link)->was_awaited = false;
-    for (struct debt *debt; (debt = find_due());) {
-        debt->was_awaited = true;
-        if (!debt->claim(debt))
+    for (struct link *link = all_owed.first; link; link = link->next)
+        CONTAINER_OF(link, struct owed_callback, link)->was_awaited = false;
+    for (struct owed_callback *owed; (owed = find_due());) {
+        owed->was_awaited = true;
+        if (!owed->claim(owed))
             continue;
-        owed_remove(debt);
+        owed_remove(owed);
         store_unlock();
-        debt->call(debt);
-        if (!store_try_lock())
+        owed->call(owed);
+        if (!store_lock_unlogged())
             return;
     }
     store_unlock();
@@ -120,7 +122,7 @@ void owed_watch_exit(void)
 
 void owed_reset(void)
 {
-    debts = (struct list){0};
+    all_owed = (struct list){0};
 }
 
 /* Waits at a context's last release, as callbacks may need what the program frees next. */

@@ -10,26 +10,26 @@
 #include "tracker/opencl/stage.h"
 
 /* A callback that has yet to return. Embedded in the callback's record. */
-struct debt {
+struct owed_callback {
     struct link link;
     bool was_awaited; /* the tracker has given up waiting for it */
 
     /* Whether only the driver's delay keeps the callback from running. Needs the store's lock. */
-    bool (*is_due)(const struct debt *debt);
+    bool (*is_due)(const struct owed_callback *owed);
 
     /*
      * claim() needs the store's lock. If the tracker may run the callback in the driver's place, it
      * stops the driver from running it and returns true. call() then runs it, without the lock.
      */
-    bool (*claim)(struct debt *debt);
-    void (*call)(struct debt *debt);
+    bool (*claim)(struct owed_callback *owed);
+    void (*call)(struct owed_callback *owed);
 };
 
 extern const struct stage owed_stage;
 
 /* Both need the store's lock. */
-void owed_add(struct debt *debt);
-void owed_remove(struct debt *debt);
+void owed_add(struct owed_callback *owed);
+void owed_remove(struct owed_callback *owed);
 
 /* Registers the exit handler, once. Call after a callback is set, without the store's lock. */
 void owed_watch_exit(void);

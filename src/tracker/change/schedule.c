@@ -22,7 +22,7 @@
 #define MOST_QUEUES 16
 
 /* A command that the tracker will wait for, with a reference to its event. */
-struct errand {
+struct early_wait {
     struct follower follower; /* the first member */
     struct link link;
     const struct loader *loader;
@@ -45,7 +45,8 @@ struct wait {
     enum hindrance hindrance; /* the expected hindrance; afterwards, the one that ended the wait */
 };
 
-/* Errands that are no longer held back. The call that set their user event takes and runs them. */
+/* Early waits that are no longer held back. The call that set their user event takes and runs them.
+ */
 static struct list ready;
 static struct table vain_waits;
 static unsigned flushing;
@@ -88,13 +89,13 @@ static void pause_after(uint64_t waited)
 }
 
 /* Returns the event's last status. */
-static cl_int poll_event(const struct errand *errand, struct wait *wait)
+static cl_int poll_event(const struct early_wait *early, struct wait *wait)
 {
     uint64_t start = now();
     uint64_t unhindered = 0; /* when no callback was last running */
     cl_int status;
 
-    while ((status = driver_status(errand->loader, ~errand->flipped_event)) > CL_COMPLETE) {
+    while ((status = driver_status(early->loader, ~early->flipped_event)) > CL_COMPLETE) {
         uint64_t waited = now() - start;
         if (waited >= wait->patience[wait->hindrance])
             break;
@@ -109,11 +110,11 @@ static cl_int poll_event(const struct errand *errand, struct wait *wait)
     return status;
 }
 
-static struct wait plan_wait(const struct errand *errand)
+static struct wait plan_wait(const struct early_wait *early)
 {
-    const struct vain_waits *waits = table_find(&vain_waits, key_of(errand->stack));
+    const struct vain_waits *waits = table_find(&vain_waits, key_of(early->stack));
     struct wait wait = {.hindrance =
-                            command_may_stall(errand->follower.command) ? STALL : LONG_WORK};
+                            command_may_stall(early->follower.command) ? STALL : LONG_WORK};
 
     /* Never wait inside a callback, which may be on the only thread that runs commands. */
     for (enum hindrance each = 0; each < HINDRANCES && !own_callbacks; each++)
@@ -122,9 +123,9 @@ static struct wait plan_wait(const struct errand *errand)
     return wait;
 }
 
-static void conclude(struct errand *errand, const struct wait *wait, cl_int status)
+static void conclude(struct early_wait *early, const struct wait *wait, cl_int status)
 {
-    struct command *command = errand->follower.command;
+    struct command *command = early->follower.command;
 
     if (status == CL_COMPLETE) {
         order_reach(command, LEVEL_FINISHED);
@@ -132,7 +133,7 @@ static void conclude(struct errand *errand, const struct wait *wait, cl_int stat
         order_cancel(command);
     } else {
         struct vain_waits *waits = wait->patience[wait->hindrance]
-                                       ? table_insert(&vain_waits, key_of(errand->stack))
+                                       ? table_insert(&vain_waits, key_of(early->stack))
                                        : NULL;
         if (waits && PATIENCE >> 2 * waits->counts[wait->hindrance])
             waits->counts[wait->hindrance]++;
@@ -141,43 +142,43 @@ static void conclude(struct errand *errand, const struct wait *wait, cl_int stat
     observers_settle();
 }
 
-static void run(struct errand *errand)
+static void run(struct early_wait *early)
 {
     uintptr_t queues[MOST_QUEUES];
     size_t count = 0;
 
     if (!store_lock())
         return;
-    bool is_running = errand->follower.command->progress == COMMAND_RUNNING;
-    struct wait wait = plan_wait(errand);
+    bool is_running = early->follower.command->progress == COMMAND_RUNNING;
+    struct wait wait = plan_wait(early);
     if (is_running && !own_callbacks)
-        count = command_queues_to_flush(errand->follower.command, queues, MOST_QUEUES);
+        count = command_queues_to_flush(early->follower.command, queues, MOST_QUEUES);
     __atomic_fetch_add(&flushing, 1, __ATOMIC_SEQ_CST);
     store_unlock();
 
     for (size_t i = 0; i < count; i++)
-        DRIVER(errand->loader, ASK_FLUSH, queues[i]);
+        DRIVER(early->loader, ASK_FLUSH, queues[i]);
     __atomic_fetch_sub(&flushing, 1, __ATOMIC_SEQ_CST);
-    cl_int status = is_running ? poll_event(errand, &wait) : CL_COMPLETE;
-    DRIVER(errand->loader, ASK_RELEASE_EVENT, ~errand->flipped_event);
+    cl_int status = is_running ? poll_event(early, &wait) : CL_COMPLETE;
+    DRIVER(early->loader, ASK_RELEASE_EVENT, ~early->flipped_event);
 
     if (!store_lock())
         return;
     if (is_running)
-        conclude(errand, &wait, status);
-    command_unfollow(&errand->follower);
-    store_free(errand, sizeof *errand);
+        conclude(early, &wait, status);
+    command_unfollow(&early->follower);
+    store_free(early, sizeof *early);
     store_unlock();
 }
 
 static void on_progress(struct follower *follower)
 {
-    struct errand *errand = (struct errand *)follower;
+    struct early_wait *early = (struct early_wait *)follower;
 
     if (follower->command->progress == COMMAND_HELD)
         return;
     list_remove(&follower->link);
-    list_append(&ready, &errand->link);
+    list_append(&ready, &early->link);
 }
 
 static void take_ready(struct call *call)
@@ -185,7 +186,7 @@ static void take_ready(struct call *call)
     while (ready.first) {
         struct link *link = ready.first;
         list_remove(link);
-        list_append(&call->errands, link);
+        list_append(&call->early_waits, link);
     }
 }
 
@@ -194,33 +195,33 @@ void schedule_add(struct call *call)
     const struct operation *operation = &call->operation;
     bool is_wanted = operation->wants_finish && call->succeeded && !operation->has_waited &&
                      call_argument(call, ROLE_NEW_OUT);
-    struct errand *errand = is_wanted ? store_new(sizeof *errand) : NULL;
+    struct early_wait *early = is_wanted ? store_new(sizeof *early) : NULL;
 
-    call->errands = (struct list){0};
-    call->new_errand = errand;
-    if (errand) {
-        errand->loader = &call->binding->loader;
-        errand->flipped_event = ~call_element(call, call_position(call, ROLE_NEW_OUT), 0);
-        errand->stack = call->stack;
-        errand->follower.command = command_hold(operation->command);
+    call->early_waits = (struct list){0};
+    call->new_early_wait = early;
+    if (early) {
+        early->loader = &call->binding->loader;
+        early->flipped_event = ~call_element(call, call_position(call, ROLE_NEW_OUT), 0);
+        early->stack = call->stack;
+        early->follower.command = command_hold(operation->command);
     }
     take_ready(call);
 }
 
-/* Retains the event first, since another thread may run a held errand once it is registered. */
-static void start(struct call *call, struct errand *errand)
+/* Retains the event first, since another thread may run a held wait once it is registered. */
+static void start(struct call *call, struct early_wait *early)
 {
-    struct command *command = errand->follower.command;
+    struct command *command = early->follower.command;
 
     if (call_programs_event(call))
-        DRIVER(errand->loader, ASK_RETAIN_EVENT, ~errand->flipped_event);
+        DRIVER(early->loader, ASK_RETAIN_EVENT, ~early->flipped_event);
     if (!store_lock())
         return;
     if (command->progress == COMMAND_HELD) {
-        command_follow(command, &errand->follower, on_progress);
+        command_follow(command, &early->follower, on_progress);
         command_drop(command);
     } else {
-        list_append(&call->errands, &errand->link);
+        list_append(&call->early_waits, &early->link);
     }
     store_unlock();
 }
@@ -242,8 +243,8 @@ static void begin(struct call *call)
     bool may_want = operation->wants_finish || operation->kind == OPERATION_MAP ||
                     (operation->kind == OPERATION_UNMAP && mode.under_valgrind);
 
-    call->errands = (struct list){0};
-    call->new_errand = NULL;
+    call->early_waits = (struct list){0};
+    call->new_early_wait = NULL;
     if (operation->kind == OPERATION_END_QUEUE)
         await_flushes();
     if (may_want && call->is_decoded && !operation->has_waited && position < call->entry->count &&
@@ -253,14 +254,14 @@ static void begin(struct call *call)
 
 static void end(struct call *call)
 {
-    if (call->new_errand)
-        start(call, call->new_errand);
+    if (call->new_early_wait)
+        start(call, call->new_early_wait);
     else if (call->succeeded && call_argument(call, ROLE_NEW_OUT) == (uintptr_t)&call->event_out)
         DRIVER(&call->binding->loader, ASK_RELEASE_EVENT, call->event_out);
-    while (call->errands.first) {
-        struct errand *errand = CONTAINER_OF(call->errands.first, struct errand, link);
-        list_remove(&errand->link);
-        run(errand);
+    while (call->early_waits.first) {
+        struct early_wait *early = CONTAINER_OF(call->early_waits.first, struct early_wait, link);
+        list_remove(&early->link);
+        run(early);
     }
 }
 

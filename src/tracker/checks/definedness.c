@@ -20,7 +20,7 @@ struct arrival {
     struct extent host;
     struct snapshot written; /* from the unwritten check; overrides the allocation's ranges */
     log_id stack;
-    bool is_hidden;
+    bool bypasses_memcheck;
     bool is_map;
 };
 
@@ -46,7 +46,7 @@ static void define_all(const struct extent *extent)
 static bool has_true_bits(const struct arrival *arrival)
 {
     return allocation_is_block(arrival->source.view->allocation) &&
-           (arrival->is_map || !arrival->is_hidden);
+           (arrival->is_map || !arrival->bypasses_memcheck);
 }
 
 static struct range first_unwritten(const struct arrival *arrival, struct range range)
@@ -62,7 +62,7 @@ static struct range first_unwritten(const struct arrival *arrival, struct range 
  */
 static bool overrides_memcheck(const struct arrival *arrival)
 {
-    return arrival->is_hidden || mode.has_read_unwritten;
+    return arrival->bypasses_memcheck || mode.has_read_unwritten;
 }
 
 /* Copies one row's definedness to the host. Returns whether it has bytes that nothing wrote. */
@@ -102,7 +102,7 @@ static void arrive(const struct arrival *arrival)
 
     if (!allocation || (allocation->is_written && !arrival->written.bytes) ||
         allocation->host_access == HOST_SHARED_FINE) {
-        if (allocation ? overrides_memcheck(arrival) : arrival->is_hidden)
+        if (allocation ? overrides_memcheck(arrival) : arrival->bypasses_memcheck)
             define_all(&arrival->host);
         return;
     }
@@ -142,7 +142,7 @@ static void expect(struct operation *operation, const struct access *target)
     *arrival = (struct arrival){.host = target->host,
                                 .written = operation->written_bytes,
                                 .stack = operation->stack,
-                                .is_hidden = operation->is_hidden,
+                                .bypasses_memcheck = operation->bypasses_memcheck,
                                 .is_map = operation->kind == OPERATION_MAP};
     operation->written_bytes = (struct snapshot){0};
     if (source)
@@ -157,7 +157,7 @@ static void note_write(const struct operation *operation, struct allocation *all
                        const struct extent *written)
 {
     allocation_add_written(allocation, written);
-    if (!operation->is_hidden)
+    if (!operation->bypasses_memcheck)
         return;
     struct range span = extent_span(written);
     if (allocation->host_access == HOST_SHARED_FINE || allocation->host_access == HOST_LENT)
@@ -230,7 +230,7 @@ static void after(struct operation *operation)
     FOR_EACH_ACCESS(access, operation) {
         if (access->writes && access->view && operation->kind != OPERATION_MAP)
             note_write(operation, access->view->allocation, &access->device);
-        if (access->writes && access->host.rows && !operation->complaints.shortage.size)
+        if (access->writes && access->host.rows && !operation->complaints.overrun.size)
             expect(operation, access);
     }
     for (struct allocation *each;

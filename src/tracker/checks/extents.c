@@ -13,8 +13,8 @@ static void require_on_host(struct operation *operation, const struct access *ac
     if (is_early)
         fault = span.start;
     if (fault)
-        operation->complaints.shortage =
-            (struct shortage){(uintptr_t)fault, (size_t)(span.end - fault), false};
+        operation->complaints.overrun =
+            (struct host_overrun){(uintptr_t)fault, (size_t)(span.end - fault), false};
 }
 
 /* A driver pads a block of shared memory, so its end is known only from the call that made it. */
@@ -24,8 +24,8 @@ static void require_within_block(struct operation *operation, const struct acces
     struct range excess = {block->size, extent_span(&access->device).end};
 
     if (!range_is_empty(excess))
-        operation->complaints.shortage =
-            (struct shortage){(uintptr_t)extent_span(&block->host).end, range_size(excess), true};
+        operation->complaints.overrun = (struct host_overrun){
+            (uintptr_t)extent_span(&block->host).end, range_size(excess), true};
 }
 
 /* Only a call that has succeeded has sizes that can be trusted. A map's memory is the driver's. */

@@ -156,7 +156,7 @@ static void after(struct operation *operation)
         else if (mode.under_valgrind && map->view->allocation->host_access == HOST_BY_MAP)
             watch_add(operation, &map->host, (struct watched){.kind = WATCH_UNMAPPED});
     }
-    watch_arm(operation, !operation->complaints.shortage.size);
+    watch_arm(operation, !operation->complaints.overrun.size);
 }
 
 const struct observer in_flight_observer = {

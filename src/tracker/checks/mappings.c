@@ -76,7 +76,7 @@ static void after(struct operation *operation)
 static void date_leaks(void)
 {
     for (const struct mapping *mapping = NULL; (mapping = table_next(&mappings, mapping));)
-        log_date(mapping->live, mapping->call);
+        log_note_first_call(mapping->live, mapping->call);
 }
 
 static void reset(void)

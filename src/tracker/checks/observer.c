@@ -45,7 +45,7 @@ void observers_after(struct operation *operation)
 
 void observers_exit(void)
 {
-    if (mode.is_lean || !store_try_lock())
+    if (mode.is_lean || !store_lock_unlogged())
         return;
     mode_set_quiet(true);
     TELL(at_exit, ());

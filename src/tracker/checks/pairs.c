@@ -60,7 +60,7 @@ log_id pair_count(const struct pair *pair)
                                      .other = describe(pair, pair->other),
                                      .cause = cause,
                                  });
-    log_count(log_date(counter, pair->own.touch->call), 1, 0);
+    log_count(log_note_first_call(counter, pair->own.touch->call), 1, 0);
     return counter;
 }
 

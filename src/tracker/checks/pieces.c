@@ -160,8 +160,8 @@ static bool is_busy_briefly(const struct piece *piece)
 {
     enum progress progress = watch_progress(piece->watch);
 
-    return piece->is_busy &&
-           (progress == COMMAND_DRAFT || (progress == COMMAND_RUNNING && piece->watch->is_hurried));
+    return piece->is_busy && (progress == COMMAND_DRAFT ||
+                              (progress == COMMAND_RUNNING && piece->watch->must_finish));
 }
 
 static enum mark_style style_of(const struct piece *piece, bool has_reader)
@@ -319,7 +319,7 @@ void piece_add(struct watch *watch, struct range range, struct watched watched)
     piece->on_stack = range.start - (uintptr_t)__builtin_frame_address(0) < LARGEST_STACK;
     range_node_set(&piece->placed, range);
     list_append(&watch->pieces, &piece->link);
-    watch->is_hurried |= needs_finish(piece);
+    watch->must_finish |= needs_finish(piece);
     if (is_at_work(piece))
         enter_busy(piece);
     store_keep_alive();

@@ -16,7 +16,7 @@ struct watch {
     uint64_t serial;
     uint64_t call; /* the call's ordinal among the calls with this stack */
     log_id stack;
-    bool is_hurried; /* the tracker will wait for its command */
+    bool must_finish; /* the tracker will wait for its command */
     bool has_missed;
 };
 
@@ -50,7 +50,7 @@ void watch_miss(struct watch *watch, const char *cause);
 bool pieces_can_hide(enum watch_kind kind);
 
 /*
- * Adds a piece, not yet placed, to the watch. Sets `is_hurried` if marks have to wait for the
+ * Adds a piece, not yet placed, to the watch. Sets `must_finish` if marks have to wait for the
  * command to finish.
  */
 void piece_add(struct watch *watch, struct range range, struct watched watched);

@@ -83,7 +83,7 @@ void watch_add(struct operation *operation, const struct extent *extent, struct 
         list_remove(&watch->link);
         list_append(&unmapped_watches, &watch->link);
     }
-    operation->wants_finish = watch->is_hurried;
+    operation->wants_finish = watch->must_finish;
 }
 
 static bool takes_over(const struct piece *piece, const struct piece *earlier)

@@ -199,7 +199,7 @@ __attribute__((destructor)) static void on_exit_of_process(void)
         list_libraries();
     if (mode.attached) {
         observers_exit();
-        objects_date_leaks();
+        objects_note_first_leaks();
     }
     if (tracked)
         sanitizer_exit();

@@ -20,7 +20,7 @@
                           ? guard_call(&call)                                                 \
                           : (uint64_t)((function *)binding->target)(STORED(__VA_ARGS__));     \
         call_end(&call);                                                                      \
-        report_shortage(&call.operation);                                                     \
+        report_host_overrun(&call.operation);                                                 \
         return (C_TYPE(returned))call.result;                                                 \
     }
 #include "tracker/opencl/entry_points.def"

@@ -145,7 +145,7 @@ void log_file_report_untrackable(const char *program)
     raise_alarm(0, program);
 }
 
-void log_file_set_memchecks_aside(void)
+void log_file_rename_memcheck_log(void)
 {
     char old[PATH_MAX];
     char new[PATH_MAX];

@@ -23,7 +23,7 @@ void log_file_open(void);
  * exec, since the next program's Valgrind would truncate it.
  */
 void log_file_report_untrackable(const char *program);
-void log_file_set_memchecks_aside(void);
+void log_file_rename_memcheck_log(void);
 
 /* NULL if the file is not open. */
 struct track_header *log_file_header(void);

@@ -44,7 +44,7 @@ log_id log_append(enum track_entry_type type, const void *content, size_t size)
     return append_padded(type, content, size, 0);
 }
 
-log_id log_name(uint64_t key, log_id id)
+log_id log_index_entry(uint64_t key, log_id id)
 {
     main_lock();
     if (id && !index_set(&log_index, key, id))
@@ -59,7 +59,7 @@ static log_id add_once(uint64_t key, enum track_entry_type type, const void *con
     main_lock();
     log_id id = log_find(key);
     if (!id)
-        id = log_name(key, append_padded(type, content, size, zeros));
+        id = log_index_entry(key, append_padded(type, content, size, zeros));
     main_unlock();
     return id;
 }
@@ -142,7 +142,7 @@ void log_set_example(log_id id, const struct track_example *example)
         counter->example = log_append(TRACK_EXAMPLE, example, sizeof *example);
 }
 
-log_id log_date(log_id id, uint64_t call)
+log_id log_note_first_call(log_id id, uint64_t call)
 {
     struct track_counter *counter = id ? log_content(id) : NULL;
 
@@ -153,7 +153,7 @@ log_id log_date(log_id id, uint64_t call)
 
 log_id log_count_fault(struct track_subject subject, uint64_t call)
 {
-    log_id counter = log_date(log_counter(subject), call);
+    log_id counter = log_note_first_call(log_counter(subject), call);
 
     log_count(counter, 1, 0);
     return counter;

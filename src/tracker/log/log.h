@@ -33,7 +33,7 @@ log_id log_text(const char *text);
 __attribute__((format(printf, 1, 2))) log_id log_printf(const char *format, ...);
 
 /* Indexes the entry for log_find(). Build `key` from key_of() the entry's type. Returns `id`. */
-log_id log_name(uint64_t key, log_id id);
+log_id log_index_entry(uint64_t key, log_id id);
 
 /* Appends an entry and indexes it by the key, unless another thread has just done so. */
 log_id log_append_once(uint64_t key, enum track_entry_type type, const void *content, size_t size);
@@ -99,7 +99,7 @@ static inline uint64_t log_calls(log_id stack)
  * Records `call` as the number of the counter's first call at fault, unless an earlier call is
  * recorded. Returns the counter.
  */
-log_id log_date(log_id counter, uint64_t call);
+log_id log_note_first_call(log_id counter, uint64_t call);
 
 /* Counts a fault in call number `call` of the subject's stack. Returns the counter. */
 log_id log_count_fault(struct track_subject subject, uint64_t call);

@@ -41,8 +41,8 @@ struct call {
     size_t size_out;
     uintptr_t event_out;
     struct callback *callback;
-    struct errand *new_errand;
-    struct list errands;
+    struct early_wait *new_early_wait;
+    struct list early_waits;
     struct operation operation;
 
     /* For core/life.c and call.c. */

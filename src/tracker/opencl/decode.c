@@ -102,7 +102,7 @@ static void begin_command(struct call *call)
         return;
     operation->command->awaits_host = calls_program || call_has_trait(call, TRAIT_AWAITS_HOST);
     operation->has_waited = call_argument(call, ROLE_BLOCKING) != 0;
-    operation->is_hidden = order_queue_facts(queue_of(call)).is_hidden;
+    operation->bypasses_memcheck = order_queue_facts(queue_of(call)).bypasses_memcheck;
     operation->may_tell_host = calls_program || call_has_trait(call, TRAIT_TELLS_HOST);
     operation->may_touch_any_host = call_has_trait(call, TRAIT_RUNS_HOST_CODE | TRAIT_REPLAYS);
     if (call_has_trait(call, TRAIT_REPLAYS))
@@ -184,15 +184,15 @@ void decode_begin(struct call *call)
 static bool has_hidden_device(const struct loader *loader, uintptr_t context)
 {
     uintptr_t devices[MOST_DEVICES] = {0};
-    bool is_hidden =
+    bool bypasses_memcheck =
         !driver_ask(loader, ASK_CONTEXT, context, CL_CONTEXT_DEVICES, sizeof devices, devices);
 
     for (size_t i = 0; i < MOST_DEVICES && devices[i]; i++) {
         cl_device_type type = 0;
         driver_ask(loader, ASK_DEVICE, devices[i], CL_DEVICE_TYPE, sizeof type, &type);
-        is_hidden |= !(type & CL_DEVICE_TYPE_CPU);
+        bypasses_memcheck |= !(type & CL_DEVICE_TYPE_CPU);
     }
-    return is_hidden;
+    return bypasses_memcheck;
 }
 
 __attribute__((noinline)) static struct queue_facts ask_of_queue(const struct call *call)

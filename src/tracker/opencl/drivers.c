@@ -75,7 +75,7 @@ static void commit(struct call *call)
     struct track_driver driver = {.module = module_of_driver(call, platform)};
     driver.platform = ask_for_text(call, ASK_PLATFORM, platform, CL_PLATFORM_NAME);
     driver.version = ask_for_text(call, ASK_DEVICE, device, CL_DRIVER_VERSION);
-    log_name(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
+    log_index_entry(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
 }
 
 static bool wants(enum entry_id id)

@@ -142,7 +142,7 @@ static void count(struct call *call)
 
     if (counter && !is_query(call) && !log_example(counter))
         log_set_example(counter, &(struct track_example){.explanation = explain_failure(call)});
-    log_count(log_date(counter, log_calls(call->stack)), 1, 0);
+    log_count(log_note_first_call(counter, log_calls(call->stack)), 1, 0);
     if (mode_has(CHECK_CALLS))
         note_what_is_missing(call);
 }

@@ -80,7 +80,7 @@ log_id pool_learn(const struct call *call, uintptr_t context)
         struct track_pool pool = describe(loader, devices, count);
         id = log_append_once(key, TRACK_POOL, &pool, sizeof pool);
     }
-    return pool_of_context(context) == id ? id : log_name(key_of_context(context), id);
+    return pool_of_context(context) == id ? id : log_index_entry(key_of_context(context), id);
 }
 
 log_id pool_of_context(uintptr_t context)

@@ -102,7 +102,7 @@ static void write_name(const struct mark *mark, char name[LONGEST_NAME])
 static void explain_error(uintptr_t address)
 {
     char name[LONGEST_NAME];
-    bool is_locked = store_try_lock();
+    bool is_locked = store_lock_unlogged();
     const struct mark *mark = is_locked ? mark_hiding(address) : NULL;
 
     if (mark && !sanitizer_has_reclaimed(address)) {

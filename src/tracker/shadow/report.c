@@ -4,29 +4,29 @@
 #include "tracker/log/log.h"
 #include "tracker/shadow/shadow.h"
 
-struct boundary report_raise_boundary(const struct shortage *shortage)
+struct boundary report_raise_boundary(const struct host_overrun *overrun)
 {
     struct boundary boundary = {0};
 
-    if (!shortage->is_past_block)
+    if (!overrun->is_past_block)
         return boundary;
-    boundary.name = VALGRIND_CREATE_BLOCK(shortage->start, shortage->size,
+    boundary.name = VALGRIND_CREATE_BLOCK(overrun->start, overrun->size,
                                           "stretch past the end of shared memory,");
-    boundary.was_addressable = shadow_is_addressable(shortage->start);
+    boundary.was_addressable = shadow_is_addressable(overrun->start);
     if (boundary.was_addressable) {
-        (void)VALGRIND_GET_VBITS(shortage->start, &boundary.bits, 1);
-        VALGRIND_MAKE_MEM_NOACCESS(shortage->start, 1);
+        (void)VALGRIND_GET_VBITS(overrun->start, &boundary.bits, 1);
+        VALGRIND_MAKE_MEM_NOACCESS(overrun->start, 1);
     }
     return boundary;
 }
 
-void report_lower_boundary(const struct shortage *shortage, struct boundary boundary)
+void report_lower_boundary(const struct host_overrun *overrun, struct boundary boundary)
 {
-    if (shortage->is_past_block)
+    if (overrun->is_past_block)
         (void)VALGRIND_DISCARD(boundary.name);
     if (boundary.was_addressable) {
-        VALGRIND_MAKE_MEM_DEFINED(shortage->start, 1);
-        (void)VALGRIND_SET_VBITS(shortage->start, &boundary.bits, 1);
+        VALGRIND_MAKE_MEM_DEFINED(overrun->start, 1);
+        (void)VALGRIND_SET_VBITS(overrun->start, &boundary.bits, 1);
     }
 }
 

@@ -38,23 +38,24 @@ struct boundary {
 
 /*
  * Between these two calls, Memcheck treats the first byte past a shared block as unaddressable.
- * That byte is the start of the shortage.
+ * That byte is the start of the overrun.
  */
-struct boundary report_raise_boundary(const struct shortage *shortage);
-void report_lower_boundary(const struct shortage *shortage, struct boundary boundary);
+struct boundary report_raise_boundary(const struct host_overrun *overrun);
+void report_lower_boundary(const struct host_overrun *overrun, struct boundary boundary);
 
 /* Reports that host memory given to the call is too short. */
-__attribute__((always_inline)) static inline void report_shortage(const struct operation *operation)
+__attribute__((always_inline)) static inline void
+report_host_overrun(const struct operation *operation)
 {
-    const struct shortage *shortage = &operation->complaints.shortage;
+    const struct host_overrun *overrun = &operation->complaints.overrun;
 
-    if (__builtin_expect(shortage->size != 0, 0) && mode.under_asan) {
-        uintptr_t fault = sanitizer_find_fault(range_at(shortage->start, shortage->size));
-        sanitizer_report(fault ? fault : shortage->start, operation->stack, 0);
-    } else if (__builtin_expect(shortage->size != 0, 0)) {
-        struct boundary boundary = report_raise_boundary(shortage);
-        VALGRIND_CHECK_MEM_IS_ADDRESSABLE(shortage->start, shortage->size);
-        report_lower_boundary(shortage, boundary);
+    if (__builtin_expect(overrun->size != 0, 0) && mode.under_asan) {
+        uintptr_t fault = sanitizer_find_fault(range_at(overrun->start, overrun->size));
+        sanitizer_report(fault ? fault : overrun->start, operation->stack, 0);
+    } else if (__builtin_expect(overrun->size != 0, 0)) {
+        struct boundary boundary = report_raise_boundary(overrun);
+        VALGRIND_CHECK_MEM_IS_ADDRESSABLE(overrun->start, overrun->size);
+        report_lower_boundary(overrun, boundary);
     }
 }
 

@@ -297,7 +297,7 @@ void sanitizer_report(uintptr_t address, log_id stack, log_id counter)
     uint64_t key = key_add(key_add(key_of(TRACK_THREAD), stack), counter);
     char number[sizeof "4294967295"];
 
-    if (!__asan_report_load1_noabort || log_find(key) || !log_name(key, stack))
+    if (!__asan_report_load1_noabort || log_find(key) || !log_index_entry(key, stack))
         return;
     snprintf(number, sizeof number, "%u", counter);
     sanitizer_print(TRACK_ERROR_MARKER, number);

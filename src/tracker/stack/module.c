@@ -102,5 +102,5 @@ log_id module_of(const struct library *library)
     key = id_size ? key_add_bytes(key, id, id_size) : key_add(key, library_generation());
 
     log_id known = log_find(key);
-    return known ? known : log_name(key, add_module(library, &module));
+    return known ? known : log_index_entry(key, add_module(library, &module));
 }

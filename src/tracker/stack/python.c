@@ -155,7 +155,7 @@ static log_id log_frame(struct string file, struct string function, int line)
     main_lock();
     struct track_script_frame frame = {.file = log_string(file), .line = (uint32_t)line};
     frame.function = log_string(function);
-    id = log_name(key, log_intern(TRACK_SCRIPT_FRAME, &frame, sizeof frame));
+    id = log_index_entry(key, log_intern(TRACK_SCRIPT_FRAME, &frame, sizeof frame));
     main_unlock();
     return id;
 }

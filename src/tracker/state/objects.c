@@ -365,7 +365,7 @@ void objects_retain(struct handle handle, log_id stack)
     quick_unlock(&shard->lock);
 }
 
-/* A destructor may release an object after objects_date_leaks(). */
+/* A destructor may release an object after objects_note_first_leaks(). */
 static void undate(const struct object *object)
 {
     struct track_counter *live = object->live ? log_content(object->live) : NULL;
@@ -567,7 +567,7 @@ void objects_leave_callback(struct handle handle)
     count_callback(handle, false);
 }
 
-void objects_date_leaks(void)
+void objects_note_first_leaks(void)
 {
     has_dated_leaks = true;
     for (struct shard *shard = shards; shard < shards + LENGTH(shards); shard++) {
@@ -575,7 +575,7 @@ void objects_date_leaks(void)
             continue;
         for (const struct object *object = NULL; (object = table_next(&shard->objects, object));)
             if (object->references)
-                log_date(object->live, object->call);
+                log_note_first_call(object->live, object->call);
         quick_unlock(&shard->lock);
     }
 }

@@ -88,7 +88,7 @@ void objects_leave_callback(struct handle handle);
  * At exit: sets each TRACK_LIVE counter's `first_call` to the call that created its oldest live
  * object.
  */
-void objects_date_leaks(void);
+void objects_note_first_leaks(void);
 
 /* Call before first use, and after a fork: it abandons the inherited state without reading it. */
 void objects_reset(void);

@@ -61,16 +61,16 @@ typedef bool input_visitor(struct operation *operation, struct input input);
 
 /*
  * The errors that Memcheck or the sanitizer is to report for the call: uninitialised input, and
- * host memory that is too short (a `shortage`). A size of 0 means no error.
+ * host memory that is too short (an `overrun`). A size of 0 means no error.
  */
 struct complaints {
     const void *undefined;
     size_t undefined_size;
-    struct shortage {
+    struct host_overrun {
         uintptr_t start;
         size_t size;
         bool is_past_block; /* past the end of a shared block, which Memcheck does not know */
-    } shortage;
+    } overrun;
 };
 
 struct operation {
@@ -87,7 +87,7 @@ struct operation {
     log_id signature;        /* the kernel's signature, or 0 */
     uint64_t shape;          /* for a launch: a hash of the global offset and size */
     uint64_t scalars;        /* a hash of the non-memory arguments, if the kernel surely writes */
-    bool is_hidden;          /* from the queue_facts of the command's queue */
+    bool bypasses_memcheck;  /* from the queue_facts of the command's queue */
     bool may_touch_any_host; /* it may touch host memory that `accesses` does not list */
     bool may_tell_host;      /* the program may learn, unseen by the tracker, that it has started */
     enum { REACH_ACCESSES, REACH_BLOCKS, REACH_EVERYTHING } reach; /* what it may write */

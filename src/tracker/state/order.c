@@ -161,7 +161,7 @@ static struct queue *find_or_add_queue(uintptr_t handle)
 
     if (queue || !(queue = store_new(sizeof *queue)))
         return queue;
-    *queue = (struct queue){.lane = lane_new(NULL), .facts.is_hidden = true};
+    *queue = (struct queue){.lane = lane_new(NULL), .facts.bypasses_memcheck = true};
     if (queue->lane && registry_put(&queues, key_of(handle), queue)) {
         queue->lane->flipped_handle = ~handle;
         list_append(&all_queues, &queue->link);
@@ -202,7 +202,7 @@ struct queue_facts order_queue_facts(uintptr_t handle)
 {
     const struct queue *queue = registry_get(&queues, key_of(handle));
 
-    return queue ? queue->facts : (struct queue_facts){.is_hidden = true};
+    return queue ? queue->facts : (struct queue_facts){.bypasses_memcheck = true};
 }
 
 bool order_has_sole_queue(void)

@@ -84,11 +84,12 @@ bool command_is_before(const struct command *earlier, const struct command *late
  */
 bool command_queue_is_past(const struct command *earlier, const struct command *later);
 
-/* ---- Queues. A queue that was never added counts as in-order, with `is_hidden` set. */
+/* ---- Queues. A queue that was never added counts as in-order, with `bypasses_memcheck` set. */
 
 struct queue_facts {
     bool is_out_of_order;
-    bool is_hidden; /* its device writes host memory out of Memcheck's sight, as a GPU does */
+    bool bypasses_memcheck; /* its device writes host memory out of Memcheck's sight, as a GPU does
+                             */
     log_id created;
 };
 

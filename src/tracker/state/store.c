@@ -24,7 +24,7 @@ static char *spare;
 static size_t spare_size;
 static size_t bytes;
 
-bool store_try_lock(void)
+bool store_lock_unlogged(void)
 {
     return quick_lock(&lock);
 }

@@ -14,7 +14,7 @@ bool store_lock(void);
 void store_unlock(void);
 
 /* Like store_lock(), but logs no failure. For a caller that may have interrupted the holder. */
-bool store_try_lock(void);
+bool store_lock_unlogged(void);
 
 /* For a forked child: whether another thread was changing the state. */
 bool store_is_locked(void);

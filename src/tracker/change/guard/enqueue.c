@@ -94,7 +94,8 @@ static bool could_stall(const struct inspection *inspection, const struct waits 
 {
     if (!inspection_has_copies(inspection) || !waits->programs || !order_may_stall())
         return false;
-    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (const struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         const struct buffer *buffer = subject->buffer;
         if ((!__atomic_load_n(&buffer->poisoned, __ATOMIC_RELAXED) ||
              __atomic_load_n(&buffer->visited, __ATOMIC_RELAXED)) &&
@@ -110,7 +111,8 @@ static uint64_t launch_unseen(const struct request *request, const struct inspec
 
     if (status != CL_SUCCESS)
         return status;
-    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (const struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         log_count(buffer_unguarded(subject->buffer->created,
                                    "a launch that might be refused was waiting for a user event"),
                   1, 0);
@@ -122,7 +124,8 @@ static uint64_t launch_unseen(const struct request *request, const struct inspec
 
 static void prepare(struct inspection *inspection, struct waits *waits)
 {
-    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (const struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         bool poisoned = waits_follow(waits, subject->buffer);
         if (__atomic_exchange_n(&subject->buffer->visited, false, __ATOMIC_RELAXED))
             poisoned = false;

@@ -58,13 +58,13 @@ static void give_copy_back(struct copy *copy)
     }
 }
 
-static struct subject *new_subject(struct buffer *buffer)
+static struct inspected_buffer *new_subject(struct buffer *buffer)
 {
-    struct subject *subject = store_new(sizeof *subject);
+    struct inspected_buffer *subject = store_new(sizeof *subject);
 
     if (!subject)
         return NULL;
-    *subject = (struct subject){.buffer = buffer, .gap = {SIZE_MAX, SIZE_MAX}};
+    *subject = (struct inspected_buffer){.buffer = buffer, .gap = {SIZE_MAX, SIZE_MAX}};
     if (!buffer->memory &&
         (!buffer_make_patterns(buffer) || !(subject->copy = take_copy(buffer->flipped_context)))) {
         store_free(subject, sizeof *subject);
@@ -80,7 +80,7 @@ static void add_argument(struct inspection *inspection, const struct view *view,
 {
     struct buffer *buffer = buffer_of(view);
     size_t gap[SIDES] = {(size_t)view->offset, buffer->size - (size_t)view_range(view).end};
-    struct subject **place = &inspection->subjects;
+    struct inspected_buffer **place = &inspection->subjects;
 
     inspection->flipped_context = buffer->flipped_context;
     while (*place && (*place)->buffer != buffer)
@@ -123,10 +123,10 @@ bool inspection_add_report(struct inspection *inspection, struct report *report)
     return inspection->report != NULL;
 }
 
-static void free_subjects(struct subject *subject)
+static void free_subjects(struct inspected_buffer *subject)
 {
     while (subject && store_lock()) {
-        struct subject was = *subject;
+        struct inspected_buffer was = *subject;
         give_copy_back(was.copy);
         store_free(subject, sizeof *subject);
         backlog.subjects--;
@@ -147,7 +147,7 @@ void inspection_drop(struct inspection *inspection)
         backlog.inspections--;
         backlog.reports -= was.report != NULL;
         give_copy_back(was.report_copy);
-        for (const struct subject *each = was.subjects; each; each = each->next)
+        for (const struct inspected_buffer *each = was.subjects; each; each = each->next)
             each->buffer->watchers -= !was.flipped_launch;
         store_free(inspection, sizeof *inspection);
     }
@@ -224,7 +224,7 @@ static void poison(struct inspection *inspection, uintptr_t *last, struct events
                  buffer->patterns + side * buffer->margin);
 }
 
-uintptr_t inspection_poison(struct inspection *inspection, const struct subject *subject,
+uintptr_t inspection_poison(struct inspection *inspection, const struct inspected_buffer *subject,
                             struct events list)
 {
     uintptr_t last = 0;
@@ -238,7 +238,8 @@ static void look_in_place(struct inspection *const *argument)
 {
     mode_set_quiet(true);
     if (store_lock()) {
-        for (struct subject *subject = (*argument)->subjects; subject; subject = subject->next)
+        for (struct inspected_buffer *subject = (*argument)->subjects; subject;
+             subject = subject->next)
             for (enum side side = 0; side < SIDES; side++)
                 subject->reach[side] = buffer_mend(subject->buffer, side);
         verdict_log(*argument);
@@ -249,7 +250,7 @@ static void look_in_place(struct inspection *const *argument)
 
 static void look_at_copies(struct inspection *inspection)
 {
-    for (struct subject *subject = inspection->subjects; subject; subject = subject->next)
+    for (struct inspected_buffer *subject = inspection->subjects; subject; subject = subject->next)
         for (enum side side = 0; side < SIDES; side++)
             subject->reach[side] =
                 margin_reach(buffer_margin(subject->buffer, side), subject->copy->margins[side]);
@@ -280,7 +281,8 @@ static void enqueue_commands(struct inspection *inspection, uintptr_t *last)
         extend(inspection, last, status, event);
         return;
     }
-    for (const struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (const struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         for (enum side side = 0; side < SIDES; side++)
             transfer(inspection, last, NO_EVENTS, ASK_READ, subject->buffer, side,
                      subject->copy->margins[side]);
@@ -326,7 +328,8 @@ void inspection_settle(struct inspection *inspection, cl_int status)
             look_at_copies(inspection);
         if (sound && inspection->report)
             report_judge(inspection->report, (const void *)inspection->report_copy);
-        for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+        for (struct inspected_buffer *subject = inspection->subjects; subject;
+             subject = subject->next) {
             subject->buffer->poisoned = sound;
             subject->buffer->watchers--;
             if (subject->buffer->last == inspection)
@@ -408,7 +411,8 @@ static void set_pending(struct inspection *inspection)
     inspection->holders++;
     registry_put(&by_event, key_of(~inspection->flipped_launch), inspection);
     registry_put(&by_event, key_of(~inspection->flipped_end), inspection);
-    for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         subject->buffer->last = inspection->spoilt ? NULL : inspection;
         subject->buffer->poisoned &= !inspection->spoilt;
     }
@@ -419,7 +423,8 @@ void inspection_start(struct inspection *inspection, uintptr_t launch)
 {
     uintptr_t last = launch;
 
-    for (struct subject *subject = inspection->subjects; subject; subject = subject->next) {
+    for (struct inspected_buffer *subject = inspection->subjects; subject;
+         subject = subject->next) {
         subject->unchecked =
             buffer_unguarded(subject->buffer->created, "a launch with it failed, or never ended");
         log_count(subject->unchecked, 1, 0);

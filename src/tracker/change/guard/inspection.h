@@ -23,8 +23,8 @@ struct events {
 #define NO_EVENTS ((struct events){NULL, 0})
 
 /* One buffer of a launch. */
-struct subject {
-    struct subject *next;
+struct inspected_buffer {
+    struct inspected_buffer *next;
     struct buffer *buffer;
     log_id unchecked;  /* the counter that shows the buffer as unguarded meanwhile */
     struct copy *copy; /* receives the margins; NULL for a lent buffer */
@@ -46,7 +46,7 @@ struct inspection {
     log_id stack;
     log_id kernel;
     log_id signature;
-    struct subject *subjects;
+    struct inspected_buffer *subjects;
     uintptr_t flipped_context; /* once it has a subject or a report */
     struct report *report;     /* or NULL */
     struct copy *report_copy;
@@ -85,7 +85,7 @@ void inspection_add(struct inspection *inspection, const struct view *view, uint
 bool inspection_add_report(struct inspection *inspection, struct report *report);
 
 /* Enqueues the poisoning of a subject's margins, to wait for `list`. Returns its event, or 0. */
-uintptr_t inspection_poison(struct inspection *inspection, const struct subject *subject,
+uintptr_t inspection_poison(struct inspection *inspection, const struct inspected_buffer *subject,
                             struct events list);
 
 /* Enqueues the inspection's commands. Takes over a reference to the event `launch`. */

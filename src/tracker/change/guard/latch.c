@@ -11,7 +11,7 @@
 static bool needs_latch(const struct request *request, const struct inspection *inspection)
 {
     if (!inspection_has_copies(inspection) &&
-        !(inspection->report && request->call->operation.is_hidden))
+        !(inspection->report && request->call->operation.bypasses_memcheck))
         return false;
     struct backlog backlog = inspections_backlog();
     return COMMANDS_OF_SUBJECT * backlog.subjects + backlog.reports > FEW_COMMANDS;

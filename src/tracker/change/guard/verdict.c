@@ -17,7 +17,7 @@ static enum side opposite(enum side side)
 static void count_write(struct track_subject subject, uint64_t call, uint64_t distance,
                         const struct track_example *example)
 {
-    log_id id = log_date(log_counter(subject), call);
+    log_id id = log_note_first_call(log_counter(subject), call);
     struct track_counter *counter = id ? log_content(id) : NULL;
 
     if (counter && counter->bytes < distance) {
@@ -32,7 +32,7 @@ void verdict_log_write(struct track_subject subject, uint64_t distance)
     count_write(subject, 0, distance, &(struct track_example){0});
 }
 
-static void log_write(const struct inspection *inspection, const struct subject *subject,
+static void log_write(const struct inspection *inspection, const struct inspected_buffer *subject,
                       enum side side)
 {
     count_write(
@@ -48,13 +48,13 @@ static void log_write(const struct inspection *inspection, const struct subject 
             .argument_name = signature_at(inspection->signature, subject->argument[side]).name});
 }
 
-static bool is_crossed(const struct subject *subject, enum side side)
+static bool is_crossed(const struct inspected_buffer *subject, enum side side)
 {
     return margin_is_crossed(subject->buffer->margin, subject->reach[side]);
 }
 
 /* Whether the writes may have come from another buffer's overrun, which is already reported. */
-static bool is_victim(const struct subject *subject)
+static bool is_victim(const struct inspected_buffer *subject)
 {
     for (enum side side = 0; side < SIDES; side++)
         if (is_crossed(subject, side) && has_spilt[opposite(side)])
@@ -62,7 +62,7 @@ static bool is_victim(const struct subject *subject)
     return false;
 }
 
-static void judge(const struct inspection *inspection, const struct subject *subject)
+static void judge(const struct inspection *inspection, const struct inspected_buffer *subject)
 {
     log_count(subject->unchecked, -1, 0);
     if (is_victim(subject)) {
@@ -82,7 +82,7 @@ void verdict_log(const struct inspection *inspection)
 {
     /* Most overruns go past the end, so judge last the buffers that one may have run into. */
     for (int crossed = 0; crossed < 2; crossed++)
-        for (const struct subject *each = inspection->subjects; each; each = each->next)
+        for (const struct inspected_buffer *each = inspection->subjects; each; each = each->next)
             if (is_crossed(each, BEFORE) == crossed)
                 judge(inspection, each);
     alert_hand_over();

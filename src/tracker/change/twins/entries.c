@@ -264,7 +264,7 @@ static void log_fault(const struct fault *fault)
         example.argument_name = signature_at(report->signature, (uint32_t)index).name;
         log_set_example(counter, &example);
     }
-    log_count(log_date(counter, report->call), 1, 0);
+    log_count(log_note_first_call(counter, report->call), 1, 0);
     mode.has_read_unwritten |= fault->problem == PROBLEM_UNWRITTEN;
 }
 
