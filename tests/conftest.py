@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import BUILD, DATA, OCLGRIND, POCL_ICD, PROGRAMS, SHARED, analyse, compile_program, execute
+from support import BUILD, DATA, ICD, OCLGRIND, PROGRAMS, SHARED, analyse, compile_program, execute
 
 # A shell starts a background job with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -22,7 +22,8 @@ def store(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def environment(monkeypatch, tmp_path, store):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OCL_ICD_VENDORS", POCL_ICD)
+    monkeypatch.setenv("OCL_ICD_VENDORS", ICD)
+    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     monkeypatch.setenv("POCL_CACHE_DIR", str(store / "kernels"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(store / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
@@ -133,9 +134,9 @@ def oclgrind(once, monkeypatch):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(once("oclgrind.icd", lambda path: path.write_text(f"{OCLGRIND}\n"))))
 
 
-@pytest.fixture(params=["pocl", "oclgrind"])
+@pytest.fixture(params=["usual", "oclgrind"])
 def driver(request):
-    """The guard's buffers are its own memory on the first, and sub-buffers on the second, as on a GPU."""
+    """The guard's buffers are its own memory on POCL, and sub-buffers on Oclgrind, as on a GPU."""
     if request.param == "oclgrind":
         request.getfixturevalue("oclgrind")
     return request.param

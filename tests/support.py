@@ -15,7 +15,9 @@ DATA = TESTS / "data"
 SHARED = TOP.parent / "shared"
 BUILD = Path(os.environ.get("VGCL_BUILD", TOP / "build")).resolve()
 VGCL = BUILD / "vgcl"
-POCL_ICD = "/etc/OpenCL/vendors/pocl.icd"
+# The driver of every test that names no other. Only the tests marked any_driver must pass with another.
+ICD = os.environ.get("VGCL_TEST_ICD", "/etc/OpenCL/vendors/pocl.icd")
+RUSTICL_ICD = Path("/etc/OpenCL/vendors/rusticl.icd")
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 # Each fault of planted.c, and the mark on the line that vgcl should blame for it.
@@ -40,6 +42,11 @@ def execute(*argv: object, **options: Any) -> subprocess.CompletedProcess[str]:
 
 def vgcl(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
     return execute(VGCL, *arguments, **options)
+
+
+def warm_kernel_cache(*argv: object) -> None:
+    """POCL compiles for the processor that Valgrind presents, and does so faster without Memcheck."""
+    execute("valgrind", "--tool=none", *argv)
 
 
 def compile_program(source: Path, program: Path, *flags: str) -> Path:

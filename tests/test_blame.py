@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DATA, PROGRAMS, analyse, marked
+from support import DATA, PROGRAMS, analyse, marked, warm_kernel_cache
 
 GUARD = ("--native", "--guard")
 STORED = DATA / "version-3"
@@ -80,6 +80,7 @@ def test_overrun_entry_without_routes_knows_its_own_line(program):
 @pytest.mark.pocl
 def test_argument_among_the_buffers_that_one_launch_allocates(program):
     """Only a size can tell them apart. The access may start inside the buffer, if the kernel is vectorised."""
+    warm_kernel_cache(program("launches.c"), "stages")
     result = analyse("run", "--save=run", program("launches.c"), "stages", env={**os.environ, "FAULT": "launch"})
     assert ["outside its buffers" in f["summary"] for f in result.findings] == [True]
     Path("run/run.manifest").unlink()

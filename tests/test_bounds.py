@@ -9,7 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import random_kernels
-from support import BUILD, DATA, POCL_ICD, PROGRAMS, TOP, analyse, execute, marked, vgcl
+from support import BUILD, DATA, ICD, PROGRAMS, TOP, analyse, execute, marked, vgcl
 
 pytestmark = pytest.mark.usefixtures("rewriter")
 BOUNDS = PROGRAMS / "bounds.cl"
@@ -46,6 +46,7 @@ def all_kernels(bad):
     return " ".join(f"{kernel} 8 8 b256 b256 i{bad} ," for kernel in KERNELS)
 
 
+@pytest.mark.any_driver
 def test_correct_kernels_give_the_same_results(driver, launcher):
     assert_undisturbed(launcher(BOUNDS, all_kernels(0)))
 
@@ -57,7 +58,8 @@ def test_each_wrong_line_is_one_finding(oclgrind, launcher):
     assert "OCLGRIND" not in result.text and "Invalid" not in result.text and not missed(result)
 
 
-def test_the_same_on_pocl(launcher):
+@pytest.mark.any_driver
+def test_the_same_on_a_compiling_driver(launcher):
     result = checked(launcher(BOUNDS, all_kernels(1)))
     assert result.status == 1 and kernel_lines(result) == lines_ending(BOUNDS, r"fault: \w+")
     assert result.json["processes"][0]["status"] == 0
@@ -78,6 +80,7 @@ def test_what_the_host_passes(launcher, arguments, mark, summary):
     assert summaries(result) == [f"kernel copy {summary}"] and kernel_lines(result) == lines_ending(BOUNDS, mark)
 
 
+@pytest.mark.any_driver
 def test_only_a_write_out_of_range_is_skipped(launcher):
     into_parent, read_only = launcher(BOUNDS, "inner 1 1 u16 i5"), launcher(BOUNDS, "inner 1 1 r16 i3")
     assert "untouched" in checked(into_parent).text and "untouched" not in execute(*into_parent).stdout
@@ -179,6 +182,7 @@ def test_the_drivers_macros_and_the_options_decide(driver, launcher):
     assert [finding["kernel_site"][key] for key in ("file", "line", "function")] == ["second.h", 10, "last"]
 
 
+@pytest.mark.any_driver
 def test_units_that_are_linked(launcher):
     assert_undisturbed(launcher(PROGRAMS / "linked.cl", "linked 1 1 b4 b256 i0", how="linked"))
     Path("scratch.h").write_text("// The program removes this before the link.\n")
@@ -259,7 +263,7 @@ def test_with_a_sanitizer(program):
 
 
 def test_a_child_with_no_environment(launcher, store):
-    command = ["env", "-i", f"OCL_ICD_VENDORS={POCL_ICD}", f"POCL_CACHE_DIR={store}/kernels", f"PATH={os.environ['PATH']}"]
+    command = ["env", "-i", f"OCL_ICD_VENDORS={ICD}", f"POCL_CACHE_DIR={store}/kernels", f"PATH={os.environ['PATH']}"]
     assert kernel_lines(checked([*command, *launcher(BOUNDS, "copy 8 8 b28 b32 l32")])) == lines_ending(BOUNDS, "to")
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import analyse, execute, marked
+from support import RUSTICL_ICD, analyse, execute, marked
 
 
 def guarded(*command):
@@ -20,6 +20,7 @@ def uncovered(result):
     return [note for note in result.json["notes"] if "--guard" in note]
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("case, mark, count, where", [
     ("after", "after", 3, "96 bytes past the end"),
     ("before", "before", 1, "8 bytes before the start"),
@@ -38,12 +39,14 @@ def test_the_guilty_launch_alone_is_blamed(driver, program, case, mark, count, w
         (marked("overruns.c", mark), count, f"kernel fill wrote up to {where} of argument 1 (a)")]
 
 
+@pytest.mark.any_driver
 def test_a_second_overrun_with_the_same_values_is_found(driver, program):
     result = guarded(program("overruns.c"), "twice")
     [finding] = result.findings
     assert [place["site"]["line"] for place in (finding, finding["related"][-1])] == [marked("overruns.c", mark) for mark in ("twice", "again")]
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("apart", [1, 512])
 def test_a_copy_from_margin_to_margin_is_found(driver, program, apart):
     [finding] = guarded(program("overruns.c"), "copied", apart).findings
@@ -74,6 +77,7 @@ def test_the_hosts_write_past_a_map_is_a_fault(program, options, mark):
     assert marked("overruns.c", mark) in [frame.get("line") for frame in finding["stack"]]
 
 
+@pytest.mark.any_driver
 def test_threads_that_release_without_waiting(program):
     result = guarded(program("overruns.c"), "threads", 200)
     assert [found[:2] for found in overruns(result)] == [(marked("overruns.c", "work"), 200)]
@@ -100,13 +104,12 @@ def test_the_program_cannot_tell(driver, program, case):
     assert result.clean
 
 
+@pytest.mark.any_driver
 def test_pinned_memory_keeps_no_context_alive(program, monkeypatch):
     """POCL needs none, and Oclgrind has no callback for the end of a context."""
-    icd = Path("/etc/OpenCL/vendors/rusticl.icd")
-    if not icd.exists():
+    if not RUSTICL_ICD.exists():
         pytest.skip("needs rusticl")
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(icd))
-    monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(RUSTICL_ICD))
     result = guarded(program("observer.c"), "ended")
     assert [line.split()[1] for line in result.text.splitlines()[:2]] == ["0", "1"] and result.clean
 

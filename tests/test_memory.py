@@ -23,6 +23,7 @@ def run(program):
     return lambda case, *options: analyse("run", "--native", *options, "--", program("peaks.c", "-pthread"), *case.split())
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("checks", ["objects", "guard"])
 def test_the_peak_and_its_waste_by_line(run, checks):
     result = run("helpers", f"--check={checks}", "--save=run")
@@ -67,6 +68,7 @@ def test_a_driver_that_aborts_for_want_of_memory(run):
     assert by_line(shortage) == {at("small"): 1, at("large"): 2048}
 
 
+@pytest.mark.any_driver
 def test_the_budget(run):
     assert run("helpers", "--max-device-memory=1088K").clean
     result = run("helpers", "--max-device-memory=1MiB", "--save=run", "--sarif=a", "--junit=b", "--html=c")
@@ -110,6 +112,7 @@ def test_a_stored_run_has_its_peak():
     assert analyse("report", DATA / "version-5/races").json["device_memory"]["peak"]["bytes"] == 512
 
 
+@pytest.mark.any_driver
 def test_when_a_fault_first_happened(run):
     result = run("frames", "--check=calls")
     assert {f["site"]["line"]: f["first"]["call"] for f in result.findings} == {at("frame"): 51, at("flush"): 12}

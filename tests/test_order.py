@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from random_programs import generate
-from support import DATA, PROGRAMS, analyse, compile_program, marked
+from support import DATA, ICD, PROGRAMS, RUSTICL_ICD, analyse, compile_program, marked
 
 UNORDERED = "UnorderedCommands"
 FAULTS = {
@@ -31,14 +31,18 @@ def native(program):
     return lambda *arguments, options=(): analyse("run", "--native", *options, program("ordering.c"), *arguments)
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("case", FAULTS)
 def test_fault_and_its_correct_twin(native, case):
+    if case in ("pooled", "freed") and ICD == str(RUSTICL_ICD):
+        pytest.skip("needs SVM, which rusticl lacks")
     correct, faulty = native(case, 0), native(case, 1)
     assert correct.clean and correct.json["checks"]["order"]["state"] == "complete", correct.text
     assert faulty.brief == [(*FAULTS[case], line(case))], faulty.text
     assert related(faulty.findings[0], "command", "map") == [line(f"{case}-other")]
 
 
+@pytest.mark.any_driver
 def test_finding_has_queues_bytes_and_fix_and_is_saved_whole(native):
     result = native("columns", 1, options=["--save=run"])
     [finding] = result.findings
@@ -64,6 +68,7 @@ def test_suspect_says_when_const_could_not_be_seen(native, monkeypatch):
     assert native("result", 0).clean
 
 
+@pytest.mark.any_driver
 def test_two_missing_waits_are_two_findings(native):
     assert native("two_faults").lines == [line("first-fault"), line("second-fault")]
 

@@ -22,6 +22,7 @@ def test_shipped_file_with_a_cold_cache(program, monkeypatch, tmp_path):
         assert done.returncode == 0 and "==" not in done.stderr, done.stderr
 
 
+@pytest.mark.any_driver
 def test_cold_cache_is_clean(cold_run):
     result = analyse("report", cold_run)
     assert result.clean and result.json["all_released"] and result.json["records"] > 100
@@ -61,6 +62,7 @@ def test_heap_layout_does_not_change_the_finding(program, seed):
     assert result.lines == [marked("layout.c", "buffer")], result.text
 
 
+@pytest.mark.any_driver
 def test_tracked_growth_is_one_finding(planted_run):
     result = analyse("diff", "--iterations=3,30", planted_run("buffer"), planted_run("buffer", "30"))
     [finding] = result.findings

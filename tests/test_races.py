@@ -62,6 +62,7 @@ def test_random_accesses_agree_with_a_model(case, launcher):
     assert [seed for seed in racy[:16] if checked(case("random", seed)).status != 1] == []
 
 
+@pytest.mark.any_driver
 def test_a_race_in_each_format(case):
     result = checked(case("tiles", 2), "--sarif=out.sarif", "--save=run")
     [finding], (write, read) = result.findings, sorted(FAULTS["tiles"][2])
@@ -111,6 +112,7 @@ def test_a_structure_that_goes_out_of_sight_is_no_pass(launcher):
     assert result.status == 3 and "line 2 passes on a structure" in missed(result, "unwritten")[0]
 
 
+@pytest.mark.any_driver
 def test_a_later_race_does_not_explain_an_unwritten_read(launcher):
     source = """kernel void sum(global int *a, global int *b) { b[get_global_id(0)] = a[0]; }
     kernel void racy(global int *a) { a[0] = get_global_id(0); }"""

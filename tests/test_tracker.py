@@ -40,6 +40,7 @@ def test_every_type(track):
         (line(mark), object_type, 1) for mark, object_type in expected.items()]
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("case, kind, mark", [
     ("still-mapped", "UnmappedRegion", "map"),
     ("over-release", "OverRelease", "over-release"),
@@ -49,11 +50,13 @@ def test_misuse(track, case, kind, mark):
     assert track(case).brief == [("user", kind, line(mark))]
 
 
+@pytest.mark.any_driver
 def test_threads_and_reused_handles(track):
     assert [(f["site"]["line"], f["count"], f["bytes"]) for f in track("threads", 2000).findings] == [
         (line("thread"), 8, 8 * 4096)]
 
 
+@pytest.mark.any_driver
 def test_killed_program_has_live_objects_but_no_leaks(track):
     result = track("killed")
     assert (result.status, result.findings, result.json["complete"]) == (137, [], False)
@@ -74,11 +77,13 @@ def test_repeated_stacks_are_told_apart(track):
     assert [f["function"] for f in finding["stack"][:3]] == ["singleton", "second_caller", "alternate"]
 
 
+@pytest.mark.any_driver
 @pytest.mark.parametrize("prefix", [[], NO_LAYERS], ids=["layer", "no-layer"])
 def test_dlopen_of_the_loader(prefix):
     assert [f["object_type"] for f in analyse("run", "--native", *prefix, *DLOPEN).findings] == ["cl_context"]
 
 
+@pytest.mark.any_driver
 def test_functions_from_the_global_scope():
     script = DLOPEN[-1].replace("c.CDLL('libOpenCL.so.1')", "c.CDLL(None)")
     result = analyse("run", "--native", *NO_LAYERS, *DLOPEN[:-1], script)

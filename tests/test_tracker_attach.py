@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import POCL_ICD, PROGRAMS, analyse, execute, marked
+from support import ICD, PROGRAMS, analyse, execute, marked
 
 OPEN = "open:libOpenCL.so.1"
 CREATE = marked("opener.c", "create")
@@ -28,7 +28,7 @@ def setting(name):
 def vendors(environment, monkeypatch, tmp_path):
     """Only ocl-icd takes a single file."""
     (tmp_path / "vendors").mkdir()
-    shutil.copy(POCL_ICD, tmp_path / "vendors")
+    shutil.copy(ICD, tmp_path / "vendors")
     monkeypatch.setenv("OCL_ICD_VENDORS", f"{tmp_path}/vendors/")
 
 

@@ -21,12 +21,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import distinct_work  # noqa: E402
-from support import BUILD, POCL_ICD, PROGRAMS, VGCL, compile_program, execute  # noqa: E402
+from support import BUILD, ICD, PROGRAMS, RUSTICL_ICD, VGCL, compile_program, execute  # noqa: E402
 
 Command = list[object]
 MEMCHECK: Command = ["valgrind", "--leak-check=full", "--show-leak-kinds=all", "--keep-debuginfo=yes"]
-RUSTICL_ICD = Path(POCL_ICD).with_name("rusticl.icd")
-OPTIONS = argparse.Namespace(only="", side=512, driver=POCL_ICD)
+OPTIONS = argparse.Namespace(only="", side=512, driver=ICD)
 
 
 def wanted(title: str) -> bool:

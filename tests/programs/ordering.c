@@ -453,6 +453,8 @@ static void in_session(void)
     second = clCreateCommandQueue(context, device, 0, NULL); /* second */
     third = clCreateCommandQueue(context, device, 0, NULL);
     loose = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    /* A driver need not have out-of-order queues. */
+    loose = loose ? loose : clCreateCommandQueue(context, device, 0, NULL);
     REQUIRE(second && third && loose && !sem_init(&called, 0, 0));
     a = filled(0), b = filled(0), c = filled(0);
     chosen();
