@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 AC_PREREQ([2.69])
-AC_INIT([vgcl], [1.1])
+AC_INIT([vgcl], [1.2])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
