@@ -87,6 +87,12 @@ def test_only_a_write_out_of_range_is_skipped(launcher):
     assert checked(read_only).text.startswith(execute(*read_only).stdout)
 
 
+def test_an_index_beyond_its_row(launcher):
+    source = "kernel void k(global int *a, int x) { local int tile[4][8]; tile[a[0] & 1][x] = 1; a[1] = tile[1][0]; }"
+    assert checked(launcher(source, "k 1 1 b8 i7")).clean
+    assert summaries(checked(launcher(source, "k 1 1 b8 i8"))) == ["kernel k wrote index 8 of a row of tile, whose length is 8"]
+
+
 def test_each_sort_of_memory_on_a_clone(launcher):
     assert_undisturbed(launcher(BOUNDS, "copy 8 8 w32 r32 l32 , copy 8 8 v48 h32 l32 , copy 8 8 u32 u32 l32", how="clone"))
 

@@ -119,6 +119,14 @@ def test_a_later_race_does_not_explain_an_unwritten_read(launcher):
     assert len(checked(launcher(source, "sum 2 2 f8 b8 , racy 2 2 f8")).findings) == 2
 
 
+@pytest.mark.parametrize("code, verdicts", [
+    ("int old = *p, sum = old + i; *p = sum;", ["suspect"]), ("p[i & 1] = p[i & 1] + 1;", ["suspect"]),
+    ("int old = *p; if (old != 5) *p = i;", []), ("int old = p[1]; p[0] = old + i;", [])])
+def test_a_volatile_that_is_updated_in_steps_is_no_flag(launcher, code, verdicts):
+    source = f"kernel void k(volatile global int *p) {{ int i = get_global_id(0); {code} }}"
+    assert [finding["verdict"] for finding in checked(launcher(source, "k 16 8 b8")).findings] == verdicts
+
+
 def test_waivers(case):
     assert [entry["rule"][:24] for entry in checked(case("volatiles", 0)).json["ignored"]] == ["the comment at races.cl:"]
     line = min(FAULTS["tiles"][1])

@@ -2,6 +2,8 @@
 /* Instruments reads and writes, so that an access that is out of range is recorded and skipped. */
 #include "rewriter/shadows.h"
 
+#include "rewriter/rows.h"
+
 #include <string.h>
 
 unsigned forbidding(unsigned uses)
@@ -121,6 +123,15 @@ struct value emit_read(struct scope *scope, struct node *node)
                                              : text)};
 }
 
+static const char *label_of_indexed(struct node *whole)
+{
+    if (whole->shape != SHAPE_ARRAY || whole->form != FORM_SUBSCRIPT)
+        return *node_name(whole) ? node_name(whole) : "a vector";
+    while (whole->form == FORM_SUBSCRIPT)
+        whole = stripped(subscript_base(whole));
+    return format("a row of %s", *node_name(whole) ? node_name(whole) : "an array");
+}
+
 const char *emit_index(struct scope *scope, struct node *subscript, struct node *whole)
 {
     struct node *index =
@@ -128,16 +139,17 @@ const char *emit_index(struct scope *scope, struct node *subscript, struct node 
     long long length = clang_getNumElements(whole->type);
     const char *text = emit_value(scope, index).text;
     const char *name = new_name(scope);
-    const char *label = node_name(stripped(whole));
+    const struct node *part = accessed_part(subscript);
     int64_t constant = 0;
 
     if (node_constant(index, &constant) && constant >= 0 && constant < length)
         return text;
     struct rewrite_site site = {.element = 1,
-                                .uses = node_uses(subscript) & REWRITE_WRITES ? REWRITE_WRITES
-                                                                              : REWRITE_READS};
+                                .uses = part && node_uses(part) & REWRITE_WRITES ? REWRITE_WRITES
+                                                                                 : REWRITE_READS};
     return format(OPEN "long %s = (%s); VGCL_INDEX(%s, %lld, %u, %u) ? (int)%s : 0" CLOSE, name,
-                  text, name, length, program_array(scope->program, *label ? label : "a vector"),
+                  text, name, length,
+                  program_array(scope->program, label_of_indexed(stripped(whole))),
                   site_at(scope, subscript, site), name);
 }
 

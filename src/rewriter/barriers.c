@@ -3,6 +3,7 @@
 
 #include "rewriter/control.h"
 #include "rewriter/events.h"
+#include "rewriter/updates.h"
 
 #include <string.h>
 
@@ -142,6 +143,7 @@ void survey_function(const struct scope *scope)
     struct node *body = last_child(scope->function->definition);
 
     survey(scope, body);
+    find_volatile_updates(scope, body);
     while (scope->function->guesses->len && trace_guesses(scope->function, body))
         continue;
 }

@@ -135,8 +135,8 @@ struct value emit_read(struct scope *scope, struct node *place);
 struct value emit_component(struct scope *scope, struct node *node);
 
 /*
- * Emits the checked index of a subscript into `whole`, which is a vector or an array that has no
- * address. An index that is out of range is reported and becomes 0.
+ * Emits the checked index of a subscript into `whole`, which is a vector, a row (see rows.h) or
+ * an array that has no address. An index that is out of range is reported and becomes 0.
  */
 const char *emit_index(struct scope *scope, struct node *subscript, struct node *whole);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rewriter/hoisting.h"
 
+#include "rewriter/rows.h"
+
 #include <string.h>
 
 #define LONGEST_CHECKS 16384
@@ -54,11 +56,15 @@ void hoisting_add(struct hoisting *hoisting, struct node *code, place_test *is_k
     if ((!node_is_indirection(code) && code->form != FORM_DOT) || code->hoisted_checks ||
         !node_uses(code) || !is_known(hoisting, code))
         return;
+    /* Ahead of the code, the place must be emitted without row checks, which record faults. */
+    code->hoisted_checks++;
     struct value place = emit_place(hoisting->scope, code, true);
+    code->hoisted_checks--;
     if (place.is_proven || !place.range)
         return;
-    const char *check = format(" & VGCL_FORESEE(%s, &(%s), %#x)", place.range, place.text,
-                               forbidding(node_uses(code)));
+    const char *check =
+        format(" & VGCL_HOISTED_CHECK(%s, &(%s), %#x)%s", place.range, place.text,
+               forbidding(node_uses(code)), hoisted_row_checks(hoisting->scope, code));
     bool is_new = !strstr(hoisting->checks->str, check);
     if (is_new && hoisting->checks->len > LONGEST_CHECKS)
         return;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Follows each pointer from the memory that it came from, through expressions and variables. */
 #include "rewriter/barriers.h"
+#include "rewriter/rows.h"
 #include "rewriter/shadows.h"
 
 #include <string.h>
@@ -166,12 +167,13 @@ static struct value emit_subscript(struct scope *scope, struct node *node, bool 
     bool exists = at.is_known && at.high < clang_getArraySize(array->type);
     /* An array in a temporary, such as a call's result, has no address that outlasts its check. */
     bool is_in_result = array && !node_is_place(array);
-    exists |= is_in_result;
+    bool checks_index = is_in_result || needs_row_check(node);
+    exists |= checks_index;
     struct value place = array ? decay(scope, array, is_in_result || (is_accessed && exists))
                                : emit_value(scope, base);
     const char *base_text = array ? with_part(scope, base, array, place.text) : place.text;
     const char *index_text =
-        is_in_result ? emit_index(scope, node, array) : emit_value(scope, index).text;
+        checks_index ? emit_index(scope, node, array) : emit_value(scope, index).text;
     struct splice splice = splice_begin(scope, node);
 
     FOR_EACH(const struct node, each, node->children)

@@ -193,7 +193,8 @@ static bool has_variable_index(const struct node *node)
 /* A volatile flag is only set and tested. A read-modify-write is no flag, and can lose updates. */
 static bool is_update(struct touch touch)
 {
-    return (touch.uses & REWRITE_READS) && (touch.uses & REWRITE_WRITES);
+    return touch.node->is_updated ||
+           ((touch.uses & REWRITE_READS) && (touch.uses & REWRITE_WRITES));
 }
 
 static const char *role_of_read(const struct scope *scope, struct touch touch)

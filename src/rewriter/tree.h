@@ -79,6 +79,7 @@ struct node {
 
     /* Set by the passes. */
     bool is_covered;           /* it has been instrumented, or needs no check */
+    bool is_updated;           /* a volatile place whose value is read, changed and stored again */
     unsigned hoisted_checks;   /* number of hoisted checks that replace its own */
     struct branch *branch;     /* divergence checks of a condition or a jump, or NULL */
     const char *bypass_checks; /* the checks to run before a barrier, or NULL */

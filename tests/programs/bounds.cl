@@ -197,6 +197,16 @@ kernel void loops(ARGUMENTS)
                 sum += cells[row - column]; // fault: loops
         }
     sum += cells[i];
+    int grid[4][3] = {{1, 2, 3}, {4, 5, 6}}, cube[2][2][2] = {{{7}}};
+    for (int j = 0; j < 12; j++)
+        sum += grid[0][j];
+    for (int j = 0; j < 3 + bad; j++)
+        sum += grid[i & 1][j]; // fault: loops
+    for (int j = 0; j < N; j++)
+        if (j < 3)
+            sum += grid[1][j] + (int)(&grid[2][i] - grid[2]);
+    grid[2][i % 3 - bad] = sum; // fault: loops
+    sum += cube[i / GROUP][1 + bad][i & 1]; // fault: loops
     k = 0;
     while (in[k] != N - 1 + bad) // fault: loops
         k++;

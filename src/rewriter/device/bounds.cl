@@ -86,7 +86,7 @@ VGCL_INLINE bool vgcl_check(__private vgcl_work *vgcl, vgcl_range range, ulong a
                VGCL_RULE(forbidden, (uint)(alignment), vgcl_space(pointer)), site)
 
 /* The check in its hoisted form, for use ahead of a loop or a body. It records nothing. */
-#define VGCL_FORESEE(range, pointer, forbidden)                         \
+#define VGCL_HOISTED_CHECK(range, pointer, forbidden)                     \
     vgcl_is_plainly_fine(range, vgcl_address(pointer), sizeof *(pointer), \
                          VGCL_RULE(forbidden, (uint) __alignof__(*(pointer)), vgcl_space(pointer)))
 
