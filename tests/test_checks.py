@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: MIT
 """Checks are turned on and off by name, and a report says which of them it rests on."""
+import re
+
 import pytest
-from support import analyse, marked, vgcl
+from support import TOP, analyse, marked, vgcl
+
+CHECKS = re.findall(r'(?m)^CHECK\(\w+, "([\w-]+)"', (TOP / "src/tracker/checks.def").read_text())
 
 
 def states(result):
@@ -16,15 +20,15 @@ def states(result):
     (["--no-check=host"], ["off", "complete", "off", "off"]),
     (["--native", "--check=guard"], ["off", "complete", "partial", "complete"]),
     (["--native", "--guard"], ["off", "complete", "partial", "complete"]),
-    (["--native", "--check=all", "--no-check=guard,in-flight,bounds"], ["off", "complete", "off", "off"]),
+    (["--native", "--check=all", "--no-check=" + ",".join(sorted({*CHECKS} - {"objects", "order", "races"}))], ["off", "complete", "off", "off"]),
     (["--native", "--no-check=guard", "--check=guard"], ["off", "complete", "partial", "complete"]),
 ])
 def test_report_lists_each_check(request, program, options, wanted):
     if wanted[0] != "off":
         request.getfixturevalue("gpu_driver")
     result = analyse("run", "--save=run", *options, program("results.c"), "computed" if wanted[0] != "off" else "unwritten")
-    assert states(result) == dict(zip(("host", "objects", "in-flight", "guard"), wanted), order="complete", bounds="off", calls="off",
-                                  unwritten="off", races="off")
+    assert states(result) == {**dict.fromkeys(CHECKS, "off"), "order": "complete",
+                              **dict(zip(("host", "objects", "in-flight", "guard"), wanted))}
     assert result.clean
     assert "each access of a kernel (vgcl run --check=bounds)" in result.text
     assert analyse("report", "run").json["checks"] == result.json["checks"]

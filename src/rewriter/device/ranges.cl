@@ -51,6 +51,7 @@ typedef struct {
 #endif
 } vgcl_range;
 
+/* Pointers that a work-item can store and still get their ranges back. Each costs private memory. */
 #define VGCL_MOST_STORED 16
 
 /*
@@ -96,6 +97,7 @@ typedef struct {
 } vgcl_work;
 
 #define VGCL_ONE_FAULT (1UL << VGCL_REPORT_ENTRIES)
+/* A skipped read gives 0, so a loop may never end. After this many faults, loops are left. */
 #define VGCL_MANY_FAULTS (VGCL_ONE_FAULT << 13)
 #define VGCL_LOST (1UL << 62) /* the group has diverged, so later faults are only consequences */
 #define VGCL_ALLOWED (1UL << 63)

@@ -13,7 +13,7 @@ extern INTERNAL struct mode {
     bool shadowed;    /* under Valgrind or ASan, whose shadow memory shows what has been freed */
     bool is_debugged; /* gdb has attached; core/debug.c sets this */
     bool has_model;   /* some check needs the state of commands and memory */
-    bool is_lean;     /* no enabled check inspects every call, or alters any call */
+    bool is_lean;     /* only objects, order or calls are on, so some calls are not decoded */
     bool is_guarded;  /* buffers have margins, if only for kernels that cannot be rewritten */
     bool has_read_unwritten; /* change/twins/ has reported a kernel's read of unwritten memory */
     unsigned checks;         /* the CHECK_BIT() of each enabled check */

@@ -19,10 +19,14 @@ struct observer {
      * command is still COMMAND_DRAFT.
      */
     void (*before)(struct operation *operation);
+
+    /* After the driver has returned, even if the call failed; see `has_succeeded`. */
     void (*after)(struct operation *operation);
 
     /* After each batch of changes to the state, before the program goes on. */
     void (*settle)(void);
+
+    /* As the process exits, unless mode.is_lean. */
     void (*at_exit)(void);
 
     /* In a forked child, which has its parent's memory but not its commands. */

@@ -70,8 +70,8 @@ void watches_check_before(const struct command *command);
 void watches_settle(void);
 
 /*
- * Both lift marks, which would hide pointers from the leak check. watches_end_at_exit() also
- * reports the faults that are certain.
+ * Both lift the marks, since marked memory hides pointers from the leak check.
+ * watches_end_at_exit() also reports the faults that are certain.
  */
 void watches_end_at_exit(void);
 void watches_lift_silently(void);

@@ -10,6 +10,7 @@
 
 #include <string.h>
 
+/* Each loader or driver that supplies a function needs a wrapper of its own, built in advance. */
 #define SLOTS 8
 #define EACH_SLOT(f, ...)                                                                     \
     f(0, __VA_ARGS__) f(1, __VA_ARGS__) f(2, __VA_ARGS__) f(3, __VA_ARGS__) f(4, __VA_ARGS__) \

@@ -19,7 +19,7 @@ enum operation_kind {
     OPERATION_LAUNCH,
     OPERATION_MAP,       /* the first access is the device's side, and the second the host's */
     OPERATION_UNMAP,     /* unmaps `map` */
-    OPERATION_END_QUEUE, /* the program releases a queue; `command` is a draft at its end */
+    OPERATION_END_QUEUE, /* the program releases a queue; `command` follows its last command */
 };
 
 enum access_kind {

@@ -38,8 +38,8 @@ void gate_free(struct gate *gate);
 struct gate *gate_before(const struct command *command, bool prefer_newest);
 
 /*
- * Whether a gate holds back any command of the queue. `all` has the commands of other queues that
- * this queue waits for.
+ * Whether a gate holds back any command of the queue. `all` is the vector clock of the commands in
+ * other queues that this queue waits for.
  */
 bool gate_is_in_queue(const struct lane *queue, const struct clock *all);
 
