@@ -14,7 +14,12 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+/* Except on x86-64 the tracker uses libgcc's unwinder, which needs more stack. */
+#ifdef __x86_64__
 #define FIBRE_SIZE 6144
+#else
+#define FIBRE_SIZE 8192
+#endif
 
 static volatile sig_atomic_t signals;
 static sigjmp_buf outside;
