@@ -87,8 +87,9 @@ def test_only_a_write_out_of_range_is_skipped(launcher):
     assert checked(read_only).text.startswith(execute(*read_only).stdout)
 
 
-def test_an_index_beyond_its_row(launcher):
-    source = "kernel void k(global int *a, int x) { local int tile[4][8]; tile[a[0] & 1][x] = 1; a[1] = tile[1][0]; }"
+@pytest.mark.parametrize("change", ["tile[a[0] & 1][x] = 1", "atomic_inc(&tile[1][x])"])
+def test_an_index_beyond_its_row(launcher, change):
+    source = f"kernel void k(global int *a, int x) {{ local int tile[4][8]; {change}; a[1] = tile[1][0]; }}"
     assert checked(launcher(source, "k 1 1 b8 i7")).clean
     assert summaries(checked(launcher(source, "k 1 1 b8 i8"))) == ["kernel k wrote index 8 of a row of tile, whose length is 8"]
 

@@ -121,9 +121,10 @@ def test_a_later_race_does_not_explain_an_unwritten_read(launcher):
 
 @pytest.mark.parametrize("code, verdicts", [
     ("int old = *p, sum = old + i; *p = sum;", ["suspect"]), ("p[i & 1] = p[i & 1] + 1;", ["suspect"]),
+    ("struct { int v; } old; old.v = p[ 0 ]; *(p) = old.v + i;", ["suspect"]), ("if (i > *p) *p = i;", ["suspect"]),
     ("int old = *p; if (old != 5) *p = i;", []), ("int old = p[1]; p[0] = old + i;", [])])
 def test_a_volatile_that_is_updated_in_steps_is_no_flag(launcher, code, verdicts):
-    source = f"kernel void k(volatile global int *p) {{ int i = get_global_id(0); {code} }}"
+    source = f"kernel void k(volatile global int *p) {{ int i = get_global_id(0) + 100; {code} }}"
     assert [finding["verdict"] for finding in checked(launcher(source, "k 16 8 b8")).findings] == verdicts
 
 

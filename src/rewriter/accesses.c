@@ -145,7 +145,7 @@ const char *emit_index(struct scope *scope, struct node *subscript, struct node 
     if (node_constant(index, &constant) && constant >= 0 && constant < length)
         return text;
     struct rewrite_site site = {.element = 1,
-                                .uses = part && node_uses(part) & REWRITE_WRITES ? REWRITE_WRITES
+                                .uses = part && node_uses(part) != REWRITE_READS ? REWRITE_WRITES
                                                                                  : REWRITE_READS};
     return format(OPEN "long %s = (%s); VGCL_INDEX(%s, %lld, %u, %u) ? (int)%s : 0" CLOSE, name,
                   text, name, length,

@@ -143,7 +143,7 @@ void survey_function(const struct scope *scope)
     struct node *body = last_child(scope->function->definition);
 
     survey(scope, body);
-    find_volatile_updates(scope, body);
+    find_volatile_updates(body);
     while (scope->function->guesses->len && trace_guesses(scope->function, body))
         continue;
 }

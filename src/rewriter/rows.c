@@ -11,14 +11,28 @@ static struct node *whole_of(const struct node *place)
     return base && base->shape == SHAPE_ARRAY ? base : NULL;
 }
 
+static const struct node *user_of(const struct node *node)
+{
+    do
+        node = node->parent;
+    while (node->form == FORM_TRANSPARENT);
+    return node;
+}
+
+/* An atomic function accesses just the place whose address it is given. */
+static bool is_atomic_operand(const struct node *place)
+{
+    const struct node *call = user_of(place)->form == FORM_ADDRESS ? user_of(user_of(place)) : NULL;
+
+    return call && call->form == FORM_CALL &&
+           (g_str_has_prefix(node_name(call), "atomic_") ||
+            g_str_has_prefix(node_name(call), "atom_"));
+}
+
 const struct node *accessed_part(const struct node *place)
 {
-    while (place && !node_uses(place)) {
-        const struct node *parent = place->parent;
-        while (parent->form == FORM_TRANSPARENT)
-            parent = parent->parent;
-        place = whole_of(parent) == place ? parent : NULL;
-    }
+    while (place && !node_uses(place) && !is_atomic_operand(place))
+        place = whole_of(user_of(place)) == place ? user_of(place) : NULL;
     return place;
 }
 

@@ -6,9 +6,9 @@
 #ifndef VGCL_REWRITER_UPDATES_H
 #define VGCL_REWRITER_UPDATES_H
 
-#include "rewriter/emit.h"
+#include "rewriter/tree.h"
 
 /* Sets `is_updated` on each access in the function's body to such a place. */
-void find_volatile_updates(const struct scope *scope, struct node *body);
+void find_volatile_updates(struct node *body);
 
 #endif
