@@ -27,8 +27,7 @@ static void read_kernels(const struct message *reply)
 
 static void log_entry(struct rewriting *rewriting, const char *bytes)
 {
-    g_autofree struct report *report =
-        g_malloc0(sizeof *report + ARGUMENTS * sizeof *report->arguments);
+    struct report *report = g_malloc0(sizeof *report + ARGUMENTS * sizeof *report->arguments);
     struct rewrite_entry entry;
 
     *report = (struct report){.rewriting = rewriting,
@@ -38,6 +37,7 @@ static void log_entry(struct rewriting *rewriting, const char *bytes)
                               .argument_count = ARGUMENTS};
     memcpy(&entry, bytes, sizeof entry);
     report_log_entry(report, &entry);
+    g_free(report);
 }
 
 void fuzz_reply_in_tracker(const char *directory, const char *bytes, size_t size)
