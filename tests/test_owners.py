@@ -218,6 +218,16 @@ def test_after_a_crash_the_drivers_blocks_are_no_suspects():
     assert suspect in analyse("report", "--suppressions=made.supp", ended).brief
 
 
+def test_after_a_crash_what_may_be_an_object_is_no_noise_for_leaksanitizer():
+    lost = leak(frame("make_kernel", "/usr/lib/libpocl.so.2"), frame("pocl_llvm_build_program", "/usr/lib/libpocl.so.2"),
+                frame("clBuildProgram", "/usr/lib/libOpenCL.so.1"), frame("main", line=4))
+    kernel = leak(frame("make_kernel", "/usr/lib/libpocl.so.2"), frame("clCreateKernel", "/usr/lib/libOpenCL.so.1"),
+                  frame("main", line=5))
+    crashed, ended = (vgcl("suppress", "--lsan", write(*log, lost, kernel)) for log in (["crashed", CRASH], ["ended"]))
+    assert "leak:^pocl_llvm_build_program$" in crashed.stdout
+    assert (crashed.stdout, crashed.stderr) == (ended.stdout, ended.stderr)
+
+
 @pytest.mark.parametrize("tracked", [False, True])
 def test_origins_are_not_advised_where_they_were_tracked(tracked):
     unset = "Conditional jump or move depends on uninitialised value(s)"

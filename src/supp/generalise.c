@@ -98,11 +98,20 @@ static bool is_unsettled(const struct record *record, const struct view *view)
            !view_is_drivers_own_work(view);
 }
 
+bool supp_is_noise(const struct finding *finding, const struct record *record,
+                   const struct view *view, bool clean)
+{
+    enum verdict verdict = (finding->holder ? finding->holder : finding)->verdict;
+
+    if (verdict == VERDICT_SUSPECT || (verdict == VERDICT_VENDOR && is_unsettled(record, view)))
+        return clean;
+    return verdict == VERDICT_VENDOR || verdict == VERDICT_SYSTEM;
+}
+
 static void add_record(struct generaliser *g, const struct finding *finding,
                        const struct record *record)
 {
     const struct generalise_options *options = g->options;
-    const struct finding *cause = finding->holder ? finding->holder : finding;
     struct view view = classifier_view(g->classifier, record->stack);
     struct item item = {
         .request = {record, supp_plain_stack(g->classifier, record->stack), MOST_CALLERS,
@@ -117,11 +126,7 @@ static void add_record(struct generaliser *g, const struct finding *finding,
 
     if (record->suppressed_by || record->fault == FAULT_CRASH)
         return;
-    enum verdict verdict = cause->verdict == VERDICT_VENDOR && is_unsettled(record, &view)
-                               ? VERDICT_SUSPECT
-                               : cause->verdict;
-    if (verdict != VERDICT_VENDOR && verdict != VERDICT_SYSTEM &&
-        !(options->clean && verdict == VERDICT_SUSPECT)) {
+    if (!supp_is_noise(finding, record, &view, options->clean)) {
         const struct stack *stack = with_program_named(g->classifier, item.request.stack);
         supp_targets_add(g->protected, record, stack, MOST_CALLERS);
         supp_targets_add(g->protected, record, stack, DEFAULT_CALLERS);

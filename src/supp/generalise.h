@@ -23,6 +23,10 @@ struct generalise_result {
     bool wanted_symbols; /* some records in `left` lack mangled names or objects */
 };
 
+/* Whether a rule may hide this record of the finding. `view` is of the record's stack. */
+bool supp_is_noise(const struct finding *finding, const struct record *record,
+                   const struct view *view, bool clean);
+
 /* Appends a suppression file, with its header, to `out`. No count or address affects the text. */
 struct generalise_result supp_generalise(const struct report *report, struct classifier *classifier,
                                          const struct generalise_options *options, GString *out);

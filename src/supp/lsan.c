@@ -134,18 +134,15 @@ static GPtrArray *sort_out(struct writer *writer, const struct report *report, b
     GPtrArray *noise = g_ptr_array_new();
 
     FOR_EACH(const struct finding, finding, report->findings) {
-        enum verdict verdict = (finding->holder ? finding->holder : finding)->verdict;
-        bool is_noise = verdict == VERDICT_VENDOR || verdict == VERDICT_SYSTEM ||
-                        (clean && verdict == VERDICT_SUSPECT);
         FOR_EACH(struct record, record, finding->evidence.records) {
             if (!(record->leak & (LEAK_DEFINITE | LEAK_INDIRECT)) || record->suppressed_by)
                 continue;
+            struct view view = classifier_view(writer->classifier, record->stack);
             /*
              * An indirect leak's holder is only a guess, and no object holds a compiler's memory.
              */
-            if (is_noise || (finding->holder &&
-                             (classifier_view(writer->classifier, record->stack).actor_traits &
-                              TRAIT_COMPILER)))
+            if (supp_is_noise(finding, record, &view, clean) ||
+                (finding->holder && (view.actor_traits & TRAIT_COMPILER)))
                 g_ptr_array_add(noise, record);
             else
                 protect(writer, record->stack);
