@@ -172,3 +172,14 @@ def test_stored_run_of_version_4():
     assert result.brief == [("user", "UnorderedCommands", 152)] and result.json["complete"]
     assert "in queue 2" in result.findings[0]["reason"]
     assert [result.json["checks"][name]["state"] for name in ("host", "guard", "calls")] == ["off", "complete", "complete"]
+
+
+@pytest.mark.parametrize("position", [4, -1, "0"])
+def test_stack_that_names_no_frame_is_refused(position):
+    stored = Path(shutil.copytree(DATA / "version-2/run", "saved"), "run.json")
+    run = json.loads(stored.read_text())
+    run["tracked"][0]["objects"][0]["stack"][0] = position
+    stored.write_text(json.dumps(run))
+    Path("saved/run.manifest").unlink(missing_ok=True)
+    done = vgcl("report", "saved")
+    assert done.returncode == 2 and 'saved/run.json: entry 1 of "tracked" names a frame' in done.stderr

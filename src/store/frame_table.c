@@ -50,7 +50,7 @@ const struct frame *frame_from_json(const json_t *item)
     });
 }
 
-const struct stack *stack_from_json(const GPtrArray *table, const json_t *array)
+const struct stack *stack_from_json(struct frame_list *table, const json_t *array)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     const json_t *item;
@@ -58,8 +58,12 @@ const struct stack *stack_from_json(const GPtrArray *table, const json_t *array)
 
     json_array_foreach(array, i, item) {
         uint64_t position = (uint64_t)json_integer_value(item);
-        g_ptr_array_add(frames, table && position < table->len ? table->pdata[position]
-                                                               : (void *)frame_from_json(item));
+        if (!table)
+            g_ptr_array_add(frames, (void *)frame_from_json(item));
+        else if (json_is_integer(item) && position < table->frames->len)
+            g_ptr_array_add(frames, table->frames->pdata[position]);
+        else
+            table->lacks_frame = true;
     }
     return stack_intern((void *)frames->pdata, frames->len);
 }

@@ -51,7 +51,7 @@ json_t *pools_to_json(struct frame_table *table, const GPtrArray *pools)
     return array;
 }
 
-static void read_holding(const GPtrArray *table, const json_t *item, struct holding *holding)
+static void read_holding(struct frame_list *table, const json_t *item, struct holding *holding)
 {
     const json_t *releases = json_object_get(item, "releases");
     const json_t *timeline = json_object_get(item, "timeline");
@@ -67,7 +67,7 @@ static void read_holding(const GPtrArray *table, const json_t *item, struct hold
         holding->timeline[i] = (uint64_t)json_integer_value(json_array_get(timeline, i));
 }
 
-void pools_from_json(const GPtrArray *table, const json_t *array, GPtrArray *pools)
+void pools_from_json(struct frame_list *table, const json_t *array, GPtrArray *pools)
 {
     const json_t *item;
     size_t i;

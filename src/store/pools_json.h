@@ -9,6 +9,6 @@
 json_t *pools_to_json(struct frame_table *table, const GPtrArray *pools);
 
 /* Appends to `pools`. `array` may be NULL, as in saved runs before version 5. */
-void pools_from_json(const GPtrArray *table, const json_t *array, GPtrArray *pools);
+void pools_from_json(struct frame_list *table, const json_t *array, GPtrArray *pools);
 
 #endif

@@ -219,7 +219,7 @@ void trackings_to_json(const GPtrArray *trackings, json_t *root)
 
 /* ---- Reading */
 
-static void read_reference_counts(const GPtrArray *table, const json_t *array, GArray *counts)
+static void read_reference_counts(struct frame_list *table, const json_t *array, GArray *counts)
 {
     const json_t *item;
     size_t i;
@@ -232,7 +232,7 @@ static void read_reference_counts(const GPtrArray *table, const json_t *array, G
     }
 }
 
-static bool read_objects(const GPtrArray *table, const json_t *item, const char *state_name,
+static bool read_objects(struct frame_list *table, const json_t *item, const char *state_name,
                          struct tracking *tracking)
 {
     enum object_state state = OBJECT_ALIVE;
@@ -270,7 +270,7 @@ static bool read_objects(const GPtrArray *table, const json_t *item, const char 
     return true;
 }
 
-static struct participant read_participant(const GPtrArray *table, const json_t *item)
+static struct participant read_participant(struct frame_list *table, const json_t *item)
 {
     return (struct participant){
         .api = intern(json_get_text(item, "api")),
@@ -283,7 +283,7 @@ static struct participant read_participant(const GPtrArray *table, const json_t 
     };
 }
 
-static void read_pair(const GPtrArray *table, const json_t *item, struct diagnostic *diagnostic)
+static void read_pair(struct frame_list *table, const json_t *item, struct diagnostic *diagnostic)
 {
     diagnostic->other_stack = stack_from_json(table, json_object_get(item, "other_stack"));
     diagnostic->own = read_participant(table, json_object_get(item, "own"));
@@ -330,7 +330,7 @@ static struct kernel_access read_kernel_access(const json_t *item)
     return access;
 }
 
-static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct tracking *tracking)
+static bool read_diagnostic(struct frame_list *table, const json_t *item, struct tracking *tracking)
 {
     struct diagnostic diagnostic = {
         .diagnosis = diagnosis_named(json_get_text(item, "diagnosis")),
@@ -363,7 +363,7 @@ static bool read_diagnostic(const GPtrArray *table, const json_t *item, struct t
     return true;
 }
 
-static bool read_tracking(const GPtrArray *table, const json_t *object, struct tracking *tracking)
+static bool read_tracking(struct frame_list *table, const json_t *object, struct tracking *tracking)
 {
     const json_t *item;
     size_t i;
@@ -413,18 +413,23 @@ bool trackings_from_json(const json_t *root, const char *path, struct run *run, 
 {
     const json_t *tracked = json_object_get(root, "tracked");
     g_autoptr(GPtrArray) trackings = new_trackings(json_array_size(tracked));
-    g_autoptr(GPtrArray) table = g_ptr_array_new();
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    struct frame_list table = {frames, false};
     const json_t *item;
     size_t i;
 
     if (!json_is_array(tracked))
         return fail(error, "%s: the list \"tracked\" is missing", path);
     json_array_foreach(json_object_get(root, "frames"), i, item)
-        g_ptr_array_add(table, (void *)frame_from_json(item));
-    json_array_foreach(tracked, i, item)
-        if (!read_tracking(table, item, trackings->pdata[i]))
+        g_ptr_array_add(frames, (void *)frame_from_json(item));
+    json_array_foreach(tracked, i, item) {
+        if (!read_tracking(&table, item, trackings->pdata[i]))
             return fail(error, "%s: entry %zu of \"tracked\" has no valid objects or diagnostics",
                         path, i + 1);
+        if (table.lacks_frame)
+            return fail(error, "%s: entry %zu of \"tracked\" names a frame that \"frames\" lacks",
+                        path, i + 1);
+    }
     run_add_trackings(run, g_steal_pointer(&trackings));
     return true;
 }
