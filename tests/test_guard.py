@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import RUSTICL_ICD, analyse, execute, marked
+from support import RUSTICL_ICD, analyse, execute, marked, warm_kernel_cache
 
 
 def guarded(*command):
@@ -59,6 +59,7 @@ def test_an_overrun_through_the_margin_is_one_finding(driver, program):
 
 @pytest.mark.pocl
 def test_memcheck_still_sees_a_read_past_the_end(program):
+    warm_kernel_cache(program("overruns.c"), "read")
     [finding] = analyse("run", "--guard", program("overruns.c"), "read").findings
     assert finding["site"]["line"] == marked("overruns.c", "read")
     assert finding["summary"].startswith("kernel copy read past the end of argument 0")
