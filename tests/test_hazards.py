@@ -22,7 +22,8 @@ def context_lines(finding):
 
 
 @pytest.mark.pocl
-def test_every_way_to_learn_of_completion(transfers):
+def test_every_way_to_learn_of_completion(transfers, driver):
+    """Oclgrind drops a callback that is set after the tracker has let its transfer finish."""
     result = analyse("run", "--show=all", "--gen-suppressions=made.supp", transfers, "correct")
     assert result.status == 0 and result.json["complete"], result.text
     assert "client-defined" not in result.text and "Memcheck:Addr4" not in Path("made.supp").read_text()

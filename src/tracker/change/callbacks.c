@@ -14,6 +14,8 @@
 #include "tracker/change/owed.h"
 #include "tracker/change/schedule.h"
 #include "tracker/checks/observer.h"
+#include "tracker/opencl/driver.h"
+#include "tracker/opencl/drivers.h"
 #include "tracker/state/objects.h"
 #include "tracker/state/store.h"
 
@@ -132,6 +134,36 @@ static void on_event(uintptr_t event, int32_t status, struct callback *callback)
     discard(callback);
     if (awaited)
         late_releases_note_return();
+}
+
+/*
+ * Whether the driver would drop a callback that is set now. The tracker's own waits make events
+ * complete sooner than the program expects, so the tracker must then run the callback.
+ */
+static bool is_too_late(const struct call *call)
+{
+    struct handle event = {TYPE_EVENT, (uintptr_t)call->arguments[0]};
+
+    return drivers_drop_late_callbacks() && objects_describe(event).alive &&
+           driver_status(&call->binding->loader, event.value) <= CL_COMPLETE;
+}
+
+/* The driver gets this function instead, and still checks the call's other arguments. */
+static void on_nothing(uintptr_t event, int32_t status, struct callback *callback)
+{
+    (void)event;
+    (void)status;
+    (void)callback;
+}
+
+static void run_in_drivers_place(const struct call *call)
+{
+    uintptr_t event = (uintptr_t)call->arguments[0];
+    int32_t status = driver_status(&call->binding->loader, event);
+
+    mode_set_quiet(false);
+    on_event(event, status, call->callback);
+    mode_set_quiet(true);
 }
 
 /* The object is destroyed, so its handle does not count as valid during the callback. */
@@ -287,9 +319,11 @@ static void begin(struct call *call)
     call->callback = type == TYPE_PROGRAM ? new_for_build(call, model) : new_single(call, model);
     if (!call->callback)
         return;
-    arguments[0] = type == TYPE_PROGRAM ? (uintptr_t)on_program
-                   : type == TYPE_EVENT ? (uintptr_t)on_event
-                                        : (uintptr_t)on_destruction;
+    call->runs_callback = type == TYPE_EVENT && is_too_late(call);
+    arguments[0] = call->runs_callback    ? (uintptr_t)on_nothing
+                   : type == TYPE_PROGRAM ? (uintptr_t)on_program
+                   : type == TYPE_EVENT   ? (uintptr_t)on_event
+                                          : (uintptr_t)on_destruction;
     arguments[1] = (uintptr_t)call->callback;
 }
 
@@ -297,6 +331,8 @@ static void commit(struct call *call)
 {
     if (!call->callback)
         return;
+    if (call->runs_callback)
+        run_in_drivers_place(call);
     if (call->awaits_callback)
         late_releases_await_return();
     if (call->entry->result.role == ROLE_NEW)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Logs which driver created each context, so that vgcl recognises a driver that no rule names. */
+#include "tracker/opencl/drivers.h"
+
 #include "tracker/base/lock.h"
 #include "tracker/opencl/driver.h"
 #include "tracker/opencl/pools.h"
@@ -9,6 +10,13 @@
 #include <CL/cl_icd.h>
 
 #define LONGEST_TEXT 256
+
+static bool uses_oclgrind;
+
+bool drivers_drop_late_callbacks(void)
+{
+    return __atomic_load_n(&uses_oclgrind, __ATOMIC_RELAXED);
+}
 
 static log_id module_at(uintptr_t address)
 {
@@ -73,7 +81,12 @@ static void commit(struct call *call)
         return;
 
     struct track_driver driver = {.module = module_of_driver(call, platform)};
-    driver.platform = ask_for_text(call, ASK_PLATFORM, platform, CL_PLATFORM_NAME);
+    char name[LONGEST_TEXT] = "";
+    if (driver_ask(&call->binding->loader, ASK_PLATFORM, platform, CL_PLATFORM_NAME,
+                   sizeof name - 1, name))
+        driver.platform = log_text(name);
+    if (strcmp(name, "Oclgrind") == 0)
+        __atomic_store_n(&uses_oclgrind, true, __ATOMIC_RELAXED);
     driver.version = ask_for_text(call, ASK_DEVICE, device, CL_DRIVER_VERSION);
     log_index_entry(key, log_intern(TRACK_DRIVER, &driver, sizeof driver));
 }
