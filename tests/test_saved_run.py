@@ -183,3 +183,14 @@ def test_stack_that_names_no_frame_is_refused(position):
     Path("saved/run.manifest").unlink(missing_ok=True)
     done = vgcl("report", "saved")
     assert done.returncode == 2 and 'saved/run.json: entry 1 of "tracked" names a frame' in done.stderr
+
+
+def test_kernel_fault_whose_first_launch_has_no_line_of_the_users():
+    stored = Path(shutil.copytree(DATA / "version-5/races", "saved"), "run.json")
+    Path("saved/run.manifest").unlink()
+    run = json.loads(stored.read_text())
+    diagnostics = run["tracked"][0]["diagnostics"]
+    diagnostics += [{**each, "stack": []} for each in diagnostics if "access" in each]
+    stored.write_text(json.dumps(run))
+    assert [f["kind"] for f in analyse("report", "saved").findings] == [
+        f["kind"] for f in analyse("report", DATA / "version-5/races").findings]

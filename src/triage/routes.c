@@ -57,7 +57,7 @@ static bool add_route(GHashTable *known, const struct judgement *member, const s
             (frames[0]->line && !frame->line && (owners[i].traits & TRAIT_INSTALLED)) ||
             has_line(frames, depth, frame))
             continue;
-        if (frame->place == finding->site->place)
+        if (finding->site && frame->place == finding->site->place)
             site = depth;
         key = hash_number(key, frame_exact_place(frame));
         frames[depth++] = frame;
