@@ -198,8 +198,10 @@ kernel void loops(ARGUMENTS)
         }
     sum += cells[i];
     int grid[4][3] = {{1, 2, 3}, {4, 5, 6}}, cube[2][2][2] = {{{7}}};
-    for (int j = 0; j < 12; j++)
-        sum += grid[0][j];
+    /* No finding. Only the faulty run walks so, since rusticl then computes wrong sums. */
+    if (bad)
+        for (int j = 0; j < 12; j++)
+            sum += grid[0][j];
     for (int j = 0; j < 3 + bad; j++)
         sum += grid[i & 1][j]; // fault: loops
     for (int j = 0; j < N; j++)
