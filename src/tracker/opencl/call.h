@@ -33,7 +33,7 @@ struct call {
 
     /* State that the stages keep from the beginning of the call to its end. */
     bool awaits_callback;
-    bool runs_callback; /* the tracker does, in the driver's place */
+    bool runs_callback; /* the driver would drop the callback, so the tracker runs it */
     bool must_confirm_release;
     bool is_counted;    /* a callback received the new object, and has already counted it */
     bool is_decoded;    /* `operation` is filled in; if false, only its `complaints` are set */
